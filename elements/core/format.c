@@ -1,0 +1,244 @@
+#include "elements/core/format.h"
+
+/* GStreamer takes anything taller for high definition. */
+enum { TALLEST_SD = 576 };
+
+#define FORMAT_ID(name) GST_VIDEO_FORMAT_##name,
+const GstVideoFormat cuv_video_formats[CUV_N_VIDEO_FORMATS] = { CUV_VIDEO_FORMATS (FORMAT_ID) };
+
+const char *const cuv_depth_names[] = { "u8", "u16", "s16", "s32", "f16", "f32", "f64", NULL };
+
+static const GstVideoFormatInfo *
+info_of (const CuvFormat *format)
+{
+  return gst_video_format_get_info (format->video);
+}
+
+gboolean
+cuv_format_is_matrix (const CuvFormat *format)
+{
+  return format->video == GST_VIDEO_FORMAT_UNKNOWN;
+}
+
+gboolean
+cuv_format_is_yuv (const CuvFormat *format)
+{
+  return GST_VIDEO_FORMAT_INFO_IS_YUV (info_of (format));
+}
+
+gboolean
+cuv_format_is_subsampled (const CuvFormat *format)
+{
+  return info_of (format)->w_sub[GST_VIDEO_COMP_U] > 0;
+}
+
+gboolean
+cuv_format_has_alpha (const CuvFormat *format)
+{
+  return GST_VIDEO_FORMAT_INFO_HAS_ALPHA (info_of (format));
+}
+
+gboolean
+cuv_format_equal (const CuvFormat *a, const CuvFormat *b)
+{
+  return a->video == b->video && a->width == b->width && a->height == b->height && a->depth == b->depth && a->channels == b->channels && a->planar == b->planar && a->colorspace == b->colorspace && a->chroma_site == b->chroma_site && gst_video_colorimetry_is_equal (&a->colorimetry, &b->colorimetry);
+}
+
+gboolean
+cuv_format_check_size (const CuvFormat *format, GError **error)
+{
+  if (MIN (format->width, format->height) >= 1 && MAX (format->width, format->height) <= CUV_MAX_SIZE && cuv_format_default_layout (format).size <= G_MAXUINT32)
+    return TRUE;
+
+  g_autofree char *frame = cuv_format_describe (format);
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "expected a frame of at most %dx%d and under 4 GiB, not %s", CUV_MAX_SIZE, CUV_MAX_SIZE, frame);
+  return FALSE;
+}
+
+/* Fills in what caps left unsaid of the colorimetry and chroma site, as GStreamer would guess it. */
+static void
+resolve_color (CuvFormat *format)
+{
+  GstVideoColorimetry *colorimetry = &format->colorimetry;
+  const gboolean yuv = cuv_format_is_yuv (format), tall = format->height > TALLEST_SD;
+
+  if (yuv && colorimetry->matrix <= GST_VIDEO_COLOR_MATRIX_RGB)
+    colorimetry->matrix = tall ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601;
+  if (colorimetry->range == GST_VIDEO_COLOR_RANGE_UNKNOWN)
+    colorimetry->range = yuv ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255;
+
+  if (GST_VIDEO_FORMAT_INFO_IS_RGB (info_of (format))) {
+    colorimetry->matrix = GST_VIDEO_COLOR_MATRIX_RGB;
+  } else if (!yuv) {
+    colorimetry->matrix = GST_VIDEO_COLOR_MATRIX_BT601;
+    colorimetry->range = GST_VIDEO_COLOR_RANGE_0_255;
+  }
+
+  if (!cuv_format_is_subsampled (format))
+    format->chroma_site = GST_VIDEO_CHROMA_SITE_UNKNOWN;
+  else if (format->chroma_site == GST_VIDEO_CHROMA_SITE_UNKNOWN)
+    format->chroma_site = tall ? GST_VIDEO_CHROMA_SITE_MPEG2 : GST_VIDEO_CHROMA_SITE_JPEG;
+}
+
+CuvFormat
+cuv_format_as_video (const CuvFormat *format, GstVideoFormat video)
+{
+  const GstVideoFormatInfo *info = gst_video_format_get_info (video);
+  CuvFormat result = {
+    .video = video,
+    .width = format->width,
+    .height = format->height,
+    .depth = info->depth[0] > 8 ? CUV_U16 : CUV_U8,
+    .channels = (int) info->n_components,
+    .planar = info->n_planes > 1,
+    .colorimetry = format->colorimetry,
+    .chroma_site = format->chroma_site,
+  };
+
+  if (cuv_format_is_yuv (&result) != cuv_format_is_yuv (format)) {
+    result.colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_UNKNOWN;
+    result.colorimetry.range = GST_VIDEO_COLOR_RANGE_UNKNOWN;
+  }
+  resolve_color (&result);
+  return result;
+}
+
+CuvFormat
+cuv_format_as_matrix (const CuvFormat *format)
+{
+  return (CuvFormat){
+    .width = format->width,
+    .height = format->height,
+    .depth = format->depth,
+    .channels = format->channels,
+    .planar = format->planar,
+    .colorspace = format->colorspace,
+  };
+}
+
+CuvFormat
+cuv_format_retype (const CuvFormat *in, CuvDepth depth, int channels)
+{
+  if (depth == in->depth && channels == in->channels)
+    return *in;
+  if (channels == 1 && (depth == CUV_U8 || depth == CUV_U16))
+    return cuv_format_as_video (in, depth == CUV_U8 ? GST_VIDEO_FORMAT_GRAY8 : GST_VIDEO_FORMAT_GRAY16_LE);
+  return (CuvFormat){
+    .width = in->width,
+    .height = in->height,
+    .depth = depth,
+    .channels = channels,
+    .planar = in->planar && channels > 1,
+  };
+}
+
+CuvColorModel
+cuv_format_color_model (const CuvFormat *format)
+{
+  CuvColorModel model = {
+    .family = cuv_format_is_yuv (format) ? CUV_FAMILY_YUV : format->channels == 1 ? CUV_FAMILY_GRAY : CUV_FAMILY_RGB,
+    .limited_range = format->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235,
+  };
+
+  if (model.family == CUV_FAMILY_YUV)
+    gst_video_color_matrix_get_Kr_Kb (format->colorimetry.matrix, &model.kr, &model.kb);
+  return model;
+}
+
+CuvLayout
+cuv_format_default_layout (const CuvFormat *format)
+{
+  CuvLayout layout = { .size = (gsize) format->width * format->height * format->channels * cuv_depth_size (format->depth) };
+  GstVideoInfo info;
+
+  if (cuv_format_is_matrix (format)) {
+    layout.stride[0] = format->width * (format->planar ? 1 : format->channels) * cuv_depth_size (format->depth);
+  } else if (gst_video_info_set_format (&info, format->video, format->width, format->height)) {
+    memcpy (layout.offset, info.offset, sizeof layout.offset);
+    memcpy (layout.stride, info.stride, sizeof layout.stride);
+    layout.size = info.size;
+  }
+  return layout;
+}
+
+static uint8_t *
+address (const uint8_t *data, gsize offset)
+{
+  return (uint8_t *) ((uintptr_t) data + offset);
+}
+
+static void
+add_matrix_planes (CuvImage *image, const CuvFormat *format, const CuvLayout *layout, uint8_t *data)
+{
+  image->n_planes = format->planar ? format->channels : 1;
+  for (int p = 0; p < image->n_planes; p++) {
+    CuvPlane *plane = &image->planes[p];
+
+    *plane = cuv_plane_shape (format->width, format->height, format->channels / image->n_planes, format->depth);
+    plane->stride = layout->stride[0];
+    plane->data = address (data, layout->offset[0] + p * plane->stride * plane->height);
+    plane->channel[0] = (int8_t) p;
+  }
+}
+
+static CuvGrid
+grid_of (guint subsampling, guint cosited)
+{
+  return subsampling == 0 ? CUV_GRID_FULL : cosited ? CUV_GRID_COSITED : CUV_GRID_CENTRED;
+}
+
+static void
+add_video_planes (CuvImage *image, const CuvFormat *format, const CuvLayout *layout, uint8_t *data)
+{
+  const GstVideoFormatInfo *info = info_of (format);
+  const int size = cuv_depth_size (format->depth);
+  /* The channels of YUY2 share memory but not a size, so each is a plane with gaps. */
+  const gboolean apart = info->n_planes == 1 && cuv_format_is_subsampled (format);
+
+  for (int c = 0; c < format->channels; c++) {
+    const guint index = info->plane[c];
+
+    if (c == 0 || apart || index != info->plane[c - 1]) {
+      image->planes[image->n_planes++] = (CuvPlane){
+        .data = address (data, layout->offset[index] + (apart ? info->poffset[c] : 0)),
+        .stride = layout->stride[index],
+        .width = cuv_ceil_div (format->width, 1 << info->w_sub[c]),
+        .height = cuv_ceil_div (format->height, 1 << info->h_sub[c]),
+        .slots = apart ? 1 : info->pixel_stride[c] / size,
+        .step = info->pixel_stride[c],
+        .type = { format->depth, info->depth[c], info->shift[c], size > 1 && !GST_VIDEO_FORMAT_INFO_IS_LE (info) },
+        .grid_x = grid_of (info->w_sub[c], format->chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED),
+        .grid_y = grid_of (info->h_sub[c], format->chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED),
+        .channel = { CUV_PADDING, CUV_PADDING, CUV_PADDING, CUV_PADDING },
+      };
+    }
+    /* GStreamer gives the offset of P010's V as 1, in samples rather than bytes. */
+    image->planes[image->n_planes - 1].channel[apart ? 0 : cuv_ceil_div ((int) info->poffset[c], size)] = (int8_t) c;
+  }
+}
+
+CuvImage
+cuv_format_image (const CuvFormat *format, const CuvLayout *layout, uint8_t *data)
+{
+  CuvImage image = { .channels = format->channels, .has_alpha = cuv_format_has_alpha (format) };
+
+  if (cuv_format_is_matrix (format))
+    add_matrix_planes (&image, format, layout, data);
+  else
+    add_video_planes (&image, format, layout, data);
+  return image;
+}
+
+CuvImage
+cuv_format_shape (const CuvFormat *format)
+{
+  return cuv_format_image (format, &(CuvLayout){ 0 }, NULL);
+}
+
+char *
+cuv_format_describe (const CuvFormat *format)
+{
+  if (!cuv_format_is_matrix (format))
+    return g_strdup_printf ("%dx%d %s", format->width, format->height, info_of (format)->name);
+  return g_strdup_printf ("a %dx%d matrix of %d %s%s", format->width, format->height, format->channels, format->planar ? "planar " : "", cuv_depth_names[format->depth]);
+}

@@ -1,0 +1,71 @@
+/* What the frames of a stream are: video of one of our formats, or matrices. */
+#pragma once
+
+#include "kernels/color/convert.h"
+
+#include <gst/video/video.h>
+
+/* clang-format off */
+#define CUV_VIDEO_FORMATS(X) \
+  X (NV12) X (NV21) X (I420) X (YV12) X (Y42B) X (Y444) X (YUY2) X (UYVY) \
+  X (P010_10LE) X (I420_10LE) X (P016_LE) X (Y444_16LE) \
+  X (GRAY8) X (GRAY16_LE) X (GRAY16_BE) \
+  X (RGB) X (BGR) X (RGBA) X (BGRA) X (ARGB) X (ABGR) X (RGBx) X (BGRx) X (RGBP) X (RGBA64_LE)
+/* clang-format on */
+
+enum { CUV_N_VIDEO_FORMATS = 25 };
+
+extern const GstVideoFormat cuv_video_formats[CUV_N_VIDEO_FORMATS];
+extern const char *const cuv_depth_names[]; /* ends with NULL */
+
+typedef struct {
+  GstVideoFormat video; /* UNKNOWN for a matrix */
+  int width, height;
+  CuvDepth depth;
+  int channels;
+  gboolean planar;
+  const char *colorspace;          /* of a matrix: an interned string, or NULL */
+  GstVideoColorimetry colorimetry; /* of video: the range, and YUV's matrix, are known */
+  GstVideoChromaSite chroma_site;  /* of subsampled video */
+} CuvFormat;
+
+/* Where the planes of a frame lie in its buffer, as in a GstVideoMeta. A matrix uses the first. */
+typedef struct {
+  gsize offset[GST_VIDEO_MAX_PLANES];
+  int stride[GST_VIDEO_MAX_PLANES];
+  gsize size;
+} CuvLayout;
+
+gboolean cuv_format_is_matrix (const CuvFormat *format);
+gboolean cuv_format_is_yuv (const CuvFormat *format);
+gboolean cuv_format_is_subsampled (const CuvFormat *format);
+gboolean cuv_format_has_alpha (const CuvFormat *format);
+gboolean cuv_format_equal (const CuvFormat *a, const CuvFormat *b);
+
+/* Refuses a side past CUV_MAX_SIZE, and a frame of 4 GiB or more. */
+gboolean cuv_format_check_size (const CuvFormat *format, GError **error);
+
+/* The picture of @format as @video, with as much of its colorimetry and chroma site as applies. */
+CuvFormat cuv_format_as_video (const CuvFormat *format, GstVideoFormat video);
+
+/* The same numbers as a matrix. @format is not subsampled. */
+CuvFormat cuv_format_as_matrix (const CuvFormat *format);
+
+/* The format of a result with @channels of @depth: @in itself if that is its own type, else GRAY8
+ * or GRAY16_LE where they fit, else a matrix. */
+CuvFormat cuv_format_retype (const CuvFormat *in, CuvDepth depth, int channels);
+
+/* A matrix counts as full-range grey or RGB. */
+CuvColorModel cuv_format_color_model (const CuvFormat *format);
+
+/* GStreamer's default strides for video, and none of padding for a matrix. */
+CuvLayout cuv_format_default_layout (const CuvFormat *format);
+
+/* A view of the frame at @data. With NULL, each plane's address is its offset. */
+CuvImage cuv_format_image (const CuvFormat *format, const CuvLayout *layout, uint8_t *data);
+
+/* A view with no memory, for its shape. */
+CuvImage cuv_format_shape (const CuvFormat *format);
+
+/* Such as "1920x1080 NV12", for messages. */
+char *cuv_format_describe (const CuvFormat *format);

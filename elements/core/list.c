@@ -1,0 +1,101 @@
+#include "elements/core/list.h"
+
+#include "elements/core/property.h"
+
+#include <math.h>
+#include <string.h>
+
+#define OPENERS "[({"
+#define CLOSERS "])}"
+#define SEPARATORS " \t\r\n,;" OPENERS CLOSERS
+
+enum { LONGEST_QUOTE = 24 };
+
+static gboolean
+parse_number (const char *text, gsize length, double *value, const char *property, GError **error)
+{
+  char *end;
+
+  *value = g_ascii_strtod (text, &end);
+  if (end > text && *end == '/')
+    *value /= g_ascii_strtod (end + 1, &end);
+  if (end == text + length && isfinite (*value))
+    return TRUE;
+
+  g_autofree char *word = g_utf8_make_valid (text, MIN ((gssize) length, LONGEST_QUOTE));
+  return cuv_bad_property (error, property, "expected a finite number, not \"%s\"", word);
+}
+
+static gboolean
+end_row (CuvList *list, int count, const char *property, GError **error)
+{
+  const int length = count - list->count;
+
+  if (length == 0)
+    return TRUE;
+  if (list->rows > 0 && length != list->columns)
+    return cuv_bad_property (error, property, "expected %d numbers in row %d, as in the first, not %d", list->columns, list->rows + 1, length);
+  *list = (CuvList){ list->rows + 1, length, count };
+  return TRUE;
+}
+
+gboolean
+cuv_list_parse (CuvList *list, const char *text, const char *property, GError **error)
+{
+  g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (double));
+  gboolean after_comma = FALSE;
+  int nesting = 0;
+
+  *list = (CuvList){ 0 };
+  for (const char *at = text ? text : ""; *at;) {
+    const gsize length = strcspn (at, SEPARATORS);
+    double value;
+
+    if (length > 0) {
+      if (!parse_number (at, length, &value, property, error))
+        return FALSE;
+      g_array_append_val (values, value);
+    } else if (*at == ',' && after_comma) {
+      return cuv_bad_property (error, property, "expected a number between two commas");
+    } else if (strchr (OPENERS, *at)) {
+      nesting++;
+    } else if (*at == ';' || *at == '\n' || (strchr (CLOSERS, *at) && --nesting > 0)) {
+      if (!end_row (list, (int) values->len, property, error))
+        return FALSE;
+    }
+    after_comma = *at == ',' || (after_comma && g_ascii_isspace (*at));
+    at += MAX (length, 1);
+  }
+  if (!end_row (list, (int) values->len, property, error))
+    return FALSE;
+
+  list->values = g_array_steal (values, NULL);
+  return TRUE;
+}
+
+void
+cuv_list_clear (CuvList *list)
+{
+  g_free (list->values);
+  *list = (CuvList){ 0 };
+}
+
+gboolean
+cuv_list_has_shape (const CuvList *list, int rows, int columns)
+{
+  return list->count == rows * columns && (list->rows == rows || list->rows == 1);
+}
+
+gboolean
+cuv_list_check_channels (const CuvList *list, int channels, const char *property, GError **error)
+{
+  if (list->count <= 1 || list->count == channels)
+    return TRUE;
+  return cuv_bad_property (error, property, "expected one value, or one for each of the input's %d channels, not %d", channels, list->count);
+}
+
+double
+cuv_list_for_channel (const CuvList *list, int channel, double fallback)
+{
+  return list->count == 0 ? fallback : list->values[list->count == 1 ? 0 : channel];
+}

@@ -1,0 +1,42 @@
+/* Properties as data: each names a field of a settings struct. */
+#pragma once
+
+#include "elements/core/list.h"
+
+#include <gst/gst.h>
+
+typedef enum {
+  CUV_PROPERTY_BOOLEAN, /* gboolean */
+  CUV_PROPERTY_INT,     /* int */
+  CUV_PROPERTY_DOUBLE,  /* double */
+  CUV_PROPERTY_ENUM,    /* any enum */
+  CUV_PROPERTY_LIST,    /* CuvList, from a string */
+} CuvPropertyKind;
+
+typedef struct {
+  const char *type_name;
+  const GEnumValue *values;
+} CuvEnum;
+
+typedef struct {
+  const char *name, *blurb;
+  CuvPropertyKind kind;
+  gsize offset;
+  double initial, minimum, maximum;
+  const CuvEnum *choices;
+} CuvProperty;
+
+/* These expect the struct to be called Settings. */
+#define CUV_BOOLEAN(name, field, initial, blurb) \
+  { name, blurb, CUV_PROPERTY_BOOLEAN, offsetof (Settings, field), initial }
+#define CUV_INT(name, field, initial, minimum, maximum, blurb) \
+  { name, blurb, CUV_PROPERTY_INT, offsetof (Settings, field), initial, minimum, maximum }
+#define CUV_DOUBLE(name, field, initial, minimum, maximum, blurb) \
+  { name, blurb, CUV_PROPERTY_DOUBLE, offsetof (Settings, field), initial, minimum, maximum }
+#define CUV_ENUM(name, field, initial, choices, blurb) \
+  { name, blurb, CUV_PROPERTY_ENUM, offsetof (Settings, field), initial, 0, 0, choices }
+#define CUV_LIST(name, field, blurb) \
+  { name, blurb, CUV_PROPERTY_LIST, offsetof (Settings, field) }
+
+/* Sets @error to a sentence on what @property should have been, and returns FALSE. */
+gboolean cuv_bad_property (GError **error, const char *property, const char *format, ...) G_GNUC_PRINTF (3, 4);

@@ -1,0 +1,16 @@
+#include "elements/core/element.h"
+
+extern const CuvElement cuv_upload_element, cuv_download_element;
+extern const CuvElement cuv_cvtcolor_element;
+extern const CuvElement cuv_gaussian_element, cuv_morph_element;
+extern const CuvElement cuv_warp_element;
+
+const CuvElement *const cuv_elements[] = {
+  &cuv_upload_element,
+  &cuv_download_element,
+  &cuv_cvtcolor_element,
+  &cuv_gaussian_element,
+  &cuv_morph_element,
+  &cuv_warp_element,
+  NULL,
+};

@@ -1,0 +1,18 @@
+/* Every element moves frames between the host and the GPU as needed. These two do nothing else. */
+#include "elements/core/element.h"
+
+const CuvElement cuv_upload_element = {
+  .name = "cudavisionupload",
+  .title = "CUDA upload",
+  .category = "Filter/Video/Uploader",
+  .description = "Copies frames to the GPU, and passes on those that are there already",
+  .flags = CUV_ONLY_CONVERTS | CUV_TAKES_F16 | CUV_TAKES_F64,
+};
+
+const CuvElement cuv_download_element = {
+  .name = "cudavisiondownload",
+  .title = "CUDA download",
+  .category = "Filter/Video/Downloader",
+  .description = "Copies frames to system memory, and passes on those that are there already",
+  .flags = CUV_ONLY_CONVERTS | CUV_SYSTEM_OUTPUT | CUV_TAKES_F16 | CUV_TAKES_F64,
+};

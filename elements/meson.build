@@ -1,0 +1,15 @@
+elements = static_library('elements',
+  'color/cvtcolor.c',
+  'core/border.c',
+  'core/format.c',
+  'core/list.c',
+  'core/property.c',
+  'elements.c',
+  'filter/gaussian.c',
+  'filter/morph.c',
+  'geometry/warp.c',
+  'memory/transfer.c',
+  dependencies: [kernels_dep, gst_deps],
+  gnu_symbol_visibility: 'hidden',
+)
+elements_dep = declare_dependency(link_with: elements, dependencies: [kernels_dep, gst_deps])

@@ -1,0 +1,104 @@
+/* Conversion between grey, RGB and YUV images of any layout, range and depth. */
+#pragma once
+
+#include "kernels/core/executor.h"
+
+CUV_BEGIN_DECLS
+
+typedef enum { CUV_FAMILY_GRAY, CUV_FAMILY_RGB, CUV_FAMILY_YUV } CuvColorFamily;
+
+/* What an image's code values mean. White is 1 in f32. */
+typedef struct {
+  CuvColorFamily family;
+  bool limited_range; /* never for grey */
+  double kr, kb;      /* the luma weights of YUV */
+} CuvColorModel;
+
+typedef struct {
+  CuvColorModel from, to;
+  bool nearest_chroma;
+} CuvConvertParams;
+
+/* Each output sample is an affine function of the input's channels, resampled to its place, and is
+ * rounded once. Chroma is upsampled linearly or by repetition, and subsampled by a box where it is
+ * centred and by 1-2-1 where it is cosited. Along an axis where both grids agree it is left alone.
+ * Edges are replicated. Missing alpha, and padding, are opaque. Depths are u8, u16 and f32. */
+void cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src, const CuvImage *dst);
+
+/* Private to the operation. */
+
+enum { CUV_RESAMPLE_TAPS = 3 };
+
+typedef struct {
+  /* Output channel c is offset[c] + Σ weight[c][k] × input channel k. Alpha's row serves padding. */
+  double weight[4][4], offset[4];
+  bool nearest_chroma;
+} CuvConversion;
+
+/* Weights of the samples from @first on. One that lies outside the plane has none. */
+typedef struct {
+  int first;
+  float weight[CUV_RESAMPLE_TAPS];
+} CuvResampleTaps;
+
+/* The quarters of its value that a pixel takes from the second nearest sample of @grid. */
+CUV_INLINE int
+cuv_upsample_quarters (CuvGrid grid, bool odd_pixel, bool nearest)
+{
+  if (nearest || grid == CUV_GRID_FULL)
+    return 0;
+  return grid == CUV_GRID_CENTRED ? 1 : odd_pixel ? 2 : 0;
+}
+
+/* The quarters of its value that sample i of @grid takes from pixel 2i + @offset. */
+CUV_INLINE int
+cuv_subsample_quarters (CuvGrid grid, int offset)
+{
+  if (offset == 0)
+    return 2;
+  return grid == CUV_GRID_COSITED ? 1 : offset > 0 ? 2 : 0;
+}
+
+CUV_INLINE void
+cuv_resample_taps_add (CuvResampleTaps *taps, int sample, float weight)
+{
+  for (int t = 0; t < CUV_RESAMPLE_TAPS; t++)
+    taps->weight[t] += taps->first + t == sample ? weight : 0;
+}
+
+/* How sample @i of grid @to is made from grid @from, along an axis of @size pixels. */
+CUV_INLINE CuvResampleTaps
+cuv_resample_taps (CuvGrid from, CuvGrid to, int i, int size, bool nearest)
+{
+  CuvResampleTaps taps = { i * cuv_grid_span (to) / cuv_grid_span (from) - 1, { 0 } };
+
+  if (from == to) {
+    taps.weight[1] = 1;
+    return taps;
+  }
+  for (int offset = -1; offset <= 1; offset++) {
+    const int quarters = to == CUV_GRID_FULL ? 4 * (offset == 0) : cuv_subsample_quarters (to, offset);
+    const int pixel = cuv_clamp (i * cuv_grid_span (to) + offset, 0, size - 1);
+    const int near = pixel / cuv_grid_span (from);
+    const int far = cuv_clamp (near + (pixel % 2 ? 1 : -1), 0, (size - 1) / cuv_grid_span (from));
+    const int far_quarters = cuv_upsample_quarters (from, pixel % 2, nearest);
+
+    cuv_resample_taps_add (&taps, near, (float) (quarters * (4 - far_quarters)) / 16);
+    cuv_resample_taps_add (&taps, far, (float) (quarters * far_quarters) / 16);
+  }
+  return taps;
+}
+
+/* The row of a CuvConversion that makes @slot of @plane. */
+CUV_INLINE int
+cuv_conversion_row (const CuvPlane *plane, int slot)
+{
+  return plane->channel[slot] == CUV_PADDING ? CUV_ALPHA : plane->channel[slot];
+}
+
+void cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst);
+
+/* Returns false, with nothing done, for a conversion that it does not cover. */
+bool cuv_convert_bytes_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst);
+
+CUV_END_DECLS

@@ -1,0 +1,52 @@
+/* What lies outside a frame. */
+#pragma once
+
+#include "kernels/core/image.h"
+
+typedef enum {
+  CUV_BORDER_REFLECT101, /* cb|abcd|cb */
+  CUV_BORDER_REPLICATE,  /* aa|abcd|dd */
+  CUV_BORDER_REFLECT,    /* ba|abcd|dc */
+  CUV_BORDER_WRAP,       /* cd|abcd|ab */
+  CUV_BORDER_CONSTANT,
+} CuvBorderMode;
+
+typedef struct {
+  CuvBorderMode mode;
+  double value[CUV_MAX_CHANNELS]; /* for each channel, a value that its type can hold */
+} CuvBorder;
+
+/* A border as one plane sees it. */
+typedef struct {
+  CuvBorderMode mode;
+  double value[CUV_MAX_INTERLEAVED]; /* for each slot */
+} CuvPlaneBorder;
+
+CUV_INLINE CuvPlaneBorder
+cuv_plane_border (const CuvBorder *border, const CuvPlane *plane)
+{
+  CuvPlaneBorder result = { border->mode, { 0 } };
+
+  for (int slot = 0; slot < plane->slots; slot++)
+    result.value[slot] = plane->channel[slot] == CUV_PADDING ? UINT8_MAX : border->value[plane->channel[slot]];
+  return result;
+}
+
+/* The index in [0, size) that stands for @i, or -1 for the constant. */
+CUV_INLINE int
+cuv_border_index (CuvBorderMode mode, int i, int size)
+{
+  if ((unsigned) i < (unsigned) size)
+    return i;
+  if (mode == CUV_BORDER_CONSTANT)
+    return -1;
+  if (mode == CUV_BORDER_REPLICATE || size == 1)
+    return cuv_clamp (i, 0, size - 1);
+
+  const int repeats_edge = mode == CUV_BORDER_REFLECT;
+  const int period = mode == CUV_BORDER_WRAP ? size : 2 * (size - 1 + repeats_edge);
+
+  i %= period;
+  i += i < 0 ? period : 0;
+  return i < size ? i : period - repeats_edge - i;
+}

@@ -1,0 +1,75 @@
+#include "kernels/core/copy.h"
+
+#include <string.h>
+
+static CuvCopyRun
+run_between (const CuvPlane *src, const CuvPlane *dst)
+{
+  return (CuvCopyRun){
+    .src = src->data,
+    .dst = dst->data,
+    .src_stride = src->stride,
+    .dst_stride = dst->stride,
+    .src_step = src->step,
+    .dst_step = dst->step,
+    .count = dst->width,
+    .rows = dst->height,
+    .item_bytes = cuv_plane_pixel_bytes (dst),
+    .byte_flip = src->type.swapped != dst->type.swapped,
+  };
+}
+
+static const CuvPlane *
+find_twin (const CuvImage *image, const CuvPlane *plane)
+{
+  for (const CuvPlane *twin = image->planes; twin < image->planes + image->n_planes; twin++)
+    if (twin->slots == plane->slots && memcmp (twin->channel, plane->channel, plane->slots) == 0)
+      return twin;
+  return NULL;
+}
+
+static void
+copy_run_cpu (CuvCopyRun run)
+{
+  for (int y = 0; y < run.rows; y++) {
+    if (cuv_copy_run_is_solid (&run)) {
+      memcpy (run.dst + y * run.dst_stride, run.src + y * run.src_stride, (size_t) run.count * run.item_bytes);
+    } else {
+      for (int x = 0; x < run.count; x++)
+        cuv_copy_item (&run, x, y);
+    }
+  }
+}
+
+void
+cuv_copy (CuvExecutor *executor, const CuvImage *src, const CuvImage *dst)
+{
+  CuvCopyRun runs[CUV_MAX_CHANNELS];
+  int n_runs = 0;
+
+  if (cuv_executor_failure (executor))
+    return;
+
+  for (const CuvPlane *plane = dst->planes; plane < dst->planes + dst->n_planes; plane++) {
+    const CuvPlane *twin = find_twin (src, plane);
+
+    if (twin) {
+      runs[n_runs++] = run_between (twin, plane);
+      continue;
+    }
+    for (int slot = 0; slot < plane->slots; slot++) {
+      if (plane->channel[slot] == CUV_PADDING)
+        continue;
+      const CuvPlane from = cuv_image_channel (src, plane->channel[slot]);
+      const CuvPlane to = cuv_image_channel (dst, plane->channel[slot]);
+      runs[n_runs++] = run_between (&from, &to);
+    }
+  }
+
+  if (executor->on_gpu) {
+    cuv_copy_gpu (executor, runs, n_runs);
+  } else {
+    for (int i = 0; i < n_runs; i++)
+      copy_run_cpu (runs[i]);
+  }
+}

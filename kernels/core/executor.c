@@ -1,0 +1,212 @@
+#include "kernels/core/executor.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum {
+  SCRATCH_ROW_ALIGNMENT = 128,
+  TABLE_COUNT = 8,
+  TENSOR_CORE_ARCHITECTURE = 80,
+};
+
+typedef struct {
+  void *data;
+  size_t size;
+} Block;
+
+typedef struct {
+  CuvTableFill fill;
+  void *key;
+  size_t key_size;
+  guint64 last_use;
+  Block block;
+} Table;
+
+struct CuvExecutorPrivate {
+  char *failure;
+  GArray *scratch;
+  int scratch_used;
+  Table tables[TABLE_COUNT];
+  guint64 table_uses;
+};
+
+static void
+block_clear (CuvExecutor *executor, Block *block)
+{
+  if (!executor->on_gpu)
+    g_free (block->data);
+  else if (block->data)
+    cuv_check (executor, cudaFree (block->data), "free GPU memory");
+  *block = (Block){ 0 };
+}
+
+/* New memory is zeroed, since kernels read the padding of rows. */
+static void *
+block_reserve (CuvExecutor *executor, Block *block, size_t size)
+{
+  if (executor->priv->failure)
+    return NULL;
+  if (block->size >= size)
+    return block->data;
+
+  /* Kernels that were launched earlier may still use the old memory. */
+  if (block->data && !cuv_executor_wait (executor))
+    return NULL;
+  block_clear (executor, block);
+
+  if (executor->on_gpu) {
+    if (cuv_check (executor, cudaMalloc (&block->data, size), "allocate GPU memory"))
+      cuv_check (executor, cudaMemsetAsync (block->data, 0, size, executor->stream), "clear GPU memory");
+  } else {
+    block->data = g_try_malloc0 (size);
+    if (!block->data)
+      cuv_check (executor, cudaErrorMemoryAllocation, "allocate system memory");
+  }
+  if (executor->priv->failure)
+    return NULL;
+  block->size = size;
+  return block->data;
+}
+
+CuvExecutor *
+cuv_executor_new_cpu (void)
+{
+  CuvExecutor *executor = g_new0 (CuvExecutor, 1);
+
+  executor->priv = g_new0 (CuvExecutorPrivate, 1);
+  executor->priv->scratch = g_array_new (FALSE, TRUE, sizeof (Block));
+  return executor;
+}
+
+CuvExecutor *
+cuv_executor_new_gpu (cudaStream_t stream)
+{
+  CuvExecutor *executor = cuv_executor_new_cpu ();
+  int device = 0, architecture = 0;
+
+  executor->on_gpu = true;
+  executor->stream = stream;
+  cuv_check (executor, cudaGetDevice (&device), "find the current GPU");
+  cuv_check (executor, cudaDeviceGetAttribute (&executor->multiprocessors, cudaDevAttrMultiProcessorCount, device), "query the GPU");
+  cuv_check (executor, cuv_kernel_architecture (&architecture), "load the kernels on this GPU");
+  executor->tensor_cores = architecture >= TENSOR_CORE_ARCHITECTURE;
+  return executor;
+}
+
+void
+cuv_executor_free (CuvExecutor *executor)
+{
+  CuvExecutorPrivate *priv = executor->priv;
+
+  cuv_executor_wait (executor);
+  for (guint i = 0; i < priv->scratch->len; i++)
+    block_clear (executor, &g_array_index (priv->scratch, Block, i));
+  for (int i = 0; i < TABLE_COUNT; i++) {
+    block_clear (executor, &priv->tables[i].block);
+    g_free (priv->tables[i].key);
+  }
+  g_array_unref (priv->scratch);
+  g_free (priv->failure);
+  g_free (priv);
+  g_free (executor);
+}
+
+const char *
+cuv_executor_failure (const CuvExecutor *executor)
+{
+  return executor->priv->failure;
+}
+
+bool
+cuv_check (CuvExecutor *executor, cudaError_t status, const char *action)
+{
+  CuvExecutorPrivate *priv = executor->priv;
+
+  if (status != cudaSuccess && !priv->failure)
+    priv->failure = g_strdup_printf ("could not %s: %s", action, cudaGetErrorString (status));
+  return !priv->failure;
+}
+
+bool
+cuv_executor_wait (CuvExecutor *executor)
+{
+  return cuv_check (executor, executor->on_gpu ? cudaStreamSynchronize (executor->stream) : cudaSuccess, "finish the work on the GPU");
+}
+
+int
+cuv_scratch_mark (const CuvExecutor *executor)
+{
+  return executor->priv->scratch_used;
+}
+
+void
+cuv_scratch_rewind (CuvExecutor *executor, int mark)
+{
+  executor->priv->scratch_used = mark;
+}
+
+void *
+cuv_scratch (CuvExecutor *executor, size_t size)
+{
+  CuvExecutorPrivate *priv = executor->priv;
+  const int index = priv->scratch_used++;
+
+  if (index == (int) priv->scratch->len)
+    g_array_set_size (priv->scratch, index + 1);
+  return block_reserve (executor, &g_array_index (priv->scratch, Block, index), MAX (size, 1));
+}
+
+bool
+cuv_scratch_plane (CuvExecutor *executor, CuvPlane *plane)
+{
+  plane->step = cuv_plane_pixel_bytes (plane);
+  plane->type.swapped = false;
+  plane->stride = cuv_round_up (cuv_plane_padded_bytes (plane), SCRATCH_ROW_ALIGNMENT);
+  plane->data = cuv_scratch (executor, plane->stride * plane->height);
+  return plane->data != NULL;
+}
+
+bool
+cuv_scratch_image (CuvExecutor *executor, CuvImage *image)
+{
+  for (int p = 0; p < image->n_planes; p++)
+    if (!cuv_scratch_plane (executor, &image->planes[p]))
+      return false;
+  return true;
+}
+
+const void *
+cuv_table (CuvExecutor *executor, CuvTableFill fill, const void *key, size_t key_size, size_t size)
+{
+  CuvExecutorPrivate *priv = executor->priv;
+  Table *oldest = priv->tables;
+
+  for (Table *table = priv->tables; table < priv->tables + TABLE_COUNT; table++) {
+    if (table->fill == fill && table->key_size == key_size && memcmp (table->key, key, key_size) == 0) {
+      table->last_use = ++priv->table_uses;
+      return table->block.data;
+    }
+    if (table->last_use < oldest->last_use)
+      oldest = table;
+  }
+
+  oldest->fill = NULL;
+  void *data = block_reserve (executor, &oldest->block, size);
+  if (!data)
+    return NULL;
+
+  if (executor->on_gpu) {
+    /* A copy from pageable memory has read its source by the time it returns. */
+    g_autofree void *host = g_malloc (size);
+
+    fill (key, host);
+    if (!cuv_check (executor, cudaMemcpyAsync (data, host, size, cudaMemcpyHostToDevice, executor->stream), "upload a table"))
+      return NULL;
+  } else {
+    fill (key, data);
+  }
+
+  g_free (oldest->key);
+  *oldest = (Table){ fill, g_memdup2 (key, key_size), key_size, ++priv->table_uses, oldest->block };
+  return data;
+}

@@ -1,0 +1,61 @@
+/* Where operations run: on the CPU, or on a CUDA stream of the current context.
+ *
+ * Operations return nothing. The first failure is kept in the executor, later launches are
+ * dropped, and the caller asks cuv_executor_failure() once a frame. One thread uses an executor at
+ * a time. */
+#pragma once
+
+#include "kernels/core/image.h"
+
+#include <cuda_runtime_api.h>
+
+CUV_BEGIN_DECLS
+
+typedef struct CuvExecutorPrivate CuvExecutorPrivate;
+
+typedef struct {
+  bool on_gpu;
+  cudaStream_t stream;
+  int multiprocessors;
+  bool tensor_cores;       /* the loaded code has mma.m16n8k16 */
+  const char *last_kernel; /* lets tests see which path was taken */
+  CuvExecutorPrivate *priv;
+} CuvExecutor;
+
+CuvExecutor *cuv_executor_new_cpu (void);
+
+/* Has failed already if the current device cannot run our kernels. */
+CuvExecutor *cuv_executor_new_gpu (cudaStream_t stream);
+
+void cuv_executor_free (CuvExecutor *executor);
+
+/* A sentence on the first failure, or NULL. */
+const char *cuv_executor_failure (const CuvExecutor *executor);
+
+/* Records a failure to @action, such as "copy a frame". Returns whether all is still well. */
+bool cuv_check (CuvExecutor *executor, cudaError_t status, const char *action);
+
+/* Waits for all that was launched. Returns whether all is still well. */
+bool cuv_executor_wait (CuvExecutor *executor);
+
+/* Scratch memory is a stack of blocks that grow as needed and are kept, so the same calls for the
+ * next frame allocate nothing. Rewinding to a mark gives back the blocks taken since. */
+int cuv_scratch_mark (const CuvExecutor *executor);
+void cuv_scratch_rewind (CuvExecutor *executor, int mark);
+
+/* NULL on failure. */
+void *cuv_scratch (CuvExecutor *executor, size_t size);
+
+/* Points @plane or @image, of which only the shape counts, at plain scratch memory. */
+bool cuv_scratch_plane (CuvExecutor *executor, CuvPlane *plane);
+bool cuv_scratch_image (CuvExecutor *executor, CuvImage *image);
+
+/* A read-only table of @size bytes, which @fill computes on the host from @key. Recent tables are
+ * kept, and found by @fill and the bytes of @key. NULL on failure. */
+typedef void (*CuvTableFill) (const void *key, void *table);
+const void *cuv_table (CuvExecutor *executor, CuvTableFill fill, const void *key, size_t key_size, size_t size);
+
+/* The architecture that the loaded kernels were compiled for, such as 80. */
+cudaError_t cuv_kernel_architecture (int *architecture);
+
+CUV_END_DECLS

@@ -1,0 +1,78 @@
+#include "kernels/core/image.h"
+
+#include <glib.h>
+
+CuvSampleType
+cuv_sample_type (CuvDepth depth)
+{
+  return (CuvSampleType){ .depth = depth, .bits = 8 * cuv_depth_size (depth) };
+}
+
+CuvPlane
+cuv_plane_shape (int width, int height, int slots, CuvDepth depth)
+{
+  return (CuvPlane){
+    .width = width,
+    .height = height,
+    .slots = slots,
+    .step = slots * cuv_depth_size (depth),
+    .type = cuv_sample_type (depth),
+    .channel = { 0, 1, 2, 3 },
+  };
+}
+
+bool
+cuv_plane_is_plain (const CuvPlane *plane, bool on_gpu)
+{
+  const int alignment = on_gpu ? CUV_ROW_ALIGNMENT : cuv_depth_size (plane->type.depth);
+
+  return plane->step == cuv_plane_pixel_bytes (plane) && !plane->type.swapped &&
+      ((uintptr_t) plane->data | plane->stride) % alignment == 0 &&
+      plane->stride >= (on_gpu ? cuv_plane_padded_bytes (plane) : 0);
+}
+
+CuvImage
+cuv_image_of_plane (const CuvPlane *plane)
+{
+  return (CuvImage){ .n_planes = 1, .channels = plane->slots, .planes = { *plane } };
+}
+
+CuvPlane
+cuv_image_channel (const CuvImage *image, int channel)
+{
+  for (int p = 0; p < image->n_planes; p++) {
+    CuvPlane view = image->planes[p];
+
+    for (int slot = 0; slot < view.slots; slot++) {
+      if (view.channel[slot] != channel)
+        continue;
+      view.data += slot * cuv_depth_size (view.type.depth);
+      view.slots = 1;
+      view.channel[0] = (int8_t) channel;
+      return view;
+    }
+  }
+  g_return_val_if_reached ((CuvPlane){ 0 });
+}
+
+int
+cuv_image_alpha_slot (const CuvImage *image, const CuvPlane *plane)
+{
+  for (int slot = 0; image->has_alpha && slot < plane->slots; slot++)
+    if (plane->channel[slot] == CUV_ALPHA)
+      return slot;
+  return -1;
+}
+
+void
+cuv_image_crop (CuvImage *image, CuvRect rect)
+{
+  for (int p = 0; p < image->n_planes; p++) {
+    CuvPlane *plane = &image->planes[p];
+    const int span_x = cuv_grid_span (plane->grid_x), span_y = cuv_grid_span (plane->grid_y);
+
+    plane->data = cuv_plane_row (plane, rect.y / span_y) + rect.x / span_x * plane->step;
+    plane->width = cuv_ceil_div (rect.width, span_x);
+    plane->height = cuv_ceil_div (rect.height, span_y);
+  }
+}

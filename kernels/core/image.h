@@ -1,0 +1,162 @@
+/* Views of images. A view owns nothing, and its memory is where its executor computes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define CUV_BEGIN_DECLS extern "C" {
+#define CUV_END_DECLS }
+#define CUV_INLINE static __host__ __device__ __forceinline__
+#else
+#define CUV_BEGIN_DECLS
+#define CUV_END_DECLS
+#define CUV_INLINE static inline __attribute__ ((always_inline))
+#endif
+
+CUV_BEGIN_DECLS
+
+enum {
+  CUV_MAX_SIZE = 16384,
+  CUV_MAX_PLANES = 16,
+  CUV_MAX_CHANNELS = 16,
+  CUV_MAX_INTERLEAVED = 4,
+  CUV_ALPHA = 3,    /* the channel that is alpha, in an image that has one */
+  CUV_PADDING = -1, /* a slot that holds no channel, as the x of RGBx */
+  CUV_ROW_ALIGNMENT = 16,
+};
+
+typedef enum { CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F16, CUV_F32, CUV_F64 } CuvDepth;
+
+/* How a code value is stored. */
+typedef struct {
+  CuvDepth depth;
+  uint8_t bits;  /* 10 for P010 */
+  uint8_t shift; /* 6 for P010 */
+  bool swapped;  /* big-endian */
+} CuvSampleType;
+
+/* Where a plane's samples lie among the pixels, along one axis. */
+typedef enum {
+  CUV_GRID_FULL,
+  CUV_GRID_COSITED, /* on every second pixel */
+  CUV_GRID_CENTRED, /* half way between the pixels of each pair */
+} CuvGrid;
+
+typedef struct {
+  uint8_t *data;
+  ptrdiff_t stride;
+  int width, height;
+  int slots; /* interleaved samples in a pixel */
+  int step;  /* bytes from one pixel to the next */
+  CuvSampleType type;
+  CuvGrid grid_x, grid_y;
+  int8_t channel[CUV_MAX_INTERLEAVED]; /* in each slot, counted as R,G,B,A or Y,U,V */
+} CuvPlane;
+
+/* The first plane is never subsampled. */
+typedef struct {
+  int n_planes;
+  int channels;
+  bool has_alpha;
+  CuvPlane planes[CUV_MAX_PLANES];
+} CuvImage;
+
+typedef struct {
+  int x, y, width, height;
+} CuvRect;
+
+CUV_INLINE int
+cuv_min (int a, int b)
+{
+  return a < b ? a : b;
+}
+
+CUV_INLINE int
+cuv_max (int a, int b)
+{
+  return a > b ? a : b;
+}
+
+CUV_INLINE int
+cuv_clamp (int value, int low, int high)
+{
+  return cuv_min (cuv_max (value, low), high);
+}
+
+CUV_INLINE int
+cuv_ceil_div (int value, int unit)
+{
+  return (value + unit - 1) / unit;
+}
+
+CUV_INLINE int
+cuv_round_up (int value, int unit)
+{
+  return cuv_ceil_div (value, unit) * unit;
+}
+
+CUV_INLINE int
+cuv_depth_size (CuvDepth depth)
+{
+  return depth == CUV_U8 ? 1 : depth == CUV_F64 ? 8 : depth == CUV_S32 || depth == CUV_F32 ? 4 : 2;
+}
+
+/* The pixels that one sample spans. */
+CUV_INLINE int
+cuv_grid_span (CuvGrid grid)
+{
+  return grid == CUV_GRID_FULL ? 1 : 2;
+}
+
+CUV_INLINE uint8_t *
+cuv_plane_row (const CuvPlane *plane, int y)
+{
+  return plane->data + y * plane->stride;
+}
+
+CUV_INLINE int
+cuv_plane_pixel_bytes (const CuvPlane *plane)
+{
+  return plane->slots * cuv_depth_size (plane->type.depth);
+}
+
+/* From a row's first sample to the end of its last. */
+CUV_INLINE int
+cuv_plane_row_bytes (const CuvPlane *plane)
+{
+  return (plane->width - 1) * plane->step + cuv_plane_pixel_bytes (plane);
+}
+
+/* The part of a row that a GPU kernel may read and write: see cuv_plane_is_plain(). */
+CUV_INLINE int
+cuv_plane_padded_bytes (const CuvPlane *plane)
+{
+  return cuv_round_up (cuv_round_up (plane->width, 4) * cuv_plane_pixel_bytes (plane), CUV_ROW_ALIGNMENT);
+}
+
+/* A type that uses all the bits of @depth. */
+CuvSampleType cuv_sample_type (CuvDepth depth);
+
+/* A plane with no memory yet, whose slots hold channels 0, 1, 2... */
+CuvPlane cuv_plane_shape (int width, int height, int slots, CuvDepth depth);
+
+/* Every operation but cuv_copy() takes plain planes only: adjacent pixels, in the host's byte
+ * order, aligned to their type. On the GPU, rows are also aligned to 16 bytes, and the caller
+ * vouches that each has cuv_plane_padded_bytes(), so that kernels need no code for a row's tail. */
+bool cuv_plane_is_plain (const CuvPlane *plane, bool on_gpu);
+
+/* An image of one plane. */
+CuvImage cuv_image_of_plane (const CuvPlane *plane);
+
+/* One channel alone. Its step is that of the plane which holds it. */
+CuvPlane cuv_image_channel (const CuvImage *image, int channel);
+
+/* The slot of @plane that holds alpha, or -1. */
+int cuv_image_alpha_slot (const CuvImage *image, const CuvPlane *plane);
+
+/* Narrows @image to @rect. An odd corner rounds down in subsampled planes. */
+void cuv_image_crop (CuvImage *image, CuvRect rect);
+
+CUV_END_DECLS

@@ -1,0 +1,54 @@
+/* Launching kernels, and choosing among their instances. */
+#pragma once
+
+#include "kernels/core/executor.h"
+
+#include <type_traits>
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffff;
+
+struct Launch {
+  const char *name; /* completes "could not ..." */
+  dim3 grid, block;
+  size_t shared_bytes = 0;
+};
+
+template <class... Parameters, class... Arguments>
+void
+launch (CuvExecutor *executor, const Launch &shape, void (*kernel) (Parameters...), const Arguments &...arguments)
+{
+  if (cuv_executor_failure (executor))
+    return;
+
+  const cudaLaunchConfig_t config = { shape.grid, shape.block, shape.shared_bytes, executor->stream, nullptr, 0 };
+  executor->last_kernel = shape.name;
+  cuv_check (executor, cudaLaunchKernelEx (&config, kernel, arguments...), shape.name);
+}
+
+/* The blocks that cover @width × @height items, when each takes @tile of them. */
+inline dim3
+cover (int width, int height, dim3 tile, int layers = 1)
+{
+  return dim3 (cuv_ceil_div (width, tile.x), cuv_ceil_div (height, tile.y), layers);
+}
+
+/* Calls @body with whichever of the Choices equals @value, as a compile-time constant. */
+template <auto... Choices, class Value, class Body>
+void
+dispatch (Value value, Body body)
+{
+  ((value == Choices ? body (std::integral_constant<decltype (Choices), Choices> ()) : void ()), ...);
+}
+
+__device__ inline int
+thread_x ()
+{
+  return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int
+thread_y ()
+{
+  return blockIdx.y * blockDim.y + threadIdx.y;
+}

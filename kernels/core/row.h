@@ -1,0 +1,19 @@
+/* Whole rows as doubles, which is how CPU paths serve every sample type with one loop. */
+#pragma once
+
+#include "kernels/core/image.h"
+
+/* Marks a function whose loops gain from wider vectors. FMA stays off, so that every processor
+ * gives the same result. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define CUV_VECTORIZED __attribute__ ((target_clones ("avx2", "default")))
+#else
+#define CUV_VECTORIZED
+#endif
+
+/* @values has width × slots numbers. Reading also takes a cuv_image_channel(). */
+void cuv_row_read (const CuvPlane *plane, int y, double *values);
+void cuv_row_write (const CuvPlane *plane, int y, const double *values);
+
+/* sum[i] += weight × values[i] */
+void cuv_row_add (double *restrict sum, const double *restrict values, double weight, int count);

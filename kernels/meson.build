@@ -1,0 +1,88 @@
+# Meson's own CUDA language neither rebuilds on a header edit nor links cudart statically, so nvcc
+# is driven as a generator.
+fs = import('fs')
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc')
+
+# The toolkit of NVIDIA's installer, its wheels, conda-forge or a distribution.
+cuda_prefix = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+cuda_target = cuda_prefix / 'targets' / host_machine.cpu_family() + '-linux'
+cuda_root = fs.is_file(cuda_target / 'include/cuda.h') ? cuda_target : cuda_prefix
+cudart_dep = declare_dependency(
+  compile_args: cuda_root == '/usr' ? [] : ['-isystem', cuda_root / 'include'],
+  dependencies: [
+    cc.find_library('cudart_static', dirs: [cuda_root / 'lib', cuda_root / 'lib64']),
+    cc.find_library('dl'),
+    cc.find_library('rt'),
+    dependency('threads'),
+  ],
+  link_args: '-lstdc++',
+)
+
+gpu_architectures = []
+foreach name : get_option('gpu_architectures')
+  if name != 'native'
+    gpu_architectures += name
+    continue
+  endif
+  nvidia_smi = find_program('nvidia-smi', required: false)
+  if nvidia_smi.found()
+    known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+    gpus = run_command(nvidia_smi, '--query-gpu=compute_cap', '--format=csv,noheader', check: false)
+    foreach capability : gpus.stdout().split()
+      code = 'sm_' + capability.replace('.', '')
+      if code in known and code not in gpu_architectures and capability.version_compare('>= 7.5')
+        gpu_architectures += code
+      endif
+    endforeach
+  endif
+endforeach
+summary('Kernels', gpu_architectures, list_sep: ', ')
+
+nvcc_args = [
+  '-std=c++17', '-O3', '-lineinfo', '-I', meson.project_source_root(),
+  '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wno-unknown-pragmas', '-Xfatbin=-compress-all',
+]
+foreach name : gpu_architectures
+  nvcc_args += '-gencode=arch=compute_@0@,code=@1@'.format(name.split('_')[1], name)
+endforeach
+if get_option('werror')
+  nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
+endif
+compile_cuda = generator(nvcc,
+  output: '@PLAINNAME@.o',
+  depfile: '@PLAINNAME@.d',
+  arguments: nvcc_args + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+)
+
+kernels = static_library('kernels',
+  'color/convert.c',
+  'core/copy.c',
+  'core/executor.c',
+  'core/image.c',
+  'core/row.c',
+  'filter/difference.c',
+  'filter/extremum.c',
+  'filter/gaussian.c',
+  'filter/morphology.c',
+  'geometry/homography.c',
+  'geometry/warp.c',
+  compile_cuda.process(
+    'color/convert.cu',
+    'color/convert_bytes.cu',
+    'core/copy.cu',
+    'core/executor.cu',
+    'filter/difference.cu',
+    'filter/extremum.cu',
+    'filter/gaussian.cu',
+    'filter/gaussian_tensor.cu',
+    'geometry/warp.cu',
+  ),
+  include_directories: root_include,
+  dependencies: [cudart_dep, glib_dep],
+  gnu_symbol_visibility: 'hidden',
+)
+kernels_dep = declare_dependency(
+  link_with: kernels,
+  include_directories: root_include,
+  dependencies: [cudart_dep, glib_dep, math_dep],
+)

@@ -1,0 +1,38 @@
+project('gst-cudavision', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  cc.get_supported_arguments(
+    '-Wno-unused-parameter',
+    '-Wno-missing-field-initializers',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    # Lets loops that round and compare be vectorised. No result changes.
+    '-fno-math-errno',
+    '-fno-trapping-math',
+  ),
+  '-DGST_USE_UNSTABLE_API',
+  '-DCUV_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c',
+)
+root_include = include_directories('.')
+
+math_dep = cc.find_library('m')
+glib_dep = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
+gst_deps = []
+foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
+  gst_deps += dependency(name, version: '>= 1.22', include_type: 'system')
+endforeach
+gstcuda_dep = dependency('gstreamer-cuda-1.0', version: '>= 1.22', include_type: 'system')
+
+subdir('kernels')
+subdir('elements')
+subdir('plugin')
+if not get_option('tests').disabled()
+  subdir('tests')
+endif

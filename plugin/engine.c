@@ -1,0 +1,186 @@
+#include "plugin/engine.h"
+
+#include "plugin/memory/cuda_pool.h"
+#include "plugin/memory/host.h"
+#include "plugin/memory/lane.h"
+#include "plugin/negotiation/caps.h"
+
+/* The host is at most twice this many frames ahead. An event for each frame would cost a third of
+ * a launch. */
+enum { FRAMES_PER_MILESTONE = 8 };
+
+static gboolean
+fail (GError **error, const char *problem)
+{
+  g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, problem);
+  return FALSE;
+}
+
+CuvEngine *
+cuv_engine_new (GstCudaContext *context, GError **error)
+{
+  CuvEngine *engine = g_new0 (CuvEngine, 1);
+
+  engine->host_allocator = cuv_host_allocator_new (context);
+  if (!context) {
+    engine->executor = cuv_executor_new_cpu ();
+    return engine;
+  }
+
+  engine->context = gst_object_ref (context);
+  engine->stream = cuv_stream_new (context);
+  if (engine->stream ? cuv_engine_enter (engine, error) : fail (error, "could not create a CUDA stream")) {
+    engine->executor = cuv_executor_new_gpu (cuv_stream_handle (engine->stream));
+    cuv_check (engine->executor, cudaEventCreateWithFlags (&engine->handover, cudaEventDisableTiming), "create an event");
+    cuv_check (engine->executor, cudaEventCreateWithFlags (&engine->milestone, cudaEventDisableTiming), "create an event");
+    if (cuv_engine_leave (engine, error))
+      return engine;
+  }
+  cuv_engine_free (engine);
+  return NULL;
+}
+
+void
+cuv_engine_free (CuvEngine *engine)
+{
+  if (engine->executor && cuv_engine_enter (engine, NULL)) {
+    if (engine->handover)
+      cuv_check (engine->executor, cudaEventDestroy (engine->handover), "destroy an event");
+    if (engine->milestone)
+      cuv_check (engine->executor, cudaEventDestroy (engine->milestone), "destroy an event");
+    cuv_executor_free (engine->executor);
+    if (engine->context)
+      gst_cuda_context_pop (NULL);
+  }
+  g_clear_pointer (&engine->stream, cuv_stream_unref);
+  gst_clear_object (&engine->context);
+  gst_object_unref (engine->host_allocator);
+  g_free (engine);
+}
+
+gboolean
+cuv_engine_check (const CuvEngine *engine, GError **error)
+{
+  const char *failure = cuv_executor_failure (engine->executor);
+
+  return !failure || fail (error, failure);
+}
+
+gboolean
+cuv_engine_enter (CuvEngine *engine, GError **error)
+{
+  return !engine->context || gst_cuda_context_push (engine->context) || fail (error, "could not use the CUDA context");
+}
+
+gboolean
+cuv_engine_leave (CuvEngine *engine, GError **error)
+{
+  CuvExecutor *executor = engine->executor;
+
+  cuv_scratch_rewind (executor, 0);
+  if (engine->context) {
+    if (engine->must_wait) {
+      cuv_executor_wait (executor);
+    } else if (++engine->frames % FRAMES_PER_MILESTONE == 0) {
+      cuv_check (executor, cudaEventSynchronize (engine->milestone), "finish the work on the GPU");
+      cuv_check (executor, cudaEventRecord (engine->milestone, executor->stream), "record an event");
+    }
+    gst_cuda_context_pop (NULL);
+  }
+  engine->must_wait = FALSE;
+  return cuv_engine_check (engine, error);
+}
+
+void
+cuv_engine_order (CuvEngine *engine, cudaStream_t before, cudaStream_t after)
+{
+  if (before != after && cuv_check (engine->executor, cudaEventRecord (engine->handover, before), "order two streams"))
+    cuv_check (engine->executor, cudaStreamWaitEvent (after, engine->handover, 0), "order two streams");
+}
+
+/* Returns the size of the pool's buffers in @size. */
+static GstBufferPool *
+create_pool (CuvEngine *engine, GstCaps *caps, const CuvFormat *format, guint min_buffers, guint *size)
+{
+  GstBufferPool *pool = cuv_caps_are_cuda (caps) ? cuv_cuda_pool_new (engine->context, engine->stream, caps) : cuv_host_pool_new (engine->host_allocator, caps, format, min_buffers);
+
+  if (pool) {
+    GstStructure *config = gst_buffer_pool_get_config (pool);
+
+    gst_buffer_pool_config_get_params (config, NULL, size, NULL, NULL);
+    gst_structure_free (config);
+  }
+  return pool;
+}
+
+gboolean
+cuv_engine_propose_allocation (CuvEngine *engine, GstQuery *query)
+{
+  GstCaps *caps;
+  CuvFormat format;
+  gboolean need_pool;
+  guint size;
+
+  gst_query_parse_allocation (query, &caps, &need_pool);
+  if (!caps || !cuv_caps_parse (caps, &format, NULL))
+    return FALSE;
+
+  if (!cuv_format_is_matrix (&format)) {
+    gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+    gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
+  }
+  if (!engine->context || !need_pool)
+    return TRUE;
+
+  /* Pinned buffers take turns, so that one is filled while another is uploaded. */
+  const guint min_buffers = cuv_caps_are_cuda (caps) ? 0 : CUV_LANE_SLOTS;
+  g_autoptr (GstBufferPool) pool = create_pool (engine, caps, &format, min_buffers, &size);
+  if (pool)
+    gst_query_add_allocation_pool (query, pool, size, min_buffers, 0);
+  if (pool && !cuv_caps_are_cuda (caps))
+    gst_query_add_allocation_param (query, engine->host_allocator, NULL);
+  return TRUE;
+}
+
+static gboolean
+adopt_stream (CuvEngine *engine, GstBufferPool *pool, GError **error)
+{
+  if (!GST_IS_CUDA_BUFFER_POOL (pool) || !cuv_contexts_match (GST_CUDA_BUFFER_POOL (pool)->context, engine->context))
+    return TRUE;
+  if (!cuv_engine_enter (engine, error))
+    return FALSE;
+
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  CuvStream *stream = cuv_pool_config_get_stream (config);
+  gst_structure_free (config);
+  if (stream) {
+    cuv_engine_order (engine, engine->executor->stream, cuv_stream_handle (stream));
+    cuv_stream_unref (engine->stream);
+    engine->stream = stream;
+    engine->executor->stream = cuv_stream_handle (stream);
+  }
+  return cuv_engine_leave (engine, error);
+}
+
+gboolean
+cuv_engine_decide_allocation (CuvEngine *engine, GstQuery *query, GError **error)
+{
+  g_autoptr (GstBufferPool) offered = NULL;
+  GstCaps *caps;
+  CuvFormat format;
+  guint size;
+
+  gst_query_parse_allocation (query, &caps, NULL);
+  if (gst_query_get_n_allocation_pools (query) > 0)
+    gst_query_parse_nth_allocation_pool (query, 0, &offered, NULL, NULL, NULL);
+  if (!cuv_caps_parse (caps, &format, error) || !adopt_stream (engine, offered, error))
+    return FALSE;
+
+  g_autoptr (GstBufferPool) pool = create_pool (engine, caps, &format, 0, &size);
+  if (!pool)
+    return fail (error, "could not allocate an output frame: out of memory");
+  while (gst_query_get_n_allocation_pools (query) > 0)
+    gst_query_remove_nth_allocation_pool (query, 0);
+  gst_query_add_allocation_pool (query, pool, size, 0, 0);
+  return TRUE;
+}

@@ -1,0 +1,39 @@
+/* What a started element computes with: an executor, and on the GPU a context and a stream. */
+#pragma once
+
+#include "elements/core/format.h"
+#include "kernels/core/executor.h"
+#include "plugin/memory/compat.h"
+
+typedef struct {
+  GstCudaContext *context; /* NULL on the CPU */
+  CuvExecutor *executor;
+  gboolean must_wait; /* the host waits for this frame's work before it goes on */
+
+  /*< private >*/
+  CuvStream *stream;
+  GstAllocator *host_allocator;
+  cudaEvent_t handover, milestone;
+  guint frames;
+} CuvEngine;
+
+CuvEngine *cuv_engine_new (GstCudaContext *context, GError **error);
+void cuv_engine_free (CuvEngine *engine);
+
+/* All work lies between these, which make the context current. Leaving frees the scratch memory
+ * for the next frame, and keeps the host from running far ahead of the GPU. */
+gboolean cuv_engine_enter (CuvEngine *engine, GError **error);
+gboolean cuv_engine_leave (CuvEngine *engine, GError **error);
+
+/* Turns the executor's failure, if any, into @error. */
+gboolean cuv_engine_check (const CuvEngine *engine, GError **error);
+
+/* Makes later work on @after wait for the work that is now on @before. */
+void cuv_engine_order (CuvEngine *engine, cudaStream_t before, cudaStream_t after);
+
+/* Answers upstream's allocation query with CUDA memory on our stream, or with pinned memory. */
+gboolean cuv_engine_propose_allocation (CuvEngine *engine, GstQuery *query);
+
+/* Puts a pool of ours first in downstream's answer. Takes over the stream of a CUDA pool that it
+ * finds there, so that a chain shares one. */
+gboolean cuv_engine_decide_allocation (CuvEngine *engine, GstQuery *query, GError **error);

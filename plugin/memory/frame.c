@@ -1,0 +1,146 @@
+#include "plugin/memory/frame.h"
+
+#include "kernels/core/copy.h"
+#include "plugin/memory/layout.h"
+
+static gboolean
+is_resident (GstBuffer *buffer, const CuvEngine *engine)
+{
+  GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
+
+  return gst_buffer_n_memory (buffer) == 1 && gst_is_cuda_memory (memory) && cuv_contexts_match (GST_CUDA_MEMORY_CAST (memory)->context, engine->context);
+}
+
+static gboolean
+frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer, const CuvFormat *format, GstMapFlags access, GError **error)
+{
+  const gsize size = gst_buffer_get_size (buffer);
+  uint8_t *data;
+
+  frame->buffer = buffer;
+  frame->map.memory = NULL;
+  frame->lane = NULL;
+  if (!cuv_buffer_locate (buffer, format, &frame->image, error))
+    return FALSE;
+
+  if (!engine->context || is_resident (buffer, engine)) {
+    if (!gst_buffer_map (buffer, &frame->map, access | (engine->context ? GST_MAP_CUDA : 0))) {
+      g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, "could not map a buffer");
+      return FALSE;
+    }
+    data = frame->map.data;
+  } else {
+    frame->lane = lane;
+    data = access == GST_MAP_READ ? cuv_lane_upload (lane, engine->executor, engine->context, buffer) : cuv_lane_reserve (lane, engine->executor, size);
+    if (!data)
+      return cuv_engine_check (engine, error);
+  }
+
+  frame->end = data + size;
+  for (int p = 0; p < frame->image.n_planes; p++)
+    frame->image.planes[p].data = data + (uintptr_t) frame->image.planes[p].data;
+  return TRUE;
+}
+
+gboolean
+cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer, const CuvFormat *format, GError **error)
+{
+  if (!frame_open (frame, engine, lane, buffer, format, GST_MAP_READ, error))
+    return FALSE;
+
+  cudaStream_t producer = engine->context && !frame->lane ? cuv_cuda_memory_get_stream (frame->map.memory) : NULL;
+  if (producer)
+    cuv_engine_order (engine, producer, engine->executor->stream);
+  return TRUE;
+}
+
+/* Nobody tracks a memory's readers. Whoever writes it next does so on its stream, which is made to
+ * wait for our kernels. If it has none, the host has to. */
+void
+cuv_frame_close_input (CuvFrame *frame, CuvEngine *engine)
+{
+  if (frame->lane) {
+    cuv_lane_release (frame->lane, engine->executor);
+    return;
+  }
+  if (engine->context) {
+    cudaStream_t producer = cuv_cuda_memory_get_stream (frame->map.memory);
+
+    if (producer)
+      cuv_engine_order (engine, engine->executor->stream, producer);
+    else
+      engine->must_wait = TRUE;
+  }
+  gst_buffer_unmap (frame->buffer, &frame->map);
+}
+
+gboolean
+cuv_frame_open_output (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer, const CuvFormat *format, GError **error)
+{
+  return frame_open (frame, engine, lane, buffer, format, GST_MAP_WRITE, error);
+}
+
+void
+cuv_frame_close_output (CuvFrame *frame, CuvEngine *engine)
+{
+  if (frame->lane) {
+    cuv_lane_download (frame->lane, engine->executor, gst_buffer_peek_memory (frame->buffer, 0));
+    return;
+  }
+  if (engine->context && cuv_cuda_memory_get_stream (frame->map.memory) != engine->executor->stream)
+    engine->must_wait = TRUE;
+  gst_buffer_unmap (frame->buffer, &frame->map);
+}
+
+static gboolean
+is_plain (const CuvFrame *frame, const CuvPlane *plane, const CuvExecutor *executor)
+{
+  return cuv_plane_is_plain (plane, executor->on_gpu) && (!executor->on_gpu || cuv_plane_row (plane, plane->height - 1) + cuv_plane_padded_bytes (plane) <= frame->end);
+}
+
+CuvImage
+cuv_frame_read (const CuvFrame *frame, CuvExecutor *executor, int n_planes)
+{
+  CuvImage plain = frame->image, moved;
+
+  plain.n_planes = n_planes;
+  moved.n_planes = 0;
+  for (CuvPlane *plane = plain.planes; plane < plain.planes + n_planes; plane++)
+    if (!is_plain (frame, plane, executor) && cuv_scratch_plane (executor, plane))
+      moved.planes[moved.n_planes++] = *plane;
+  cuv_copy (executor, &frame->image, &moved);
+  return plain;
+}
+
+/* Kernels may write into a row's padding, which a download would show to the world. */
+static gboolean
+serves_as (const CuvFrame *frame, const CuvPlane *own, const CuvPlane *wanted, const CuvExecutor *executor)
+{
+  return own->slots == wanted->slots && memcmp (own->channel, wanted->channel, own->slots) == 0 && is_plain (frame, own, executor) && (!frame->lane || cuv_plane_row_bytes (own) == cuv_plane_padded_bytes (own));
+}
+
+CuvImage
+cuv_frame_canvas (const CuvFrame *frame, CuvExecutor *executor, const CuvFormat *result)
+{
+  CuvImage canvas = cuv_format_shape (result);
+
+  for (int p = 0; p < canvas.n_planes; p++) {
+    if (serves_as (frame, &frame->image.planes[p], &canvas.planes[p], executor))
+      canvas.planes[p] = frame->image.planes[p];
+    else
+      cuv_scratch_plane (executor, &canvas.planes[p]);
+  }
+  return canvas;
+}
+
+void
+cuv_frame_commit (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *canvas)
+{
+  CuvImage missing = frame->image;
+
+  missing.n_planes = 0;
+  for (int p = 0; p < frame->image.n_planes; p++)
+    if (canvas->planes[p].data != frame->image.planes[p].data)
+      missing.planes[missing.n_planes++] = frame->image.planes[p];
+  cuv_copy (executor, canvas, &missing);
+}

@@ -1,0 +1,18 @@
+/* System memory, pinned when there is a GPU to copy it to or from.
+ *
+ * Copies run in the background. Mapping a memory waits for those that it would collide with. */
+#pragma once
+
+#include "elements/core/format.h"
+#include "plugin/memory/compat.h"
+
+/* With no @context the memory is not pinned. It starts out zeroed. */
+GstAllocator *cuv_host_allocator_new (GstCudaContext *context);
+
+/* A pool of @allocator's memory in the default layout, configured but not active. */
+GstBufferPool *cuv_host_pool_new (GstAllocator *allocator, GstCaps *caps, const CuvFormat *format, guint min_buffers);
+
+gboolean cuv_host_memory_is_pinned (GstMemory *memory, GstCudaContext *context);
+
+/* Starts copying the first @size bytes of a pinned @memory on @stream, in the current context. */
+cudaError_t cuv_host_memory_copy (GstMemory *memory, void *device, gsize size, enum cudaMemcpyKind kind, cudaStream_t stream);

@@ -1,0 +1,14 @@
+/* Where the picture lies in a buffer, by its caps and metas. */
+#pragma once
+
+#include "elements/core/format.h"
+
+/* Checks that @buffer holds a frame of @format, and gives a view in which each plane's address is
+ * its offset in the buffer. A crop meta of the format's size selects the picture. */
+gboolean cuv_buffer_locate (GstBuffer *buffer, const CuvFormat *format, CuvImage *image, GError **error);
+
+/* Whether @buffer has a crop meta of another size, which is left for later elements to apply. */
+gboolean cuv_buffer_has_pending_crop (GstBuffer *buffer, const CuvFormat *format);
+
+/* Whether a reader that ignores metas would find the same picture. */
+gboolean cuv_buffer_has_default_layout (GstBuffer *buffer, const CuvFormat *format);

@@ -1,0 +1,17 @@
+#include "plugin/metas.h"
+
+#include "plugin/memory/layout.h"
+
+gboolean
+cuv_meta_still_holds (const GstMeta *meta, GstBuffer *in, const CuvElement *element, const CuvFormats *formats)
+{
+  const char *const *tags = gst_meta_api_type_get_tags (meta->info->api);
+
+  if (meta->info->api == GST_VIDEO_CROP_META_API_TYPE)
+    return cuv_buffer_has_pending_crop (in, &formats->in);
+  if (!tags)
+    return TRUE;
+  if (g_strv_contains (tags, GST_META_TAG_VIDEO_COLORSPACE_STR) && !gst_video_colorimetry_is_equal (&formats->in.colorimetry, &formats->out.colorimetry))
+    return FALSE;
+  return !(element->flags & CUV_MOVES_PIXELS) || !(g_strv_contains (tags, GST_META_TAG_VIDEO_SIZE_STR) || g_strv_contains (tags, GST_META_TAG_VIDEO_ORIENTATION_STR));
+}

@@ -1,0 +1,128 @@
+#include "plugin/negotiation/caps.h"
+
+#include "plugin/memory/compat.h"
+
+#define FORMAT_NAME(name) #name,
+
+GstCaps *
+cuv_caps_template (gboolean cuda)
+{
+  static const char *const names[] = { CUV_VIDEO_FORMATS (FORMAT_NAME) NULL };
+  g_autofree char *formats = g_strjoinv (",", (char **) names);
+  g_autofree char *depths = g_strjoinv (",", (char **) cuv_depth_names);
+  g_autofree char *frame = g_strdup_printf ("width=[1,%d], height=[1,%d], framerate=[0/1,%d/1]", CUV_MAX_SIZE, CUV_MAX_SIZE, G_MAXINT);
+  g_autofree char *text = g_strdup_printf ("video/x-raw, format={%s}, %s; "
+      "video/x-mat, depth={%s}, layout=interleaved, channels=[1,%d], %s; "
+      "video/x-mat, depth={%s}, layout=planar, channels=[1,%d], %s",
+      formats, frame, depths, CUV_MAX_INTERLEAVED, frame, depths, CUV_MAX_PLANES, frame);
+  GstCaps *system = gst_caps_from_string (text);
+
+  if (!cuda)
+    return system;
+
+  GstCaps *both = gst_caps_copy (system);
+  gst_caps_set_features_simple (both, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
+  gst_caps_append (both, system);
+  return both;
+}
+
+gboolean
+cuv_caps_are_cuda (const GstCaps *caps)
+{
+  return gst_caps_features_contains (gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
+}
+
+static gboolean
+parse_matrix (const GstStructure *structure, CuvFormat *format)
+{
+  const char *depth = gst_structure_get_string (structure, "depth");
+
+  *format = (CuvFormat){
+    .planar = g_strcmp0 (gst_structure_get_string (structure, "layout"), "planar") == 0,
+    .colorspace = g_intern_string (gst_structure_get_string (structure, "colorspace")),
+  };
+  while (cuv_depth_names[format->depth] && g_strcmp0 (cuv_depth_names[format->depth], depth) != 0)
+    format->depth++;
+  return cuv_depth_names[format->depth] && gst_structure_get (structure, "width", G_TYPE_INT, &format->width, "height", G_TYPE_INT, &format->height, "channels", G_TYPE_INT, &format->channels, NULL) && format->channels >= 1 && format->channels <= (format->planar ? CUV_MAX_PLANES : CUV_MAX_INTERLEAVED);
+}
+
+static gboolean
+parse_video (const GstCaps *caps, CuvFormat *format)
+{
+  const GstStructure *structure = gst_caps_get_structure (caps, 0);
+  const char *site = gst_structure_get_string (structure, "chroma-site");
+  GstVideoInfo info;
+
+  if (!gst_structure_has_name (structure, CUV_VIDEO_CAPS_NAME) || !gst_video_info_from_caps (&info, caps))
+    return FALSE;
+
+  const CuvFormat stated = {
+    .video = GST_VIDEO_INFO_FORMAT (&info),
+    .width = info.width,
+    .height = info.height,
+    .colorimetry = info.colorimetry,
+    /* In 1.22, the info has a guess instead whenever the colorimetry is not stated. */
+    .chroma_site = site ? gst_video_chroma_site_from_string (site) : GST_VIDEO_CHROMA_SITE_UNKNOWN,
+  };
+  *format = cuv_format_as_video (&stated, stated.video);
+  for (int i = 0; i < CUV_N_VIDEO_FORMATS; i++)
+    if (cuv_video_formats[i] == stated.video)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+cuv_caps_parse (const GstCaps *caps, CuvFormat *format, GError **error)
+{
+  const GstStructure *structure = gst_caps_is_fixed (caps) ? gst_caps_get_structure (caps, 0) : NULL;
+  const gboolean matrix = structure && gst_structure_has_name (structure, CUV_MATRIX_CAPS_NAME);
+
+  if (structure && (matrix ? parse_matrix (structure, format) : parse_video (caps, format)))
+    return cuv_format_check_size (format, error);
+
+  g_autofree char *text = gst_caps_to_string (caps);
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "expected a video format with width and height, or a matrix with those, depth and channels, not %s", text);
+  return FALSE;
+}
+
+static GstStructure *
+describe_video (const CuvFormat *format, GstStructure *structure)
+{
+  g_autofree char *colorimetry = gst_video_colorimetry_to_string (&format->colorimetry);
+  g_autofree char *chroma_site = gst_video_chroma_site_to_string (format->chroma_site);
+
+  gst_structure_set (structure, "format", G_TYPE_STRING, gst_video_format_to_string (format->video), "colorimetry", G_TYPE_STRING, colorimetry, NULL);
+  if (chroma_site)
+    gst_structure_set (structure, "chroma-site", G_TYPE_STRING, chroma_site, NULL);
+  else
+    gst_structure_remove_field (structure, "chroma-site");
+  return structure;
+}
+
+static GstStructure *
+describe_matrix (const CuvFormat *format)
+{
+  GstStructure *structure = gst_structure_new (CUV_MATRIX_CAPS_NAME, "depth", G_TYPE_STRING, cuv_depth_names[format->depth], "channels", G_TYPE_INT, format->channels, "layout", G_TYPE_STRING, format->planar ? "planar" : "interleaved", NULL);
+
+  if (format->colorspace)
+    gst_structure_set (structure, "colorspace", G_TYPE_STRING, format->colorspace, NULL);
+  return structure;
+}
+
+GstStructure *
+cuv_caps_describe (const CuvFormat *format, const GstStructure *like)
+{
+  GstStructure *structure;
+  int rate_n = 0, rate_d = 1;
+
+  if (cuv_format_is_matrix (format))
+    structure = describe_matrix (format);
+  else if (gst_structure_has_name (like, CUV_VIDEO_CAPS_NAME))
+    structure = describe_video (format, gst_structure_copy (like));
+  else
+    structure = describe_video (format, gst_structure_new_empty (CUV_VIDEO_CAPS_NAME));
+
+  gst_structure_get_fraction (like, "framerate", &rate_n, &rate_d);
+  gst_structure_set (structure, "width", G_TYPE_INT, format->width, "height", G_TYPE_INT, format->height, "framerate", GST_TYPE_FRACTION, rate_n, rate_d, NULL);
+  return structure;
+}

@@ -1,0 +1,18 @@
+/* Between caps and formats. */
+#pragma once
+
+#include "elements/core/format.h"
+
+#define CUV_VIDEO_CAPS_NAME "video/x-raw"
+#define CUV_MATRIX_CAPS_NAME "video/x-mat"
+
+/* Every format that we take, in system memory and with @cuda in CUDA memory too. */
+GstCaps *cuv_caps_template (gboolean cuda);
+
+gboolean cuv_caps_are_cuda (const GstCaps *caps);
+
+/* Reads fixed caps, and refuses a frame that is past our limits. */
+gboolean cuv_caps_parse (const GstCaps *caps, CuvFormat *format, GError **error);
+
+/* The structure for @format. What a format leaves unsaid, as the frame rate, comes from @like. */
+GstStructure *cuv_caps_describe (const CuvFormat *format, const GstStructure *like);

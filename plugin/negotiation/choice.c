@@ -1,0 +1,155 @@
+#include "plugin/negotiation/choice.h"
+
+#include "plugin/memory/compat.h"
+#include "plugin/negotiation/caps.h"
+
+typedef struct {
+  CuvFormat format;
+  int loss;
+} Candidate;
+
+gboolean
+cuv_formats_prepare (CuvFormats *formats, const CuvElement *element, gconstpointer settings, const GstCaps *in_caps, GError **error)
+{
+  const CuvFormat *in = &formats->in;
+
+  if (!cuv_caps_parse (in_caps, &formats->in, error))
+    return FALSE;
+  if ((in->depth == CUV_F16 && !(element->flags & CUV_TAKES_F16)) || (in->depth == CUV_F64 && !(element->flags & CUV_TAKES_F64))) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "expected a matrix of u8, u16, s16, s32 or f32, not %s", cuv_depth_names[in->depth]);
+    return FALSE;
+  }
+
+  formats->wanted = (CuvResult){ .format = *in };
+  return (!element->result || element->result (settings, in, &formats->wanted, error)) && cuv_format_check_size (&formats->wanted.format, error);
+}
+
+/* Losing colour is worst, then alpha, chroma resolution and depth. Needless growth counts least. */
+static int
+loss_between (const CuvFormat *from, const CuvFormat *to)
+{
+  const CuvImage a = cuv_format_shape (from), b = cuv_format_shape (to);
+  const CuvPlane *chroma_a = &a.planes[a.n_planes - 1], *chroma_b = &b.planes[b.n_planes - 1];
+  const int coarser = cuv_grid_span (chroma_b->grid_x) * cuv_grid_span (chroma_b->grid_y) - cuv_grid_span (chroma_a->grid_x) * cuv_grid_span (chroma_a->grid_y);
+  const int shallower = chroma_a->type.bits - chroma_b->type.bits;
+  const gboolean colored = from->channels > 1;
+
+  return 4096 * (colored && to->channels == 1) + 2048 * (from->channels > CUV_ALPHA && !b.has_alpha) + 512 * (colored ? MAX (coarser, 0) : 0) + 16 * MAX (shallower, 0) + 8 * (cuv_format_is_yuv (from) != cuv_format_is_yuv (to)) + 4 * MAX (-shallower, 0) + 2 * (MAX (-coarser, 0) + MAX (to->channels - from->channels, 0)) + (from->video != to->video);
+}
+
+static int
+compare_loss (gconstpointer a, gconstpointer b)
+{
+  return ((const Candidate *) a)->loss - ((const Candidate *) b)->loss;
+}
+
+/* The results that the element could compute, best first. */
+static GArray *
+list_candidates (const CuvResult *wanted)
+{
+  GArray *candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
+
+  g_array_append_vals (candidates, &(Candidate){ wanted->format, -1 }, 1);
+  for (int i = 0; wanted->any_video_format && i < CUV_N_VIDEO_FORMATS; i++) {
+    const CuvFormat format = cuv_format_as_video (&wanted->format, cuv_video_formats[i]);
+
+    g_array_append_vals (candidates, &(Candidate){ format, loss_between (&wanted->format, &format) }, 1);
+  }
+  g_array_sort (candidates, compare_loss);
+  return candidates;
+}
+
+/* The part of @peer for one kind of memory, without its features. ANY means system memory. */
+static GstCaps *
+peer_in_memory (const GstCaps *peer, gboolean cuda)
+{
+  g_autoptr (GstCapsFeatures) wanted = gst_caps_features_from_string (cuda ? GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY : GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
+  GstCaps *part = gst_caps_is_any (peer) && !cuda ? gst_caps_new_any () : gst_caps_new_empty ();
+
+  for (guint i = 0; i < gst_caps_get_size (peer); i++) {
+    const GstCapsFeatures *features = gst_caps_get_features (peer, i);
+
+    if (gst_caps_features_is_any (features) ? !cuda : gst_caps_features_is_equal (features, wanted))
+      gst_caps_append_structure (part, gst_structure_copy (gst_caps_get_structure (peer, i)));
+  }
+  return part;
+}
+
+static void
+prefer_string (GstStructure *structure, const char *field, const char *value)
+{
+  if (value && gst_structure_has_field (structure, field))
+    gst_structure_fixate_field_string (structure, field, value);
+  else if (value)
+    gst_structure_set (structure, field, G_TYPE_STRING, value, NULL);
+}
+
+/* Fixed caps of @format that @peer takes, or NULL. */
+static GstCaps *
+match (const CuvFormat *format, gboolean any_colorimetry, const GstCaps *in_caps, GstCaps *peer)
+{
+  g_autoptr (GstStructure) exact = cuv_caps_describe (format, gst_caps_get_structure (in_caps, 0));
+  g_autoptr (GstCaps) ours = gst_caps_new_full (gst_structure_copy (exact), NULL);
+
+  if (any_colorimetry && !gst_caps_can_intersect (ours, peer))
+    gst_structure_remove_fields (gst_caps_get_structure (ours, 0), "colorimetry", "chroma-site", NULL);
+
+  GstCaps *caps = gst_caps_intersect_full (peer, ours, GST_CAPS_INTERSECT_FIRST);
+  if (gst_caps_is_empty (caps)) {
+    gst_caps_unref (caps);
+    return NULL;
+  }
+
+  caps = gst_caps_make_writable (gst_caps_truncate (caps));
+  GstStructure *structure = gst_caps_get_structure (caps, 0);
+  prefer_string (structure, "colorimetry", gst_structure_get_string (exact, "colorimetry"));
+  prefer_string (structure, "chroma-site", gst_structure_get_string (exact, "chroma-site"));
+  if (gst_structure_has_field (structure, "interlace-mode"))
+    gst_structure_fixate_field_string (structure, "interlace-mode", "progressive");
+  if (gst_structure_has_field (structure, "pixel-aspect-ratio"))
+    gst_structure_fixate_field_nearest_fraction (structure, "pixel-aspect-ratio", 1, 1);
+  return gst_caps_fixate (caps);
+}
+
+static GstCaps *
+choose_among (CuvFormats *formats, const GArray *candidates, const GstCaps *in_caps, GstCaps *peer)
+{
+  for (int as_matrix = 0; as_matrix < 2; as_matrix++) {
+    for (guint i = 0; i < candidates->len; i++) {
+      const CuvFormat *result = &g_array_index (candidates, Candidate, i).format;
+      const CuvFormat out = as_matrix ? cuv_format_as_matrix (result) : *result;
+
+      /* No conversion picks YUV for a matrix, whose caps could not say so. */
+      if (as_matrix && (cuv_format_is_subsampled (result) || (i > 0 && cuv_format_is_yuv (result))))
+        continue;
+
+      g_autoptr (GstCaps) caps = match (&out, formats->wanted.any_colorimetry, in_caps, peer);
+      if (caps && cuv_caps_parse (caps, &formats->out, NULL)) {
+        formats->result = cuv_format_is_matrix (&formats->out) ? *result : formats->out;
+        return g_steal_pointer (&caps);
+      }
+    }
+  }
+  return NULL;
+}
+
+GstCaps *
+cuv_choose_output (CuvFormats *formats, const GstCaps *in_caps, GstPad *srcpad, gboolean cuda, GError **error)
+{
+  g_autoptr (GstCaps) peer = gst_pad_peer_query_caps (srcpad, NULL);
+  g_autoptr (GArray) candidates = list_candidates (&formats->wanted);
+
+  for (int in_cuda = cuda; in_cuda >= 0; in_cuda--) {
+    g_autoptr (GstCaps) part = peer_in_memory (peer, in_cuda);
+    GstCaps *caps = choose_among (formats, candidates, in_caps, part);
+
+    if (caps && in_cuda)
+      gst_caps_set_features_simple (caps, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
+    if (caps)
+      return caps;
+  }
+
+  g_autofree char *result = cuv_format_describe (&formats->wanted.format);
+  g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION, "the result is %s%s, which the next element does not take", result, cuda ? "" : " in system memory");
+  return NULL;
+}

@@ -1,0 +1,82 @@
+#include "plugin/negotiation/offer.h"
+
+#include "plugin/memory/compat.h"
+#include "plugin/negotiation/caps.h"
+
+/* A structure called @name with only what @other says of size and rate. */
+static GstStructure *
+frame_of (const GstStructure *other, const char *name)
+{
+  static const char *const fields[] = { "width", "height", "framerate" };
+  GstStructure *structure = gst_structure_new_empty (name);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (fields); i++)
+    if (gst_structure_has_field (other, fields[i]))
+      gst_structure_set_value (structure, fields[i], gst_structure_get_value (other, fields[i]));
+  return structure;
+}
+
+/* Adds the video formats whose numbers fit @matrix. */
+static GstCaps *
+add_video_for (GstCaps *offer, const GstStructure *matrix)
+{
+  g_auto (GValue) formats = G_VALUE_INIT;
+
+  gst_value_list_init (&formats, CUV_N_VIDEO_FORMATS);
+  for (int i = 0; i < CUV_N_VIDEO_FORMATS; i++) {
+    const CuvFormat video = cuv_format_as_video (&(CuvFormat){ 0 }, cuv_video_formats[i]);
+    const CuvFormat numbers = cuv_format_as_matrix (&video);
+    g_autoptr (GstStructure) type = cuv_caps_describe (&numbers, matrix);
+    GValue name = G_VALUE_INIT;
+
+    gst_structure_remove_fields (type, "width", "height", "framerate", NULL);
+    if (cuv_format_is_subsampled (&video) || !gst_structure_can_intersect (type, matrix))
+      continue;
+    g_value_set_static_string (g_value_init (&name, G_TYPE_STRING), gst_video_format_to_string (video.video));
+    gst_value_list_append_and_take_value (&formats, &name);
+  }
+  if (gst_value_list_get_size (&formats) == 0)
+    return offer;
+
+  GstStructure *structure = frame_of (matrix, CUV_VIDEO_CAPS_NAME);
+  gst_structure_set_value (structure, "format", &formats);
+  return gst_caps_merge_structure (offer, structure);
+}
+
+static GstCaps *
+add_loosened (GstCaps *offer, const GstStructure *given, GstPadDirection direction, CuvChanges changes)
+{
+  GstStructure *structure = gst_structure_copy (given);
+  const gboolean video = gst_structure_has_name (given, CUV_VIDEO_CAPS_NAME);
+
+  if (changes & CUV_CHANGES_SIZE)
+    gst_structure_remove_fields (structure, "width", "height", NULL);
+  if (changes & CUV_CHANGES_TYPE)
+    gst_structure_remove_fields (structure, "format", "colorimetry", "chroma-site", "depth", "channels", "layout", "colorspace", NULL);
+  offer = gst_caps_merge_structure (offer, gst_structure_copy (structure));
+
+  if ((changes & CUV_CHANGES_TYPE) || (video && direction == GST_PAD_SINK))
+    offer = gst_caps_merge_structure (offer, frame_of (structure, video ? CUV_MATRIX_CAPS_NAME : CUV_VIDEO_CAPS_NAME));
+  else if (!video && direction == GST_PAD_SRC)
+    offer = add_video_for (offer, structure);
+  gst_structure_free (structure);
+  return offer;
+}
+
+GstCaps *
+cuv_offer_across (const GstCaps *caps, GstPadDirection direction, CuvChanges changes, CuvMemories memories)
+{
+  GstCaps *system = gst_caps_new_empty ();
+
+  /* Upstream should prefer what needs no change. */
+  for (guint i = 0; i < gst_caps_get_size (caps); i++)
+    system = gst_caps_merge_structure (system, gst_structure_copy (gst_caps_get_structure (caps, i)));
+  for (guint i = 0; i < gst_caps_get_size (caps); i++)
+    system = add_loosened (system, gst_caps_get_structure (caps, i), direction, changes);
+  if (memories == CUV_SYSTEM_ONLY || gst_caps_is_empty (system))
+    return system;
+
+  GstCaps *cuda = gst_caps_copy (system);
+  gst_caps_set_features_simple (cuda, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
+  return memories == CUV_CUDA_FIRST ? gst_caps_merge (cuda, system) : gst_caps_merge (system, cuda);
+}

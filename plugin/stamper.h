@@ -1,0 +1,16 @@
+/* Gives times to frames that come as bytes, as from filesrc, by the frame rate of their caps. */
+#pragma once
+
+#include "elements/core/format.h"
+
+/* Starts out as zeros. */
+typedef struct {
+  gboolean active;
+  guint64 frames;
+} CuvStamper;
+
+/* Replaces a segment in bytes with one in time. Takes @event, and returns what to send on. */
+GstEvent *cuv_stamper_segment (CuvStamper *stamper, GstEvent *event);
+
+/* After a segment in bytes, stamps @buffer, which must be exactly one frame of @caps. */
+gboolean cuv_stamper_stamp (CuvStamper *stamper, GstBuffer **buffer, GstPad *pad, const CuvFormat *format, GError **error);

@@ -1,0 +1,19 @@
+npp_root = get_option('npp') == '' ? cuda_root : get_option('npp')
+if not fs.is_file(npp_root / 'include/npp.h')
+  subdir_done()
+endif
+
+# NVIDIA's wheels have no unversioned names for their libraries.
+npp_link_args = []
+foreach name : ['c', 'icc', 'idei', 'if', 'ig', 'im', 'ist']
+  found = run_command('find', '-L', npp_root / 'lib', '-maxdepth', '2', '-name', 'libnpp@0@.so.??'.format(name), check: true).stdout().split('\n')[0]
+  npp_link_args += found
+endforeach
+
+executable('kernel-bench',
+  compile_cuda.process('rows.cu', 'timing.cu', extra_args: ['-I', npp_root / 'include']),
+  'shapes.c',
+  dependencies: elements_dep,
+  link_args: npp_link_args,
+  build_rpath: fs.parent(npp_link_args[0]),
+)

@@ -1,0 +1,127 @@
+"""The benchmark's figures as Markdown tables, with each missed target marked."""
+
+from typing import Any
+
+UHD, HD, EIGHT_K, AWKWARD = "3840x2160", "1920x1080", "7680x4320", "3839x2159"
+SIZES = [UHD, HD, EIGHT_K, AWKWARD]
+
+# NPP's time over ours, at least.
+SPEEDUPS = {
+    "Gaussian RGBA, 5 taps": 3.5,
+    "Gaussian RGBA, 15 taps": 7,
+    "Gaussian RGBA, 31 taps": 10,
+    "Gaussian GRAY8, 5 taps": 2,
+    "Gaussian GRAY8, 15 taps": 10,
+    "Dilate GRAY8, 3x3": 1.5,
+    "Dilate RGBA, 3x3": 2,
+    "Dilate GRAY8, 15x15": 8,
+    "Dilate GRAY8, 31x31": 10,
+    "NV12 to RGB, nearest chroma": 2.5,
+    "RGBA to GRAY8": 1.2,
+    "Warp RGBA, affine": 1.6,
+    "Warp RGBA, perspective": 1.7,
+}
+# Microseconds on an H200, at most.
+CEILINGS = {
+    "Gaussian NV12, sigma 25": 150,
+    "Dilate GRAY8, 151x151": 60,
+    "Dilate GRAY8, 31x31 ellipse": 150,
+}
+# Our time over that of another row, or of the copy, at most.
+RELATIVE = {
+    "Gaussian NV12, 15 taps": (1.8, "Gaussian GRAY8, 15 taps"),
+    "Gaussian P010, 15 taps": (3, "Gaussian NV12, 15 taps"),
+    "Warp NV12, affine": (1.8, "Warp GRAY8, affine"),
+    "Warp P010, affine": (3, "Warp NV12, affine"),
+    "NV12 to RGBA": (1.3, "copy"),
+    "RGBA to NV12": (1.3, "copy"),
+}
+AWKWARD_COST = 1.5
+PIPELINES = {
+    "Main line on resident NV12": (3, "the same chain of NPP calls"),
+    "Resident NV12 to RGBA": (1.8, "`cudaconvert`"),
+    "Host NV12 to host RGBA": (3, "`cudaupload ! cudaconvert ! cudadownload`"),
+}
+PCIE_SHARE = 0.8
+
+Figures = dict[str, Any]
+
+
+def marked(text: str, met: bool) -> str:
+    return text if met else f"{text} **missed**"
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def target(row: Figures, rows: dict[tuple[str, str], Figures]) -> str:
+    name, ours = row["name"], row["ours"]
+    if name in SPEEDUPS:
+        return marked(f"{SPEEDUPS[name]}×", row["npp"] / ours >= SPEEDUPS[name])
+    if name in CEILINGS:
+        return marked(f"{CEILINGS[name]} µs", ours <= CEILINGS[name])
+    factor, other = RELATIVE.get(name, (0, ""))
+    if other == "copy":
+        return marked(f"{factor}× the copy", ours <= factor * row["copy"])
+    if (other, UHD) in rows:
+        label = other.split()[1].rstrip(",")
+        return marked(f"{factor}× {label}", ours <= factor * rows[other, UHD]["ours"])
+    return ""
+
+
+def other_size(row: Figures | None, uhd: float) -> str:
+    if not row:
+        return ""
+    ours, npp = row["ours"], row["npp"]
+    if row["size"] == HD:
+        return marked(f"{ours:.1f} ({npp:.0f})", ours <= npp) if npp else f"{ours:.1f}"
+    return marked(f"{ours:.1f}", ours <= uhd * (4 if row["size"] == EIGHT_K else AWKWARD_COST))
+
+
+def kernel_table(figures: Figures) -> str:
+    rows = {(row["name"], row["size"]): row for row in figures["kernels"]}
+    header = ["Operation", "Ours", "NPP", "Copy", "NPP ÷ ours", "Target", "1080p (NPP)", "8K", AWKWARD]
+    return table(
+        header,
+        [
+            [
+                name,
+                f"{row['ours']:.1f}",
+                f"{row['npp']:.1f}" if row["npp"] else "",
+                f"{row['copy']:.1f}",
+                f"{row['npp'] / row['ours']:.1f}×" if row["npp"] else "",
+                target(row, rows),
+                *(other_size(rows.get((name, other)), row["ours"]) for other in SIZES[1:]),
+            ]
+            for (name, size), row in rows.items()
+            if size == UHD
+        ],
+    )
+
+
+def pipeline_table(figures: Figures) -> str:
+    lines = []
+    for row in figures["pipelines"]:
+        speedup, baseline_name = PIPELINES[row["name"]]
+        ours, baseline = row["ours"], row["baseline"]
+        compared = ["not available", "", f"{speedup}×"]
+        if baseline:
+            ratio = baseline / ours
+            compared = [f"{baseline:.0f}", f"{ratio:.1f}×", marked(f"{speedup}×", ratio >= speedup)]
+        lines.append([f"{row['name']}, against {baseline_name}", f"{ours:.1f}", *compared])
+        if row["name"].startswith("Host"):
+            share = figures["download"] / ours
+            compared = [f"{figures['download']:.0f}", f"{share:.0%}", marked(f"{PCIE_SHARE:.0%}", share >= PCIE_SHARE)]
+            lines.append([f"{row['name']}, against a bare pinned download", f"{ours:.1f}", *compared])
+    return table(["Pipeline", "Ours", "Baseline", "Baseline ÷ ours", "Target"], lines)
+
+
+def render(figures: Figures) -> str:
+    parts = [f"{figures['card']}, NPP {figures['npp']}, {figures['gstreamer']}. Microseconds a frame, at {UHD} unless named."]
+    if figures["kernels"]:
+        parts.append(kernel_table(figures))
+    if figures["pipelines"]:
+        parts.append(pipeline_table(figures))
+    return "\n\n".join(parts)

@@ -1,0 +1,243 @@
+/* Times each row on our kernels, on NPP and as a plain copy, and prints a line of JSON for each.
+ *
+ *   kernel-bench PATTERN WIDTHxHEIGHT...
+ *
+ * Frames are random and rotate through arenas many times the size of the L2 cache. A figure is the
+ * median of batches of launches between two events, in microseconds. */
+#include "kernels/core/sample.h"
+#include "tests/bench/rows.cuh"
+#include "tests/bench/shapes.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <future>
+#include <random>
+#include <regex>
+
+namespace {
+
+constexpr size_t ARENA = 640u << 20, LARGEST_FRAME = 140u << 20;
+constexpr int BATCHES = 7, MOST_LAUNCHES = 200, TAPS = 64;
+constexpr float BATCH_MICROSECONDS = 4000;
+
+[[noreturn]] void
+fail (const std::string &problem)
+{
+  fprintf (stderr, "kernel-bench: %s\n", problem.c_str ());
+  exit (1);
+}
+
+void
+check (cudaError_t status)
+{
+  if (status != cudaSuccess)
+    fail (cudaGetErrorString (status));
+}
+
+__global__ void
+copy_words (const uint4 *from, uint4 *to, size_t count)
+{
+  if (const size_t i = blockIdx.x * (size_t) blockDim.x + threadIdx.x; i < count)
+    to[i] = from[i];
+}
+
+CuvImage
+placed (CuvImage image, uint8_t *data)
+{
+  for (int p = 0; p < image.n_planes; p++)
+    image.planes[p].data = data + (uintptr_t) image.planes[p].data;
+  return image;
+}
+
+size_t
+sample_bytes (const CuvImage &image)
+{
+  size_t bytes = 0;
+
+  for (int p = 0; p < image.n_planes; p++)
+    bytes += (size_t) cuv_plane_row_bytes (&image.planes[p]) * image.planes[p].height;
+  return bytes;
+}
+
+/* A row's frames at one size. */
+struct Ring {
+  size_t in_size, out_size;
+  Frames shape;
+
+  Ring (const char *in, const char *out, NppiSize size)
+      : shape{ pooled_shape (in, size.width, size.height, &in_size), pooled_shape (out, size.width, size.height, &out_size) }
+  {
+    if (std::max (in_size, out_size) > LARGEST_FRAME)
+      fail ("the frame is too large");
+  }
+
+  Frames at (int turn, uint8_t *in, uint8_t *out) const
+  {
+    return { placed (shape.in, in + turn % (ARENA / in_size) * in_size), placed (shape.out, out + turn % (ARENA / out_size) * out_size) };
+  }
+};
+
+class Bench {
+public:
+  Bench () : noise (LARGEST_FRAME)
+  {
+    const std::vector<float> taps (TAPS, 1.f / TAPS);
+    std::mt19937 random (1);
+
+    check (cudaGetDeviceProperties (&card, 0));
+    check (cudaStreamCreate (&stream));
+    check (cudaEventCreate (&start));
+    check (cudaEventCreate (&stop));
+    executor = cuv_executor_new_gpu (stream);
+    for (uint8_t **arena : { &in, &out, &spare })
+      check (cudaMalloc (arena, ARENA));
+    std::generate ((uint32_t *) noise.data (), (uint32_t *) (noise.data () + LARGEST_FRAME), random);
+    for (size_t at = 0; at < ARENA; at += LARGEST_FRAME)
+      check (cudaMemcpy (in + at, noise.data (), std::min (LARGEST_FRAME, ARENA - at), cudaMemcpyHostToDevice));
+    check (cudaMemcpy (spare + 2 * LARGEST_FRAME, taps.data (), sizeof (float) * TAPS, cudaMemcpyHostToDevice));
+  }
+
+  void print_machine ()
+  {
+    const Ring ring ("NV12", "RGBA", { 3840, 2160 });
+    const Frames frames = ring.at (0, in, out);
+    const NppLibraryVersion *npp = nppGetLibVersion ();
+    void *pinned;
+
+    check (cudaMallocHost (&pinned, ring.out_size));
+    const float download = microseconds ([&] (int) { check (cudaMemcpyAsync (pinned, out, ring.out_size, cudaMemcpyDeviceToHost, stream)); });
+    const float main_line = microseconds ([&] (int) { run_npp (npp_main_line, frames); });
+    check (cudaFreeHost (pinned));
+    printf ("{\"card\": \"%s\", \"npp\": \"%d.%d.%d\", \"download\": %.1f, \"npp_main_line\": %.1f}\n", card.name, npp->major, npp->minor, npp->build, download, main_line);
+  }
+
+  /* Compares each row's result with the CPU path's, which run side by side. */
+  void verify (const std::vector<Row> &rows, NppiSize size)
+  {
+    std::vector<std::future<void>> checks;
+
+    for (const Row &row : rows) {
+      const Ring ring (row.in, row.out, size);
+      std::vector<uint8_t> actual (ring.out_size);
+
+      run_ours (row, ring.at (0, in, out));
+      check (cudaMemcpy (actual.data (), out, ring.out_size, cudaMemcpyDeviceToHost));
+      checks.push_back (std::async (std::launch::async, &Bench::compare, this, row, ring, std::move (actual)));
+    }
+  }
+
+  void print_row (const Row &row, NppiSize size)
+  {
+    const Ring ring (row.in, row.out, size);
+    const size_t words = (sample_bytes (ring.shape.in) + sample_bytes (ring.shape.out)) / 2 / sizeof (uint4);
+    const float ours = microseconds ([&] (int turn) { run_ours (row, ring.at (turn, in, out)); });
+    const float copy = microseconds ([&] (int turn) {
+      const size_t at = turn % (ARENA / sizeof (uint4) / words) * words;
+
+      copy_words<<<(words + 255) / 256, 256, 0, stream>>> ((uint4 *) in + at, (uint4 *) out + at, words);
+      check (cudaGetLastError ());
+    });
+    float npp = INFINITY;
+
+    for (const NppWay &way : row.npp)
+      npp = std::min (npp, microseconds ([&] (int turn) { run_npp (way, ring.at (turn, in, out)); }));
+    printf ("{\"name\": \"%s\", \"size\": \"%dx%d\", \"ours\": %.2f, \"copy\": %.2f, \"npp\": %s}\n", row.name.c_str (), size.width, size.height, ours, copy, row.npp.empty () ? "null" : std::to_string (npp).c_str ());
+    fflush (stdout);
+  }
+
+private:
+  void run_ours (const Row &row, const Frames &frames)
+  {
+    row.ours (executor, frames);
+    cuv_scratch_rewind (executor, 0);
+    if (const char *failure = cuv_executor_failure (executor))
+      fail (row.name + ": " + failure);
+  }
+
+  void run_npp (const NppWay &way, const Frames &frames)
+  {
+    const NppStreamContext context = { stream, 0, card.multiProcessorCount, card.maxThreadsPerMultiProcessor, card.maxThreadsPerBlock, card.sharedMemPerBlock, card.major, card.minor };
+
+    if (const int status = way ({ frames, context, { spare, spare + LARGEST_FRAME }, (Npp32f *) (spare + 2 * LARGEST_FRAME) }))
+      fail ("NPP returned " + std::to_string (status));
+  }
+
+  void compare (const Row &row, const Ring &ring, std::vector<uint8_t> actual)
+  {
+    std::vector<uint8_t> expected (ring.out_size);
+    const Frames frames = ring.at (0, noise.data (), expected.data ());
+    CuvExecutor *cpu = cuv_executor_new_cpu ();
+
+    row.ours (cpu, frames);
+    cuv_executor_free (cpu);
+    for (int p = 0; p < frames.out.n_planes; p++) {
+      const CuvPlane &plane = frames.out.planes[p];
+
+      for (int y = 0; y < plane.height; y++) {
+        const uint8_t *want = cuv_plane_row (&plane, y), *got = actual.data () + (want - expected.data ());
+
+        for (int i = 0; i < plane.width * plane.slots; i++)
+          if (!(fabs (cuv_sample_get (plane.type, got, i) - cuv_sample_get (plane.type, want, i)) <= 1))
+            fail (row.name + ": the GPU's result differs from the CPU's in row " + std::to_string (y));
+      }
+    }
+  }
+
+  /* The first two batches warm up, and size the rest. */
+  float microseconds (const std::function<void (int)> &run)
+  {
+    std::vector<float> batches;
+
+    for (int batch = -2, launches = 2, turn = 0; batch < BATCHES; batch++) {
+      float milliseconds;
+
+      check (cudaEventRecord (start, stream));
+      for (int i = 0; i < launches; i++)
+        run (turn++);
+      check (cudaEventRecord (stop, stream));
+      check (cudaEventSynchronize (stop));
+      check (cudaEventElapsedTime (&milliseconds, start, stop));
+
+      const float each = 1000 * milliseconds / launches;
+      if (batch < 0)
+        launches = std::clamp ((int) (BATCH_MICROSECONDS / each), 3, MOST_LAUNCHES);
+      else
+        batches.push_back (each);
+    }
+    std::sort (batches.begin (), batches.end ());
+    return batches[BATCHES / 2];
+  }
+
+  std::vector<uint8_t> noise;
+  cudaDeviceProp card;
+  cudaStream_t stream;
+  cudaEvent_t start, stop;
+  CuvExecutor *executor;
+  uint8_t *in, *out, *spare;
+};
+
+} // namespace
+
+int
+main (int argc, char **argv)
+{
+  if (argc < 3)
+    fail ("expected a pattern of names, and sizes such as 3840x2160");
+
+  std::vector<Row> rows;
+  for (const Row &row : kernel_rows ())
+    if (std::regex_search (row.name, std::regex (argv[1])))
+      rows.push_back (row);
+
+  Bench bench;
+  bench.print_machine ();
+  for (int i = 2; i < argc; i++) {
+    NppiSize size;
+
+    if (sscanf (argv[i], "%dx%d", &size.width, &size.height) != 2)
+      fail (std::string ("expected a size, not ") + argv[i]);
+    bench.verify (rows, size);
+    for (const Row &row : rows)
+      bench.print_row (row, size);
+  }
+}

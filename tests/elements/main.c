@@ -1,0 +1,22 @@
+#include "tests/elements/suites.h"
+#include "tests/support/gpu.h"
+
+#include <gst/gst.h>
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  gst_init (NULL, NULL);
+  gpu_probe ();
+  add_buffer_tests ();
+  add_device_tests ();
+  add_list_tests ();
+  add_negotiation_tests ();
+  add_settings_tests ();
+  add_stream_tests ();
+
+  const int status = g_test_run ();
+  gst_deinit ();
+  return status;
+}

@@ -1,0 +1,94 @@
+#include "kernels/filter/gaussian.h"
+#include "kernels/filter/morphology.h"
+#include "tests/kernels/rig.h"
+#include "tests/kernels/suites.h"
+
+enum { LARGEST_FUSED_RADIUS = 32, LARGEST_DRAWN = 21 };
+
+static CuvGaussianAxis
+random_axis (Rig *rig, int largest)
+{
+  const int radius = rig_int (rig, 0, largest);
+
+  return (CuvGaussianAxis){ rig_real (rig, 0.1, 0.2 + radius / 2.0), radius };
+}
+
+static void
+gaussian (Rig *rig)
+{
+  const int largest = (int[]){ 3, 8, 16, 32, 32, 90, 90, CUV_GAUSSIAN_MAX_RADIUS }[rig_int (rig, 0, 7)];
+  CuvFormat format = rig_format (rig);
+
+  if (largest == CUV_GAUSSIAN_MAX_RADIUS)
+    format.width = MIN (format.width, 70);
+
+  const Twin *src = rig_twin_of (rig, &format);
+  Twin *dst = rig_twin_of (rig, &format);
+  CuvGaussianParams params = { .border = rig_border (rig, &src->on[CPU]) };
+  params.x = random_axis (rig, largest);
+  params.y = random_axis (rig, largest);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_gaussian (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, 1);
+
+  if (format.depth == CUV_U8 && rig->on[GPU]->tensor_cores && !cuv_format_is_subsampled (&format))
+    rig_assert_kernel (rig, MAX (params.x.radius, params.y.radius) > LARGEST_FUSED_RADIUS ? "blur columns on the tensor cores" : "blur on the tensor cores");
+}
+
+static void
+check_morph (Rig *rig, CuvMorphParams *params, const CuvFormat *format)
+{
+  const Twin *src = rig_twin_of (rig, format);
+  Twin *dst = rig_twin_of (rig, format);
+
+  params->keep_alpha = rig_int (rig, 0, 1);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_morph (rig->on[b], params, &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, 0);
+}
+
+static void
+morph_any_shape (Rig *rig)
+{
+  const CuvFormat format = rig_format (rig);
+  const gboolean drawn = rig_int (rig, 0, 3) == 0;
+  const int largest = drawn ? LARGEST_DRAWN : (int[]){ 5, 17, 40, 160 }[rig_int (rig, 0, 3)];
+  double cells[LARGEST_DRAWN * LARGEST_DRAWN];
+  CuvMorphParams params = { .cells = drawn ? cells : NULL };
+
+  params.operation = rig_int (rig, 0, CUV_MORPH_BLACKHAT);
+  params.shape = rig_int (rig, 0, CUV_SHAPE_CROSS);
+  params.width = rig_int (rig, 1, largest);
+  params.height = rig_int (rig, 1, largest);
+  params.anchor_x = rig_int (rig, 0, params.width - 1);
+  params.anchor_y = rig_int (rig, 0, params.height - 1);
+  params.iterations = rig_int (rig, 1, 3);
+  for (int i = 0; drawn && i < params.width * params.height; i++)
+    cells[i] = rig_int (rig, 0, 2) > 0 || i == 0;
+
+  /* With no tap in the frame a float is infinite, and a difference of those is NaN. */
+  if (format.depth == CUV_F32 && (drawn || params.shape == CUV_SHAPE_ELLIPSE)) {
+    params.anchor_x = drawn ? 0 : params.width / 2;
+    params.anchor_y = drawn ? 0 : params.height / 2;
+  }
+  check_morph (rig, &params, &format);
+}
+
+static void
+morph_3x3 (Rig *rig)
+{
+  const CuvFormat format = rig_format (rig);
+  CuvMorphParams params = { rig_int (rig, 0, CUV_MORPH_CLOSE), .width = 3, .height = 3, .anchor_x = 1, .anchor_y = 1, .iterations = 1 };
+
+  check_morph (rig, &params, &format);
+  if (format.depth == CUV_U8 && MIN (format.width, format.height) > 2)
+    rig_assert_kernel (rig, "find 3x3 extrema");
+}
+
+void
+add_filter_tests (void)
+{
+  rig_add ("/filter/gaussian", gaussian);
+  rig_add ("/filter/morph/any-shape", morph_any_shape);
+  rig_add ("/filter/morph/3x3", morph_3x3);
+}

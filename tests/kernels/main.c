@@ -1,0 +1,17 @@
+#include "tests/kernels/suites.h"
+#include "tests/support/gpu.h"
+
+#include <gst/gst.h>
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  gst_init (NULL, NULL);
+  gpu_probe ();
+  add_core_tests ();
+  add_color_tests ();
+  add_filter_tests ();
+  add_geometry_tests ();
+  return g_test_run ();
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+void add_core_tests (void);
+void add_color_tests (void);
+void add_filter_tests (void);
+void add_geometry_tests (void);

@@ -1,0 +1,45 @@
+check_dep = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
+if not check_dep.found()
+  subdir_done()
+endif
+
+test_env = {
+  'G_TEST_SRCDIR': meson.project_source_root(),
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'plugin',
+  'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
+}
+
+kernel_tests = executable('kernel-tests',
+  'kernels/color.c',
+  'kernels/core.c',
+  'kernels/filter.c',
+  'kernels/geometry.c',
+  'kernels/main.c',
+  'kernels/rig.c',
+  'support/gpu.c',
+  dependencies: elements_dep,
+)
+test('kernels', kernel_tests, env: test_env, protocol: 'tap', timeout: 600)
+
+element_tests = executable('element-tests',
+  '../plugin/memory/compat.c',
+  'elements/bed.c',
+  'elements/buffers.c',
+  'elements/device.c',
+  'elements/lists.c',
+  'elements/main.c',
+  'elements/negotiation.c',
+  'elements/settings.c',
+  'elements/streams.c',
+  'support/gpu.c',
+  dependencies: [
+    check_dep,
+    dependency('gstreamer-controller-1.0', include_type: 'system'),
+    elements_dep,
+    gstcuda_dep,
+  ],
+)
+# It watches the GPU's free memory, so nothing runs beside it.
+test('elements', element_tests, env: test_env, protocol: 'tap', timeout: 600, depends: plugin, is_parallel: false)
+
+subdir('bench')

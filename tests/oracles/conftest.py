@@ -1,0 +1,36 @@
+"""Runs every test on both backends."""
+
+import os
+from pathlib import Path
+
+import gst
+import pytest
+
+VARIABLE = "GST_CUDAVISION_BACKEND"
+GPU_DEMANDED = os.environ.get(VARIABLE) == "cuda"
+
+
+@pytest.fixture(scope="session")
+def gpu_problem():
+    try:
+        with gst.Pipeline("videotestsrc num-buffers=1 ! cudagaussian backend=cuda ! fakesink") as pipeline:
+            pipeline.wait()
+    except gst.PipelineError as error:
+        if GPU_DEMANDED or "no usable GPU" not in str(error):
+            raise
+        return str(error)
+    return None
+
+
+@pytest.fixture(autouse=True, params=["cpu", "cuda"])
+def backend(request, monkeypatch):
+    if request.param == "cuda" and (problem := request.getfixturevalue("gpu_problem")):
+        pytest.skip(problem)
+    monkeypatch.setenv(VARIABLE, request.param)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def clip():
+    """The start of a launch line that decodes a bundled clip."""
+    return f'filesrc location="{Path(__file__).parents[2]}/media/street.mp4" ! decodebin'

@@ -1,0 +1,71 @@
+import cv2
+import numpy as np
+import pytest
+from frames import FORMATS, Frame, assert_equal, is_float, limits, random_frame, run
+
+OPERATIONS = ["dilate", "erode", "open", "close", "gradient", "tophat", "blackhat"]
+
+
+def morph(frame, operation, kernel, anchor=(-1, -1), iterations=1, process_alpha=False):
+    code = getattr(cv2, f"MORPH_{operation.upper()}")
+    result = list(frame.channels)
+    count = 1 if frame.is_yuv else 3 if frame.has_alpha and not process_alpha else len(result)
+    for c in range(count):
+        exact = cv2.morphologyEx(result[c], code, kernel, anchor=anchor, iterations=iterations)
+        result[c] = exact.astype(np.float32) if is_float(frame.format) else np.clip(exact, *limits(frame.format))
+    return result[:1] if frame.is_yuv and operation in OPERATIONS[4:] else result
+
+
+def element(shape, width, height, anchor=(-1, -1)):
+    return cv2.getStructuringElement(getattr(cv2, f"MORPH_{shape.upper()}"), (width, height), anchor)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("operation", ["close", "gradient"])
+def test_every_format(format, operation):
+    frame = random_frame(format)
+    assert_equal(run(f"cudamorph operation={operation}", frame), morph(frame, operation, element("rect", 3, 3)))
+
+
+@pytest.mark.parametrize("operation", OPERATIONS)
+@pytest.mark.parametrize("shape", ["rect", "ellipse", "cross"])
+@pytest.mark.parametrize(("width", "height", "iterations"), [(5, 5, 1), (4, 9, 2), (31, 1, 1), (1, 6, 3), (21, 14, 1)])
+def test_shapes(operation, shape, width, height, iterations):
+    frame = random_frame("RGBA")
+    settings = f"operation={operation} shape={shape} kernel-size={width} kernel-height={height}"
+    result = run(f"cudamorph {settings} iterations={iterations} process-alpha=true", frame)
+    assert_equal(result, morph(frame, operation, element(shape, width, height), iterations=iterations, process_alpha=True))
+
+
+@pytest.mark.parametrize("shape", ["rect", "ellipse", "cross"])
+@pytest.mark.parametrize("size", [3, 43, 151, 511])
+def test_large_shapes(shape, size):
+    # Random frames would come out white.
+    sparse = random_frame("GRAY8", 320, 170).channels[0]
+    sparse *= np.random.default_rng(1).random(sparse.shape) < 3e-4
+    frame = Frame("GRAY8", [sparse])
+    result = run(f"cudamorph shape={shape} kernel-size={size}", frame)
+    assert_equal(result, [cv2.dilate(sparse.astype(np.uint8), element(shape, size, size))])
+
+
+@pytest.mark.parametrize("shape", ["rect", "cross"])
+def test_anchor(shape):
+    frame = random_frame("GRAY16_LE")
+    result = run(f"cudamorph operation=open shape={shape} kernel-size=7 anchor-x=0 anchor-y=5", frame)
+    assert_equal(result, morph(frame, "open", element(shape, 7, 7, (0, 5)), (0, 5)))
+
+
+@pytest.mark.parametrize(("width", "height"), [(2, 3), (9, 9), (63, 63)])
+@pytest.mark.parametrize("operation", ["dilate", "erode"])
+def test_drawn_kernel(width, height, operation):
+    kernel = (np.random.default_rng(width).random((height, width)) < 0.6).astype(np.uint8)
+    frame = random_frame("GRAY16_LE", 90, 70)
+    result = run(f'cudamorph operation={operation} kernel="{kernel.tolist()}"', frame)
+    assert_equal(result, morph(frame, operation, kernel))
+
+
+def test_iterated_cross_is_a_diamond():
+    dot = np.zeros((21, 21))
+    dot[10, 10] = 255
+    [diamond] = run("cudamorph shape=cross iterations=5", Frame("GRAY8", [dot])).channels
+    assert np.count_nonzero(diamond) == 61
