@@ -34,5 +34,11 @@ subdir('kernels')
 subdir('elements')
 subdir('plugin')
 if not get_option('tests').disabled()
+  test_env = {
+    'G_TEST_SRCDIR': meson.project_source_root(),
+    'GST_PLUGIN_PATH': meson.project_build_root() / 'plugin',
+    'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
+  }
   subdir('tests')
+  subdir('tools')
 endif

@@ -6,7 +6,11 @@
 
 #define BACKEND_VARIABLE "GST_CUDAVISION_BACKEND"
 
-enum { OLDEST_CAPABILITY = 75, MAX_DEVICES = 64, NEEDED_DRIVER = CUDART_VERSION >= 13000 ? 580 : 525 };
+enum {
+  OLDEST_CAPABILITY = 75,
+  MAX_DEVICES = 64,
+  NEEDED_DRIVER = CUDART_VERSION >= 13000 ? 580 : 525
+};
 
 static const GEnumValue backend_values[] = {
   { CUV_BACKEND_AUTO, "The GPU if one is usable, else the CPU", "auto" },
@@ -48,7 +52,8 @@ read_backend_variable (CuvBackend *backend, GError **error)
       return TRUE;
     }
   }
-  g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, BACKEND_VARIABLE ": expected auto, cuda or cpu, not \"%s\"", name);
+  g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
+      BACKEND_VARIABLE ": expected auto, cuda or cpu, not \"%s\"", name);
   return FALSE;
 }
 
@@ -60,11 +65,15 @@ explain (cudaError_t status)
   int version = 0;
 
   if (cudaDriverGetVersion (&version) != cudaSuccess || version == 0)
-    return g_strdup_printf ("no NVIDIA driver is installed, and driver %d or later is needed", NEEDED_DRIVER);
+    return g_strdup_printf (
+        "no NVIDIA driver is installed, and driver %d or later is needed", NEEDED_DRIVER);
   if (status != cudaErrorInsufficientDriver)
     return g_strdup (cudaGetErrorString (status));
   g_file_get_contents ("/sys/module/nvidia/version", &driver, NULL, NULL);
-  return g_strdup_printf ("the NVIDIA driver (%s) is for CUDA %d.%d, but this build for CUDA %d needs driver %d or later", driver ? g_strstrip (driver) : "of unknown version", version / 1000, version % 1000 / 10, CUDART_VERSION / 1000, NEEDED_DRIVER);
+  return g_strdup_printf ("the NVIDIA driver (%s) is for CUDA %d.%d, but this build for CUDA %d "
+                          "needs driver %d or later",
+      driver ? g_strstrip (driver) : "of unknown version", version / 1000, version % 1000 / 10,
+      CUDART_VERSION / 1000, NEEDED_DRIVER);
 }
 
 static int
@@ -72,7 +81,8 @@ capability_of (int device)
 {
   int major, minor;
 
-  if (cudaDeviceGetAttribute (&major, cudaDevAttrComputeCapabilityMajor, device) != cudaSuccess || cudaDeviceGetAttribute (&minor, cudaDevAttrComputeCapabilityMinor, device) != cudaSuccess)
+  if (cudaDeviceGetAttribute (&major, cudaDevAttrComputeCapabilityMajor, device) != cudaSuccess ||
+      cudaDeviceGetAttribute (&minor, cudaDevAttrComputeCapabilityMinor, device) != cudaSuccess)
     return 0;
   return 10 * major + minor;
 }
@@ -86,14 +96,16 @@ primary_context (int device)
   static GMutex lock;
   static GWeakRef wrappers[MAX_DEVICES];
   static GModule *driver;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   GstCudaContext *context = g_weak_ref_get (&wrappers[device]);
   CUresult (*retain) (CUcontext *, CUdevice);
   CUcontext handle;
 
   if (!driver && gst_cuda_load_library ())
     driver = g_module_open ("libcuda.so.1", G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
-  if (!context && driver && g_module_symbol (driver, "cuDevicePrimaryCtxRetain", (gpointer *) &retain) && retain (&handle, device) == CUDA_SUCCESS) {
+  if (!context && driver &&
+      g_module_symbol (driver, "cuDevicePrimaryCtxRetain", (gpointer *) &retain) &&
+      retain (&handle, device) == CUDA_SUCCESS) {
     context = gst_cuda_context_new_wrapped (handle, device);
     g_weak_ref_set (&wrappers[device], context);
   }
@@ -140,7 +152,8 @@ shared_context (GstElement *element, int device_id)
   context = given_context (element, device_id);
   if (context)
     return context;
-  gst_element_post_message (element, gst_message_new_need_context (GST_OBJECT (element), GST_CUDA_CONTEXT_TYPE));
+  gst_element_post_message (
+      element, gst_message_new_need_context (GST_OBJECT (element), GST_CUDA_CONTEXT_TYPE));
   return given_context (element, device_id);
 }
 
@@ -149,27 +162,34 @@ static char *
 open_gpu (GstElement *element, int device_id, int count, GstCudaContext **result)
 {
   g_autoptr (GstObject) shared = (GstObject *) shared_context (element, device_id);
-  int device = shared ? cuv_context_device_id (GST_CUDA_CONTEXT (shared)) : MAX (device_id, 0), architecture;
+  int device = shared ? cuv_context_device_id (GST_CUDA_CONTEXT (shared)) : MAX (device_id, 0),
+      architecture;
 
-  while (!shared && device_id < 0 && device + 1 < count && capability_of (device) < OLDEST_CAPABILITY)
+  while (
+      !shared && device_id < 0 && device + 1 < count && capability_of (device) < OLDEST_CAPABILITY)
     device++;
   if (capability_of (device) < OLDEST_CAPABILITY)
-    return g_strdup_printf ("GPU %d has compute capability %d.%d, but 7.5 or later is needed", device, capability_of (device) / 10, capability_of (device) % 10);
+    return g_strdup_printf ("GPU %d has compute capability %d.%d, but 7.5 or later is needed",
+        device, capability_of (device) / 10, capability_of (device) % 10);
 
-  g_autoptr (GstObject) held = shared ? gst_object_ref (shared) : (GstObject *) primary_context (device);
+  g_autoptr (GstObject) held =
+      shared ? gst_object_ref (shared) : (GstObject *) primary_context (device);
   GstCudaContext *context = (GstCudaContext *) held;
   if (!context || !gst_cuda_context_push (context))
-    return g_strdup_printf ("no CUDA context could be created on GPU %d, which may be out of memory", device);
+    return g_strdup_printf (
+        "no CUDA context could be created on GPU %d, which may be out of memory", device);
   const cudaError_t status = cuv_kernel_architecture (&architecture);
   gst_cuda_context_pop (NULL);
   if (status != cudaSuccess)
-    return g_strdup_printf ("the kernels do not load on GPU %d: %s", device, cudaGetErrorString (status));
+    return g_strdup_printf (
+        "the kernels do not load on GPU %d: %s", device, cudaGetErrorString (status));
 
   if (!shared) {
     GstContext *announced = gst_context_new_cuda_context (context);
 
     gst_element_set_context (element, announced);
-    gst_element_post_message (element, gst_message_new_have_context (GST_OBJECT (element), announced));
+    gst_element_post_message (
+        element, gst_message_new_have_context (GST_OBJECT (element), announced));
   }
   *result = gst_object_ref (context);
   return NULL;
@@ -183,11 +203,13 @@ warn_once (GstElement *element, const char *cause)
   for (GstObject *parent; (parent = gst_object_get_parent (top)); top = parent)
     gst_object_unref (top);
   if (g_object_replace_data (G_OBJECT (top), "cudavision-warned", NULL, top, NULL, NULL))
-    GST_ELEMENT_WARNING (element, RESOURCE, NOT_FOUND, ("Running on the CPU, as there is no usable GPU: %s.", cause), (NULL));
+    GST_ELEMENT_WARNING (element, RESOURCE, NOT_FOUND,
+        ("Running on the CPU, as there is no usable GPU: %s.", cause), (NULL));
 }
 
 gboolean
-cuv_device_open (GstElement *element, CuvBackend backend, int device_id, GstCudaContext **context, GError **error)
+cuv_device_open (GstElement *element, CuvBackend backend, int device_id, GstCudaContext **context,
+    GError **error)
 {
   int count = 0;
 
@@ -200,13 +222,16 @@ cuv_device_open (GstElement *element, CuvBackend backend, int device_id, GstCuda
   const cudaError_t status = cudaGetDeviceCount (&count);
   count = MIN (count, MAX_DEVICES);
   if (status == cudaSuccess && device_id >= count) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, "property \"cuda-device-id\": there is no GPU %d; expected -1 to %d", device_id, count - 1);
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+        "property \"cuda-device-id\": there is no GPU %d; expected -1 to %d", device_id, count - 1);
     return FALSE;
   }
 
-  g_autofree char *cause = status == cudaSuccess ? open_gpu (element, device_id, count, context) : explain (status);
+  g_autofree char *cause =
+      status == cudaSuccess ? open_gpu (element, device_id, count, context) : explain (status);
   if (cause && backend == CUV_BACKEND_CUDA) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, "the backend is cuda, but there is no usable GPU: %s", cause);
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+        "the backend is cuda, but there is no usable GPU: %s", cause);
     return FALSE;
   }
   if (cause)

@@ -15,14 +15,23 @@ typedef struct {
 GType gst_cuda_vision_transform_get_type (void);
 G_DEFINE_ABSTRACT_TYPE (GstCudaVisionTransform, gst_cuda_vision_transform, GST_TYPE_BASE_TRANSFORM)
 
-enum { PROP_DEVICE_ID = 1, PROP_BACKEND, PROP_ACTIVE_BACKEND, PROP_ACTIVE_DEVICE_ID, PROP_FIRST_OWN };
+enum {
+  PROP_DEVICE_ID = 1,
+  PROP_BACKEND,
+  PROP_ACTIVE_BACKEND,
+  PROP_ACTIVE_DEVICE_ID,
+  PROP_FIRST_OWN
+};
 
 void
 cuv_transform_post (CuvTransform *self, GstMessageType type, const GError *error)
 {
-  const char *consequence = type == GST_MESSAGE_WARNING ? "; the last good settings stay in force" : "";
+  const char *consequence =
+      type == GST_MESSAGE_WARNING ? "; the last good settings stay in force" : "";
 
-  gst_element_message_full (GST_ELEMENT (self), type, error->domain, error->code, g_strdup_printf ("%s: %s%s.", self->element->name, error->message, consequence), NULL, __FILE__, GST_FUNCTION, __LINE__);
+  gst_element_message_full (GST_ELEMENT (self), type, error->domain, error->code,
+      g_strdup_printf ("%s: %s%s.", self->element->name, error->message, consequence), NULL,
+      __FILE__, GST_FUNCTION, __LINE__);
 }
 
 static void
@@ -102,10 +111,13 @@ transform_change_state (GstElement *element, GstStateChange transition)
 {
   CuvTransform *self = (CuvTransform *) element;
 
-  if ((transition == GST_STATE_CHANGE_NULL_TO_READY || transition == GST_STATE_CHANGE_READY_TO_PAUSED) && !update_device (self))
+  if ((transition == GST_STATE_CHANGE_NULL_TO_READY ||
+          transition == GST_STATE_CHANGE_READY_TO_PAUSED) &&
+      !update_device (self))
     return GST_STATE_CHANGE_FAILURE;
 
-  const GstStateChangeReturn result = GST_ELEMENT_CLASS (gst_cuda_vision_transform_parent_class)->change_state (element, transition);
+  const GstStateChangeReturn result = GST_ELEMENT_CLASS (gst_cuda_vision_transform_parent_class)
+                                          ->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_READY_TO_NULL)
     set_device (self, CUV_BACKEND_AUTO, NULL);
   return result;
@@ -136,10 +148,20 @@ gst_cuda_vision_transform_class_init (GstCudaVisionTransformClass *klass)
   GST_ELEMENT_CLASS (klass)->change_state = transform_change_state;
   cuv_transform_install_methods (&klass->parent, gst_cuda_vision_transform_parent_class);
 
-  g_object_class_install_property (object_class, PROP_DEVICE_ID, g_param_spec_int ("cuda-device-id", "CUDA device", "The GPU to use (-1: any)", -1, G_MAXINT, -1, until_ready));
-  g_object_class_install_property (object_class, PROP_BACKEND, g_param_spec_enum ("backend", "Backend", "Where to compute. GST_CUDAVISION_BACKEND replaces auto", cuv_backend_get_type (), CUV_BACKEND_AUTO, until_ready));
-  g_object_class_install_property (object_class, PROP_ACTIVE_BACKEND, g_param_spec_enum ("active-backend", "Active backend", "Where it computes (auto: not yet chosen)", cuv_backend_get_type (), CUV_BACKEND_AUTO, readable));
-  g_object_class_install_property (object_class, PROP_ACTIVE_DEVICE_ID, g_param_spec_int ("active-device-id", "Active CUDA device", "The GPU in use (-1: none)", -1, G_MAXINT, -1, readable));
+  g_object_class_install_property (object_class, PROP_DEVICE_ID,
+      g_param_spec_int ("cuda-device-id", "CUDA device", "The GPU to use (-1: any)", -1, G_MAXINT,
+          -1, until_ready));
+  g_object_class_install_property (object_class, PROP_BACKEND,
+      g_param_spec_enum ("backend", "Backend",
+          "Where to compute. GST_CUDAVISION_BACKEND replaces auto", cuv_backend_get_type (),
+          CUV_BACKEND_AUTO, until_ready));
+  g_object_class_install_property (object_class, PROP_ACTIVE_BACKEND,
+      g_param_spec_enum ("active-backend", "Active backend",
+          "Where it computes (auto: not yet chosen)", cuv_backend_get_type (), CUV_BACKEND_AUTO,
+          readable));
+  g_object_class_install_property (object_class, PROP_ACTIVE_DEVICE_ID,
+      g_param_spec_int ("active-device-id", "Active CUDA device", "The GPU in use (-1: none)", -1,
+          G_MAXINT, -1, readable));
 }
 
 static void
@@ -153,11 +175,13 @@ gst_cuda_vision_transform_init (CuvTransform *self)
 }
 
 static void
-add_pad_template (GstElementClass *klass, const char *name, GstPadDirection direction, gboolean cuda)
+add_pad_template (
+    GstElementClass *klass, const char *name, GstPadDirection direction, gboolean cuda)
 {
   g_autoptr (GstCaps) caps = cuv_caps_template (cuda);
 
-  gst_element_class_add_pad_template (klass, gst_pad_template_new (name, direction, GST_PAD_ALWAYS, caps));
+  gst_element_class_add_pad_template (
+      klass, gst_pad_template_new (name, direction, GST_PAD_ALWAYS, caps));
   GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
 }
 
@@ -168,7 +192,8 @@ element_class_init (gpointer class_pointer, gpointer descriptor)
   const CuvElement *element = descriptor;
 
   klass->element = element;
-  gst_element_class_set_static_metadata (class_pointer, element->title, element->category, element->description, "The gst-cudavision authors");
+  gst_element_class_set_static_metadata (class_pointer, element->title, element->category,
+      element->description, "The gst-cudavision authors");
   add_pad_template (class_pointer, "sink", GST_PAD_SINK, TRUE);
   add_pad_template (class_pointer, "src", GST_PAD_SRC, !(element->flags & CUV_SYSTEM_OUTPUT));
 
@@ -192,7 +217,8 @@ element_init (GTypeInstance *instance, gpointer class_pointer)
   self->changes = klass->element->changes ? CUV_CHANGES_SIZE | CUV_CHANGES_TYPE : 0;
   self->values = g_new0 (GValue, klass->n_specs);
   for (guint i = 0; i < klass->n_specs; i++)
-    g_param_value_set_default (klass->specs[i], g_value_init (&self->values[i], klass->specs[i]->value_type));
+    g_param_value_set_default (
+        klass->specs[i], g_value_init (&self->values[i], klass->specs[i]->value_type));
 }
 
 gboolean
@@ -206,7 +232,9 @@ cuv_element_register (GstPlugin *plugin, const CuvElement *element, const char *
     .instance_init = element_init,
   };
   const char *stem = name + strlen (g_str_has_prefix (name, "cudavision") ? "cudavision" : "cuda");
-  g_autofree char *type_name = g_strdup_printf ("GstCudaVision%s%c%s", g_str_equal (name, element->name) ? "" : "Short", g_ascii_toupper (stem[0]), stem + 1);
+  g_autofree char *type_name = g_strdup_printf ("GstCudaVision%s%c%s",
+      g_str_equal (name, element->name) ? "" : "Short", g_ascii_toupper (stem[0]), stem + 1);
 
-  return gst_element_register (plugin, name, GST_RANK_NONE, g_type_register_static (gst_cuda_vision_transform_get_type (), type_name, &info, 0));
+  return gst_element_register (plugin, name, GST_RANK_NONE,
+      g_type_register_static (gst_cuda_vision_transform_get_type (), type_name, &info, 0));
 }

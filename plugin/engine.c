@@ -29,10 +29,13 @@ cuv_engine_new (GstCudaContext *context, GError **error)
 
   engine->context = gst_object_ref (context);
   engine->stream = cuv_stream_new (context);
-  if (engine->stream ? cuv_engine_enter (engine, error) : fail (error, "could not create a CUDA stream")) {
+  if (engine->stream ? cuv_engine_enter (engine, error) :
+                       fail (error, "could not create a CUDA stream")) {
     engine->executor = cuv_executor_new_gpu (cuv_stream_handle (engine->stream));
-    cuv_check (engine->executor, cudaEventCreateWithFlags (&engine->handover, cudaEventDisableTiming), "create an event");
-    cuv_check (engine->executor, cudaEventCreateWithFlags (&engine->milestone, cudaEventDisableTiming), "create an event");
+    cuv_check (engine->executor,
+        cudaEventCreateWithFlags (&engine->handover, cudaEventDisableTiming), "create an event");
+    cuv_check (engine->executor,
+        cudaEventCreateWithFlags (&engine->milestone, cudaEventDisableTiming), "create an event");
     if (cuv_engine_leave (engine, error))
       return engine;
   }
@@ -69,7 +72,8 @@ cuv_engine_check (const CuvEngine *engine, GError **error)
 gboolean
 cuv_engine_enter (CuvEngine *engine, GError **error)
 {
-  return !engine->context || gst_cuda_context_push (engine->context) || fail (error, "could not use the CUDA context");
+  return !engine->context || gst_cuda_context_push (engine->context) ||
+      fail (error, "could not use the CUDA context");
 }
 
 gboolean
@@ -83,7 +87,8 @@ cuv_engine_leave (CuvEngine *engine, GError **error)
       cuv_executor_wait (executor);
     } else if (++engine->frames % FRAMES_PER_MILESTONE == 0) {
       cuv_check (executor, cudaEventSynchronize (engine->milestone), "finish the work on the GPU");
-      cuv_check (executor, cudaEventRecord (engine->milestone, executor->stream), "record an event");
+      cuv_check (
+          executor, cudaEventRecord (engine->milestone, executor->stream), "record an event");
     }
     gst_cuda_context_pop (NULL);
   }
@@ -94,15 +99,20 @@ cuv_engine_leave (CuvEngine *engine, GError **error)
 void
 cuv_engine_order (CuvEngine *engine, cudaStream_t before, cudaStream_t after)
 {
-  if (before != after && cuv_check (engine->executor, cudaEventRecord (engine->handover, before), "order two streams"))
-    cuv_check (engine->executor, cudaStreamWaitEvent (after, engine->handover, 0), "order two streams");
+  if (before != after &&
+      cuv_check (engine->executor, cudaEventRecord (engine->handover, before), "order two streams"))
+    cuv_check (
+        engine->executor, cudaStreamWaitEvent (after, engine->handover, 0), "order two streams");
 }
 
 /* Returns the size of the pool's buffers in @size. */
 static GstBufferPool *
-create_pool (CuvEngine *engine, GstCaps *caps, const CuvFormat *format, guint min_buffers, guint *size)
+create_pool (
+    CuvEngine *engine, GstCaps *caps, const CuvFormat *format, guint min_buffers, guint *size)
 {
-  GstBufferPool *pool = cuv_caps_are_cuda (caps) ? cuv_cuda_pool_new (engine->context, engine->stream, caps) : cuv_host_pool_new (engine->host_allocator, caps, format, min_buffers);
+  GstBufferPool *pool = cuv_caps_are_cuda (caps) ?
+      cuv_cuda_pool_new (engine->context, engine->stream, caps) :
+      cuv_host_pool_new (engine->host_allocator, caps, format, min_buffers);
 
   if (pool) {
     GstStructure *config = gst_buffer_pool_get_config (pool);
@@ -145,7 +155,8 @@ cuv_engine_propose_allocation (CuvEngine *engine, GstQuery *query)
 static gboolean
 adopt_stream (CuvEngine *engine, GstBufferPool *pool, GError **error)
 {
-  if (!GST_IS_CUDA_BUFFER_POOL (pool) || !cuv_contexts_match (GST_CUDA_BUFFER_POOL (pool)->context, engine->context))
+  if (!GST_IS_CUDA_BUFFER_POOL (pool) ||
+      !cuv_contexts_match (GST_CUDA_BUFFER_POOL (pool)->context, engine->context))
     return TRUE;
   if (!cuv_engine_enter (engine, error))
     return FALSE;

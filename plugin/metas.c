@@ -3,7 +3,8 @@
 #include "plugin/memory/layout.h"
 
 gboolean
-cuv_meta_still_holds (const GstMeta *meta, GstBuffer *in, const CuvElement *element, const CuvFormats *formats)
+cuv_meta_still_holds (
+    const GstMeta *meta, GstBuffer *in, const CuvElement *element, const CuvFormats *formats)
 {
   const char *const *tags = gst_meta_api_type_get_tags (meta->info->api);
 
@@ -11,7 +12,10 @@ cuv_meta_still_holds (const GstMeta *meta, GstBuffer *in, const CuvElement *elem
     return cuv_buffer_has_pending_crop (in, &formats->in);
   if (!tags)
     return TRUE;
-  if (g_strv_contains (tags, GST_META_TAG_VIDEO_COLORSPACE_STR) && !gst_video_colorimetry_is_equal (&formats->in.colorimetry, &formats->out.colorimetry))
+  if (g_strv_contains (tags, GST_META_TAG_VIDEO_COLORSPACE_STR) &&
+      !gst_video_colorimetry_is_equal (&formats->in.colorimetry, &formats->out.colorimetry))
     return FALSE;
-  return !(element->flags & CUV_MOVES_PIXELS) || !(g_strv_contains (tags, GST_META_TAG_VIDEO_SIZE_STR) || g_strv_contains (tags, GST_META_TAG_VIDEO_ORIENTATION_STR));
+  return !(element->flags & CUV_MOVES_PIXELS) ||
+      !(g_strv_contains (tags, GST_META_TAG_VIDEO_SIZE_STR) ||
+          g_strv_contains (tags, GST_META_TAG_VIDEO_ORIENTATION_STR));
 }

@@ -4,4 +4,5 @@
 #include "plugin/negotiation/choice.h"
 
 /* Whether @meta of the buffer @in is as true of the result. */
-gboolean cuv_meta_still_holds (const GstMeta *meta, GstBuffer *in, const CuvElement *element, const CuvFormats *formats);
+gboolean cuv_meta_still_holds (
+    const GstMeta *meta, GstBuffer *in, const CuvElement *element, const CuvFormats *formats);

@@ -13,14 +13,20 @@ plugin_init (GstPlugin *plugin)
   /* libgstcuda changes its signatures from one minor version to the next, under one soname. */
   gst_version (&major, &minor, &micro, &nano);
   if (minor != GST_VERSION_MINOR) {
-    g_printerr (PACKAGE " was built for GStreamer 1.%d and cannot run under 1.%u. Build it again.\n", GST_VERSION_MINOR, minor);
+    g_printerr (PACKAGE
+        " was built for GStreamer 1.%d and cannot run under 1.%u. Build it again.\n",
+        GST_VERSION_MINOR, minor);
     return FALSE;
   }
 
   for (const CuvElement *const *element = cuv_elements; *element; element++)
     if (!cuv_element_register (plugin, *element, (*element)->name))
       return FALSE;
-  return !cuv_short_names_are_free (plugin) || (cuv_element_register (plugin, &cuv_upload_element, "cudaupload") && cuv_element_register (plugin, &cuv_download_element, "cudadownload"));
+  return !cuv_short_names_are_free (plugin) ||
+      (cuv_element_register (plugin, &cuv_upload_element, "cudaupload") &&
+          cuv_element_register (plugin, &cuv_download_element, "cudadownload"));
 }
 
-GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, cudavision, "OpenCV-style image operations on the GPU", plugin_init, CUV_VERSION, "MIT/X11", PACKAGE, PACKAGE)
+GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, cudavision,
+    "OpenCV-style image operations on the GPU", plugin_init, CUV_VERSION, "MIT/X11", PACKAGE,
+    PACKAGE)

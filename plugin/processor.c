@@ -4,7 +4,8 @@
 #include "plugin/memory/layout.h"
 
 gboolean
-cuv_processor_start (CuvProcessor *processor, const CuvElement *element, GstCudaContext *context, GError **error)
+cuv_processor_start (
+    CuvProcessor *processor, const CuvElement *element, GstCudaContext *context, GError **error)
 {
   *processor = (CuvProcessor){ .element = element, .engine = cuv_engine_new (context, error) };
   return processor->engine != NULL;
@@ -37,12 +38,14 @@ set_chroma_aside (CuvJob *job, const CuvImage *input)
 }
 
 static void
-compute (CuvProcessor *processor, gconstpointer settings, const CuvFormats *formats, const CuvFrame *in, const CuvFrame *out)
+compute (CuvProcessor *processor, gconstpointer settings, const CuvFormats *formats,
+    const CuvFrame *in, const CuvFrame *out)
 {
   const CuvElement *element = processor->element;
   CuvExecutor *executor = processor->engine->executor;
 
-  if (!element->process || ((element->flags & CUV_ONLY_CONVERTS) && cuv_format_equal (&formats->in, &formats->result))) {
+  if (!element->process ||
+      ((element->flags & CUV_ONLY_CONVERTS) && cuv_format_equal (&formats->in, &formats->result))) {
     cuv_copy (executor, &in->image, &out->image);
     return;
   }
@@ -65,14 +68,17 @@ compute (CuvProcessor *processor, gconstpointer settings, const CuvFormats *form
 }
 
 gboolean
-cuv_processor_run (CuvProcessor *processor, gconstpointer settings, const CuvFormats *formats, GstBuffer *in, GstBuffer *out, GError **error)
+cuv_processor_run (CuvProcessor *processor, gconstpointer settings, const CuvFormats *formats,
+    GstBuffer *in, GstBuffer *out, GError **error)
 {
   CuvEngine *engine = processor->engine;
   CuvFrame source, target;
   gboolean done = FALSE;
 
-  if ((processor->element->flags & CUV_MOVES_PIXELS) && cuv_buffer_has_pending_crop (in, &formats->in)) {
-    g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "expected the buffer's crop meta to have the size that its caps state");
+  if ((processor->element->flags & CUV_MOVES_PIXELS) &&
+      cuv_buffer_has_pending_crop (in, &formats->in)) {
+    g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "expected the buffer's crop meta to have the size that its caps state");
     return FALSE;
   }
   if (!cuv_engine_enter (engine, error))

@@ -10,10 +10,12 @@ typedef struct {
   CuvLane upload, download;
 } CuvProcessor;
 
-gboolean cuv_processor_start (CuvProcessor *processor, const CuvElement *element, GstCudaContext *context, GError **error);
+gboolean cuv_processor_start (
+    CuvProcessor *processor, const CuvElement *element, GstCudaContext *context, GError **error);
 void cuv_processor_stop (CuvProcessor *processor);
 
-gboolean cuv_processor_run (CuvProcessor *processor, gconstpointer settings, const CuvFormats *formats, GstBuffer *in, GstBuffer *out, GError **error);
+gboolean cuv_processor_run (CuvProcessor *processor, gconstpointer settings,
+    const CuvFormats *formats, GstBuffer *in, GstBuffer *out, GError **error);
 
 /* Waits for all frames so far, to learn of a failure in the last ones. */
 gboolean cuv_processor_drain (CuvProcessor *processor, GError **error);

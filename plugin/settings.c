@@ -30,11 +30,14 @@ cuv_property_spec_new (const CuvProperty *property)
   case CUV_PROPERTY_BOOLEAN:
     return g_param_spec_boolean (name, name, blurb, property->initial != 0, numeric);
   case CUV_PROPERTY_INT:
-    return g_param_spec_int (name, name, blurb, (int) property->minimum, (int) property->maximum, (int) property->initial, numeric);
+    return g_param_spec_int (name, name, blurb, (int) property->minimum, (int) property->maximum,
+        (int) property->initial, numeric);
   case CUV_PROPERTY_DOUBLE:
-    return g_param_spec_double (name, name, blurb, property->minimum, property->maximum, property->initial, numeric);
+    return g_param_spec_double (
+        name, name, blurb, property->minimum, property->maximum, property->initial, numeric);
   case CUV_PROPERTY_ENUM:
-    return g_param_spec_enum (name, name, blurb, enum_type (property->choices), (int) property->initial, numeric);
+    return g_param_spec_enum (
+        name, name, blurb, enum_type (property->choices), (int) property->initial, numeric);
   default:
     return g_param_spec_string (name, name, blurb, NULL, live);
   }
@@ -67,7 +70,8 @@ cuv_settings_new (const CuvElement *element, const GValue *values, GError **erro
   gpointer settings = g_malloc0 (MAX (element->settings_size, 1));
   gboolean good = TRUE;
 
-  for (const CuvProperty *property = element->properties; good && property && property->name; property++)
+  for (const CuvProperty *property = element->properties; good && property && property->name;
+       property++)
     good = read_value (property, values++, G_STRUCT_MEMBER_P (settings, property->offset), error);
   if (good && (!element->check || element->check (settings, error)))
     return settings;
@@ -79,7 +83,8 @@ cuv_settings_new (const CuvElement *element, const GValue *values, GError **erro
 void
 cuv_settings_free (const CuvElement *element, gpointer settings)
 {
-  for (const CuvProperty *property = element->properties; settings && property && property->name; property++)
+  for (const CuvProperty *property = element->properties; settings && property && property->name;
+       property++)
     if (property->kind == CUV_PROPERTY_LIST)
       cuv_list_clear (G_STRUCT_MEMBER_P (settings, property->offset));
   g_free (settings);

@@ -21,14 +21,16 @@ getenv_versioned (const char *name)
 static char *
 plugin_path (void)
 {
-  const char *extra = getenv_versioned ("GST_PLUGIN_PATH"), *system = getenv_versioned ("GST_PLUGIN_SYSTEM_PATH");
+  const char *extra = getenv_versioned ("GST_PLUGIN_PATH"),
+             *system = getenv_versioned ("GST_PLUGIN_SYSTEM_PATH");
   Dl_info core;
 
   if (system || !dladdr ((void *) gst_init, &core))
     return g_strjoin (":", extra ? extra : "", system, NULL);
 
   g_autofree char *libdir = g_path_get_dirname (core.dli_fname);
-  return g_strdup_printf ("%s:%s/gstreamer-1.0/plugins:%s/gstreamer-1.0", extra ? extra : "", g_get_user_data_dir (), libdir);
+  return g_strdup_printf ("%s:%s/gstreamer-1.0/plugins:%s/gstreamer-1.0", extra ? extra : "",
+      g_get_user_data_dir (), libdir);
 }
 
 static gboolean
@@ -62,7 +64,9 @@ gpu_exists (void)
   int count = 0, version = 0;
   const cudaError_t status = cudaGetDeviceCount (&count);
 
-  return count > 0 || (status == cudaErrorInsufficientDriver && cudaDriverGetVersion (&version) == cudaSuccess && version > 0 && g_file_test ("/dev/nvidiactl", G_FILE_TEST_EXISTS));
+  return count > 0 ||
+      (status == cudaErrorInsufficientDriver && cudaDriverGetVersion (&version) == cudaSuccess &&
+          version > 0 && g_file_test ("/dev/nvidiactl", G_FILE_TEST_EXISTS));
 }
 
 gboolean
@@ -72,10 +76,15 @@ cuv_short_names_are_free (GstPlugin *plugin)
   g_auto (GStrv) folders = g_strsplit (path, ":", -1);
   gboolean installed = FALSE;
 
-  gst_plugin_add_dependency_simple (plugin, "GST_PLUGIN_PATH:GST_PLUGIN_PATH_1_0:GST_PLUGIN_SYSTEM_PATH:GST_PLUGIN_SYSTEM_PATH_1_0", path, NVCODEC_FILE, GST_PLUGIN_DEPENDENCY_FLAG_NONE);
-  gst_plugin_add_dependency_simple (plugin, "CUDA_VISIBLE_DEVICES:LD_LIBRARY_PATH", "/dev:/etc", "nvidiactl,ld.so.cache", GST_PLUGIN_DEPENDENCY_FLAG_NONE);
+  gst_plugin_add_dependency_simple (plugin,
+      "GST_PLUGIN_PATH:GST_PLUGIN_PATH_1_0:GST_PLUGIN_SYSTEM_PATH:GST_PLUGIN_SYSTEM_PATH_1_0", path,
+      NVCODEC_FILE, GST_PLUGIN_DEPENDENCY_FLAG_NONE);
+  gst_plugin_add_dependency_simple (plugin, "CUDA_VISIBLE_DEVICES:LD_LIBRARY_PATH", "/dev:/etc",
+      "nvidiactl,ld.so.cache", GST_PLUGIN_DEPENDENCY_FLAG_NONE);
 
   for (char **folder = folders; *folder && !installed; folder++)
     installed = holds_nvcodec (*folder, REGISTRY_SCAN_DEPTH);
-  return !(installed && (library_loads ("libnvcuvid.so.1") || library_loads ("libnvidia-encode.so.1")) && gpu_exists ());
+  return !(installed &&
+      (library_loads ("libnvcuvid.so.1") || library_loads ("libnvidia-encode.so.1")) &&
+      gpu_exists ());
 }

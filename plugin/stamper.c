@@ -18,16 +18,22 @@ cuv_stamper_segment (CuvStamper *stamper, GstEvent *event)
 }
 
 gboolean
-cuv_stamper_stamp (CuvStamper *stamper, GstBuffer **buffer, GstPad *pad, const CuvFormat *format, GError **error)
+cuv_stamper_stamp (
+    CuvStamper *stamper, GstBuffer **buffer, GstPad *pad, const CuvFormat *format, GError **error)
 {
   if (!stamper->active)
     return TRUE;
 
-  const gsize size = gst_buffer_get_size (*buffer), expected = cuv_format_default_layout (format).size;
-  if (size != expected && GST_BUFFER_OFFSET_IS_VALID (*buffer) && !gst_buffer_get_video_meta (*buffer)) {
+  const gsize size = gst_buffer_get_size (*buffer),
+              expected = cuv_format_default_layout (format).size;
+  if (size != expected && GST_BUFFER_OFFSET_IS_VALID (*buffer) &&
+      !gst_buffer_get_video_meta (*buffer)) {
     g_autofree char *frame = cuv_format_describe (format);
 
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "the buffer has %" G_GSIZE_FORMAT " bytes, but %s takes %" G_GSIZE_FORMAT "; check the source's blocksize and the file's length", size, frame, expected);
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "the buffer has %" G_GSIZE_FORMAT " bytes, but %s takes %" G_GSIZE_FORMAT
+        "; check the source's blocksize and the file's length",
+        size, frame, expected);
     return FALSE;
   }
 

@@ -13,4 +13,5 @@ typedef struct {
 GstEvent *cuv_stamper_segment (CuvStamper *stamper, GstEvent *event);
 
 /* After a segment in bytes, stamps @buffer, which must be exactly one frame of @caps. */
-gboolean cuv_stamper_stamp (CuvStamper *stamper, GstBuffer **buffer, GstPad *pad, const CuvFormat *format, GError **error);
+gboolean cuv_stamper_stamp (
+    CuvStamper *stamper, GstBuffer **buffer, GstPad *pad, const CuvFormat *format, GError **error);

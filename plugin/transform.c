@@ -22,7 +22,8 @@ succeeded (CuvTransform *self, GError **error)
 static GstCaps *
 choose_output (CuvTransform *self, CuvFormats *formats, const GstCaps *in_caps, GError **error)
 {
-  return cuv_choose_output (formats, in_caps, self->parent.srcpad, self->context && !(self->element->flags & CUV_SYSTEM_OUTPUT), error);
+  return cuv_choose_output (formats, in_caps, self->parent.srcpad,
+      self->context && !(self->element->flags & CUV_SYSTEM_OUTPUT), error);
 }
 
 /* Whether @settings can work on the stream of @in_caps. Asks for new caps if they need them. */
@@ -34,7 +35,8 @@ try_settings (CuvTransform *self, gconstpointer settings, const GstCaps *in_caps
 
   if (!cuv_formats_prepare (&formats, self->element, settings, in_caps, error))
     return FALSE;
-  if (cuv_format_equal (&formats.wanted.format, &current->format) && formats.wanted.any_video_format == current->any_video_format)
+  if (cuv_format_equal (&formats.wanted.format, &current->format) &&
+      formats.wanted.any_video_format == current->any_video_format)
     return TRUE;
 
   g_autoptr (GstCaps) caps = choose_output (self, &formats, in_caps, error);
@@ -78,7 +80,8 @@ update_settings (CuvTransform *self, GstCaps *new_caps)
   if (!changed && !(new_caps && self->values_refused))
     return TRUE;
 
-  g_autoptr (GstCaps) caps = new_caps ? gst_caps_ref (new_caps) : gst_pad_get_current_caps (self->parent.sinkpad);
+  g_autoptr (GstCaps) caps =
+      new_caps ? gst_caps_ref (new_caps) : gst_pad_get_current_caps (self->parent.sinkpad);
   if (take_settings (self, caps, &error) || !changed)
     return TRUE;
   cuv_transform_post (self, self->negotiated ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, error);
@@ -103,7 +106,8 @@ transform_start (GstBaseTransform *base)
   CuvTransform *self = (CuvTransform *) base;
   GError *error = NULL;
 
-  if (!take_settings (self, NULL, &error) || !cuv_processor_start (&self->processor, self->element, self->context, &error))
+  if (!take_settings (self, NULL, &error) ||
+      !cuv_processor_start (&self->processor, self->element, self->context, &error))
     transform_stop (base);
   return succeeded (self, &error);
 }
@@ -118,13 +122,17 @@ transform_caps (GstBaseTransform *base, GstPadDirection direction, GstCaps *caps
   const gboolean on_cpu = self->active_backend == CUV_BACKEND_CPU;
   GST_OBJECT_UNLOCK (self);
 
-  const CuvMemories memories = !on_cpu ? CUV_CUDA_FIRST : direction == GST_PAD_SRC ? CUV_SYSTEM_FIRST : CUV_SYSTEM_ONLY;
+  const CuvMemories memories = !on_cpu ? CUV_CUDA_FIRST :
+      direction == GST_PAD_SRC         ? CUV_SYSTEM_FIRST :
+                                         CUV_SYSTEM_ONLY;
   g_autoptr (GstCaps) offer = cuv_offer_across (caps, direction, changes, memories);
-  return filter ? gst_caps_intersect_full (filter, offer, GST_CAPS_INTERSECT_FIRST) : g_steal_pointer (&offer);
+  return filter ? gst_caps_intersect_full (filter, offer, GST_CAPS_INTERSECT_FIRST) :
+                  g_steal_pointer (&offer);
 }
 
 static GstCaps *
-transform_fixate_caps (GstBaseTransform *base, GstPadDirection direction, GstCaps *in_caps, GstCaps *offer)
+transform_fixate_caps (
+    GstBaseTransform *base, GstPadDirection direction, GstCaps *in_caps, GstCaps *offer)
 {
   CuvTransform *self = (CuvTransform *) base;
   GstCaps *caps = NULL;
@@ -160,7 +168,8 @@ transform_decide_allocation (GstBaseTransform *base, GstQuery *query)
   GstCaps *caps;
 
   gst_query_parse_allocation (query, &caps, NULL);
-  self->peer_reads_strides = cuv_caps_are_cuda (caps) || gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  self->peer_reads_strides = cuv_caps_are_cuda (caps) ||
+      gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   self->peer_crops = gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
   cuv_engine_decide_allocation (self->processor.engine, query, &error);
   return succeeded (self, &error);
@@ -177,6 +186,10 @@ transform_query (GstBaseTransform *base, GstPadDirection direction, GstQuery *qu
     GST_OBJECT_UNLOCK (self);
     if (gst_cuda_handle_context_query (GST_ELEMENT (self), query, (GstCudaContext *) context))
       return TRUE;
+  } else if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION && direction == GST_PAD_SINK &&
+      !self->negotiated) {
+    /* imagefreeze asks before it sends caps, which the parent class would refuse. */
+    return transform_propose_allocation (base, NULL, query);
   } else if (GST_QUERY_TYPE (query) == GST_QUERY_SCHEDULING) {
     gst_query_add_scheduling_mode (query, GST_PAD_MODE_PUSH);
     return TRUE;
@@ -218,14 +231,16 @@ transform_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuff
   CuvTransform *self = (CuvTransform *) base;
   GError *error = NULL;
 
-  if (self->negotiated && !cuv_stamper_stamp (&self->stamper, &buffer, base->sinkpad, &self->formats.in, &error)) {
+  if (self->negotiated &&
+      !cuv_stamper_stamp (&self->stamper, &buffer, base->sinkpad, &self->formats.in, &error)) {
     succeeded (self, &error);
     gst_buffer_unref (buffer);
     return GST_FLOW_ERROR;
   }
 
   if (base->segment.format == GST_FORMAT_TIME) {
-    const GstClockTime time = gst_segment_to_stream_time (&base->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
+    const GstClockTime time =
+        gst_segment_to_stream_time (&base->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
 
     if (GST_CLOCK_TIME_IS_VALID (time))
       gst_object_sync_values (GST_OBJECT (self), time);
@@ -235,14 +250,19 @@ transform_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuff
   return parent->submit_input_buffer (base, discont, buffer);
 }
 
-/* This is decided for each buffer, since upstream lays frames out as we allow, not as our peer does. */
+/* This is decided for each buffer, since upstream lays frames out as we allow, not as our peer
+ * does. */
 static gboolean
 can_pass_through (CuvTransform *self, GstBuffer *buffer)
 {
   const CuvFormats *formats = &self->formats;
   CuvImage image;
 
-  return (self->element->flags & CUV_ONLY_CONVERTS) && self->same_memory && cuv_format_equal (&formats->in, &formats->out) && cuv_buffer_locate (buffer, &formats->in, &image, NULL) && (self->peer_reads_strides || cuv_buffer_has_default_layout (buffer, &formats->in)) && (self->peer_crops || !gst_buffer_get_video_crop_meta (buffer));
+  return (self->element->flags & CUV_ONLY_CONVERTS) && self->same_memory &&
+      cuv_format_equal (&formats->in, &formats->out) &&
+      cuv_buffer_locate (buffer, &formats->in, &image, NULL) &&
+      (self->peer_reads_strides || cuv_buffer_has_default_layout (buffer, &formats->in)) &&
+      (self->peer_crops || !gst_buffer_get_video_crop_meta (buffer));
 }
 
 static GstFlowReturn
@@ -257,7 +277,8 @@ transform_prepare_output_buffer (GstBaseTransform *base, GstBuffer *in, GstBuffe
 
   const GstFlowReturn flow = parent->prepare_output_buffer (base, in, out);
   if (flow == GST_FLOW_ERROR)
-    GST_ELEMENT_ERROR (self, RESOURCE, FAILED, ("%s: could not allocate an output frame: out of memory.", self->element->name), (NULL));
+    GST_ELEMENT_ERROR (self, RESOURCE, FAILED,
+        ("%s: could not allocate an output frame: out of memory.", self->element->name), (NULL));
   return flow;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
   GstCudaContext *context; /* from READY on */
 
   /* For the streaming thread. */
-  gpointer settings;      /* the last good ones */
+  gpointer settings;       /* the last good ones */
   gboolean values_refused; /* they may yet suit the next caps */
   CuvFormats formats;
   gboolean negotiated, same_memory, peer_reads_strides, peer_crops;
@@ -34,7 +34,8 @@ typedef struct {
 /* Registers a new type for @element as @name. */
 gboolean cuv_element_register (GstPlugin *plugin, const CuvElement *element, const char *name);
 
-void cuv_transform_install_methods (GstBaseTransformClass *klass, GstBaseTransformClass *parent_class);
+void cuv_transform_install_methods (
+    GstBaseTransformClass *klass, GstBaseTransformClass *parent_class);
 
 /* Posts @error as an error or a warning, with the element's name before it. */
 void cuv_transform_post (CuvTransform *self, GstMessageType type, const GError *error);

@@ -3,12 +3,6 @@ if not check_dep.found()
   subdir_done()
 endif
 
-test_env = {
-  'G_TEST_SRCDIR': meson.project_source_root(),
-  'GST_PLUGIN_PATH': meson.project_build_root() / 'plugin',
-  'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
-}
-
 kernel_tests = executable('kernel-tests',
   'kernels/color.c',
   'kernels/core.c',

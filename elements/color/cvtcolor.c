@@ -43,7 +43,9 @@ is_picture (const CuvFormat *format)
 {
   const char *colorspace = format->colorspace;
 
-  return (format->depth == CUV_U8 || format->depth == CUV_U16 || format->depth == CUV_F32) && (format->channels == 1 || format->channels == 3 || format->channels == 4) && (!colorspace || g_str_equal (colorspace, format->channels == 1 ? "gray" : "rgb"));
+  return (format->depth == CUV_U8 || format->depth == CUV_U16 || format->depth == CUV_F32) &&
+      (format->channels == 1 || format->channels == 3 || format->channels == 4) &&
+      (!colorspace || g_str_equal (colorspace, format->channels == 1 ? "gray" : "rgb"));
 }
 
 static gboolean
@@ -54,7 +56,9 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
   if (!is_picture (in)) {
     g_autofree char *input = cuv_format_describe (in);
 
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "expected grey, RGB or RGBA of u8, u16 or f32, not %s%s%s", input, in->colorspace ? " in " : "", in->colorspace ? in->colorspace : "");
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "expected grey, RGB or RGBA of u8, u16 or f32, not %s%s%s", input,
+        in->colorspace ? " in " : "", in->colorspace ? in->colorspace : "");
     return FALSE;
   }
 

@@ -38,7 +38,9 @@ cuv_border_resolve (const CuvBorderSettings *settings, const CuvFormat *format, 
   for (int c = 0; c < format->channels; c++) {
     const double value = cuv_list_for_channel (&settings->value, c, black (format, type, c));
 
-    border.value[c] = type.depth == CUV_F32 ? CLAMP (value, -G_MAXFLOAT, G_MAXFLOAT) : rint (CLAMP (value, cuv_sample_lowest (type), cuv_sample_highest (type)));
+    border.value[c] = type.depth == CUV_F32 ?
+        CLAMP (value, -G_MAXFLOAT, G_MAXFLOAT) :
+        rint (CLAMP (value, cuv_sample_lowest (type), cuv_sample_highest (type)));
   }
   return border;
 }

@@ -54,7 +54,8 @@ typedef struct {
   CuvChanges (*changes) (gconstpointer settings);
 
   /* Edits @result, which starts out as @in, or refuses settings that do not suit @in. */
-  gboolean (*result) (gconstpointer settings, const CuvFormat *in, CuvResult *result, GError **error);
+  gboolean (*result) (
+      gconstpointer settings, const CuvFormat *in, CuvResult *result, GError **error);
 
   /* Runs only with settings and formats that passed the above. With none, frames are copied. */
   void (*process) (gconstpointer settings, const CuvJob *job);

@@ -41,21 +41,29 @@ cuv_format_has_alpha (const CuvFormat *format)
 gboolean
 cuv_format_equal (const CuvFormat *a, const CuvFormat *b)
 {
-  return a->video == b->video && a->width == b->width && a->height == b->height && a->depth == b->depth && a->channels == b->channels && a->planar == b->planar && a->colorspace == b->colorspace && a->chroma_site == b->chroma_site && gst_video_colorimetry_is_equal (&a->colorimetry, &b->colorimetry);
+  return a->video == b->video && a->width == b->width && a->height == b->height &&
+      a->depth == b->depth && a->channels == b->channels && a->planar == b->planar &&
+      a->colorspace == b->colorspace && a->chroma_site == b->chroma_site &&
+      gst_video_colorimetry_is_equal (&a->colorimetry, &b->colorimetry);
 }
 
 gboolean
 cuv_format_check_size (const CuvFormat *format, GError **error)
 {
-  if (MIN (format->width, format->height) >= 1 && MAX (format->width, format->height) <= CUV_MAX_SIZE && cuv_format_default_layout (format).size <= G_MAXUINT32)
+  if (MIN (format->width, format->height) >= 1 &&
+      MAX (format->width, format->height) <= CUV_MAX_SIZE &&
+      cuv_format_default_layout (format).size <= G_MAXUINT32)
     return TRUE;
 
   g_autofree char *frame = cuv_format_describe (format);
-  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "expected a frame of at most %dx%d and under 4 GiB, not %s", CUV_MAX_SIZE, CUV_MAX_SIZE, frame);
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "expected a frame of at most %dx%d and under 4 GiB, not %s", CUV_MAX_SIZE, CUV_MAX_SIZE,
+      frame);
   return FALSE;
 }
 
-/* Fills in what caps left unsaid of the colorimetry and chroma site, as GStreamer would guess it. */
+/* Fills in what caps left unsaid of the colorimetry and chroma site, as GStreamer would guess it.
+ */
 static void
 resolve_color (CuvFormat *format)
 {
@@ -122,7 +130,8 @@ cuv_format_retype (const CuvFormat *in, CuvDepth depth, int channels)
   if (depth == in->depth && channels == in->channels)
     return *in;
   if (channels == 1 && (depth == CUV_U8 || depth == CUV_U16))
-    return cuv_format_as_video (in, depth == CUV_U8 ? GST_VIDEO_FORMAT_GRAY8 : GST_VIDEO_FORMAT_GRAY16_LE);
+    return cuv_format_as_video (
+        in, depth == CUV_U8 ? GST_VIDEO_FORMAT_GRAY8 : GST_VIDEO_FORMAT_GRAY16_LE);
   return (CuvFormat){
     .width = in->width,
     .height = in->height,
@@ -136,7 +145,9 @@ CuvColorModel
 cuv_format_color_model (const CuvFormat *format)
 {
   CuvColorModel model = {
-    .family = cuv_format_is_yuv (format) ? CUV_FAMILY_YUV : format->channels == 1 ? CUV_FAMILY_GRAY : CUV_FAMILY_RGB,
+    .family = cuv_format_is_yuv (format) ? CUV_FAMILY_YUV :
+        format->channels == 1            ? CUV_FAMILY_GRAY :
+                                           CUV_FAMILY_RGB,
     .limited_range = format->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235,
   };
 
@@ -148,11 +159,13 @@ cuv_format_color_model (const CuvFormat *format)
 CuvLayout
 cuv_format_default_layout (const CuvFormat *format)
 {
-  CuvLayout layout = { .size = (gsize) format->width * format->height * format->channels * cuv_depth_size (format->depth) };
+  CuvLayout layout = { .size = (gsize) format->width * format->height * format->channels *
+        cuv_depth_size (format->depth) };
   GstVideoInfo info;
 
   if (cuv_format_is_matrix (format)) {
-    layout.stride[0] = format->width * (format->planar ? 1 : format->channels) * cuv_depth_size (format->depth);
+    layout.stride[0] =
+        format->width * (format->planar ? 1 : format->channels) * cuv_depth_size (format->depth);
   } else if (gst_video_info_set_format (&info, format->video, format->width, format->height)) {
     memcpy (layout.offset, info.offset, sizeof layout.offset);
     memcpy (layout.stride, info.stride, sizeof layout.stride);
@@ -174,7 +187,8 @@ add_matrix_planes (CuvImage *image, const CuvFormat *format, const CuvLayout *la
   for (int p = 0; p < image->n_planes; p++) {
     CuvPlane *plane = &image->planes[p];
 
-    *plane = cuv_plane_shape (format->width, format->height, format->channels / image->n_planes, format->depth);
+    *plane = cuv_plane_shape (
+        format->width, format->height, format->channels / image->n_planes, format->depth);
     plane->stride = layout->stride[0];
     plane->data = address (data, layout->offset[0] + p * plane->stride * plane->height);
     plane->channel[0] = (int8_t) p;
@@ -206,14 +220,16 @@ add_video_planes (CuvImage *image, const CuvFormat *format, const CuvLayout *lay
         .height = cuv_ceil_div (format->height, 1 << info->h_sub[c]),
         .slots = apart ? 1 : info->pixel_stride[c] / size,
         .step = info->pixel_stride[c],
-        .type = { format->depth, info->depth[c], info->shift[c], size > 1 && !GST_VIDEO_FORMAT_INFO_IS_LE (info) },
+        .type = { format->depth, info->depth[c], info->shift[c],
+            size > 1 && !GST_VIDEO_FORMAT_INFO_IS_LE (info) },
         .grid_x = grid_of (info->w_sub[c], format->chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED),
         .grid_y = grid_of (info->h_sub[c], format->chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED),
         .channel = { CUV_PADDING, CUV_PADDING, CUV_PADDING, CUV_PADDING },
       };
     }
     /* GStreamer gives the offset of P010's V as 1, in samples rather than bytes. */
-    image->planes[image->n_planes - 1].channel[apart ? 0 : cuv_ceil_div ((int) info->poffset[c], size)] = (int8_t) c;
+    image->planes[image->n_planes - 1]
+        .channel[apart ? 0 : cuv_ceil_div ((int) info->poffset[c], size)] = (int8_t) c;
   }
 }
 
@@ -240,5 +256,6 @@ cuv_format_describe (const CuvFormat *format)
 {
   if (!cuv_format_is_matrix (format))
     return g_strdup_printf ("%dx%d %s", format->width, format->height, info_of (format)->name);
-  return g_strdup_printf ("a %dx%d matrix of %d %s%s", format->width, format->height, format->channels, format->planar ? "planar " : "", cuv_depth_names[format->depth]);
+  return g_strdup_printf ("a %dx%d matrix of %d %s%s", format->width, format->height,
+      format->channels, format->planar ? "planar " : "", cuv_depth_names[format->depth]);
 }

@@ -34,7 +34,9 @@ end_row (CuvList *list, int count, const char *property, GError **error)
   if (length == 0)
     return TRUE;
   if (list->rows > 0 && length != list->columns)
-    return cuv_bad_property (error, property, "expected %d numbers in row %d, as in the first, not %d", list->columns, list->rows + 1, length);
+    return cuv_bad_property (error, property,
+        "expected %d numbers in row %d, as in the first, not %d", list->columns, list->rows + 1,
+        length);
   *list = (CuvList){ list->rows + 1, length, count };
   return TRUE;
 }
@@ -91,7 +93,9 @@ cuv_list_check_channels (const CuvList *list, int channels, const char *property
 {
   if (list->count <= 1 || list->count == channels)
     return TRUE;
-  return cuv_bad_property (error, property, "expected one value, or one for each of the input's %d channels, not %d", channels, list->count);
+  return cuv_bad_property (error, property,
+      "expected one value, or one for each of the input's %d channels, not %d", channels,
+      list->count);
 }
 
 double

@@ -19,7 +19,8 @@ void cuv_list_clear (CuvList *list);
 gboolean cuv_list_has_shape (const CuvList *list, int rows, int columns);
 
 /* Checks that @list is empty, or has one value for all channels, or one for each. */
-gboolean cuv_list_check_channels (const CuvList *list, int channels, const char *property, GError **error);
+gboolean cuv_list_check_channels (
+    const CuvList *list, int channels, const char *property, GError **error);
 
 /* The value for @channel in such a list, or @fallback if it is empty. */
 double cuv_list_for_channel (const CuvList *list, int channel, double fallback);

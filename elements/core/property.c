@@ -9,6 +9,7 @@ cuv_bad_property (GError **error, const char *property, const char *format, ...)
   g_autofree char *problem = g_strdup_vprintf (format, arguments);
   va_end (arguments);
 
-  g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "property \"%s\": %s", property, problem);
+  g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "property \"%s\": %s",
+      property, problem);
   return FALSE;
 }

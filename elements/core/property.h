@@ -28,15 +28,26 @@ typedef struct {
 
 /* These expect the struct to be called Settings. */
 #define CUV_BOOLEAN(name, field, initial, blurb) \
-  { name, blurb, CUV_PROPERTY_BOOLEAN, offsetof (Settings, field), initial }
+  { \
+    name, blurb, CUV_PROPERTY_BOOLEAN, offsetof (Settings, field), initial \
+  }
 #define CUV_INT(name, field, initial, minimum, maximum, blurb) \
-  { name, blurb, CUV_PROPERTY_INT, offsetof (Settings, field), initial, minimum, maximum }
+  { \
+    name, blurb, CUV_PROPERTY_INT, offsetof (Settings, field), initial, minimum, maximum \
+  }
 #define CUV_DOUBLE(name, field, initial, minimum, maximum, blurb) \
-  { name, blurb, CUV_PROPERTY_DOUBLE, offsetof (Settings, field), initial, minimum, maximum }
+  { \
+    name, blurb, CUV_PROPERTY_DOUBLE, offsetof (Settings, field), initial, minimum, maximum \
+  }
 #define CUV_ENUM(name, field, initial, choices, blurb) \
-  { name, blurb, CUV_PROPERTY_ENUM, offsetof (Settings, field), initial, 0, 0, choices }
+  { \
+    name, blurb, CUV_PROPERTY_ENUM, offsetof (Settings, field), initial, 0, 0, choices \
+  }
 #define CUV_LIST(name, field, blurb) \
-  { name, blurb, CUV_PROPERTY_LIST, offsetof (Settings, field) }
+  { \
+    name, blurb, CUV_PROPERTY_LIST, offsetof (Settings, field) \
+  }
 
 /* Sets @error to a sentence on what @property should have been, and returns FALSE. */
-gboolean cuv_bad_property (GError **error, const char *property, const char *format, ...) G_GNUC_PRINTF (3, 4);
+gboolean cuv_bad_property (GError **error, const char *property, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);

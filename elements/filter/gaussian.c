@@ -4,7 +4,12 @@
 
 #include <math.h>
 
-enum { AUTOMATIC = -1, DEFAULT_SIZE = 5, MAX_SIGMA = 255, MAX_SIZE = 2 * CUV_GAUSSIAN_MAX_RADIUS + 1 };
+enum {
+  AUTOMATIC = -1,
+  DEFAULT_SIZE = 5,
+  MAX_SIGMA = 255,
+  MAX_SIZE = 2 * CUV_GAUSSIAN_MAX_RADIUS + 1
+};
 
 typedef struct {
   double sigma, sigma_y;
@@ -13,10 +18,14 @@ typedef struct {
 } Settings;
 
 static const CuvProperty properties[] = {
-  CUV_DOUBLE ("sigma", sigma, AUTOMATIC, AUTOMATIC, MAX_SIGMA, "Standard deviation in pixels (-1: from the size, as in OpenCV; 0: no blur)"),
-  CUV_DOUBLE ("sigma-y", sigma_y, AUTOMATIC, AUTOMATIC, MAX_SIGMA, "Vertical standard deviation (-1: as sigma)"),
-  CUV_INT ("kernel-size", kernel_size, 0, 0, MAX_SIZE, "Odd number of taps (0: three sigmas each way, or 5 with no sigma)"),
-  CUV_INT ("kernel-height", kernel_height, 0, 0, MAX_SIZE, "Odd number of vertical taps (0: kernel-size if set, else from sigma-y)"),
+  CUV_DOUBLE ("sigma", sigma, AUTOMATIC, AUTOMATIC, MAX_SIGMA,
+      "Standard deviation in pixels (-1: from the size, as in OpenCV; 0: no blur)"),
+  CUV_DOUBLE ("sigma-y", sigma_y, AUTOMATIC, AUTOMATIC, MAX_SIGMA,
+      "Vertical standard deviation (-1: as sigma)"),
+  CUV_INT ("kernel-size", kernel_size, 0, 0, MAX_SIZE,
+      "Odd number of taps (0: three sigmas each way, or 5 with no sigma)"),
+  CUV_INT ("kernel-height", kernel_height, 0, 0, MAX_SIZE,
+      "Odd number of vertical taps (0: kernel-size if set, else from sigma-y)"),
   CUV_BORDER_PROPERTIES (CUV_BORDER_REFLECT101),
   { 0 },
 };
@@ -36,7 +45,8 @@ check (gconstpointer settings, GError **error)
 {
   const Settings *self = settings;
 
-  return check_axis (self->sigma, "sigma", self->kernel_size, "kernel-size", error) && check_axis (self->sigma_y, "sigma-y", self->kernel_height, "kernel-height", error);
+  return check_axis (self->sigma, "sigma", self->kernel_size, "kernel-size", error) &&
+      check_axis (self->sigma_y, "sigma-y", self->kernel_height, "kernel-height", error);
 }
 
 static gboolean
@@ -50,7 +60,9 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 static CuvGaussianAxis
 resolve_axis (double sigma, int size)
 {
-  const int radius = size > 0 ? size / 2 : sigma == AUTOMATIC ? DEFAULT_SIZE / 2 : (int) ceil (3 * sigma);
+  const int radius = size > 0 ? size / 2 :
+      sigma == AUTOMATIC      ? DEFAULT_SIZE / 2 :
+                                (int) ceil (3 * sigma);
 
   return (CuvGaussianAxis){ sigma == AUTOMATIC ? 0.3 * (radius - 1) + 0.8 : sigma, radius };
 }
@@ -61,7 +73,8 @@ process (gconstpointer settings, const CuvJob *job)
   const Settings *self = settings;
   const CuvGaussianParams params = {
     .x = resolve_axis (self->sigma, self->kernel_size),
-    .y = resolve_axis (self->sigma_y == AUTOMATIC ? self->sigma : self->sigma_y, self->kernel_height ? self->kernel_height : self->kernel_size),
+    .y = resolve_axis (self->sigma_y == AUTOMATIC ? self->sigma : self->sigma_y,
+        self->kernel_height ? self->kernel_height : self->kernel_size),
     .border = cuv_border_resolve (&self->border, job->in_format, job->in.planes[0].type),
   };
 

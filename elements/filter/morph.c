@@ -41,11 +41,15 @@ static const CuvProperty properties[] = {
   CUV_ENUM ("operation", operation, CUV_MORPH_DILATE, &operation_enum, "What to compute"),
   CUV_ENUM ("shape", shape, CUV_SHAPE_RECT, &shape_enum, "The kernel's shape"),
   CUV_INT ("kernel-size", kernel_size, DEFAULT_SIZE, 1, CUV_MORPH_MAX_SIZE, "The shape's width"),
-  CUV_INT ("kernel-height", kernel_height, 0, 0, CUV_MORPH_MAX_SIZE, "The shape's height (0: as kernel-size)"),
+  CUV_INT ("kernel-height", kernel_height, 0, 0, CUV_MORPH_MAX_SIZE,
+      "The shape's height (0: as kernel-size)"),
   CUV_LIST ("kernel", kernel, "Rows of 0 and 1, up to 63x63, instead of a shape and size"),
-  CUV_INT ("anchor-x", anchor_x, CENTRE, CENTRE, CUV_MORPH_MAX_SIZE - 1, "The kernel's column that lies on the pixel (-1: half its width, rounded down)"),
-  CUV_INT ("anchor-y", anchor_y, CENTRE, CENTRE, CUV_MORPH_MAX_SIZE - 1, "The kernel's row that lies on the pixel (-1: half its height, rounded down)"),
-  CUV_INT ("iterations", iterations, 1, 1, MAX_ITERATIONS, "How often each dilation and erosion is repeated"),
+  CUV_INT ("anchor-x", anchor_x, CENTRE, CENTRE, CUV_MORPH_MAX_SIZE - 1,
+      "The kernel's column that lies on the pixel (-1: half its width, rounded down)"),
+  CUV_INT ("anchor-y", anchor_y, CENTRE, CENTRE, CUV_MORPH_MAX_SIZE - 1,
+      "The kernel's row that lies on the pixel (-1: half its height, rounded down)"),
+  CUV_INT ("iterations", iterations, 1, 1, MAX_ITERATIONS,
+      "How often each dilation and erosion is repeated"),
   CUV_BOOLEAN ("process-alpha", process_alpha, FALSE, "Filter alpha too, instead of keeping it"),
   { 0 },
 };
@@ -77,12 +81,15 @@ check_kernel (const Settings *self, GError **error)
   int ones = 0;
 
   if (self->shape != CUV_SHAPE_RECT || self->kernel_size != DEFAULT_SIZE || self->kernel_height)
-    return cuv_bad_property (error, "kernel", "expected either this, or shape, kernel-size and kernel-height");
+    return cuv_bad_property (
+        error, "kernel", "expected either this, or shape, kernel-size and kernel-height");
   if (kernel->rows > MAX_KERNEL || kernel->columns > MAX_KERNEL)
-    return cuv_bad_property (error, "kernel", "expected at most %dx%d, not %dx%d", MAX_KERNEL, MAX_KERNEL, kernel->columns, kernel->rows);
+    return cuv_bad_property (error, "kernel", "expected at most %dx%d, not %dx%d", MAX_KERNEL,
+        MAX_KERNEL, kernel->columns, kernel->rows);
   for (int i = 0; i < kernel->count; i++) {
     if (kernel->values[i] != 0 && kernel->values[i] != 1)
-      return cuv_bad_property (error, "kernel", "expected only 0 and 1 in row %d", i / kernel->columns + 1);
+      return cuv_bad_property (
+          error, "kernel", "expected only 0 and 1 in row %d", i / kernel->columns + 1);
     ones += kernel->values[i] == 1;
   }
   return ones > 0 || cuv_bad_property (error, "kernel", "expected at least one 1");
@@ -94,9 +101,11 @@ check (gconstpointer settings, GError **error)
   const CuvMorphParams params = params_of (settings);
 
   if (params.anchor_x >= params.width)
-    return cuv_bad_property (error, "anchor-x", "expected less than the kernel's width, %d", params.width);
+    return cuv_bad_property (
+        error, "anchor-x", "expected less than the kernel's width, %d", params.width);
   if (params.anchor_y >= params.height)
-    return cuv_bad_property (error, "anchor-y", "expected less than the kernel's height, %d", params.height);
+    return cuv_bad_property (
+        error, "anchor-y", "expected less than the kernel's height, %d", params.height);
   return !params.cells || check_kernel (settings, error);
 }
 
@@ -128,7 +137,8 @@ const CuvElement cuv_morph_element = {
   .name = "cudamorph",
   .title = "CUDA morphology",
   .category = "Filter/Effect/Video",
-  .description = "Dilates, erodes, or combines the two. Of YUV it filters luma, and a difference is grey",
+  .description =
+      "Dilates, erodes, or combines the two. Of YUV it filters luma, and a difference is grey",
   .flags = CUV_LUMA_ONLY,
   .settings_size = sizeof (Settings),
   .properties = properties,

@@ -27,8 +27,10 @@ static const CuvProperty properties[] = {
   CUV_LIST ("matrix", matrix, "6 or 9 numbers that map source to destination"),
   CUV_BOOLEAN ("inverse", inverse, FALSE, "Apply the map the other way round"),
   CUV_LIST ("src-points", src_points, "3 or 4 rows of x,y in the input, instead of a matrix"),
-  CUV_LIST ("dst-points", dst_points, "Where src-points go (empty: the output's corner pixels, clockwise from top left)"),
-  CUV_DOUBLE ("angle", angle, 0, -1e6, 1e6, "Degrees anticlockwise about the input's centre, instead of a matrix or points"),
+  CUV_LIST ("dst-points", dst_points,
+      "Where src-points go (empty: the output's corner pixels, clockwise from top left)"),
+  CUV_DOUBLE ("angle", angle, 0, -1e6, 1e6,
+      "Degrees anticlockwise about the input's centre, instead of a matrix or points"),
   CUV_DOUBLE ("zoom", zoom, 1, 1e-4, 1e4, "Magnification about the input's centre"),
   CUV_INT ("width", width, 0, 0, CUV_MAX_SIZE, "The output's width (0: the input's)"),
   CUV_INT ("height", height, 0, 0, CUV_MAX_SIZE, "The output's height (0: the input's)"),
@@ -52,9 +54,11 @@ check_points (const CuvList *list, const char *property, GError **error)
   if (list->count == 0)
     return TRUE;
   if (!cuv_list_has_shape (list, 3, 2) && !cuv_list_has_shape (list, MAX_POINTS, 2))
-    return cuv_bad_property (error, property, "expected 3 or 4 rows of x,y, not %d of %d numbers", list->rows, list->columns);
+    return cuv_bad_property (error, property, "expected 3 or 4 rows of x,y, not %d of %d numbers",
+        list->rows, list->columns);
   if (cuv_points_are_collinear ((const CuvPoint *) list->values, list->count / 2))
-    return cuv_bad_property (error, property, "three points are collinear; expected no three on a line");
+    return cuv_bad_property (
+        error, property, "three points are collinear; expected no three on a line");
   return TRUE;
 }
 
@@ -62,10 +66,13 @@ static gboolean
 check_matrix (const CuvList *list, GError **error)
 {
   if (!cuv_list_has_shape (list, 2, 3) && !cuv_list_has_shape (list, 3, 3))
-    return cuv_bad_property (error, "matrix", "expected 6 or 9 numbers, in one row or rows of 3, not %d of %d", list->rows, list->columns);
+    return cuv_bad_property (error, "matrix",
+        "expected 6 or 9 numbers, in one row or rows of 3, not %d of %d", list->rows,
+        list->columns);
 
   CuvHomography matrix = read_matrix (list), inverse;
-  return cuv_homography_invert (&matrix, &inverse) || cuv_bad_property (error, "matrix", "it is singular; expected one with an inverse");
+  return cuv_homography_invert (&matrix, &inverse) ||
+      cuv_bad_property (error, "matrix", "it is singular; expected one with an inverse");
 }
 
 static gboolean
@@ -73,26 +80,35 @@ check (gconstpointer settings, GError **error)
 {
   const Settings *self = settings;
 
-  if ((self->matrix.count > 0) + (self->src_points.count > 0) + (self->angle != 0 || self->zoom != 1) > 1)
-    return cuv_bad_property (error, self->matrix.count ? "matrix" : "src-points", "expected only one of matrix, src-points, and angle with zoom");
+  if ((self->matrix.count > 0) + (self->src_points.count > 0) +
+          (self->angle != 0 || self->zoom != 1) >
+      1)
+    return cuv_bad_property (error, self->matrix.count ? "matrix" : "src-points",
+        "expected only one of matrix, src-points, and angle with zoom");
   if (self->dst_points.count > 0 && self->dst_points.count != self->src_points.count)
     return cuv_bad_property (error, "dst-points", "expected as many as src-points");
-  return (self->matrix.count == 0 || check_matrix (&self->matrix, error)) && check_points (&self->src_points, "src-points", error) && check_points (&self->dst_points, "dst-points", error);
+  return (self->matrix.count == 0 || check_matrix (&self->matrix, error)) &&
+      check_points (&self->src_points, "src-points", error) &&
+      check_points (&self->dst_points, "dst-points", error);
 }
 
 /* False if the points give no map. */
 static gboolean
-find_to_source (const Settings *self, const CuvFormat *in, const CuvFormat *out, CuvHomography *to_source)
+find_to_source (
+    const Settings *self, const CuvFormat *in, const CuvFormat *out, CuvHomography *to_source)
 {
   const CuvPoint centre = { (in->width - 1) / 2.0, (in->height - 1) / 2.0 };
-  const CuvPoint corners[MAX_POINTS] = { { 0, 0 }, { out->width - 1, 0 }, { out->width - 1, out->height - 1 }, { 0, out->height - 1 } };
-  const CuvPoint *targets = self->dst_points.count ? (const CuvPoint *) self->dst_points.values : corners;
+  const CuvPoint corners[MAX_POINTS] = { { 0, 0 }, { out->width - 1, 0 },
+    { out->width - 1, out->height - 1 }, { 0, out->height - 1 } };
+  const CuvPoint *targets =
+      self->dst_points.count ? (const CuvPoint *) self->dst_points.values : corners;
   CuvHomography given;
 
   if (self->matrix.count > 0)
     given = read_matrix (&self->matrix);
   else if (self->src_points.count > 0)
-    given = cuv_homography_between ((const CuvPoint *) self->src_points.values, targets, self->src_points.count / 2);
+    given = cuv_homography_between (
+        (const CuvPoint *) self->src_points.values, targets, self->src_points.count / 2);
   else
     given = cuv_homography_rotation (centre, self->angle, self->zoom);
 
@@ -119,7 +135,8 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
   out->format.width = self->width ? self->width : in->width;
   out->format.height = self->height ? self->height : in->height;
   if (!find_to_source (self, in, &out->format, &to_source))
-    return cuv_bad_property (error, "dst-points", "they are collinear; with none, expected an output of at least 2x2");
+    return cuv_bad_property (
+        error, "dst-points", "they are collinear; with none, expected an output of at least 2x2");
   return cuv_border_check (&self->border, in, error);
 }
 

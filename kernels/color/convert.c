@@ -14,7 +14,8 @@ typedef struct {
   double m[3][3];
 } Matrix;
 
-/* code = zero + span × signal, where the signal runs from 0 to 1, or for chroma from -0.5 to 0.5. */
+/* code = zero + span × signal, where the signal runs from 0 to 1, or for chroma from -0.5 to 0.5.
+ */
 typedef struct {
   double zero, span;
 } Coding;
@@ -89,7 +90,8 @@ plan_conversion (const CuvConvertParams *params, const CuvImage *src, const CuvI
 
   const double opaque = coding_of (&params->to, dst_type, CUV_ALPHA).span;
   if (src->has_alpha && dst->has_alpha)
-    conversion.weight[CUV_ALPHA][CUV_ALPHA] = opaque / coding_of (&params->from, src_type, CUV_ALPHA).span;
+    conversion.weight[CUV_ALPHA][CUV_ALPHA] =
+        opaque / coding_of (&params->from, src_type, CUV_ALPHA).span;
   else
     conversion.offset[CUV_ALPHA] = opaque;
   return conversion;
@@ -103,7 +105,8 @@ typedef struct {
 } Resampler;
 
 static bool
-resampler_init (Resampler *self, CuvExecutor *executor, const CuvImage *src, int channel, const CuvPlane *target, bool nearest)
+resampler_init (Resampler *self, CuvExecutor *executor, const CuvImage *src, int channel,
+    const CuvPlane *target, bool nearest)
 {
   const int width = src->planes[0].width;
   const size_t length = width + CUV_RESAMPLE_TAPS;
@@ -149,7 +152,8 @@ resampler_load (Resampler *self, const CuvPlane *target, CuvResampleTaps down)
 }
 
 static void
-convert_plane_cpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src, const CuvPlane *dst)
+convert_plane_cpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
+    const CuvPlane *dst)
 {
   Resampler inputs[4];
   int n_inputs = 0;
@@ -159,7 +163,8 @@ convert_plane_cpu (CuvExecutor *executor, const CuvConversion *conversion, const
 
     for (int slot = 0; slot < dst->slots; slot++)
       needed |= conversion->weight[cuv_conversion_row (dst, slot)][k] != 0;
-    if (needed && !resampler_init (&inputs[n_inputs++], executor, src, k, dst, conversion->nearest_chroma))
+    if (needed &&
+        !resampler_init (&inputs[n_inputs++], executor, src, k, dst, conversion->nearest_chroma))
       return;
   }
 
@@ -170,7 +175,9 @@ convert_plane_cpu (CuvExecutor *executor, const CuvConversion *conversion, const
 
   for (int y = 0; y < dst->height; y++) {
     for (Resampler *input = inputs; input < inputs + n_inputs; input++)
-      resampler_load (input, dst, cuv_resample_taps (input->channel.grid_y, dst->grid_y, y, src->planes[0].height, conversion->nearest_chroma));
+      resampler_load (input, dst,
+          cuv_resample_taps (input->channel.grid_y, dst->grid_y, y, src->planes[0].height,
+              conversion->nearest_chroma));
 
     for (int slot = 0; slot < dst->slots; slot++) {
       const int c = cuv_conversion_row (dst, slot);
@@ -190,7 +197,8 @@ convert_plane_cpu (CuvExecutor *executor, const CuvConversion *conversion, const
 }
 
 void
-cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src, const CuvImage *dst)
+cuv_convert (
+    CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src, const CuvImage *dst)
 {
   const CuvConversion conversion = plan_conversion (params, src, dst);
 

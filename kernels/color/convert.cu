@@ -19,8 +19,10 @@ resample (const Job &job, const CuvPlane &channel, const CuvPlane &target, int x
     return load_sample<float> (channel.type, cuv_plane_row (&channel, y) + x * channel.step, 0);
 
   const CuvPlane &frame = job.planes[0];
-  const CuvResampleTaps across = cuv_resample_taps (channel.grid_x, target.grid_x, x, frame.width, job.nearest);
-  const CuvResampleTaps down = cuv_resample_taps (channel.grid_y, target.grid_y, y, frame.height, job.nearest);
+  const CuvResampleTaps across =
+      cuv_resample_taps (channel.grid_x, target.grid_x, x, frame.width, job.nearest);
+  const CuvResampleTaps down =
+      cuv_resample_taps (channel.grid_y, target.grid_y, y, frame.height, job.nearest);
   float sum = 0;
 
 #pragma unroll
@@ -28,7 +30,8 @@ resample (const Job &job, const CuvPlane &channel, const CuvPlane &target, int x
 #pragma unroll
     for (int i = 0; i < CUV_RESAMPLE_TAPS; i++) {
       const float weight = down.weight[j] * across.weight[i];
-      const uint8_t *at = cuv_plane_row (&channel, down.first + j) + (across.first + i) * channel.step;
+      const uint8_t *at =
+          cuv_plane_row (&channel, down.first + j) + (across.first + i) * channel.step;
 
       if (weight != 0)
         sum += weight * load_sample<float> (channel.type, at, 0);
@@ -70,13 +73,15 @@ convert_any (const __grid_constant__ Job job)
 #pragma unroll
   for (int slot = 0; slot < CUV_MAX_INTERLEAVED; slot++)
     if (slot < plane.slots)
-      store_sample (plane.type, cuv_plane_row (&plane, y), x * plane.slots + slot, sum[slot] + job.offset[cuv_conversion_row (&plane, slot)]);
+      store_sample (plane.type, cuv_plane_row (&plane, y), x * plane.slots + slot,
+          sum[slot] + job.offset[cuv_conversion_row (&plane, slot)]);
 }
 
 } // namespace
 
 void
-cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst)
+cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
+    const CuvImage *dst)
 {
   if (cuv_convert_bytes_gpu (executor, conversion, src, dst))
     return;
@@ -94,5 +99,8 @@ cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const C
   }
 
   const dim3 block (WARP, 8);
-  launch (executor, { "convert colours", cover (dst->planes[0].width, dst->planes[0].height, block, dst->n_planes), block }, convert_any, job);
+  launch (executor,
+      { "convert colours",
+          cover (dst->planes[0].width, dst->planes[0].height, block, dst->n_planes), block },
+      convert_any, job);
 }

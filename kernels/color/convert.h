@@ -23,14 +23,16 @@ typedef struct {
  * rounded once. Chroma is upsampled linearly or by repetition, and subsampled by a box where it is
  * centred and by 1-2-1 where it is cosited. Along an axis where both grids agree it is left alone.
  * Edges are replicated. Missing alpha, and padding, are opaque. Depths are u8, u16 and f32. */
-void cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src, const CuvImage *dst);
+void cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src,
+    const CuvImage *dst);
 
 /* Private to the operation. */
 
 enum { CUV_RESAMPLE_TAPS = 3 };
 
 typedef struct {
-  /* Output channel c is offset[c] + Σ weight[c][k] × input channel k. Alpha's row serves padding. */
+  /* Output channel c is offset[c] + Σ weight[c][k] × input channel k. Alpha's row serves padding.
+   */
   double weight[4][4], offset[4];
   bool nearest_chroma;
 } CuvConversion;
@@ -77,7 +79,8 @@ cuv_resample_taps (CuvGrid from, CuvGrid to, int i, int size, bool nearest)
     return taps;
   }
   for (int offset = -1; offset <= 1; offset++) {
-    const int quarters = to == CUV_GRID_FULL ? 4 * (offset == 0) : cuv_subsample_quarters (to, offset);
+    const int quarters =
+        to == CUV_GRID_FULL ? 4 * (offset == 0) : cuv_subsample_quarters (to, offset);
     const int pixel = cuv_clamp (i * cuv_grid_span (to) + offset, 0, size - 1);
     const int near = pixel / cuv_grid_span (from);
     const int far = cuv_clamp (near + (pixel % 2 ? 1 : -1), 0, (size - 1) / cuv_grid_span (from));
@@ -96,9 +99,11 @@ cuv_conversion_row (const CuvPlane *plane, int slot)
   return plane->channel[slot] == CUV_PADDING ? CUV_ALPHA : plane->channel[slot];
 }
 
-void cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst);
+void cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
+    const CuvImage *dst);
 
 /* Returns false, with nothing done, for a conversion that it does not cover. */
-bool cuv_convert_bytes_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst);
+bool cuv_convert_bytes_gpu (CuvExecutor *executor, const CuvConversion *conversion,
+    const CuvImage *src, const CuvImage *dst);
 
 CUV_END_DECLS

@@ -95,9 +95,11 @@ read_chroma_row (const Job &job, int x, int y, uint32_t (&row)[PATCH])
   if constexpr (L == Layout::CHROMA_PAIRS)
     both = *(const uint32_t *) job.src.at (1, x, y);
   else
-    both = __byte_perm (*(const uint16_t *) job.src.at (1, first, y), *(const uint16_t *) job.src.at (2, first, y), 0x5140);
+    both = __byte_perm (*(const uint16_t *) job.src.at (1, first, y),
+        *(const uint16_t *) job.src.at (2, first, y), 0x5140);
 
-  const uint32_t a = __byte_perm (both, 0, 0x4140), b = __byte_perm (both, 0, first < last ? 0x4342 : 0x4140);
+  const uint32_t a = __byte_perm (both, 0, 0x4140),
+                 b = __byte_perm (both, 0, first < last ? 0x4342 : 0x4140);
   const int even = job.far_across[0], odd = job.far_across[1];
   const uint32_t left = even ? read_chroma<L> (job.src, max (first - 1, 0), y) : 0;
   const uint32_t right = odd ? read_chroma<L> (job.src, min (first + 2, last), y) : 0;
@@ -159,7 +161,9 @@ template <Layout L>
 __device__ void
 write_channel (const Job &job, int channel, int x, int y, const Pixel (&row)[PATCH])
 {
-  *(uint32_t *) job.dst.at (channel, x, y) = pack_bytes (transform<L> (job, channel, row[0]), transform<L> (job, channel, row[1]), transform<L> (job, channel, row[2]), transform<L> (job, channel, row[3]));
+  *(uint32_t *) job.dst.at (channel, x, y) =
+      pack_bytes (transform<L> (job, channel, row[0]), transform<L> (job, channel, row[1]),
+          transform<L> (job, channel, row[2]), transform<L> (job, channel, row[3]));
 }
 
 /* Every lane of the warp calls this, for the sake of three-byte pixels. */
@@ -172,7 +176,8 @@ write_full (const Job &job, int x, int y, const Pixel (&row)[PATCH])
 
 #pragma unroll
   for (int i = 0; i < PATCH; i++)
-    word[i] = pack_bytes (transform<L> (job, 0, row[i]), transform<L> (job, 1, row[i]), transform<L> (job, 2, row[i]), row[i].alpha);
+    word[i] = pack_bytes (transform<L> (job, 0, row[i]), transform<L> (job, 1, row[i]),
+        transform<L> (job, 2, row[i]), row[i].alpha);
 
   if (job.dst.layout == Layout::PACKED3) {
     /* Twelve bytes a lane would write each sector in pieces, so the warp regroups them. */
@@ -184,7 +189,8 @@ write_full (const Job &job, int x, int y, const Pixel (&row)[PATCH])
     words[3 * lane + 2] = __byte_perm (word[2], word[3], 0x6542);
     __syncwarp ();
     if (4 * lane < 3 * WARP && byte < 3 * job.width)
-      *(uint4 *) job.dst.at (0, byte, y) = { words[4 * lane], words[4 * lane + 1], words[4 * lane + 2], words[4 * lane + 3] };
+      *(uint4 *) job.dst.at (0, byte, y) = { words[4 * lane], words[4 * lane + 1],
+        words[4 * lane + 2], words[4 * lane + 3] };
     __syncwarp ();
   } else if (x >= job.width) {
     return;
@@ -200,7 +206,8 @@ write_full (const Job &job, int x, int y, const Pixel (&row)[PATCH])
     for (int p = 0; p < 3; p++) {
       const uint32_t pick = 0x40 + 0x11 * p;
 
-      *(uint32_t *) job.dst.at (p, x, y) = __byte_perm (__byte_perm (word[0], word[1], pick), __byte_perm (word[2], word[3], pick), 0x5410);
+      *(uint32_t *) job.dst.at (p, x, y) = __byte_perm (
+          __byte_perm (word[0], word[1], pick), __byte_perm (word[2], word[3], pick), 0x5410);
     }
   }
 }
@@ -241,7 +248,8 @@ write_chroma (const Job &job, int x, int y, const Pixel (&upper)[2], const Pixel
     for (int k = 0; k < 3; k++)
       site[i].sample[k] = upper[i].sample[k] + lower[i].sample[k];
 
-  const uint32_t pairs = pack_bytes (transform<L> (job, 1, site[0]), transform<L> (job, 2, site[0]), transform<L> (job, 1, site[1]), transform<L> (job, 2, site[1]));
+  const uint32_t pairs = pack_bytes (transform<L> (job, 1, site[0]), transform<L> (job, 2, site[0]),
+      transform<L> (job, 1, site[1]), transform<L> (job, 2, site[1]));
   if (job.dst.layout == Layout::CHROMA_PAIRS) {
     *(uint32_t *) job.dst.at (1, x, y) = pairs;
   } else {
@@ -251,8 +259,8 @@ write_chroma (const Job &job, int x, int y, const Pixel (&upper)[2], const Pixel
 }
 
 template <Layout L, Result R>
-__global__ void __launch_bounds__ (WARP *BLOCK_WARPS)
-convert_bytes (const __grid_constant__ Job job)
+__global__ void
+__launch_bounds__ (WARP *BLOCK_WARPS) convert_bytes (const __grid_constant__ Job job)
 {
   const int x = PATCH * thread_x (), y = PATCH * thread_y ();
   Pixel patch[PATCH][PATCH] = {};
@@ -309,7 +317,9 @@ describe (const CuvImage *image, Frame &frame, int (&order)[3])
   else if (image->n_planes == 3)
     frame.layout = Layout::PLANAR;
   else
-    frame.layout = first.slots == 4 ? Layout::PACKED4 : first.slots == 3 ? Layout::PACKED3 : Layout::GRAY;
+    frame.layout = first.slots == 4 ? Layout::PACKED4 :
+        first.slots == 3            ? Layout::PACKED3 :
+                                      Layout::GRAY;
 }
 
 bool
@@ -319,7 +329,8 @@ is_covered (const CuvConversion *conversion, const CuvImage *src, const CuvImage
 
   if (from.type.depth != CUV_U8 || to.type.depth != CUV_U8 || src->n_planes > 3)
     return false;
-  if (to.grid_y != from.grid_y && to.grid_y != CUV_GRID_FULL && (to.grid_y == CUV_GRID_COSITED || from.grid_y != CUV_GRID_FULL))
+  if (to.grid_y != from.grid_y && to.grid_y != CUV_GRID_FULL &&
+      (to.grid_y == CUV_GRID_COSITED || from.grid_y != CUV_GRID_FULL))
     return false;
   if (from.grid_x == CUV_GRID_FULL || to.grid_x == CUV_GRID_FULL)
     return true;
@@ -331,7 +342,8 @@ is_covered (const CuvConversion *conversion, const CuvImage *src, const CuvImage
 } // namespace
 
 bool
-cuv_convert_bytes_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst)
+cuv_convert_bytes_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
+    const CuvImage *dst)
 {
   if (!is_covered (conversion, src, dst))
     return false;
@@ -348,8 +360,10 @@ cuv_convert_bytes_gpu (CuvExecutor *executor, const CuvConversion *conversion, c
 
   const bool same_across = from.grid_x == to.grid_x, same_down = from.grid_y == to.grid_y;
   for (int odd = 0; odd < 2; odd++) {
-    job.far_across[odd] = cuv_upsample_quarters (from.grid_x, odd, conversion->nearest_chroma || same_across);
-    job.far_down[odd] = cuv_upsample_quarters (from.grid_y, odd, conversion->nearest_chroma || same_down);
+    job.far_across[odd] =
+        cuv_upsample_quarters (from.grid_x, odd, conversion->nearest_chroma || same_across);
+    job.far_down[odd] =
+        cuv_upsample_quarters (from.grid_y, odd, conversion->nearest_chroma || same_down);
   }
   job.from_left = cuv_subsample_quarters (same_across ? CUV_GRID_CENTRED : to.grid_x, -1);
   job.from_right = 2 - job.from_left;
@@ -357,17 +371,23 @@ cuv_convert_bytes_gpu (CuvExecutor *executor, const CuvConversion *conversion, c
   for (int c = 0; c < 3; c++) {
     job.offset[c] = conversion->offset[dst_order[c]] * OFFSET_SCALE;
     for (int k = 0; k < 3; k++) {
-      const int unit = (k > 0 && is_subsampled (job.src.layout) ? CHROMA_UNIT : 1) * (c > 0 && is_subsampled (job.dst.layout) ? SUBSAMPLE_UNIT : 1);
+      const int unit = (k > 0 && is_subsampled (job.src.layout) ? CHROMA_UNIT : 1) *
+          (c > 0 && is_subsampled (job.dst.layout) ? SUBSAMPLE_UNIT : 1);
 
       job.weight[c][k] = conversion->weight[dst_order[c]][src_order[k]] * WEIGHT_SCALE / unit;
     }
   }
 
-  const Result result = is_subsampled (job.dst.layout) ? Result::SUBSAMPLED : job.dst.layout == Layout::GRAY ? Result::GRAY : Result::FULL;
-  const Launch shape = { "convert 8-bit colours", cover (job.width, job.height, { PATCH * WARP, PATCH * BLOCK_WARPS }), { WARP, BLOCK_WARPS } };
-  dispatch<Layout::GRAY, Layout::PACKED3, Layout::PACKED4, Layout::PLANAR, Layout::CHROMA_PAIRS, Layout::CHROMA_PLANES> (job.src.layout, [&] (auto layout) {
+  const Result result = is_subsampled (job.dst.layout) ? Result::SUBSAMPLED :
+      job.dst.layout == Layout::GRAY                   ? Result::GRAY :
+                                                         Result::FULL;
+  const Launch shape = { "convert 8-bit colours",
+    cover (job.width, job.height, { PATCH * WARP, PATCH * BLOCK_WARPS }), { WARP, BLOCK_WARPS } };
+  dispatch<Layout::GRAY, Layout::PACKED3, Layout::PACKED4, Layout::PLANAR, Layout::CHROMA_PAIRS,
+      Layout::CHROMA_PLANES> (job.src.layout, [&] (auto layout) {
     dispatch<Result::GRAY, Result::FULL, Result::SUBSAMPLED> (result, [&] (auto kind) {
-      launch (executor, shape, convert_bytes<decltype (layout)::value, decltype (kind)::value>, job);
+      launch (
+          executor, shape, convert_bytes<decltype (layout)::value, decltype (kind)::value>, job);
     });
   });
   return true;

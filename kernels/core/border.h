@@ -28,7 +28,8 @@ cuv_plane_border (const CuvBorder *border, const CuvPlane *plane)
   CuvPlaneBorder result = { border->mode, { 0 } };
 
   for (int slot = 0; slot < plane->slots; slot++)
-    result.value[slot] = plane->channel[slot] == CUV_PADDING ? UINT8_MAX : border->value[plane->channel[slot]];
+    result.value[slot] =
+        plane->channel[slot] == CUV_PADDING ? UINT8_MAX : border->value[plane->channel[slot]];
   return result;
 }
 

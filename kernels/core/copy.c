@@ -33,7 +33,8 @@ copy_run_cpu (CuvCopyRun run)
 {
   for (int y = 0; y < run.rows; y++) {
     if (cuv_copy_run_is_solid (&run)) {
-      memcpy (run.dst + y * run.dst_stride, run.src + y * run.src_stride, (size_t) run.count * run.item_bytes);
+      memcpy (run.dst + y * run.dst_stride, run.src + y * run.src_stride,
+          (size_t) run.count * run.item_bytes);
     } else {
       for (int x = 0; x < run.count; x++)
         cuv_copy_item (&run, x, y);

@@ -74,6 +74,9 @@ cuv_copy_gpu (CuvExecutor *executor, const CuvCopyRun *runs, int n_runs)
       bytes = cuv_max (bytes, batch.run[i].count * batch.run[i].item_bytes);
       rows = cuv_max (rows, batch.run[i].rows);
     }
-    launch (executor, { "copy planes", cover (bytes, rows, { BLOCK_BYTES, BLOCK_ROWS }, count), { WARP, BLOCK_ROWS } }, copy_runs, batch);
+    launch (executor,
+        { "copy planes", cover (bytes, rows, { BLOCK_BYTES, BLOCK_ROWS }, count),
+            { WARP, BLOCK_ROWS } },
+        copy_runs, batch);
   }
 }

@@ -56,7 +56,8 @@ block_reserve (CuvExecutor *executor, Block *block, size_t size)
 
   if (executor->on_gpu) {
     if (cuv_check (executor, cudaMalloc (&block->data, size), "allocate GPU memory"))
-      cuv_check (executor, cudaMemsetAsync (block->data, 0, size, executor->stream), "clear GPU memory");
+      cuv_check (
+          executor, cudaMemsetAsync (block->data, 0, size, executor->stream), "clear GPU memory");
   } else {
     block->data = g_try_malloc0 (size);
     if (!block->data)
@@ -87,7 +88,9 @@ cuv_executor_new_gpu (cudaStream_t stream)
   executor->on_gpu = true;
   executor->stream = stream;
   cuv_check (executor, cudaGetDevice (&device), "find the current GPU");
-  cuv_check (executor, cudaDeviceGetAttribute (&executor->multiprocessors, cudaDevAttrMultiProcessorCount, device), "query the GPU");
+  cuv_check (executor,
+      cudaDeviceGetAttribute (&executor->multiprocessors, cudaDevAttrMultiProcessorCount, device),
+      "query the GPU");
   cuv_check (executor, cuv_kernel_architecture (&architecture), "load the kernels on this GPU");
   executor->tensor_cores = architecture >= TENSOR_CORE_ARCHITECTURE;
   return executor;
@@ -130,7 +133,9 @@ cuv_check (CuvExecutor *executor, cudaError_t status, const char *action)
 bool
 cuv_executor_wait (CuvExecutor *executor)
 {
-  return cuv_check (executor, executor->on_gpu ? cudaStreamSynchronize (executor->stream) : cudaSuccess, "finish the work on the GPU");
+  return cuv_check (executor,
+      executor->on_gpu ? cudaStreamSynchronize (executor->stream) : cudaSuccess,
+      "finish the work on the GPU");
 }
 
 int
@@ -182,7 +187,8 @@ cuv_table (CuvExecutor *executor, CuvTableFill fill, const void *key, size_t key
   Table *oldest = priv->tables;
 
   for (Table *table = priv->tables; table < priv->tables + TABLE_COUNT; table++) {
-    if (table->fill == fill && table->key_size == key_size && memcmp (table->key, key, key_size) == 0) {
+    if (table->fill == fill && table->key_size == key_size &&
+        memcmp (table->key, key, key_size) == 0) {
       table->last_use = ++priv->table_uses;
       return table->block.data;
     }
@@ -200,7 +206,9 @@ cuv_table (CuvExecutor *executor, CuvTableFill fill, const void *key, size_t key
     g_autofree void *host = g_malloc (size);
 
     fill (key, host);
-    if (!cuv_check (executor, cudaMemcpyAsync (data, host, size, cudaMemcpyHostToDevice, executor->stream), "upload a table"))
+    if (!cuv_check (executor,
+            cudaMemcpyAsync (data, host, size, cudaMemcpyHostToDevice, executor->stream),
+            "upload a table"))
       return NULL;
   } else {
     fill (key, data);

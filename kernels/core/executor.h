@@ -53,7 +53,8 @@ bool cuv_scratch_image (CuvExecutor *executor, CuvImage *image);
 /* A read-only table of @size bytes, which @fill computes on the host from @key. Recent tables are
  * kept, and found by @fill and the bytes of @key. NULL on failure. */
 typedef void (*CuvTableFill) (const void *key, void *table);
-const void *cuv_table (CuvExecutor *executor, CuvTableFill fill, const void *key, size_t key_size, size_t size);
+const void *cuv_table (
+    CuvExecutor *executor, CuvTableFill fill, const void *key, size_t key_size, size_t size);
 
 /* The architecture that the loaded kernels were compiled for, such as 80. */
 cudaError_t cuv_kernel_architecture (int *architecture);

@@ -133,7 +133,8 @@ cuv_plane_row_bytes (const CuvPlane *plane)
 CUV_INLINE int
 cuv_plane_padded_bytes (const CuvPlane *plane)
 {
-  return cuv_round_up (cuv_round_up (plane->width, 4) * cuv_plane_pixel_bytes (plane), CUV_ROW_ALIGNMENT);
+  return cuv_round_up (
+      cuv_round_up (plane->width, 4) * cuv_plane_pixel_bytes (plane), CUV_ROW_ALIGNMENT);
 }
 
 /* A type that uses all the bits of @depth. */

@@ -16,12 +16,14 @@ struct Launch {
 
 template <class... Parameters, class... Arguments>
 void
-launch (CuvExecutor *executor, const Launch &shape, void (*kernel) (Parameters...), const Arguments &...arguments)
+launch (CuvExecutor *executor, const Launch &shape, void (*kernel) (Parameters...),
+    const Arguments &...arguments)
 {
   if (cuv_executor_failure (executor))
     return;
 
-  const cudaLaunchConfig_t config = { shape.grid, shape.block, shape.shared_bytes, executor->stream, nullptr, 0 };
+  const cudaLaunchConfig_t config = { shape.grid, shape.block, shape.shared_bytes, executor->stream,
+    nullptr, 0 };
   executor->last_kernel = shape.name;
   cuv_check (executor, cudaLaunchKernelEx (&config, kernel, arguments...), shape.name);
 }
@@ -38,7 +40,8 @@ template <auto... Choices, class Value, class Body>
 void
 dispatch (Value value, Body body)
 {
-  ((value == Choices ? body (std::integral_constant<decltype (Choices), Choices> ()) : void ()), ...);
+  ((value == Choices ? body (std::integral_constant<decltype (Choices), Choices> ()) : void ()),
+      ...);
 }
 
 __device__ inline int

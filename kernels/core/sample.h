@@ -14,7 +14,9 @@ cuv_sample_lowest (CuvSampleType type)
 CUV_INLINE int32_t
 cuv_sample_highest (CuvSampleType type)
 {
-  return type.depth == CUV_S16 ? INT16_MAX : type.depth == CUV_S32 ? INT32_MAX : (1 << type.bits) - 1;
+  return type.depth == CUV_S16 ? INT16_MAX :
+      type.depth == CUV_S32    ? INT32_MAX :
+                                 (1 << type.bits) - 1;
 }
 
 CUV_INLINE int32_t
@@ -87,7 +89,8 @@ load_sample (CuvSampleType type, const uint8_t *row, int i)
   if constexpr (sizeof (Real) == sizeof (double))
     return cuv_sample_get (type, row, i);
   else
-    return type.depth == CUV_F32 ? ((const float *) row)[i] : (float) cuv_sample_get_integer (type, row, i);
+    return type.depth == CUV_F32 ? ((const float *) row)[i] :
+                                   (float) cuv_sample_get_integer (type, row, i);
 }
 
 template <class Real>

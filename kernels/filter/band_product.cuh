@@ -38,7 +38,9 @@ halo_of (int steps)
 inline void
 fill_matrices (__half *next, const double *taps, int radius, int steps, bool across)
 {
-  auto position = [&] (int index) { return across ? index % 8 / 2 * 4 + index / 8 * 2 + index % 2 : index; };
+  auto position = [&] (int index) {
+    return across ? index % 8 / 2 * 4 + index / 8 * 2 + index % 2 : index;
+  };
 
   for (int step = 0; step < steps; step++) {
     for (int lane = 0; lane < WARP; lane++) {
@@ -46,13 +48,16 @@ fill_matrices (__half *next, const double *taps, int radius, int steps, bool acr
         const int output = lane / 4 + i / 2 % 2 * 8, input = lane % 4 * 2 + i % 2 + i / 4 * 8;
         const int distance = TILE * step - halo_of (steps) + position (input) - position (output);
 
-        *next++ = __double2half (abs (distance) > radius ? 0 : taps[distance + radius] * (across ? ACROSS_SCALE : DOWN_SCALE));
+        *next++ = __double2half (abs (distance) > radius ?
+                0 :
+                taps[distance + radius] * (across ? ACROSS_SCALE : DOWN_SCALE));
       }
     }
   }
 }
 
-/* cuv_border_index() by repeated mirroring or shifting, which needs few registers and no division. */
+/* cuv_border_index() by repeated mirroring or shifting, which needs few registers and no division.
+ */
 struct Fold {
   int size, sign, below, above;
 
@@ -106,11 +111,14 @@ quad_of (const uint32_t (&pixel)[4])
   if constexpr (C == 4)
     return { { pixel[0], pixel[1], pixel[2], pixel[3] } };
   else if constexpr (C == 3)
-    return { { __byte_perm (pixel[0], pixel[1], 0x4210), __byte_perm (pixel[1], pixel[2], 0x5421), __byte_perm (pixel[2], pixel[3], 0x6542) } };
+    return { { __byte_perm (pixel[0], pixel[1], 0x4210), __byte_perm (pixel[1], pixel[2], 0x5421),
+        __byte_perm (pixel[2], pixel[3], 0x6542) } };
   else if constexpr (C == 2)
-    return { { __byte_perm (pixel[0], pixel[1], 0x5410), __byte_perm (pixel[2], pixel[3], 0x5410) } };
+    return { { __byte_perm (pixel[0], pixel[1], 0x5410),
+        __byte_perm (pixel[2], pixel[3], 0x5410) } };
   else
-    return { { __byte_perm (__byte_perm (pixel[0], pixel[1], 0x40), __byte_perm (pixel[2], pixel[3], 0x40), 0x5410) } };
+    return { { __byte_perm (
+        __byte_perm (pixel[0], pixel[1], 0x40), __byte_perm (pixel[2], pixel[3], 0x40), 0x5410) } };
 }
 
 template <int C>
@@ -139,10 +147,16 @@ load_tiles (const Planes &planes, int left, int top, Quad<C> (&tiles)[COUNT][2])
   for (int half = 0; half < 2; half++)
     rows[half] = planes.src + (ptrdiff_t) planes.y (y + 8 * half) * planes.src_stride;
 
-  if (left >= 0 && left + COUNT * TILE <= planes.x.size && (!planes.constant_border || (top >= 0 && top + TILE <= planes.y.size))) {
+  const bool real_rows = !planes.constant_border || (top >= 0 && top + TILE <= planes.y.size);
+  auto load_whole = [&] (int i) {
+    tiles[i][0] = *(const Quad<C> *) (rows[0] + (x + i * TILE) * C);
+    tiles[i][1] = *(const Quad<C> *) (rows[1] + (x + i * TILE) * C);
+  };
+
+  if (real_rows && left >= 0 && left + COUNT * TILE <= planes.x.size) {
 #pragma unroll
-    for (int i = 0; i < 2 * COUNT; i++)
-      tiles[i / 2][i % 2] = *(const Quad<C> *) (rows[i % 2] + (x + i / 2 * TILE) * C);
+    for (int i = 0; i < COUNT; i++)
+      load_whole (i);
     return;
   }
 
@@ -150,17 +164,37 @@ load_tiles (const Planes &planes, int left, int top, Quad<C> (&tiles)[COUNT][2])
   for (int i = 0; i < COUNT; i++) {
     uint32_t pixels[2][4];
 
+    if (real_rows && left + i * TILE >= 0 && left + (i + 1) * TILE <= planes.x.size) {
+      load_whole (i);
+      continue;
+    }
 #pragma unroll
     for (int p = 0; p < 4; p++) {
       const int at = x + i * TILE + p, column = planes.x (at);
 
 #pragma unroll
       for (int half = 0; half < 2; half++)
-        pixels[half][p] = planes.constant_border && !(planes.x.holds (at) && planes.y.holds (y + 8 * half)) ? planes.border_pixel : load_pixel<C> (rows[half], column);
+        pixels[half][p] =
+            planes.constant_border && !(planes.x.holds (at) && planes.y.holds (y + 8 * half)) ?
+            planes.border_pixel :
+            load_pixel<C> (rows[half], column);
     }
     tiles[i][0] = quad_of<C> (pixels[0]);
     tiles[i][1] = quad_of<C> (pixels[1]);
   }
+}
+
+/* Starts COUNT tiles on their way into the L2 cache. */
+template <int C, int COUNT>
+__device__ void
+prefetch_tiles (const Planes &planes, int left, int top)
+{
+  const int x = min (left + threadIdx.x % 2 * COUNT * TILE / 2, planes.x.size - 1),
+            y = top + threadIdx.x / 2;
+
+  if (planes.y.holds (y))
+    asm volatile(
+        "prefetch.global.L2 [%0];" ::"l"(planes.src + (ptrdiff_t) y * planes.src_stride + x * C));
 }
 
 /* One slot of the pixels 2 × @pair and 2 × @pair + 1, as halves. */
@@ -175,9 +209,11 @@ halves_of (const Quad<C> &quad, int slot, int pair)
   } else if constexpr (C == 3) {
     const int first = 2 * pair + slot;
 
-    return __byte_perm (quad.word[pair], quad.word[pair + 1], first | (first + 3) << 8) & 0x00ff00ff;
+    return __byte_perm (quad.word[pair], quad.word[pair + 1], first | (first + 3) << 8) &
+        0x00ff00ff;
   } else {
-    const uint32_t two_slots = __byte_perm (quad.word[2 * pair], quad.word[2 * pair + 1], slot < 2 ? 0x5140 : 0x7362);
+    const uint32_t two_slots =
+        __byte_perm (quad.word[2 * pair], quad.word[2 * pair + 1], slot < 2 ? 0x5140 : 0x7362);
 
     return __byte_perm (two_slots, 0, slot % 2 ? 0x4342 : 0x4140);
   }
@@ -202,18 +238,20 @@ to_halves (float first, float second)
 __device__ inline uint4
 to_fragment (const float (&sums)[2][4])
 {
-  return { to_halves (sums[0][0], sums[0][1]), to_halves (sums[1][0], sums[1][1]), to_halves (sums[0][2], sums[0][3]), to_halves (sums[1][2], sums[1][3]) };
+  return { to_halves (sums[0][0], sums[0][1]), to_halves (sums[1][0], sums[1][1]),
+    to_halves (sums[0][2], sums[0][3]), to_halves (sums[1][2], sums[1][3]) };
 }
 
 /* A tile of output. */
 template <int C> struct Sums {
-  float sum[C][2][4];
+  float sum[C][2][4] = {};
 
-  __device__ Sums ()
+  /* Once, before store(). The tensor cores truncate as they add, so a long sum takes this last. */
+  __device__ void add_rounding ()
   {
 #pragma unroll
     for (int i = 0; i < 8 * C; i++)
-      sum[i / 8][i / 4 % 2][i % 4] = ROUNDING_START;
+      sum[i / 8][i / 4 % 2][i % 4] += ROUNDING_START;
   }
 
   __device__ void add_down (const uint4 &matrix, const uint4 &fragment, int slot)
@@ -227,12 +265,15 @@ template <int C> struct Sums {
 #pragma unroll
     for (int half = 0; half < 2; half++) {
       const int x = left + threadIdx.x % 4 * 4, y = top + threadIdx.x / 4 + 8 * half;
-      auto bits = [&] (int byte) { return __float_as_uint (sum[byte % C][byte / C / 2][2 * half + byte / C % 2]); };
+      auto bits = [&] (int byte) {
+        return __float_as_uint (sum[byte % C][byte / C / 2][2 * half + byte / C % 2]);
+      };
       Quad<C> quad;
 
 #pragma unroll
       for (int w = 0; w < C; w++)
-        quad.word[w] = __byte_perm (__byte_perm (bits (4 * w), bits (4 * w + 1), 0x51), __byte_perm (bits (4 * w + 2), bits (4 * w + 3), 0x51), 0x5410);
+        quad.word[w] = __byte_perm (__byte_perm (bits (4 * w), bits (4 * w + 1), 0x51),
+            __byte_perm (bits (4 * w + 2), bits (4 * w + 3), 0x51), 0x5410);
       if (x < planes.x.size && y < planes.y.size)
         *(Quad<C> *) (planes.dst + (ptrdiff_t) y * planes.dst_stride + x * C) = quad;
     }

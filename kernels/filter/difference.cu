@@ -12,12 +12,17 @@ subtract_bytes (const __grid_constant__ CuvDifference d)
   if (at * (int) sizeof (uint4) >= cuv_plane_row_bytes (&d.dst) || y >= d.dst.height)
     return;
 
-  auto load = [&] (const CuvPlane &plane) { return ((const uint4 *) cuv_plane_row (&plane, y))[at]; };
+  auto load = [&] (const CuvPlane &plane) {
+    return ((const uint4 *) cuv_plane_row (&plane, y))[at];
+  };
   const uint32_t alpha = d.alpha_slot < 0 ? 0 : 0xffu << 8 * d.alpha_slot;
   const uint4 a = load (d.minuend), b = load (d.subtrahend), kept = alpha ? load (d.original) : a;
-  auto subtract = [&] (uint32_t a, uint32_t b, uint32_t kept) { return (__vsubus4 (a, b) & ~alpha) | (kept & alpha); };
+  auto subtract = [&] (uint32_t a, uint32_t b, uint32_t kept) {
+    return (__vsubus4 (a, b) & ~alpha) | (kept & alpha);
+  };
 
-  ((uint4 *) cuv_plane_row (&d.dst, y))[at] = { subtract (a.x, b.x, kept.x), subtract (a.y, b.y, kept.y), subtract (a.z, b.z, kept.z), subtract (a.w, b.w, kept.w) };
+  ((uint4 *) cuv_plane_row (&d.dst, y))[at] = { subtract (a.x, b.x, kept.x),
+    subtract (a.y, b.y, kept.y), subtract (a.z, b.z, kept.z), subtract (a.w, b.w, kept.w) };
 }
 
 __global__ void
@@ -37,7 +42,11 @@ cuv_difference_gpu (CuvExecutor *executor, const CuvDifference *difference)
   const dim3 block (WARP, 8);
 
   if (dst.type.depth == CUV_U8)
-    launch (executor, { "subtract 8-bit extrema", cover (cuv_ceil_div (samples, sizeof (uint4)), dst.height, block), block }, subtract_bytes, *difference);
+    launch (executor,
+        { "subtract 8-bit extrema",
+            cover (cuv_ceil_div (samples, sizeof (uint4)), dst.height, block), block },
+        subtract_bytes, *difference);
   else
-    launch (executor, { "subtract extrema", cover (samples, dst.height, block), block }, subtract_any, *difference);
+    launch (executor, { "subtract extrema", cover (samples, dst.height, block), block },
+        subtract_any, *difference);
 }

@@ -28,12 +28,17 @@ cuv_difference_at (const CuvDifference *d, CuvDepth depth, int i, int y)
   if (depth == CUV_F32) {
     ((float *) out)[i] = ((const float *) a)[i] - ((const float *) b)[i];
   } else if (i % CUV_MAX_INTERLEAVED == d->alpha_slot) {
-    cuv_sample_set_integer (to, out, i, cuv_sample_get_integer (from, cuv_plane_row (&d->original, y), i));
+    cuv_sample_set_integer (
+        to, out, i, cuv_sample_get_integer (from, cuv_plane_row (&d->original, y), i));
   } else {
     const int64_t low = cuv_sample_lowest (to), high = cuv_sample_highest (to);
-    const int64_t value = (int64_t) cuv_sample_get_integer (from, a, i) - cuv_sample_get_integer (from, b, i);
+    const int64_t value =
+        (int64_t) cuv_sample_get_integer (from, a, i) - cuv_sample_get_integer (from, b, i);
 
-    cuv_sample_set_integer (to, out, i, (int32_t) (value < low ? low : value > high ? high : value));
+    cuv_sample_set_integer (to, out, i,
+        (int32_t) (value < low ? low :
+                value > high   ? high :
+                                 value));
   }
 }
 

@@ -6,7 +6,8 @@
 #include <string.h>
 
 #define DEFINE_MERGE(name, Sample) \
-  CUV_VECTORIZED static void name (void *restrict best_row, const void *restrict row, int count, bool smallest) \
+  CUV_VECTORIZED static void name ( \
+      void *restrict best_row, const void *restrict row, int count, bool smallest) \
   { \
     typedef Sample Type; \
     Type *best = best_row; \
@@ -24,9 +25,26 @@ DEFINE_MERGE (merge_s16, int16_t)
 DEFINE_MERGE (merge_s32, int32_t)
 DEFINE_MERGE (merge_f32, float)
 
-static void (*const MERGE[]) (void *restrict, const void *restrict, int, bool) = {
-  [CUV_U8] = merge_u8, [CUV_U16] = merge_u16, [CUV_S16] = merge_s16, [CUV_S32] = merge_s32, [CUV_F32] = merge_f32,
-};
+static void
+merge (CuvDepth depth, void *best, const void *row, int count, bool smallest)
+{
+  switch (depth) {
+  case CUV_U8:
+    merge_u8 (best, row, count, smallest);
+    break;
+  case CUV_U16:
+    merge_u16 (best, row, count, smallest);
+    break;
+  case CUV_S16:
+    merge_s16 (best, row, count, smallest);
+    break;
+  case CUV_S32:
+    merge_s32 (best, row, count, smallest);
+    break;
+  default:
+    merge_f32 (best, row, count, smallest);
+  }
+}
 
 void
 cuv_extremum_fill_neutral (CuvSampleType type, bool smallest, uint8_t *row, int count)
@@ -51,7 +69,9 @@ extremum_row_cpu (const CuvExtremumPass *pass, int y)
     const int first = cuv_max (0, -tap->x), end = cuv_min (dst->width, src->width - tap->x);
 
     if (y + tap->y >= 0 && y + tap->y < src->height && first < end)
-      MERGE[dst->type.depth](out + first * dst->step, cuv_plane_row (src, y + tap->y) + (first + tap->x) * src->step, (end - first) * dst->slots, pass->smallest);
+      merge (dst->type.depth, out + first * dst->step,
+          cuv_plane_row (src, y + tap->y) + (first + tap->x) * src->step,
+          (end - first) * dst->slots, pass->smallest);
   }
 
   if (pass->alpha_slot >= 0) {

@@ -1,6 +1,6 @@
 /* Rows are taken as flat bytes, 16 to a thread, whatever the channel count. A shifted tap is two
- * aligned loads and a funnel shift, so the first-level cache bounds a pass with many taps and memory
- * bandwidth one with few.
+ * aligned loads and a funnel shift, so the first-level cache bounds a pass with many taps and
+ * memory bandwidth one with few.
  *
  * The GPU compares pairs of 16-bit numbers but not bytes. The upper byte of a 16-bit extremum is
  * right whatever the lower bytes hold, so odd and even bytes each take one such comparison. */
@@ -39,7 +39,8 @@ __device__ uint32_t
 pick (uint32_t a, uint32_t b)
 {
   if constexpr (DEPTH == CUV_F32)
-    return __float_as_uint (SMALLEST ? fminf (__uint_as_float (a), __uint_as_float (b)) : fmaxf (__uint_as_float (a), __uint_as_float (b)));
+    return __float_as_uint (SMALLEST ? fminf (__uint_as_float (a), __uint_as_float (b)) :
+                                       fmaxf (__uint_as_float (a), __uint_as_float (b)));
   else if constexpr (DEPTH == CUV_S32)
     return SMALLEST ? min ((int) a, (int) b) : max ((int) a, (int) b);
   else if constexpr (DEPTH == CUV_S16)
@@ -65,7 +66,8 @@ select_bits (uint32_t mask, uint32_t set, uint32_t clear)
 __device__ uint32_t
 trim (const Job &job, uint32_t word, int byte)
 {
-  return select_bits (__funnelshift_lc (~0u, 0, 8 * max (job.src_bytes - byte, 0)), word, job.neutral);
+  return select_bits (
+      __funnelshift_lc (~0u, 0, 8 * max (job.src_bytes - byte, 0)), word, job.neutral);
 }
 
 __device__ Chunk
@@ -99,17 +101,22 @@ load_shifted (const Job &job, const uint8_t *row, int byte)
 
 #pragma unroll
     for (int w = first; w < first + WORDS; w++)
-      chunk.word[w - first] = __funnelshift_r (both[w / WORDS].word[w % WORDS], both[(w + 1) / WORDS].word[(w + 1) % WORDS], 8 * skip);
+      chunk.word[w - first] = __funnelshift_r (
+          both[w / WORDS].word[w % WORDS], both[(w + 1) / WORDS].word[(w + 1) % WORDS], 8 * skip);
     return chunk;
   };
-  return skip < 4 ? from_word (0) : skip < 8 ? from_word (1) : skip < 12 ? from_word (2) : from_word (3);
+  return skip < 4 ? from_word (0) :
+      skip < 8    ? from_word (1) :
+      skip < 12   ? from_word (2) :
+                    from_word (3);
 }
 
 __device__ void
 store_chunk (const Job &job, int byte, int y, Chunk chunk)
 {
   if (job.original) {
-    const Chunk original = *(const Chunk *) (job.original + (ptrdiff_t) y * job.original_stride + byte);
+    const Chunk original =
+        *(const Chunk *) (job.original + (ptrdiff_t) y * job.original_stride + byte);
 
 #pragma unroll
     for (int w = 0; w < WORDS; w++)
@@ -141,7 +148,8 @@ extremum_of_taps (const __grid_constant__ Job job, const __grid_constant__ Taps 
     merge (*(const Chunk *) (job.dst + (ptrdiff_t) y * job.dst_stride + byte));
   for (int t = 0; t < taps.count; t++)
     if (const int row = y + taps.offset[t].y; (unsigned) row < (unsigned) job.src_rows)
-      merge (load_shifted (job, job.src + (ptrdiff_t) row * job.src_stride, byte + taps.offset[t].x));
+      merge (
+          load_shifted (job, job.src + (ptrdiff_t) row * job.src_stride, byte + taps.offset[t].x));
 
   if constexpr (DEPTH == CUV_U8) {
 #pragma unroll
@@ -154,26 +162,30 @@ extremum_of_taps (const __grid_constant__ Job job, const __grid_constant__ Taps 
 /* All of a thread's loads are issued before the first is used. A row past the edge repeats the
  * edge, which changes no extremum. */
 template <int C, bool SMALLEST>
-__global__ void __launch_bounds__ (WARP *SQUARE_WARPS)
-extremum_of_square (const __grid_constant__ Job job)
+__global__ void
+__launch_bounds__ (WARP *SQUARE_WARPS) extremum_of_square (const __grid_constant__ Job job)
 {
   const int byte = CHUNK * thread_x (), top = SQUARE_ROWS * thread_y ();
   uint32_t rows[SQUARE_ROWS + 2][WORDS + 2];
-  auto best_of = [] (uint32_t a, uint32_t b, uint32_t c) { return pick<CUV_U8, SMALLEST> (pick<CUV_U8, SMALLEST> (a, b), c); };
+  auto best_of = [] (uint32_t a, uint32_t b, uint32_t c) {
+    return pick<CUV_U8, SMALLEST> (pick<CUV_U8, SMALLEST> (a, b), c);
+  };
 
   if (byte >= job.dst_bytes || top >= job.dst_rows)
     return;
 
 #pragma unroll
   for (int j = 0; j < SQUARE_ROWS + 2; j++) {
-    const uint8_t *at = job.src + (ptrdiff_t) cuv_clamp (top + j - 1, 0, job.src_rows - 1) * job.src_stride + byte;
+    const uint8_t *at =
+        job.src + (ptrdiff_t) cuv_clamp (top + j - 1, 0, job.src_rows - 1) * job.src_stride + byte;
     const Chunk chunk = *(const Chunk *) at;
 
 #pragma unroll
     for (int w = 0; w < WORDS; w++)
       rows[j][w + 1] = chunk.word[w];
     rows[j][0] = byte > 0 ? ((const uint32_t *) at)[-1] : job.neutral;
-    rows[j][WORDS + 1] = byte + CHUNK < job.src_bytes ? ((const uint32_t *) at)[WORDS] : job.neutral;
+    rows[j][WORDS + 1] =
+        byte + CHUNK < job.src_bytes ? ((const uint32_t *) at)[WORDS] : job.neutral;
   }
 
 #pragma unroll
@@ -183,7 +195,8 @@ extremum_of_square (const __grid_constant__ Job job)
 
 #pragma unroll
     for (int w = 0; w < WORDS + 2; w++)
-      column[w] = interleave (best_of (rows[j][w] << 8, rows[j + 1][w] << 8, rows[j + 2][w] << 8), best_of (rows[j][w], rows[j + 1][w], rows[j + 2][w]));
+      column[w] = interleave (best_of (rows[j][w] << 8, rows[j + 1][w] << 8, rows[j + 2][w] << 8),
+          best_of (rows[j][w], rows[j + 1][w], rows[j + 2][w]));
     if (byte + CHUNK + C > job.src_bytes) {
 #pragma unroll
       for (int w = 1; w < WORDS + 2; w++)
@@ -195,7 +208,8 @@ extremum_of_square (const __grid_constant__ Job job)
       const uint32_t left = __funnelshift_lc (column[w - 1], column[w], 8 * C);
       const uint32_t right = __funnelshift_rc (column[w], column[w + 1], 8 * C);
 
-      result.word[w - 1] = interleave (best_of (left << 8, column[w] << 8, right << 8), best_of (left, column[w], right));
+      result.word[w - 1] = interleave (
+          best_of (left << 8, column[w] << 8, right << 8), best_of (left, column[w], right));
     }
     if (top + j < job.dst_rows)
       store_chunk (job, byte, top + j, result);
@@ -207,7 +221,8 @@ job_of (const CuvExtremumPass *pass)
 {
   const CuvPlane &src = pass->src, &dst = pass->dst;
   const int size = cuv_depth_size (src.type.depth);
-  Job job = { src.data, nullptr, dst.data, (int) src.stride, 0, (int) dst.stride, cuv_plane_row_bytes (&src), src.height, cuv_plane_row_bytes (&dst), dst.height };
+  Job job = { src.data, nullptr, dst.data, (int) src.stride, 0, (int) dst.stride,
+    cuv_plane_row_bytes (&src), src.height, cuv_plane_row_bytes (&dst), dst.height };
 
   job.accumulate = pass->accumulate;
   cuv_extremum_fill_neutral (src.type, pass->smallest, (uint8_t *) &job.neutral, 4 / size);
@@ -227,7 +242,8 @@ void
 cuv_extremum_gpu (CuvExecutor *executor, const CuvExtremumPass *pass)
 {
   const Job job = job_of (pass);
-  const Launch shape = { "find extrema", cover (job.dst_bytes, job.dst_rows, { WARP * CHUNK, BLOCK_ROWS }), { WARP, BLOCK_ROWS } };
+  const Launch shape = { "find extrema",
+    cover (job.dst_bytes, job.dst_rows, { WARP * CHUNK, BLOCK_ROWS }), { WARP, BLOCK_ROWS } };
   Taps taps = { pass->n_taps };
 
   for (int t = 0; t < taps.count; t++)
@@ -235,7 +251,8 @@ cuv_extremum_gpu (CuvExecutor *executor, const CuvExtremumPass *pass)
   dispatch<CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F32> (pass->src.type.depth, [&] (auto depth) {
     constexpr CuvDepth DEPTH = decltype (depth)::value;
 
-    launch (executor, shape, pass->smallest ? extremum_of_taps<DEPTH, true> : extremum_of_taps<DEPTH, false>, job, taps);
+    launch (executor, shape,
+        pass->smallest ? extremum_of_taps<DEPTH, true> : extremum_of_taps<DEPTH, false>, job, taps);
   });
 }
 
@@ -243,11 +260,14 @@ void
 cuv_extremum_3x3_gpu (CuvExecutor *executor, const CuvExtremumPass *pass)
 {
   const Job job = job_of (pass);
-  const Launch shape = { "find 3x3 extrema", cover (job.dst_bytes, job.dst_rows, { WARP * CHUNK, SQUARE_WARPS * SQUARE_ROWS }), { WARP, SQUARE_WARPS } };
+  const Launch shape = { "find 3x3 extrema",
+    cover (job.dst_bytes, job.dst_rows, { WARP * CHUNK, SQUARE_WARPS * SQUARE_ROWS }),
+    { WARP, SQUARE_WARPS } };
 
   dispatch<1, 2, 3, 4> (pass->src.slots, [&] (auto slots) {
     constexpr int C = decltype (slots)::value;
 
-    launch (executor, shape, pass->smallest ? extremum_of_square<C, true> : extremum_of_square<C, false>, job);
+    launch (executor, shape,
+        pass->smallest ? extremum_of_square<C, true> : extremum_of_square<C, false>, job);
   });
 }

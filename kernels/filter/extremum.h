@@ -1,4 +1,5 @@
-/* The largest or smallest of a few shifted copies of a plane: the step that morphology is made of. */
+/* The largest or smallest of a few shifted copies of a plane: the step that morphology is made of.
+ */
 #pragma once
 
 #include "kernels/core/executor.h"

@@ -17,9 +17,11 @@ cuv_gaussian_taps (double sigma, int radius, double *taps)
     taps[d + radius] /= total;
 }
 
-/* out[i] = Σ taps[t] × lines[t][i], for symmetric taps. A chunk of sums stays in the first cache. */
+/* out[i] = Σ taps[t] × lines[t][i], for symmetric taps. A chunk of sums stays in the first cache.
+ */
 CUV_VECTORIZED static void
-weigh_lines (double *restrict out, const double *const *lines, const double *taps, int radius, int count)
+weigh_lines (
+    double *restrict out, const double *const *lines, const double *taps, int radius, int count)
 {
   for (int first = 0; first < count; first += CHUNK) {
     const int end = cuv_min (first + CHUNK, count);
@@ -39,7 +41,8 @@ static void
 fill_pixel (const CuvGaussianJob *job, double *row, int x, int from)
 {
   for (int slot = 0; slot < job->src.slots; slot++)
-    row[x * job->src.slots + slot] = from < 0 ? job->border.value[slot] : row[from * job->src.slots + slot];
+    row[x * job->src.slots + slot] =
+        from < 0 ? job->border.value[slot] : row[from * job->src.slots + slot];
 }
 
 /* Row @y, which may lie outside, with the border on either side. */
@@ -96,11 +99,13 @@ axis_on_grid (CuvGaussianAxis axis, CuvGrid grid)
 {
   const int span = cuv_grid_span (grid);
 
-  return (CuvGaussianAxis){ axis.sigma / span, axis.sigma > 0 ? cuv_ceil_div (axis.radius, span) : 0 };
+  return (
+      CuvGaussianAxis){ axis.sigma / span, axis.sigma > 0 ? cuv_ceil_div (axis.radius, span) : 0 };
 }
 
 void
-cuv_gaussian (CuvExecutor *executor, const CuvGaussianParams *params, const CuvImage *src, const CuvImage *dst)
+cuv_gaussian (CuvExecutor *executor, const CuvGaussianParams *params, const CuvImage *src,
+    const CuvImage *dst)
 {
   const int mark = cuv_scratch_mark (executor);
 

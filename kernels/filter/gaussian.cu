@@ -48,7 +48,8 @@ blur_across (const __grid_constant__ Job<Real> job)
         const int slot = (first + i) % slots;
         const int x = cuv_border_index (job.border, (at - slot) / slots, job.src.width);
 
-        staged[i] = x < 0 ? job.border_value[slot] : load_sample<Real> (job.src.type, row, x * slots + slot);
+        staged[i] = x < 0 ? job.border_value[slot] :
+                            load_sample<Real> (job.src.type, row, x * slots + slot);
       }
     }
     __syncthreads ();
@@ -124,19 +125,24 @@ blur (CuvExecutor *executor, const CuvGaussianJob *plan)
 {
   const CuvPlane &src = plan->src;
   const CuvGaussianKey key = cuv_gaussian_key (plan);
-  Job<Real> job = { src, plan->dst, cuv_plane_shape (src.width, src.height, src.slots, sizeof (Real) == 8 ? CUV_F64 : CUV_F32), plan->border.mode };
+  Job<Real> job = { src, plan->dst,
+    cuv_plane_shape (src.width, src.height, src.slots, sizeof (Real) == 8 ? CUV_F64 : CUV_F32),
+    plan->border.mode };
 
   job.radius_x = plan->x.radius;
   job.radius_y = plan->y.radius;
   std::copy_n (plan->border.value, src.slots, job.border_value);
-  job.across = (const Real *) cuv_table (executor, fill_taps<Real>, &key, sizeof key, 2 * (job.radius_x + job.radius_y + 1) * sizeof (Real));
+  job.across = (const Real *) cuv_table (executor, fill_taps<Real>, &key, sizeof key,
+      2 * (job.radius_x + job.radius_y + 1) * sizeof (Real));
   if (!job.across || !cuv_scratch_plane (executor, &job.between))
     return;
   job.down = job.across + 2 * job.radius_x + 1;
 
   const int count = src.width * src.slots;
-  launch (executor, { "blur rows", cover (count, src.height, STRETCH), THREADS }, blur_across<Real>, job);
-  launch (executor, { "blur columns", cover (count, src.height, { THREADS, PER_THREAD }), THREADS }, blur_down<Real>, job);
+  launch (executor, { "blur rows", cover (count, src.height, STRETCH), THREADS }, blur_across<Real>,
+      job);
+  launch (executor, { "blur columns", cover (count, src.height, { THREADS, PER_THREAD }), THREADS },
+      blur_down<Real>, job);
 }
 
 } // namespace

@@ -20,7 +20,8 @@ typedef struct {
 
 /* Blurs every plane with sampled, normalised Gaussian taps, to within one code value. A subsampled
  * axis takes half the sigma and half the radius, rounded up. */
-void cuv_gaussian (CuvExecutor *executor, const CuvGaussianParams *params, const CuvImage *src, const CuvImage *dst);
+void cuv_gaussian (CuvExecutor *executor, const CuvGaussianParams *params, const CuvImage *src,
+    const CuvImage *dst);
 
 /* Private to the operation. */
 

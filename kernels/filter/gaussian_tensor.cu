@@ -27,22 +27,24 @@ struct Job {
 constexpr __host__ __device__ int
 strip_tiles (int slots, int steps)
 {
-  return slots > 2 ? 1 : slots == 2 || steps > 3 ? 2 : 4;
+  return slots <= 2 || steps == 3 ? 2 : 1;
 }
 
 constexpr __host__ __device__ int
-resident_blocks (int steps)
+resident_blocks (int slots, int steps)
 {
-  return steps == 2 ? 4 : steps == 3 ? 3 : 2;
+  return slots == 1 ? (steps == 2 ? 6 : 4) : steps == 2 ? 4 : slots == 2 && steps == 3 ? 3 : 2;
 }
 
 template <int C, int STEPS>
-__global__ void __launch_bounds__ (WARP *BLOCK_WARPS, resident_blocks (STEPS))
-blur_strips (const __grid_constant__ Job job)
+__global__ void
+__launch_bounds__ (WARP *BLOCK_WARPS, resident_blocks (C, STEPS))
+    blur_strips (const __grid_constant__ Job job)
 {
   constexpr int TILES = strip_tiles (C, STEPS), HALO = halo_of (STEPS);
   const int left = (blockIdx.x * BLOCK_WARPS + threadIdx.y) * TILES * TILE;
-  const int top = blockIdx.y * job.strip_rows, bottom = min (top + job.strip_rows, job.planes.y.size);
+  const int top = blockIdx.y * job.strip_rows,
+            bottom = min (top + job.strip_rows, job.planes.y.size);
   uint4 across[STEPS], down[STEPS], window[STEPS][TILES][C] = {};
   Quad<C> input[TILES + STEPS - 1][2];
 
@@ -57,6 +59,9 @@ blur_strips (const __grid_constant__ Job job)
   }
 
   for (int y = top - 2 * HALO; y < bottom; y += TILE) {
+    /* The next tiles cannot load until these are used up. Narrow pixels gain nothing by this. */
+    if (C > 2 && y + TILE < bottom)
+      prefetch_tiles<C, TILES> (job.planes, left, y + TILE + HALO);
 #pragma unroll
     for (int n = 0; n < TILES * C; n++) {
       const int tile = n / C, slot = n % C;
@@ -78,6 +83,7 @@ blur_strips (const __grid_constant__ Job job)
     for (int tile = 0; tile < TILES; tile++) {
       Sums<C> output;
 
+      output.add_rounding ();
 #pragma unroll
       for (int n = 0; n < STEPS * C; n++)
         output.add_down (down[n / C], window[n / C][tile][n % C], n % C);
@@ -112,8 +118,8 @@ fragment_at (const Job &job, int tile_x, int tile_y, int slot)
 }
 
 template <int C>
-__global__ void __launch_bounds__ (WARP *BLOCK_WARPS)
-blur_across (const __grid_constant__ Job job)
+__global__ void
+__launch_bounds__ (WARP *BLOCK_WARPS) blur_across (const __grid_constant__ Job job)
 {
   constexpr int TILES = pass_tiles (C);
   const int first = (blockIdx.x * BLOCK_WARPS + threadIdx.y) * TILES;
@@ -126,7 +132,8 @@ blur_across (const __grid_constant__ Job job)
   for (int step = 0; step < job.steps_x + TILES - 1; step += 2) {
     Quad<C> input[2][2];
 
-    load_tiles (job.planes, (first + step) * TILE - halo_of (job.steps_x), blockIdx.y * TILE - halo_of (job.steps_y), input);
+    load_tiles (job.planes, (first + step) * TILE - halo_of (job.steps_x),
+        blockIdx.y * TILE - halo_of (job.steps_y), input);
 #pragma unroll
     for (int i = 0; i < 2; i++) {
       advance (matrices, job.across, step + i, job.steps_x);
@@ -145,8 +152,8 @@ blur_across (const __grid_constant__ Job job)
 }
 
 template <int C>
-__global__ void __launch_bounds__ (WARP *BLOCK_WARPS)
-blur_down (const __grid_constant__ Job job)
+__global__ void
+__launch_bounds__ (WARP *BLOCK_WARPS) blur_down (const __grid_constant__ Job job)
 {
   constexpr int TILES = pass_tiles (C);
   const int tile_x = blockIdx.x * BLOCK_WARPS + threadIdx.y, first = blockIdx.y * TILES;
@@ -171,8 +178,10 @@ blur_down (const __grid_constant__ Job job)
   }
 
 #pragma unroll
-  for (int i = 0; i < TILES; i++)
+  for (int i = 0; i < TILES; i++) {
+    output[i].add_rounding ();
     output[i].store (job.planes, tile_x * TILE, (first + i) * TILE);
+  }
 }
 
 /* The fused kernel comes in 2, 3 and 5 steps, the same both ways. */
@@ -181,7 +190,9 @@ steps_along (const CuvGaussianKey &key, int axis)
 {
   const int most = steps_for (cuv_max (key.radius[0], key.radius[1]));
 
-  return most > MAX_FUSED_STEPS ? steps_for (key.radius[axis]) : most > 3 ? MAX_FUSED_STEPS : cuv_max (most, 2);
+  return most > MAX_FUSED_STEPS ? steps_for (key.radius[axis]) :
+      most > 3                  ? MAX_FUSED_STEPS :
+                                  cuv_max (most, 2);
 }
 
 void
@@ -193,7 +204,8 @@ fill_table (const void *key_bytes, void *table)
     std::vector<double> taps (2 * key.radius[axis] + 1);
 
     cuv_gaussian_taps (key.sigma[axis], key.radius[axis], taps.data ());
-    fill_matrices ((__half *) table + axis * steps_along (key, 0) * TILE * TILE, taps.data (), key.radius[axis], steps_along (key, axis), axis == 0);
+    fill_matrices ((__half *) table + axis * steps_along (key, 0) * TILE * TILE, taps.data (),
+        key.radius[axis], steps_along (key, axis), axis == 0);
   }
 }
 
@@ -202,12 +214,13 @@ void
 blur_fused (CuvExecutor *executor, Job &job)
 {
   const int columns = cuv_ceil_div (job.tiles_x, BLOCK_WARPS * strip_tiles (C, STEPS));
-  int resident = resident_blocks (STEPS);
-  if (getenv ("TUNE_A")) resident = atoi (getenv ("TUNE_A"));
-  const int strips = cuv_max (executor->multiprocessors * resident / columns, 1);
+  const int strips = cuv_max (executor->multiprocessors * resident_blocks (C, STEPS) / columns, 1);
 
   job.strip_rows = cuv_round_up (cuv_ceil_div (job.planes.y.size, strips), TILE);
-  launch (executor, { "blur on the tensor cores", dim3 (columns, cuv_ceil_div (job.planes.y.size, job.strip_rows)), { WARP, BLOCK_WARPS } }, blur_strips<C, STEPS>, job);
+  launch (executor,
+      { "blur on the tensor cores",
+          dim3 (columns, cuv_ceil_div (job.planes.y.size, job.strip_rows)), { WARP, BLOCK_WARPS } },
+      blur_strips<C, STEPS>, job);
 }
 
 template <int C>
@@ -218,9 +231,16 @@ blur_in_two_passes (CuvExecutor *executor, Job &job)
   const int output_tiles = cuv_ceil_div (job.planes.y.size, TILE);
 
   job.tiles_y = output_tiles + job.steps_y - 1;
-  job.fragments = (uint4 *) cuv_scratch (executor, sizeof (uint4) * WARP * C * job.tiles_x * job.tiles_y);
-  launch (executor, { "blur rows on the tensor cores", cover (job.tiles_x, job.tiles_y, BLOCK_WARPS * pass_tiles (C)), block }, blur_across<C>, job);
-  launch (executor, { "blur columns on the tensor cores", cover (job.tiles_x, output_tiles, { BLOCK_WARPS, pass_tiles (C) }), block }, blur_down<C>, job);
+  job.fragments =
+      (uint4 *) cuv_scratch (executor, sizeof (uint4) * WARP * C * job.tiles_x * job.tiles_y);
+  launch (executor,
+      { "blur rows on the tensor cores",
+          cover (job.tiles_x, job.tiles_y, BLOCK_WARPS * pass_tiles (C)), block },
+      blur_across<C>, job);
+  launch (executor,
+      { "blur columns on the tensor cores",
+          cover (job.tiles_x, output_tiles, { BLOCK_WARPS, pass_tiles (C) }), block },
+      blur_down<C>, job);
 }
 
 } // namespace
@@ -231,14 +251,17 @@ cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *plan)
   const CuvPlane &src = plan->src, &dst = plan->dst;
   const CuvGaussianKey key = cuv_gaussian_key (plan);
   const CuvBorderMode border = plan->border.mode;
-  Job job = { { src.data, dst.data, (int) src.stride, (int) dst.stride, Fold::of (border, src.width), Fold::of (border, src.height), border == CUV_BORDER_CONSTANT } };
+  Job job = { { src.data, dst.data, (int) src.stride, (int) dst.stride,
+      Fold::of (border, src.width), Fold::of (border, src.height),
+      border == CUV_BORDER_CONSTANT } };
 
   for (int slot = 0; slot < src.slots; slot++)
     job.planes.border_pixel |= (uint32_t) plan->border.value[slot] << 8 * slot;
   job.steps_x = steps_along (key, 0);
   job.steps_y = steps_along (key, 1);
   job.tiles_x = cuv_ceil_div (src.width, TILE);
-  job.across = (const uint4 *) cuv_table (executor, fill_table, &key, sizeof key, (job.steps_x + job.steps_y) * WARP * sizeof (uint4));
+  job.across = (const uint4 *) cuv_table (
+      executor, fill_table, &key, sizeof key, (job.steps_x + job.steps_y) * WARP * sizeof (uint4));
   if (!job.across)
     return;
   job.down = job.across + job.steps_x * WARP;
@@ -249,6 +272,7 @@ cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *plan)
     if (cuv_max (job.steps_x, job.steps_y) > MAX_FUSED_STEPS)
       blur_in_two_passes<C> (executor, job);
     else
-      dispatch<2, 3, MAX_FUSED_STEPS> (job.steps_x, [&] (auto steps) { blur_fused<C, decltype (steps)::value> (executor, job); });
+      dispatch<2, 3, MAX_FUSED_STEPS> (job.steps_x,
+          [&] (auto steps) { blur_fused<C, decltype (steps)::value> (executor, job); });
   });
 }

@@ -105,7 +105,8 @@ static void
 sweep_rectangle (Sweep *sweep, Box box)
 {
   sweep_restart (sweep);
-  while (sweep->span_x < box.width && (box.height > 1 || next_span (sweep->span_x, box.width) < box.width))
+  while (sweep->span_x < box.width &&
+      (box.height > 1 || next_span (sweep->span_x, box.width) < box.width))
     sweep_grow (sweep, next_span (sweep->span_x, box.width), 1);
   while (next_span (sweep->span_y, box.height) < box.height)
     sweep_grow (sweep, sweep->span_x, next_span (sweep->span_y, box.height));
@@ -129,7 +130,8 @@ list_runs (const CuvMorphParams *params, Box *runs)
       const double share = ry ? (ry * ry - (y - ry) * (y - ry)) * (1.0 / (ry * ry)) : 0;
       const int reach = (int) rint (rx * sqrt (share));
 
-      runs[count++] = (Box){ rx - reach, y, cuv_min (rx + reach + 1, params->width) - rx + reach, 1 };
+      runs[count++] =
+          (Box){ rx - reach, y, cuv_min (rx + reach + 1, params->width) - rx + reach, 1 };
       continue;
     }
     const double *cells = params->cells + y * params->width;
@@ -156,7 +158,8 @@ sweep_runs (Sweep *sweep, const CuvMorphParams *params)
     if (run->width > cuv_max (2 * sweep->span_x, MAX_FACTOR / 2))
       while (sweep->span_x < run->width)
         sweep_grow (sweep, next_span (sweep->span_x, run->width), 1);
-    sweep_take (sweep, (Box){ run->left - params->anchor_x, run->top - params->anchor_y, run->width, 1 });
+    sweep_take (
+        sweep, (Box){ run->left - params->anchor_x, run->top - params->anchor_y, run->width, 1 });
   }
 }
 
@@ -186,7 +189,8 @@ sweep_once (CuvExecutor *executor, const CuvMorphParams *params, const CuvExtrem
 {
   const Box box = bounds_of (params, &pass->src);
 
-  if (executor->on_gpu && pass->src.type.depth == CUV_U8 && is_rectangle (params) && box.left == -1 && box.top == -1 && box.width == 3 && box.height == 3) {
+  if (executor->on_gpu && pass->src.type.depth == CUV_U8 && is_rectangle (params) &&
+      box.left == -1 && box.top == -1 && box.width == 3 && box.height == 3) {
     cuv_extremum_3x3_gpu (executor, pass);
     return;
   }
@@ -216,7 +220,8 @@ sweep_once (CuvExecutor *executor, const CuvMorphParams *params, const CuvExtrem
 static void
 sweep_all (CuvExecutor *executor, const CuvMorphParams *params, const CuvExtremumPass *last)
 {
-  const int mark = cuv_scratch_mark (executor), iterations = is_rectangle (params) ? 1 : params->iterations;
+  const int mark = cuv_scratch_mark (executor),
+            iterations = is_rectangle (params) ? 1 : params->iterations;
   CuvExtremumPass pass = *last;
   CuvPlane other = last->src;
 
@@ -232,7 +237,8 @@ sweep_all (CuvExecutor *executor, const CuvMorphParams *params, const CuvExtremu
 }
 
 static CuvPlane
-sweep_to_scratch (CuvExecutor *executor, const CuvMorphParams *params, const CuvPlane *src, bool smallest)
+sweep_to_scratch (
+    CuvExecutor *executor, const CuvMorphParams *params, const CuvPlane *src, bool smallest)
 {
   CuvExtremumPass pass = { .src = *src, .dst = *src, .smallest = smallest, .alpha_slot = -1 };
 
@@ -242,11 +248,15 @@ sweep_to_scratch (CuvExecutor *executor, const CuvMorphParams *params, const Cuv
 }
 
 static void
-morph_plane (CuvExecutor *executor, const CuvMorphParams *params, const CuvPlane *src, const CuvPlane *dst, int alpha_slot)
+morph_plane (CuvExecutor *executor, const CuvMorphParams *params, const CuvPlane *src,
+    const CuvPlane *dst, int alpha_slot)
 {
   const CuvMorphOperation operation = params->operation;
-  const bool erodes_first = operation == CUV_MORPH_ERODE || operation == CUV_MORPH_OPEN || operation == CUV_MORPH_TOPHAT;
-  CuvExtremumPass last = { .src = *src, .dst = *dst, .smallest = erodes_first, .original = *src, .alpha_slot = alpha_slot };
+  const bool erodes_first =
+      operation == CUV_MORPH_ERODE || operation == CUV_MORPH_OPEN || operation == CUV_MORPH_TOPHAT;
+  CuvExtremumPass last = {
+    .src = *src, .dst = *dst, .smallest = erodes_first, .original = *src, .alpha_slot = alpha_slot
+  };
 
   if (operation != CUV_MORPH_DILATE && operation != CUV_MORPH_ERODE) {
     last.src = sweep_to_scratch (executor, params, src, erodes_first);
@@ -257,9 +267,12 @@ morph_plane (CuvExecutor *executor, const CuvMorphParams *params, const CuvPlane
     return;
   }
 
-  const CuvPlane second = sweep_to_scratch (executor, params, operation == CUV_MORPH_GRADIENT ? src : &last.src, last.smallest);
+  const CuvPlane second = sweep_to_scratch (
+      executor, params, operation == CUV_MORPH_GRADIENT ? src : &last.src, last.smallest);
   const CuvDifference difference = {
-    .minuend = operation == CUV_MORPH_GRADIENT ? last.src : operation == CUV_MORPH_TOPHAT ? *src : second,
+    .minuend = operation == CUV_MORPH_GRADIENT ? last.src :
+        operation == CUV_MORPH_TOPHAT          ? *src :
+                                                 second,
     .subtrahend = operation == CUV_MORPH_BLACKHAT ? *src : second,
     .dst = *dst,
     .original = *src,
@@ -269,12 +282,14 @@ morph_plane (CuvExecutor *executor, const CuvMorphParams *params, const CuvPlane
 }
 
 void
-cuv_morph (CuvExecutor *executor, const CuvMorphParams *params, const CuvImage *src, const CuvImage *dst)
+cuv_morph (
+    CuvExecutor *executor, const CuvMorphParams *params, const CuvImage *src, const CuvImage *dst)
 {
   const int mark = cuv_scratch_mark (executor);
 
   for (int p = 0; p < src->n_planes; p++) {
-    morph_plane (executor, params, &src->planes[p], &dst->planes[p], params->keep_alpha ? cuv_image_alpha_slot (src, &src->planes[p]) : -1);
+    morph_plane (executor, params, &src->planes[p], &dst->planes[p],
+        params->keep_alpha ? cuv_image_alpha_slot (src, &src->planes[p]) : -1);
     cuv_scratch_rewind (executor, mark);
   }
 }

@@ -10,7 +10,8 @@
 template <class T, int C> struct WordPixel {
   static constexpr int SLOTS = C, BYTES = C * sizeof (T);
   static constexpr bool IS_BYTES = sizeof (T) == 1;
-  using Word = std::conditional_t<BYTES == 4, uint32_t, std::conditional_t<BYTES == 2, uint16_t, uint8_t>>;
+  using Word =
+      std::conditional_t<BYTES == 4, uint32_t, std::conditional_t<BYTES == 2, uint16_t, uint8_t>>;
 
   __device__ static uint32_t load (const uint8_t *at)
   {
@@ -42,7 +43,8 @@ template <class T, int C> struct WordPixel {
       return pack_bytes (value[0], value[1], value[2], value[3]);
 
     const int highest = (1 << type.bits) - 1;
-    return (cuv_clamp (value[0], 0, highest) | cuv_clamp (value[1], 0, highest) << 16) << type.shift;
+    return (cuv_clamp (value[0], 0, highest) | cuv_clamp (value[1], 0, highest) << 16)
+        << type.shift;
   }
 };
 
@@ -55,14 +57,18 @@ blend_bytes (const uint32_t (&taps)[2][2], float fx, float fy)
   constexpr float TO_FIXED = 0x1p-134f; /* ONE as a subnormal */
   const uint32_t right = __float_as_uint (fx * TO_FIXED), lower = __float_as_uint (fy * TO_FIXED);
   const uint32_t both = (right * lower + ONE / 2) / ONE;
-  const uint32_t upper_pair = (right - both) * 0xffff + ONE - lower, lower_pair = both * 0xffff + lower;
+  const uint32_t upper_pair = (right - both) * 0xffff + ONE - lower,
+                 lower_pair = both * 0xffff + lower;
   int value[4] = {};
 
 #pragma unroll
   for (int slot = 0; slot < C; slot++) {
     const uint32_t pick = slot < 2 ? 0x5140 : 0x7362;
-    const uint32_t above = __byte_perm (taps[0][0], taps[0][1], pick), below = __byte_perm (taps[1][0], taps[1][1], pick);
-    const uint32_t sum = slot % 2 ? __dp2a_hi (upper_pair, above, __dp2a_hi (lower_pair, below, 0u)) : __dp2a_lo (upper_pair, above, __dp2a_lo (lower_pair, below, 0u));
+    const uint32_t above = __byte_perm (taps[0][0], taps[0][1], pick),
+                   below = __byte_perm (taps[1][0], taps[1][1], pick);
+    const uint32_t sum = slot % 2 ?
+        __dp2a_hi (upper_pair, above, __dp2a_hi (lower_pair, below, 0u)) :
+        __dp2a_lo (upper_pair, above, __dp2a_lo (lower_pair, below, 0u));
 
     value[slot] = __float_as_int (as_tiny (sum) * (1.f / ONE));
   }

@@ -43,7 +43,8 @@ cuv_homography_invert (const CuvHomography *h, CuvHomography *inverse)
     const int next = (j + 1) % 3, last = (j + 2) % 3;
 
     determinant += h->m[0][j] * scaled.m[j][0];
-    magnitude += fabs (h->m[0][j]) * (fabs (h->m[1][next] * h->m[2][last]) + fabs (h->m[1][last] * h->m[2][next]));
+    magnitude += fabs (h->m[0][j]) *
+        (fabs (h->m[1][next] * h->m[2][last]) + fabs (h->m[1][last] * h->m[2][next]));
   }
 
   bool regular = fabs (determinant) > CANCELLED * magnitude;
@@ -91,7 +92,8 @@ from_basis (const CuvPoint *p, int count)
 
   for (int column = 0; count == 4 && column < 3; column++)
     for (int row = 0; row < 3; row++)
-      h.m[row][column] *= back.m[column][0] * p[3].x + back.m[column][1] * p[3].y + back.m[column][2];
+      h.m[row][column] *=
+          back.m[column][0] * p[3].x + back.m[column][1] * p[3].y + back.m[column][2];
   return h;
 }
 

@@ -17,7 +17,8 @@ CUV_INLINE CuvPoint
 cuv_homography_apply (const CuvHomography *h, double x, double y)
 {
   const double w = h->m[2][0] * x + h->m[2][1] * y + h->m[2][2];
-  const CuvPoint point = { (h->m[0][0] * x + h->m[0][1] * y + h->m[0][2]) / w, (h->m[1][0] * x + h->m[1][1] * y + h->m[1][2]) / w };
+  const CuvPoint point = { (h->m[0][0] * x + h->m[0][1] * y + h->m[0][2]) / w,
+    (h->m[1][0] * x + h->m[1][1] * y + h->m[1][2]) / w };
 
   return point;
 }

@@ -9,8 +9,8 @@ typedef enum { CUV_METHOD_BILINEAR, CUV_METHOD_NEAREST, CUV_METHOD_BICUBIC } Cuv
 enum { CUV_METHOD_MAX_TAPS = 4 };
 
 /* OpenCV's cubic, with a = -0.75, at a distance from 0 to 1 and from 1 to 2. */
-#define CUV_CUBIC_NEAR(d) ((1.25f * (d) - 2.25f) * (d) * (d) + 1)
-#define CUV_CUBIC_FAR(d) (((-0.75f * (d) + 3.75f) * (d) - 6) * (d) + 3)
+#define CUV_CUBIC_NEAR(d) ((1.25f * (d) -2.25f) * (d) * (d) + 1)
+#define CUV_CUBIC_FAR(d) (((-0.75f * (d) + 3.75f) * (d) -6) * (d) + 3)
 
 CUV_INLINE int
 cuv_method_taps (CuvMethod method)
@@ -20,7 +20,8 @@ cuv_method_taps (CuvMethod method)
 
 /* The taps around @position along an axis of @size samples. An index of -1 means the constant. */
 CUV_INLINE void
-cuv_method_axis (CuvMethod method, CuvBorderMode border, double position, int size, int *index, double *weight)
+cuv_method_axis (
+    CuvMethod method, CuvBorderMode border, double position, int size, int *index, double *weight)
 {
   const double far_away = 1 << 30;
 
@@ -45,7 +46,8 @@ cuv_method_axis (CuvMethod method, CuvBorderMode border, double position, int si
 
 /* Writes one pixel to @out. A position that is NaN gives the border's value. */
 CUV_INLINE void
-cuv_interpolate (const CuvPlane *src, CuvMethod method, const CuvPlaneBorder *border, double x, double y, uint8_t *out)
+cuv_interpolate (const CuvPlane *src, CuvMethod method, const CuvPlaneBorder *border, double x,
+    double y, uint8_t *out)
 {
   const bool lost = x != x || y != y;
   const CuvBorderMode mode = lost ? CUV_BORDER_CONSTANT : border->mode;
@@ -62,7 +64,10 @@ cuv_interpolate (const CuvPlane *src, CuvMethod method, const CuvPlaneBorder *bo
       double line = 0;
 
       for (int i = 0; i < cuv_method_taps (method); i++)
-        line += across[i] * ((columns[i] | rows[j]) < 0 ? border->value[slot] : cuv_sample_get (src->type, cuv_plane_row (src, rows[j]), columns[i] * src->slots + slot));
+        line += across[i] *
+            ((columns[i] | rows[j]) < 0 ? border->value[slot] :
+                                          cuv_sample_get (src->type, cuv_plane_row (src, rows[j]),
+                                              columns[i] * src->slots + slot));
       sum += down[j] * line;
     }
     cuv_sample_set (src->type, out, slot, sum);

@@ -33,11 +33,13 @@ to_pixels (const CuvPlane *plane)
 }
 
 void
-cuv_warp (CuvExecutor *executor, const CuvWarpParams *params, const CuvImage *src, const CuvImage *dst)
+cuv_warp (
+    CuvExecutor *executor, const CuvWarpParams *params, const CuvImage *src, const CuvImage *dst)
 {
   for (int p = 0; p < src->n_planes; p++) {
     const CuvPlane *plane = &src->planes[p];
-    const CuvHomography enlarge = to_pixels (plane), moved = cuv_homography_chain (&enlarge, &params->to_source);
+    const CuvHomography enlarge = to_pixels (plane),
+                        moved = cuv_homography_chain (&enlarge, &params->to_source);
     CuvHomography shrink;
 
     cuv_homography_invert (&enlarge, &shrink);

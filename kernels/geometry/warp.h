@@ -15,7 +15,8 @@ typedef struct {
 
 /* Samples every plane to within 1/1000 pixel and one code value. Subsampled planes are mapped at
  * their sites. @dst has any size. */
-void cuv_warp (CuvExecutor *executor, const CuvWarpParams *params, const CuvImage *src, const CuvImage *dst);
+void cuv_warp (
+    CuvExecutor *executor, const CuvWarpParams *params, const CuvImage *src, const CuvImage *dst);
 
 /* Private to the operation. */
 
@@ -31,7 +32,8 @@ cuv_warp_pixel (const CuvWarpJob *job, CuvMethod method, int x, int y)
 {
   const CuvPoint at = cuv_homography_apply (&job->to_source, x, y);
 
-  cuv_interpolate (&job->src, method, &job->border, at.x, at.y, cuv_plane_row (&job->dst, y) + x * job->dst.step);
+  cuv_interpolate (&job->src, method, &job->border, at.x, at.y,
+      cuv_plane_row (&job->dst, y) + x * job->dst.step);
 }
 
 void cuv_warp_gpu (CuvExecutor *executor, const CuvWarpJob *job);

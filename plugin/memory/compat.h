@@ -25,7 +25,8 @@ cudaStream_t cuv_stream_handle (CuvStream *stream);
 CuvStream *cuv_pool_config_get_stream (GstStructure *config);
 void cuv_pool_config_set_stream (GstStructure *config, CuvStream *stream);
 
-GstMemory *cuv_cuda_memory_new (GstCudaContext *context, CuvStream *stream, const GstVideoInfo *info);
+GstMemory *cuv_cuda_memory_new (
+    GstCudaContext *context, CuvStream *stream, const GstVideoInfo *info);
 
 /* NULL if it belongs to none. */
 cudaStream_t cuv_cuda_memory_get_stream (GstMemory *memory);

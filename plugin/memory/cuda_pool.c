@@ -28,9 +28,11 @@ choose_carrier (const CuvFormat *format, GstVideoInfo *carrier)
   const CuvLayout layout = cuv_format_default_layout (format);
 
   if (cuv_format_is_matrix (format))
-    gst_video_info_set_format (carrier, GST_VIDEO_FORMAT_RGBA, DENSE_ROW_BYTES / RGBA_BYTES, (layout.size + DENSE_ROW_BYTES - 1) / DENSE_ROW_BYTES);
+    gst_video_info_set_format (carrier, GST_VIDEO_FORMAT_RGBA, DENSE_ROW_BYTES / RGBA_BYTES,
+        (layout.size + DENSE_ROW_BYTES - 1) / DENSE_ROW_BYTES);
   else if (format->channels == 1 || format->video == GST_VIDEO_FORMAT_RGBA64_LE)
-    gst_video_info_set_format (carrier, GST_VIDEO_FORMAT_RGBA, cuv_ceil_div (layout.stride[0], RGBA_BYTES), format->height);
+    gst_video_info_set_format (carrier, GST_VIDEO_FORMAT_RGBA,
+        cuv_ceil_div (layout.stride[0], RGBA_BYTES), format->height);
   else if (format->video == GST_VIDEO_FORMAT_NV21 && format->height % 2) /* it would lack a row */
     gst_video_info_set_format (carrier, GST_VIDEO_FORMAT_NV12, format->width, format->height);
   else
@@ -86,7 +88,8 @@ pool_set_config (GstBufferPool *pool, GstStructure *config)
 
   g_clear_pointer (&self->stream, cuv_stream_unref);
   self->stream = stream;
-  if (!gst_buffer_pool_config_get_params (config, &caps, &size, &min, &max) || !caps || !cuv_caps_parse (caps, &format, NULL))
+  if (!gst_buffer_pool_config_get_params (config, &caps, &size, &min, &max) || !caps ||
+      !cuv_caps_parse (caps, &format, NULL))
     return FALSE;
   if (!same_stream || !cuv_format_equal (&format, &self->format))
     drop_spares (self);
@@ -125,7 +128,8 @@ pool_alloc_buffer (GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquire
     layout.stride[p] = pitch;
     layout.size += (gsize) pitch * cuv_ceil_div (format->height, 1 << info->h_sub[p]);
   }
-  gst_buffer_add_video_meta_full (*buffer, GST_VIDEO_FRAME_FLAG_NONE, format->video, format->width, format->height, info->n_planes, layout.offset, layout.stride);
+  gst_buffer_add_video_meta_full (*buffer, GST_VIDEO_FRAME_FLAG_NONE, format->video, format->width,
+      format->height, info->n_planes, layout.offset, layout.stride);
   return GST_FLOW_OK;
 }
 
@@ -134,7 +138,8 @@ pool_alloc_buffer (GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquire
 static void
 pool_free_buffer (GstBufferPool *pool, GstBuffer *buffer)
 {
-  if (!GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_TAG_MEMORY) && !gst_buffer_is_all_memory_writable (buffer))
+  if (!GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_TAG_MEMORY) &&
+      !gst_buffer_is_all_memory_writable (buffer))
     keep_spare ((GstCudaVisionPool *) pool, gst_buffer_get_memory (buffer, 0));
   plain_pool_class->free_buffer (pool, buffer);
 }

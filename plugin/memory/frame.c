@@ -8,11 +8,13 @@ is_resident (GstBuffer *buffer, const CuvEngine *engine)
 {
   GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
 
-  return gst_buffer_n_memory (buffer) == 1 && gst_is_cuda_memory (memory) && cuv_contexts_match (GST_CUDA_MEMORY_CAST (memory)->context, engine->context);
+  return gst_buffer_n_memory (buffer) == 1 && gst_is_cuda_memory (memory) &&
+      cuv_contexts_match (GST_CUDA_MEMORY_CAST (memory)->context, engine->context);
 }
 
 static gboolean
-frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer, const CuvFormat *format, GstMapFlags access, GError **error)
+frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer,
+    const CuvFormat *format, GstMapFlags access, GError **error)
 {
   const gsize size = gst_buffer_get_size (buffer);
   uint8_t *data;
@@ -25,13 +27,16 @@ frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer
 
   if (!engine->context || is_resident (buffer, engine)) {
     if (!gst_buffer_map (buffer, &frame->map, access | (engine->context ? GST_MAP_CUDA : 0))) {
-      g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, "could not map a buffer");
+      g_set_error_literal (
+          error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, "could not map a buffer");
       return FALSE;
     }
     data = frame->map.data;
   } else {
     frame->lane = lane;
-    data = access == GST_MAP_READ ? cuv_lane_upload (lane, engine->executor, engine->context, buffer) : cuv_lane_reserve (lane, engine->executor, size);
+    data = access == GST_MAP_READ ?
+        cuv_lane_upload (lane, engine->executor, engine->context, buffer) :
+        cuv_lane_reserve (lane, engine->executor, size);
     if (!data)
       return cuv_engine_check (engine, error);
   }
@@ -43,12 +48,14 @@ frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer
 }
 
 gboolean
-cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer, const CuvFormat *format, GError **error)
+cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer,
+    const CuvFormat *format, GError **error)
 {
   if (!frame_open (frame, engine, lane, buffer, format, GST_MAP_READ, error))
     return FALSE;
 
-  cudaStream_t producer = engine->context && !frame->lane ? cuv_cuda_memory_get_stream (frame->map.memory) : NULL;
+  cudaStream_t producer =
+      engine->context && !frame->lane ? cuv_cuda_memory_get_stream (frame->map.memory) : NULL;
   if (producer)
     cuv_engine_order (engine, producer, engine->executor->stream);
   return TRUE;
@@ -75,7 +82,8 @@ cuv_frame_close_input (CuvFrame *frame, CuvEngine *engine)
 }
 
 gboolean
-cuv_frame_open_output (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer, const CuvFormat *format, GError **error)
+cuv_frame_open_output (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer,
+    const CuvFormat *format, GError **error)
 {
   return frame_open (frame, engine, lane, buffer, format, GST_MAP_WRITE, error);
 }
@@ -95,7 +103,9 @@ cuv_frame_close_output (CuvFrame *frame, CuvEngine *engine)
 static gboolean
 is_plain (const CuvFrame *frame, const CuvPlane *plane, const CuvExecutor *executor)
 {
-  return cuv_plane_is_plain (plane, executor->on_gpu) && (!executor->on_gpu || cuv_plane_row (plane, plane->height - 1) + cuv_plane_padded_bytes (plane) <= frame->end);
+  return cuv_plane_is_plain (plane, executor->on_gpu) &&
+      (!executor->on_gpu ||
+          cuv_plane_row (plane, plane->height - 1) + cuv_plane_padded_bytes (plane) <= frame->end);
 }
 
 CuvImage
@@ -114,9 +124,12 @@ cuv_frame_read (const CuvFrame *frame, CuvExecutor *executor, int n_planes)
 
 /* Kernels may write into a row's padding, which a download would show to the world. */
 static gboolean
-serves_as (const CuvFrame *frame, const CuvPlane *own, const CuvPlane *wanted, const CuvExecutor *executor)
+serves_as (
+    const CuvFrame *frame, const CuvPlane *own, const CuvPlane *wanted, const CuvExecutor *executor)
 {
-  return own->slots == wanted->slots && memcmp (own->channel, wanted->channel, own->slots) == 0 && is_plain (frame, own, executor) && (!frame->lane || cuv_plane_row_bytes (own) == cuv_plane_padded_bytes (own));
+  return own->slots == wanted->slots && memcmp (own->channel, wanted->channel, own->slots) == 0 &&
+      is_plain (frame, own, executor) &&
+      (!frame->lane || cuv_plane_row_bytes (own) == cuv_plane_padded_bytes (own));
 }
 
 CuvImage

@@ -17,11 +17,13 @@ typedef struct {
 } CuvFrame;
 
 /* @lane carries the frame if it has to move. Nothing needs closing after a failure. */
-gboolean cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer, const CuvFormat *format, GError **error);
+gboolean cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer,
+    const CuvFormat *format, GError **error);
 void cuv_frame_close_input (CuvFrame *frame, CuvEngine *engine);
 
 /* @buffer is from one of the engine's pools. */
-gboolean cuv_frame_open_output (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer, const CuvFormat *format, GError **error);
+gboolean cuv_frame_open_output (CuvFrame *frame, CuvEngine *engine, CuvLane *lane,
+    GstBuffer *buffer, const CuvFormat *format, GError **error);
 void cuv_frame_close_output (CuvFrame *frame, CuvEngine *engine);
 
 /* The first @n_planes of an input, copied to scratch memory where they are not plain. */

@@ -55,7 +55,10 @@ unpin (HostMemory *self)
 static void
 pin (HostMemory *self, gsize size)
 {
-  if (succeeded (cudaHostAlloc ((void **) &self->block, size, cudaHostAllocDefault), "allocate pinned memory") && succeeded (cudaEventCreateWithFlags (&self->copied, cudaEventDisableTiming), "create an event"))
+  if (succeeded (cudaHostAlloc ((void **) &self->block, size, cudaHostAllocDefault),
+          "allocate pinned memory") &&
+      succeeded (
+          cudaEventCreateWithFlags (&self->copied, cudaEventDisableTiming), "create an event"))
     memset (self->block, 0, size);
   else
     unpin (self);
@@ -65,7 +68,8 @@ static GstMemory *
 host_alloc (GstAllocator *allocator, gsize size, GstAllocationParams *params)
 {
   GstCudaContext *context = context_of (allocator);
-  const gsize align = params->align | gst_memory_alignment, total = params->prefix + size + params->padding;
+  const gsize align = params->align | gst_memory_alignment,
+              total = params->prefix + size + params->padding;
   HostMemory *self = g_new0 (HostMemory, 1);
 
   if (!context) {
@@ -81,7 +85,8 @@ host_alloc (GstAllocator *allocator, gsize size, GstAllocationParams *params)
 
   self->data = self->block + (-(uintptr_t) self->block & align);
   g_mutex_init (&self->lock);
-  gst_memory_init (&self->memory, params->flags, allocator, NULL, total, align, params->prefix, size);
+  gst_memory_init (
+      &self->memory, params->flags, allocator, NULL, total, align, params->prefix, size);
   return &self->memory;
 }
 
@@ -107,7 +112,7 @@ static gpointer
 host_map (GstMemory *memory, gsize maxsize, GstMapFlags flags)
 {
   HostMemory *self = owner_of (memory);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   if (self->being_written || (self->being_read && (flags & GST_MAP_WRITE))) {
     if (!gst_cuda_context_push (context_of (memory->allocator)))
@@ -132,7 +137,10 @@ host_share (GstMemory *memory, gssize offset, gssize size)
   GstMemory *owner = &owner_of (memory)->memory;
   HostMemory *share = g_new0 (HostMemory, 1);
 
-  gst_memory_init (&share->memory, GST_MINI_OBJECT_FLAGS (owner) | GST_MINI_OBJECT_FLAG_LOCK_READONLY, memory->allocator, owner, memory->maxsize, memory->align, memory->offset + offset, size < 0 ? memory->size - offset : (gsize) size);
+  gst_memory_init (&share->memory,
+      GST_MINI_OBJECT_FLAGS (owner) | GST_MINI_OBJECT_FLAG_LOCK_READONLY, memory->allocator, owner,
+      memory->maxsize, memory->align, memory->offset + offset,
+      size < 0 ? memory->size - offset : (gsize) size);
   return &share->memory;
 }
 
@@ -177,19 +185,23 @@ gst_cuda_vision_host_allocator_init (GstCudaVisionHostAllocator *self)
 GstAllocator *
 cuv_host_allocator_new (GstCudaContext *context)
 {
-  GstCudaVisionHostAllocator *self = g_object_new (gst_cuda_vision_host_allocator_get_type (), NULL);
+  GstCudaVisionHostAllocator *self =
+      g_object_new (gst_cuda_vision_host_allocator_get_type (), NULL);
 
   self->context = context ? gst_object_ref (context) : NULL;
   return gst_object_ref_sink (self);
 }
 
 GstBufferPool *
-cuv_host_pool_new (GstAllocator *allocator, GstCaps *caps, const CuvFormat *format, guint min_buffers)
+cuv_host_pool_new (
+    GstAllocator *allocator, GstCaps *caps, const CuvFormat *format, guint min_buffers)
 {
-  GstBufferPool *pool = cuv_format_is_matrix (format) ? gst_buffer_pool_new () : gst_video_buffer_pool_new ();
+  GstBufferPool *pool =
+      cuv_format_is_matrix (format) ? gst_buffer_pool_new () : gst_video_buffer_pool_new ();
   GstStructure *config = gst_buffer_pool_get_config (pool);
 
-  gst_buffer_pool_config_set_params (config, caps, cuv_format_default_layout (format).size, min_buffers, 0);
+  gst_buffer_pool_config_set_params (
+      config, caps, cuv_format_default_layout (format).size, min_buffers, 0);
   gst_buffer_pool_config_set_allocator (config, allocator, NULL);
   if (!gst_buffer_pool_set_config (pool, config))
     gst_clear_object (&pool);
@@ -199,14 +211,17 @@ cuv_host_pool_new (GstAllocator *allocator, GstCaps *caps, const CuvFormat *form
 gboolean
 cuv_host_memory_is_pinned (GstMemory *memory, GstCudaContext *context)
 {
-  return memory->allocator && G_OBJECT_TYPE (memory->allocator) == gst_cuda_vision_host_allocator_get_type () && cuv_contexts_match (context_of (memory->allocator), context);
+  return memory->allocator &&
+      G_OBJECT_TYPE (memory->allocator) == gst_cuda_vision_host_allocator_get_type () &&
+      cuv_contexts_match (context_of (memory->allocator), context);
 }
 
 cudaError_t
-cuv_host_memory_copy (GstMemory *memory, void *device, gsize size, enum cudaMemcpyKind kind, cudaStream_t stream)
+cuv_host_memory_copy (
+    GstMemory *memory, void *device, gsize size, enum cudaMemcpyKind kind, cudaStream_t stream)
 {
   HostMemory *self = owner_of (memory);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   const gboolean writes = kind == cudaMemcpyDeviceToHost;
   void *host = self->data + memory->offset;
   cudaError_t status = cudaSuccess;

@@ -10,9 +10,11 @@
 GstAllocator *cuv_host_allocator_new (GstCudaContext *context);
 
 /* A pool of @allocator's memory in the default layout, configured but not active. */
-GstBufferPool *cuv_host_pool_new (GstAllocator *allocator, GstCaps *caps, const CuvFormat *format, guint min_buffers);
+GstBufferPool *cuv_host_pool_new (
+    GstAllocator *allocator, GstCaps *caps, const CuvFormat *format, guint min_buffers);
 
 gboolean cuv_host_memory_is_pinned (GstMemory *memory, GstCudaContext *context);
 
 /* Starts copying the first @size bytes of a pinned @memory on @stream, in the current context. */
-cudaError_t cuv_host_memory_copy (GstMemory *memory, void *device, gsize size, enum cudaMemcpyKind kind, cudaStream_t stream);
+cudaError_t cuv_host_memory_copy (
+    GstMemory *memory, void *device, gsize size, enum cudaMemcpyKind kind, cudaStream_t stream);

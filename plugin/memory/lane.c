@@ -23,8 +23,10 @@ static gboolean
 slot_init (CuvLaneSlot *slot, CuvExecutor *executor, gsize size, cudaStream_t stream)
 {
   slot->size = size;
-  return cuv_check (executor, cudaEventCreateWithFlags (&slot->copied, cudaEventDisableTiming), "create an event") &&
-      cuv_check (executor, cudaEventCreateWithFlags (&slot->computed, cudaEventDisableTiming), "create an event") &&
+  return cuv_check (executor, cudaEventCreateWithFlags (&slot->copied, cudaEventDisableTiming),
+             "create an event") &&
+      cuv_check (executor, cudaEventCreateWithFlags (&slot->computed, cudaEventDisableTiming),
+          "create an event") &&
       cuv_check (executor, cudaMalloc ((void **) &slot->data, size), "allocate GPU memory") &&
       cuv_check (executor, cudaMemsetAsync (slot->data, 0, size, stream), "clear GPU memory") &&
       cuv_check (executor, cudaEventRecord (slot->copied, stream), "record an event");
@@ -33,7 +35,9 @@ slot_init (CuvLaneSlot *slot, CuvExecutor *executor, gsize size, cudaStream_t st
 static CuvLaneSlot *
 next_slot (CuvLane *lane, CuvExecutor *executor, gsize size)
 {
-  if (!lane->stream && !cuv_check (executor, cudaStreamCreateWithFlags (&lane->stream, cudaStreamNonBlocking), "create a stream"))
+  if (!lane->stream &&
+      !cuv_check (executor, cudaStreamCreateWithFlags (&lane->stream, cudaStreamNonBlocking),
+          "create a stream"))
     return NULL;
 
   lane->current = (lane->current + 1) % CUV_LANE_SLOTS;
@@ -61,7 +65,10 @@ pinned_copy (CuvLaneSlot *slot, CuvExecutor *executor, GstCudaContext *context, 
   }
   const gsize copied = gst_buffer_extract (buffer, 0, map.data, slot->size);
   gst_memory_unmap (slot->bounce, &map);
-  return cuv_check (executor, copied == slot->size ? cudaSuccess : cudaErrorMapBufferObjectFailed, "read the input") ? slot->bounce : NULL;
+  return cuv_check (executor, copied == slot->size ? cudaSuccess : cudaErrorMapBufferObjectFailed,
+             "read the input") ?
+      slot->bounce :
+      NULL;
 }
 
 /* Rare, so the host simply waits. */
@@ -79,7 +86,9 @@ copy_from_other_context (CuvLane *lane, CuvLaneSlot *slot, CuvExecutor *executor
     cuv_check (executor, cudaStreamSynchronize (NULL), "wait for another CUDA context");
     gst_cuda_context_pop (NULL);
   }
-  cuv_check (executor, cudaMemcpyAsync (slot->data, map.data, slot->size, cudaMemcpyDefault, lane->stream), "copy from another CUDA context");
+  cuv_check (executor,
+      cudaMemcpyAsync (slot->data, map.data, slot->size, cudaMemcpyDefault, lane->stream),
+      "copy from another CUDA context");
   cuv_check (executor, cudaStreamSynchronize (lane->stream), "copy from another CUDA context");
   gst_memory_unmap (memory, &map);
 }
@@ -90,25 +99,34 @@ cuv_lane_upload (CuvLane *lane, CuvExecutor *executor, GstCudaContext *context, 
   CuvLaneSlot *slot = next_slot (lane, executor, gst_buffer_get_size (buffer));
   GstMemory *memory = gst_buffer_n_memory (buffer) == 1 ? gst_buffer_peek_memory (buffer, 0) : NULL;
 
-  if (!slot || !cuv_check (executor, cudaStreamWaitEvent (lane->stream, slot->computed, 0), "order an upload"))
+  if (!slot ||
+      !cuv_check (
+          executor, cudaStreamWaitEvent (lane->stream, slot->computed, 0), "order an upload"))
     return NULL;
 
-  if (gst_is_cuda_memory (memory)) {
+  if (memory && gst_is_cuda_memory (memory)) {
     copy_from_other_context (lane, slot, executor, memory);
   } else {
     if (!memory || !cuv_host_memory_is_pinned (memory, context))
       memory = pinned_copy (slot, executor, context, buffer);
     if (memory)
-      cuv_check (executor, cuv_host_memory_copy (memory, slot->data, slot->size, cudaMemcpyHostToDevice, lane->stream), "upload a frame");
+      cuv_check (executor,
+          cuv_host_memory_copy (
+              memory, slot->data, slot->size, cudaMemcpyHostToDevice, lane->stream),
+          "upload a frame");
   }
   cuv_check (executor, cudaEventRecord (slot->copied, lane->stream), "order an upload");
-  return cuv_check (executor, cudaStreamWaitEvent (executor->stream, slot->copied, 0), "order an upload") ? slot->data : NULL;
+  return cuv_check (
+             executor, cudaStreamWaitEvent (executor->stream, slot->copied, 0), "order an upload") ?
+      slot->data :
+      NULL;
 }
 
 void
 cuv_lane_release (CuvLane *lane, CuvExecutor *executor)
 {
-  cuv_check (executor, cudaEventRecord (lane->slots[lane->current].computed, executor->stream), "order a transfer");
+  cuv_check (executor, cudaEventRecord (lane->slots[lane->current].computed, executor->stream),
+      "order a transfer");
 }
 
 uint8_t *
@@ -116,7 +134,11 @@ cuv_lane_reserve (CuvLane *lane, CuvExecutor *executor, gsize size)
 {
   CuvLaneSlot *slot = next_slot (lane, executor, size);
 
-  return slot && cuv_check (executor, cudaStreamWaitEvent (executor->stream, slot->copied, 0), "order a download") ? slot->data : NULL;
+  return slot &&
+          cuv_check (executor, cudaStreamWaitEvent (executor->stream, slot->copied, 0),
+              "order a download") ?
+      slot->data :
+      NULL;
 }
 
 void
@@ -125,7 +147,12 @@ cuv_lane_download (CuvLane *lane, CuvExecutor *executor, GstMemory *memory)
   const CuvLaneSlot *slot = &lane->slots[lane->current];
 
   cuv_lane_release (lane, executor);
-  if (cuv_check (executor, cudaStreamWaitEvent (lane->stream, slot->computed, 0), "order a download") && cuv_check (executor, cuv_host_memory_copy (memory, slot->data, slot->size, cudaMemcpyDeviceToHost, lane->stream), "download a frame"))
+  if (cuv_check (
+          executor, cudaStreamWaitEvent (lane->stream, slot->computed, 0), "order a download") &&
+      cuv_check (executor,
+          cuv_host_memory_copy (
+              memory, slot->data, slot->size, cudaMemcpyDeviceToHost, lane->stream),
+          "download a frame"))
     cuv_check (executor, cudaEventRecord (slot->copied, lane->stream), "order a download");
 }
 

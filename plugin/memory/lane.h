@@ -24,7 +24,8 @@ typedef struct {
 } CuvLane;
 
 /* The bytes of @buffer on the GPU, for work on the executor's stream until cuv_lane_release(). */
-uint8_t *cuv_lane_upload (CuvLane *lane, CuvExecutor *executor, GstCudaContext *context, GstBuffer *buffer);
+uint8_t *cuv_lane_upload (
+    CuvLane *lane, CuvExecutor *executor, GstCudaContext *context, GstBuffer *buffer);
 void cuv_lane_release (CuvLane *lane, CuvExecutor *executor);
 
 /* Room for work on the executor's stream to fill, which cuv_lane_download() then sends to the

@@ -9,7 +9,8 @@ bad_buffer (GError **error, const char *format, ...)
   va_list arguments;
 
   va_start (arguments, format);
-  g_propagate_error (error, g_error_new_valist (GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, format, arguments));
+  g_propagate_error (
+      error, g_error_new_valist (GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, format, arguments));
   va_end (arguments);
   return FALSE;
 }
@@ -25,7 +26,9 @@ layout_of (GstBuffer *buffer, const CuvFormat *format)
 {
   const GstVideoMeta *meta = video_meta_of (buffer, format);
   GstMemory *memory = gst_buffer_n_memory (buffer) ? gst_buffer_peek_memory (buffer, 0) : NULL;
-  const GstVideoInfo *pitched = gst_is_cuda_memory (memory) && !cuv_format_is_matrix (format) ? &GST_CUDA_MEMORY_CAST (memory)->info : NULL;
+  const GstVideoInfo *pitched = gst_is_cuda_memory (memory) && !cuv_format_is_matrix (format) ?
+      &GST_CUDA_MEMORY_CAST (memory)->info :
+      NULL;
   CuvLayout layout = { .size = gst_buffer_get_size (buffer) };
 
   if (!meta && !pitched)
@@ -60,24 +63,33 @@ cuv_buffer_locate (GstBuffer *buffer, const CuvFormat *format, CuvImage *image, 
 {
   const GstVideoMeta *meta = video_meta_of (buffer, format);
   const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (buffer);
-  const guint width = meta ? meta->width : (guint) format->width, height = meta ? meta->height : (guint) format->height;
+  const guint width = meta ? meta->width : (guint) format->width,
+              height = meta ? meta->height : (guint) format->height;
   const gsize size = gst_buffer_get_size (buffer);
   const CuvLayout layout = layout_of (buffer, format);
 
-  if (meta && (meta->format != format->video || width < (guint) format->width || height < (guint) format->height || MAX (width, height) > G_MAXUINT16)) {
+  if (meta &&
+      (meta->format != format->video || width < (guint) format->width ||
+          height < (guint) format->height || MAX (width, height) > G_MAXUINT16)) {
     g_autofree char *expected = cuv_format_describe (format);
 
-    return bad_buffer (error, "the buffer's video meta describes %ux%u, format %d, but its caps say %s", width, height, meta->format, expected);
+    return bad_buffer (error,
+        "the buffer's video meta describes %ux%u, format %d, but its caps say %s", width, height,
+        meta->format, expected);
   }
-  if (crop && ((guint64) crop->x + crop->width > width || (guint64) crop->y + crop->height > height))
-    return bad_buffer (error, "the buffer's crop meta reaches outside its %ux%u frame", width, height);
+  if (crop &&
+      ((guint64) crop->x + crop->width > width || (guint64) crop->y + crop->height > height))
+    return bad_buffer (
+        error, "the buffer's crop meta reaches outside its %ux%u frame", width, height);
 
   *image = cuv_format_image (format, &layout, NULL);
   if (crop && !cuv_buffer_has_pending_crop (buffer, format))
-    cuv_image_crop (image, (CuvRect){ (int) crop->x, (int) crop->y, format->width, format->height });
+    cuv_image_crop (
+        image, (CuvRect){ (int) crop->x, (int) crop->y, format->width, format->height });
 
   /* Nothing but its size says that a matrix in system memory was cut at the right place. */
-  gboolean fits = !cuv_format_is_matrix (format) || size <= layout.size || gst_is_cuda_memory (gst_buffer_peek_memory (buffer, 0));
+  gboolean fits = !cuv_format_is_matrix (format) || size <= layout.size ||
+      gst_is_cuda_memory (gst_buffer_peek_memory (buffer, 0));
   for (int p = 0; p < image->n_planes; p++)
     fits &= plane_fits (&image->planes[p], size);
   if (fits)
@@ -85,8 +97,13 @@ cuv_buffer_locate (GstBuffer *buffer, const CuvFormat *format, CuvImage *image, 
 
   g_autofree char *expected = cuv_format_describe (format);
   if (meta)
-    return bad_buffer (error, "the strides and offsets in the buffer's video meta do not fit %s into its %" G_GSIZE_FORMAT " bytes", expected, size);
-  return bad_buffer (error, "the buffer has %" G_GSIZE_FORMAT " bytes, but %s takes %" G_GSIZE_FORMAT, size, expected, layout.size);
+    return bad_buffer (error,
+        "the strides and offsets in the buffer's video meta do not fit %s into its %" G_GSIZE_FORMAT
+        " bytes",
+        expected, size);
+  return bad_buffer (error,
+      "the buffer has %" G_GSIZE_FORMAT " bytes, but %s takes %" G_GSIZE_FORMAT, size, expected,
+      layout.size);
 }
 
 gboolean
@@ -95,5 +112,6 @@ cuv_buffer_has_default_layout (GstBuffer *buffer, const CuvFormat *format)
   const CuvLayout actual = layout_of (buffer, format), usual = cuv_format_default_layout (format);
   const guint planes = MAX (gst_video_format_get_info (format->video)->n_planes, 1);
 
-  return memcmp (actual.offset, usual.offset, planes * sizeof (gsize)) == 0 && memcmp (actual.stride, usual.stride, planes * sizeof (int)) == 0;
+  return memcmp (actual.offset, usual.offset, planes * sizeof (gsize)) == 0 &&
+      memcmp (actual.stride, usual.stride, planes * sizeof (int)) == 0;
 }

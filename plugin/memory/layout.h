@@ -5,7 +5,8 @@
 
 /* Checks that @buffer holds a frame of @format, and gives a view in which each plane's address is
  * its offset in the buffer. A crop meta of the format's size selects the picture. */
-gboolean cuv_buffer_locate (GstBuffer *buffer, const CuvFormat *format, CuvImage *image, GError **error);
+gboolean cuv_buffer_locate (
+    GstBuffer *buffer, const CuvFormat *format, CuvImage *image, GError **error);
 
 /* Whether @buffer has a crop meta of another size, which is left for later elements to apply. */
 gboolean cuv_buffer_has_pending_crop (GstBuffer *buffer, const CuvFormat *format);

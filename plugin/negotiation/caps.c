@@ -10,18 +10,21 @@ cuv_caps_template (gboolean cuda)
   static const char *const names[] = { CUV_VIDEO_FORMATS (FORMAT_NAME) NULL };
   g_autofree char *formats = g_strjoinv (",", (char **) names);
   g_autofree char *depths = g_strjoinv (",", (char **) cuv_depth_names);
-  g_autofree char *frame = g_strdup_printf ("width=[1,%d], height=[1,%d], framerate=[0/1,%d/1]", CUV_MAX_SIZE, CUV_MAX_SIZE, G_MAXINT);
-  g_autofree char *text = g_strdup_printf ("video/x-raw, format={%s}, %s; "
-      "video/x-mat, depth={%s}, layout=interleaved, channels=[1,%d], %s; "
-      "video/x-mat, depth={%s}, layout=planar, channels=[1,%d], %s",
-      formats, frame, depths, CUV_MAX_INTERLEAVED, frame, depths, CUV_MAX_PLANES, frame);
+  g_autofree char *frame = g_strdup_printf (
+      "width=[1,%d], height=[1,%d], framerate=[0/1,%d/1]", CUV_MAX_SIZE, CUV_MAX_SIZE, G_MAXINT);
+  g_autofree char *text =
+      g_strdup_printf ("video/x-raw, format={%s}, %s; "
+                       "video/x-mat, depth={%s}, layout=interleaved, channels=[1,%d], %s; "
+                       "video/x-mat, depth={%s}, layout=planar, channels=[1,%d], %s",
+          formats, frame, depths, CUV_MAX_INTERLEAVED, frame, depths, CUV_MAX_PLANES, frame);
   GstCaps *system = gst_caps_from_string (text);
 
   if (!cuda)
     return system;
 
   GstCaps *both = gst_caps_copy (system);
-  gst_caps_set_features_simple (both, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
+  gst_caps_set_features_simple (
+      both, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
   gst_caps_append (both, system);
   return both;
 }
@@ -29,7 +32,8 @@ cuv_caps_template (gboolean cuda)
 gboolean
 cuv_caps_are_cuda (const GstCaps *caps)
 {
-  return gst_caps_features_contains (gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
+  return gst_caps_features_contains (
+      gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
 }
 
 static gboolean
@@ -43,7 +47,11 @@ parse_matrix (const GstStructure *structure, CuvFormat *format)
   };
   while (cuv_depth_names[format->depth] && g_strcmp0 (cuv_depth_names[format->depth], depth) != 0)
     format->depth++;
-  return cuv_depth_names[format->depth] && gst_structure_get (structure, "width", G_TYPE_INT, &format->width, "height", G_TYPE_INT, &format->height, "channels", G_TYPE_INT, &format->channels, NULL) && format->channels >= 1 && format->channels <= (format->planar ? CUV_MAX_PLANES : CUV_MAX_INTERLEAVED);
+  return cuv_depth_names[format->depth] &&
+      gst_structure_get (structure, "width", G_TYPE_INT, &format->width, "height", G_TYPE_INT,
+          &format->height, "channels", G_TYPE_INT, &format->channels, NULL) &&
+      format->channels >= 1 &&
+      format->channels <= (format->planar ? CUV_MAX_PLANES : CUV_MAX_INTERLEAVED);
 }
 
 static gboolean
@@ -53,7 +61,8 @@ parse_video (const GstCaps *caps, CuvFormat *format)
   const char *site = gst_structure_get_string (structure, "chroma-site");
   GstVideoInfo info;
 
-  if (!gst_structure_has_name (structure, CUV_VIDEO_CAPS_NAME) || !gst_video_info_from_caps (&info, caps))
+  if (!gst_structure_has_name (structure, CUV_VIDEO_CAPS_NAME) ||
+      !gst_video_info_from_caps (&info, caps))
     return FALSE;
 
   const CuvFormat stated = {
@@ -74,14 +83,18 @@ parse_video (const GstCaps *caps, CuvFormat *format)
 gboolean
 cuv_caps_parse (const GstCaps *caps, CuvFormat *format, GError **error)
 {
-  const GstStructure *structure = gst_caps_is_fixed (caps) ? gst_caps_get_structure (caps, 0) : NULL;
+  const GstStructure *structure =
+      gst_caps_is_fixed (caps) ? gst_caps_get_structure (caps, 0) : NULL;
   const gboolean matrix = structure && gst_structure_has_name (structure, CUV_MATRIX_CAPS_NAME);
 
   if (structure && (matrix ? parse_matrix (structure, format) : parse_video (caps, format)))
     return cuv_format_check_size (format, error);
 
   g_autofree char *text = gst_caps_to_string (caps);
-  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "expected a video format with width and height, or a matrix with those, depth and channels, not %s", text);
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "expected a video format with width and height, or a matrix with those, depth and channels, "
+      "not %s",
+      text);
   return FALSE;
 }
 
@@ -91,7 +104,8 @@ describe_video (const CuvFormat *format, GstStructure *structure)
   g_autofree char *colorimetry = gst_video_colorimetry_to_string (&format->colorimetry);
   g_autofree char *chroma_site = gst_video_chroma_site_to_string (format->chroma_site);
 
-  gst_structure_set (structure, "format", G_TYPE_STRING, gst_video_format_to_string (format->video), "colorimetry", G_TYPE_STRING, colorimetry, NULL);
+  gst_structure_set (structure, "format", G_TYPE_STRING, gst_video_format_to_string (format->video),
+      "colorimetry", G_TYPE_STRING, colorimetry, NULL);
   if (chroma_site)
     gst_structure_set (structure, "chroma-site", G_TYPE_STRING, chroma_site, NULL);
   else
@@ -102,7 +116,9 @@ describe_video (const CuvFormat *format, GstStructure *structure)
 static GstStructure *
 describe_matrix (const CuvFormat *format)
 {
-  GstStructure *structure = gst_structure_new (CUV_MATRIX_CAPS_NAME, "depth", G_TYPE_STRING, cuv_depth_names[format->depth], "channels", G_TYPE_INT, format->channels, "layout", G_TYPE_STRING, format->planar ? "planar" : "interleaved", NULL);
+  GstStructure *structure = gst_structure_new (CUV_MATRIX_CAPS_NAME, "depth", G_TYPE_STRING,
+      cuv_depth_names[format->depth], "channels", G_TYPE_INT, format->channels, "layout",
+      G_TYPE_STRING, format->planar ? "planar" : "interleaved", NULL);
 
   if (format->colorspace)
     gst_structure_set (structure, "colorspace", G_TYPE_STRING, format->colorspace, NULL);
@@ -123,6 +139,7 @@ cuv_caps_describe (const CuvFormat *format, const GstStructure *like)
     structure = describe_video (format, gst_structure_new_empty (CUV_VIDEO_CAPS_NAME));
 
   gst_structure_get_fraction (like, "framerate", &rate_n, &rate_d);
-  gst_structure_set (structure, "width", G_TYPE_INT, format->width, "height", G_TYPE_INT, format->height, "framerate", GST_TYPE_FRACTION, rate_n, rate_d, NULL);
+  gst_structure_set (structure, "width", G_TYPE_INT, format->width, "height", G_TYPE_INT,
+      format->height, "framerate", GST_TYPE_FRACTION, rate_n, rate_d, NULL);
   return structure;
 }

@@ -9,19 +9,23 @@ typedef struct {
 } Candidate;
 
 gboolean
-cuv_formats_prepare (CuvFormats *formats, const CuvElement *element, gconstpointer settings, const GstCaps *in_caps, GError **error)
+cuv_formats_prepare (CuvFormats *formats, const CuvElement *element, gconstpointer settings,
+    const GstCaps *in_caps, GError **error)
 {
   const CuvFormat *in = &formats->in;
 
   if (!cuv_caps_parse (in_caps, &formats->in, error))
     return FALSE;
-  if ((in->depth == CUV_F16 && !(element->flags & CUV_TAKES_F16)) || (in->depth == CUV_F64 && !(element->flags & CUV_TAKES_F64))) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "expected a matrix of u8, u16, s16, s32 or f32, not %s", cuv_depth_names[in->depth]);
+  if ((in->depth == CUV_F16 && !(element->flags & CUV_TAKES_F16)) ||
+      (in->depth == CUV_F64 && !(element->flags & CUV_TAKES_F64))) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "expected a matrix of u8, u16, s16, s32 or f32, not %s", cuv_depth_names[in->depth]);
     return FALSE;
   }
 
   formats->wanted = (CuvResult){ .format = *in };
-  return (!element->result || element->result (settings, in, &formats->wanted, error)) && cuv_format_check_size (&formats->wanted.format, error);
+  return (!element->result || element->result (settings, in, &formats->wanted, error)) &&
+      cuv_format_check_size (&formats->wanted.format, error);
 }
 
 /* Losing colour is worst, then alpha, chroma resolution and depth. Needless growth counts least. */
@@ -30,11 +34,16 @@ loss_between (const CuvFormat *from, const CuvFormat *to)
 {
   const CuvImage a = cuv_format_shape (from), b = cuv_format_shape (to);
   const CuvPlane *chroma_a = &a.planes[a.n_planes - 1], *chroma_b = &b.planes[b.n_planes - 1];
-  const int coarser = cuv_grid_span (chroma_b->grid_x) * cuv_grid_span (chroma_b->grid_y) - cuv_grid_span (chroma_a->grid_x) * cuv_grid_span (chroma_a->grid_y);
+  const int coarser = cuv_grid_span (chroma_b->grid_x) * cuv_grid_span (chroma_b->grid_y) -
+      cuv_grid_span (chroma_a->grid_x) * cuv_grid_span (chroma_a->grid_y);
   const int shallower = chroma_a->type.bits - chroma_b->type.bits;
   const gboolean colored = from->channels > 1;
 
-  return 4096 * (colored && to->channels == 1) + 2048 * (from->channels > CUV_ALPHA && !b.has_alpha) + 512 * (colored ? MAX (coarser, 0) : 0) + 16 * MAX (shallower, 0) + 8 * (cuv_format_is_yuv (from) != cuv_format_is_yuv (to)) + 4 * MAX (-shallower, 0) + 2 * (MAX (-coarser, 0) + MAX (to->channels - from->channels, 0)) + (from->video != to->video);
+  return 4096 * (colored && to->channels == 1) +
+      2048 * (from->channels > CUV_ALPHA && !b.has_alpha) + 512 * (colored ? MAX (coarser, 0) : 0) +
+      16 * MAX (shallower, 0) + 8 * (cuv_format_is_yuv (from) != cuv_format_is_yuv (to)) +
+      4 * MAX (-shallower, 0) + 2 * (MAX (-coarser, 0) + MAX (to->channels - from->channels, 0)) +
+      (from->video != to->video);
 }
 
 static int
@@ -53,7 +62,8 @@ list_candidates (const CuvResult *wanted)
   for (int i = 0; wanted->any_video_format && i < CUV_N_VIDEO_FORMATS; i++) {
     const CuvFormat format = cuv_format_as_video (&wanted->format, cuv_video_formats[i]);
 
-    g_array_append_vals (candidates, &(Candidate){ format, loss_between (&wanted->format, &format) }, 1);
+    g_array_append_vals (
+        candidates, &(Candidate){ format, loss_between (&wanted->format, &format) }, 1);
   }
   g_array_sort (candidates, compare_loss);
   return candidates;
@@ -63,7 +73,8 @@ list_candidates (const CuvResult *wanted)
 static GstCaps *
 peer_in_memory (const GstCaps *peer, gboolean cuda)
 {
-  g_autoptr (GstCapsFeatures) wanted = gst_caps_features_from_string (cuda ? GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY : GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
+  g_autoptr (GstCapsFeatures) wanted = gst_caps_features_from_string (
+      cuda ? GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY : GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
   GstCaps *part = gst_caps_is_any (peer) && !cuda ? gst_caps_new_any () : gst_caps_new_empty ();
 
   for (guint i = 0; i < gst_caps_get_size (peer); i++) {
@@ -92,7 +103,8 @@ match (const CuvFormat *format, gboolean any_colorimetry, const GstCaps *in_caps
   g_autoptr (GstCaps) ours = gst_caps_new_full (gst_structure_copy (exact), NULL);
 
   if (any_colorimetry && !gst_caps_can_intersect (ours, peer))
-    gst_structure_remove_fields (gst_caps_get_structure (ours, 0), "colorimetry", "chroma-site", NULL);
+    gst_structure_remove_fields (
+        gst_caps_get_structure (ours, 0), "colorimetry", "chroma-site", NULL);
 
   GstCaps *caps = gst_caps_intersect_full (peer, ours, GST_CAPS_INTERSECT_FIRST);
   if (gst_caps_is_empty (caps)) {
@@ -134,7 +146,8 @@ choose_among (CuvFormats *formats, const GArray *candidates, const GstCaps *in_c
 }
 
 GstCaps *
-cuv_choose_output (CuvFormats *formats, const GstCaps *in_caps, GstPad *srcpad, gboolean cuda, GError **error)
+cuv_choose_output (
+    CuvFormats *formats, const GstCaps *in_caps, GstPad *srcpad, gboolean cuda, GError **error)
 {
   g_autoptr (GstCaps) peer = gst_pad_peer_query_caps (srcpad, NULL);
   g_autoptr (GArray) candidates = list_candidates (&formats->wanted);
@@ -144,12 +157,15 @@ cuv_choose_output (CuvFormats *formats, const GstCaps *in_caps, GstPad *srcpad, 
     GstCaps *caps = choose_among (formats, candidates, in_caps, part);
 
     if (caps && in_cuda)
-      gst_caps_set_features_simple (caps, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
+      gst_caps_set_features_simple (
+          caps, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
     if (caps)
       return caps;
   }
 
   g_autofree char *result = cuv_format_describe (&formats->wanted.format);
-  g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION, "the result is %s%s, which the next element does not take", result, cuda ? "" : " in system memory");
+  g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
+      "the result is %s%s, which the next element does not take", result,
+      cuda ? "" : " in system memory");
   return NULL;
 }

@@ -11,8 +11,10 @@ typedef struct {
 } CuvFormats;
 
 /* Fills in `in` and `wanted`, or refuses input that does not suit @element with @settings. */
-gboolean cuv_formats_prepare (CuvFormats *formats, const CuvElement *element, gconstpointer settings, const GstCaps *in_caps, GError **error);
+gboolean cuv_formats_prepare (CuvFormats *formats, const CuvElement *element,
+    gconstpointer settings, const GstCaps *in_caps, GError **error);
 
 /* Fills in the rest, and returns the best caps that the peer of @srcpad takes. They are CUDA memory
  * if @cuda and the peer names it. */
-GstCaps *cuv_choose_output (CuvFormats *formats, const GstCaps *in_caps, GstPad *srcpad, gboolean cuda, GError **error);
+GstCaps *cuv_choose_output (
+    CuvFormats *formats, const GstCaps *in_caps, GstPad *srcpad, gboolean cuda, GError **error);

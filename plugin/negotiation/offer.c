@@ -32,7 +32,8 @@ add_video_for (GstCaps *offer, const GstStructure *matrix)
     gst_structure_remove_fields (type, "width", "height", "framerate", NULL);
     if (cuv_format_is_subsampled (&video) || !gst_structure_can_intersect (type, matrix))
       continue;
-    g_value_set_static_string (g_value_init (&name, G_TYPE_STRING), gst_video_format_to_string (video.video));
+    g_value_set_static_string (
+        g_value_init (&name, G_TYPE_STRING), gst_video_format_to_string (video.video));
     gst_value_list_append_and_take_value (&formats, &name);
   }
   if (gst_value_list_get_size (&formats) == 0)
@@ -44,7 +45,8 @@ add_video_for (GstCaps *offer, const GstStructure *matrix)
 }
 
 static GstCaps *
-add_loosened (GstCaps *offer, const GstStructure *given, GstPadDirection direction, CuvChanges changes)
+add_loosened (
+    GstCaps *offer, const GstStructure *given, GstPadDirection direction, CuvChanges changes)
 {
   GstStructure *structure = gst_structure_copy (given);
   const gboolean video = gst_structure_has_name (given, CUV_VIDEO_CAPS_NAME);
@@ -52,11 +54,13 @@ add_loosened (GstCaps *offer, const GstStructure *given, GstPadDirection directi
   if (changes & CUV_CHANGES_SIZE)
     gst_structure_remove_fields (structure, "width", "height", NULL);
   if (changes & CUV_CHANGES_TYPE)
-    gst_structure_remove_fields (structure, "format", "colorimetry", "chroma-site", "depth", "channels", "layout", "colorspace", NULL);
+    gst_structure_remove_fields (structure, "format", "colorimetry", "chroma-site", "depth",
+        "channels", "layout", "colorspace", NULL);
   offer = gst_caps_merge_structure (offer, gst_structure_copy (structure));
 
   if ((changes & CUV_CHANGES_TYPE) || (video && direction == GST_PAD_SINK))
-    offer = gst_caps_merge_structure (offer, frame_of (structure, video ? CUV_MATRIX_CAPS_NAME : CUV_VIDEO_CAPS_NAME));
+    offer = gst_caps_merge_structure (
+        offer, frame_of (structure, video ? CUV_MATRIX_CAPS_NAME : CUV_VIDEO_CAPS_NAME));
   else if (!video && direction == GST_PAD_SRC)
     offer = add_video_for (offer, structure);
   gst_structure_free (structure);
@@ -64,19 +68,22 @@ add_loosened (GstCaps *offer, const GstStructure *given, GstPadDirection directi
 }
 
 GstCaps *
-cuv_offer_across (const GstCaps *caps, GstPadDirection direction, CuvChanges changes, CuvMemories memories)
+cuv_offer_across (
+    const GstCaps *caps, GstPadDirection direction, CuvChanges changes, CuvMemories memories)
 {
   GstCaps *system = gst_caps_new_empty ();
 
   /* Upstream should prefer what needs no change. */
   for (guint i = 0; i < gst_caps_get_size (caps); i++)
-    system = gst_caps_merge_structure (system, gst_structure_copy (gst_caps_get_structure (caps, i)));
+    system =
+        gst_caps_merge_structure (system, gst_structure_copy (gst_caps_get_structure (caps, i)));
   for (guint i = 0; i < gst_caps_get_size (caps); i++)
     system = add_loosened (system, gst_caps_get_structure (caps, i), direction, changes);
   if (memories == CUV_SYSTEM_ONLY || gst_caps_is_empty (system))
     return system;
 
   GstCaps *cuda = gst_caps_copy (system);
-  gst_caps_set_features_simple (cuda, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
+  gst_caps_set_features_simple (
+      cuda, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
   return memories == CUV_CUDA_FIRST ? gst_caps_merge (cuda, system) : gst_caps_merge (system, cuda);
 }

@@ -14,7 +14,9 @@ import report
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
-    parser.add_argument("--only", metavar="REGEX", help="the kernel rows to time, with no pipelines")
+    parser.add_argument(
+        "--only", metavar="REGEX", help="the kernel rows to time, with no pipelines"
+    )
     parser.add_argument("--pipelines", action="store_true", help="time the pipelines alone")
     parser.add_argument("--quick", action="store_true", help="time 4K frames alone")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")

@@ -8,7 +8,9 @@ import gst
 CUDA = "video/x-raw(memory:CUDAMemory)"
 FRAME = "videotestsrc pattern=snow num-buffers=1 ! video/x-raw,format=NV12,width=3840,height=2160"
 REPEAT = "imagefreeze num-buffers={frames}"
-MAIN_CHAIN = "cudacvtcolor format=RGBA ! cudagaussian sigma=3 ! cudamorph operation=close ! cudawarp angle=5"
+MAIN_CHAIN = (
+    "cudacvtcolor format=RGBA ! cudagaussian sigma=3 ! cudamorph operation=close ! cudawarp angle=5"
+)
 SHORT_RUN = 20
 RUN_SECONDS = 0.5
 RUNS = 3
@@ -27,7 +29,10 @@ def per_frame(line: str) -> float:
     frames = 50
     while seconds(line, SHORT_RUN + frames) - seconds(line, SHORT_RUN) < RUN_SECONDS / 2:
         frames *= 3
-    return statistics.median((seconds(line, SHORT_RUN + frames) - seconds(line, SHORT_RUN)) * 1e6 / frames for _ in range(RUNS))
+    return statistics.median(
+        (seconds(line, SHORT_RUN + frames) - seconds(line, SHORT_RUN)) * 1e6 / frames
+        for _ in range(RUNS)
+    )
 
 
 def resident(uploader: str, chain: str) -> str:
@@ -58,6 +63,8 @@ def measure(npp_main_line: float) -> list[dict[str, object]]:
         {
             "name": "Host NV12 to host RGBA",
             "ours": per_frame(round_trip("cudacvtcolor")),
-            "baseline": nvcodec(round_trip(f"cudaupload ! cudaconvert ! {CUDA},format=RGBA ! cudadownload")),
+            "baseline": nvcodec(
+                round_trip(f"cudaupload ! cudaconvert ! {CUDA},format=RGBA ! cudadownload")
+            ),
         },
     ]

@@ -82,7 +82,17 @@ def other_size(row: Figures | None, uhd: float) -> str:
 
 def kernel_table(figures: Figures) -> str:
     rows = {(row["name"], row["size"]): row for row in figures["kernels"]}
-    header = ["Operation", "Ours", "NPP", "Copy", "NPP ÷ ours", "Target", "1080p (NPP)", "8K", AWKWARD]
+    header = [
+        "Operation",
+        "Ours",
+        "NPP",
+        "Copy",
+        "NPP ÷ ours",
+        "Target",
+        "1080p (NPP)",
+        "8K",
+        AWKWARD,
+    ]
     return table(
         header,
         [
@@ -113,13 +123,22 @@ def pipeline_table(figures: Figures) -> str:
         lines.append([f"{row['name']}, against {baseline_name}", f"{ours:.1f}", *compared])
         if row["name"].startswith("Host"):
             share = figures["download"] / ours
-            compared = [f"{figures['download']:.0f}", f"{share:.0%}", marked(f"{PCIE_SHARE:.0%}", share >= PCIE_SHARE)]
-            lines.append([f"{row['name']}, against a bare pinned download", f"{ours:.1f}", *compared])
+            compared = [
+                f"{figures['download']:.0f}",
+                f"{share:.0%}",
+                marked(f"{PCIE_SHARE:.0%}", share >= PCIE_SHARE),
+            ]
+            lines.append(
+                [f"{row['name']}, against a bare pinned download", f"{ours:.1f}", *compared]
+            )
     return table(["Pipeline", "Ours", "Baseline", "Baseline ÷ ours", "Target"], lines)
 
 
 def render(figures: Figures) -> str:
-    parts = [f"{figures['card']}, NPP {figures['npp']}, {figures['gstreamer']}. Microseconds a frame, at {UHD} unless named."]
+    parts = [
+        f"{figures['card']}, NPP {figures['npp']}, {figures['gstreamer']}. "
+        f"Microseconds a frame, at {UHD} unless named."
+    ]
     if figures["kernels"]:
         parts.append(kernel_table(figures))
     if figures["pipelines"]:

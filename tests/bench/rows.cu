@@ -22,10 +22,14 @@ int
 npp_separable (const NppCall &c, bool rgba, const Npp8u *in, Npp8u *between, int taps)
 {
   const auto row = rgba ? nppiFilterRowBorder32f_8u_C4R_Ctx : nppiFilterRowBorder32f_8u_C1R_Ctx;
-  const auto column = rgba ? nppiFilterColumnBorder32f_8u_C4R_Ctx : nppiFilterColumnBorder32f_8u_C1R_Ctx;
-  const int status = row (in, c.out_step, c.size, ORIGIN, between, c.out_step, c.size, c.taps, taps, taps / 2, EDGE, c.context);
+  const auto column =
+      rgba ? nppiFilterColumnBorder32f_8u_C4R_Ctx : nppiFilterColumnBorder32f_8u_C1R_Ctx;
+  const int status = row (in, c.out_step, c.size, ORIGIN, between, c.out_step, c.size, c.taps, taps,
+      taps / 2, EDGE, c.context);
 
-  return status | column (between, c.out_step, c.size, ORIGIN, c.out, c.out_step, c.size, c.taps, taps, taps / 2, EDGE, c.context);
+  return status |
+      column (between, c.out_step, c.size, ORIGIN, c.out, c.out_step, c.size, c.taps, taps,
+          taps / 2, EDGE, c.context);
 }
 
 Row
@@ -41,15 +45,21 @@ Row
 gaussian_against_npp (const char *format, int taps)
 {
   const bool rgba = is_rgba (format);
-  Row row = gaussian ("Gaussian " + std::string (format) + ", " + std::to_string (taps) + " taps", format, { 0.3 * (taps / 2 - 1) + 0.8, taps / 2 });
+  Row row = gaussian ("Gaussian " + std::string (format) + ", " + std::to_string (taps) + " taps",
+      format, { 0.3 * (taps / 2 - 1) + 0.8, taps / 2 });
 
-  row.npp.push_back ([=] (const NppCall &c) { return npp_separable (c, rgba, c.in, c.spare[0], taps); });
+  row.npp.push_back (
+      [=] (const NppCall &c) { return npp_separable (c, rgba, c.in, c.spare[0], taps); });
   row.npp.push_back ([=] (const NppCall &c) {
-    return (rgba ? nppiFilterGaussAdvancedBorder_8u_C4R_Ctx : nppiFilterGaussAdvancedBorder_8u_C1R_Ctx) (c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step, c.size, taps, c.taps, EDGE, c.context);
+    return (rgba ? nppiFilterGaussAdvancedBorder_8u_C4R_Ctx :
+                   nppiFilterGaussAdvancedBorder_8u_C1R_Ctx) (
+        c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step, c.size, taps, c.taps, EDGE, c.context);
   });
   if (taps == 5 || taps == 15)
     row.npp.push_back ([=] (const NppCall &c) {
-      return (rgba ? nppiFilterGaussBorder_8u_C4R_Ctx : nppiFilterGaussBorder_8u_C1R_Ctx) (c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step, c.size, taps == 5 ? NPP_MASK_SIZE_5_X_5 : NPP_MASK_SIZE_15_X_15, EDGE, c.context);
+      return (rgba ? nppiFilterGaussBorder_8u_C4R_Ctx : nppiFilterGaussBorder_8u_C1R_Ctx) (c.in,
+          c.in_step, c.size, ORIGIN, c.out, c.out_step, c.size,
+          taps == 5 ? NPP_MASK_SIZE_5_X_5 : NPP_MASK_SIZE_15_X_15, EDGE, c.context);
     });
   return row;
 }
@@ -58,28 +68,39 @@ Row
 dilate (const char *format, int side, CuvShape shape = CUV_SHAPE_RECT)
 {
   const std::string size = std::to_string (side) + "x" + std::to_string (side);
-  Row row = { "Dilate " + std::string (format) + ", " + size + (shape == CUV_SHAPE_RECT ? "" : " ellipse"), format, format, [=] (CuvExecutor *executor, const Frames &f) {
-               const CuvMorphParams params = { CUV_MORPH_DILATE, shape, nullptr, side, side, side / 2, side / 2, 1, false };
-               cuv_morph (executor, &params, &f.in, &f.out);
-             } };
+  Row row = { "Dilate " + std::string (format) + ", " + size +
+        (shape == CUV_SHAPE_RECT ? "" : " ellipse"),
+    format, format, [=] (CuvExecutor *executor, const Frames &f) {
+      const CuvMorphParams params = { CUV_MORPH_DILATE, shape, nullptr, side, side, side / 2,
+        side / 2, 1, false };
+      cuv_morph (executor, &params, &f.in, &f.out);
+    } };
 
   if (side == 3) {
     row.npp.push_back ([=] (const NppCall &c) {
-      return (is_rgba (format) ? nppiDilate3x3Border_8u_C4R_Ctx : nppiDilate3x3Border_8u_C1R_Ctx) (c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step, c.size, EDGE, c.context);
+      return (is_rgba (format) ? nppiDilate3x3Border_8u_C4R_Ctx : nppiDilate3x3Border_8u_C1R_Ctx) (
+          c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step, c.size, EDGE, c.context);
     });
   } else if (side <= 31 && shape == CUV_SHAPE_RECT) {
     row.npp.push_back ([=] (const NppCall &c) {
-      const int status = nppiFilterMaxBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN, c.spare[0], c.in_step, c.size, { side, 1 }, { side / 2, 0 }, EDGE, c.context);
-      return status | nppiFilterMaxBorder_8u_C1R_Ctx (c.spare[0], c.in_step, c.size, ORIGIN, c.out, c.out_step, c.size, { 1, side }, { 0, side / 2 }, EDGE, c.context);
+      const int status = nppiFilterMaxBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN,
+          c.spare[0], c.in_step, c.size, { side, 1 }, { side / 2, 0 }, EDGE, c.context);
+      return status |
+          nppiFilterMaxBorder_8u_C1R_Ctx (c.spare[0], c.in_step, c.size, ORIGIN, c.out, c.out_step,
+              c.size, { 1, side }, { 0, side / 2 }, EDGE, c.context);
     });
   }
   return row;
 }
 
 Row
-convert (const std::string &name, const char *in, const char *out, CuvConvertParams params, std::vector<NppWay> npp)
+convert (const std::string &name, const char *in, const char *out, CuvConvertParams params,
+    std::vector<NppWay> npp)
 {
-  return { name, in, out, [=] (CuvExecutor *executor, const Frames &f) { cuv_convert (executor, &params, &f.in, &f.out); }, npp };
+  return { name, in, out,
+    [=] (
+        CuvExecutor *executor, const Frames &f) { cuv_convert (executor, &params, &f.in, &f.out); },
+    npp };
 }
 
 int
@@ -87,7 +108,8 @@ npp_nv12_to_rgb (const NppCall &c, Npp8u *out)
 {
   const Npp8u *planes[] = { c.in, c.frames.in.planes[1].data };
 
-  return nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx (planes, c.in_step, out, c.out_step, { c.size.width & ~1, c.size.height & ~1 }, c.context);
+  return nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx (
+      planes, c.in_step, out, c.out_step, { c.size.width & ~1, c.size.height & ~1 }, c.context);
 }
 
 int
@@ -95,7 +117,8 @@ npp_warp (const NppCall &c, const Npp8u *in, const CuvHomography &map)
 {
   const NppiRect all = { 0, 0, c.size.width, c.size.height };
 
-  return (map.m[2][0] == 0 ? nppiWarpAffine_8u_C4R_Ctx : nppiWarpPerspective_8u_C4R_Ctx) (in, c.size, c.out_step, all, c.out, c.out_step, all, map.m, NPPI_INTER_LINEAR, c.context);
+  return (map.m[2][0] == 0 ? nppiWarpAffine_8u_C4R_Ctx : nppiWarpPerspective_8u_C4R_Ctx) (
+      in, c.size, c.out_step, all, c.out, c.out_step, all, map.m, NPPI_INTER_LINEAR, c.context);
 }
 
 CuvHomography
@@ -121,7 +144,8 @@ warp (const std::string &name, const char *format, CuvHomography (*map) (int, in
              } };
 
   if (is_rgba (format))
-    row.npp.push_back ([=] (const NppCall &c) { return npp_warp (c, c.in, map (c.size.width, c.size.height)); });
+    row.npp.push_back (
+        [=] (const NppCall &c) { return npp_warp (c, c.in, map (c.size.width, c.size.height)); });
   return row;
 }
 
@@ -147,10 +171,13 @@ kernel_rows ()
     dilate ("GRAY8", 31),
     dilate ("GRAY8", 151),
     dilate ("GRAY8", 31, CUV_SHAPE_ELLIPSE),
-    convert ("NV12 to RGB, nearest chroma", "NV12", "RGB", { BT709, rgb, true }, { [] (const NppCall &c) { return npp_nv12_to_rgb (c, c.out); } }),
+    convert ("NV12 to RGB, nearest chroma", "NV12", "RGB", { BT709, rgb, true },
+        { [] (const NppCall &c) { return npp_nv12_to_rgb (c, c.out); } }),
     convert ("NV12 to RGBA", "NV12", "RGBA", { BT709, rgb }, {}),
     convert ("RGBA to NV12", "RGBA", "NV12", { rgb, BT709 }, {}),
-    convert ("RGBA to GRAY8", "RGBA", "GRAY8", { rgb, gray }, { [] (const NppCall &c) { return nppiRGBToGray_8u_AC4C1R_Ctx (c.in, c.in_step, c.out, c.out_step, c.size, c.context); } }),
+    convert ("RGBA to GRAY8", "RGBA", "GRAY8", { rgb, gray }, { [] (const NppCall &c) {
+      return nppiRGBToGray_8u_AC4C1R_Ctx (c.in, c.in_step, c.out, c.out_step, c.size, c.context);
+    } }),
     warp ("Warp RGBA, affine", "RGBA", affine_map),
     warp ("Warp RGBA, perspective", "RGBA", perspective_map),
     warp ("Warp GRAY8, affine", "GRAY8", affine_map),
@@ -167,9 +194,12 @@ npp_main_line (const NppCall &c)
   const int step = c.out_step;
   int status = npp_nv12_to_rgb (c, c.spare[0]);
 
-  status |= nppiSwapChannels_8u_C3C4R_Ctx (c.spare[0], step, c.spare[1], step, c.size, WITH_ALPHA, 255, c.context);
+  status |= nppiSwapChannels_8u_C3C4R_Ctx (
+      c.spare[0], step, c.spare[1], step, c.size, WITH_ALPHA, 255, c.context);
   status |= npp_separable (c, true, c.spare[1], c.spare[0], TAPS_OF_SIGMA_3);
-  status |= nppiDilate3x3Border_8u_C4R_Ctx (c.out, step, c.size, ORIGIN, c.spare[0], step, c.size, EDGE, c.context);
-  status |= nppiErode3x3Border_8u_C4R_Ctx (c.spare[0], step, c.size, ORIGIN, c.spare[1], step, c.size, EDGE, c.context);
+  status |= nppiDilate3x3Border_8u_C4R_Ctx (
+      c.out, step, c.size, ORIGIN, c.spare[0], step, c.size, EDGE, c.context);
+  status |= nppiErode3x3Border_8u_C4R_Ctx (
+      c.spare[0], step, c.size, ORIGIN, c.spare[1], step, c.size, EDGE, c.context);
   return status | npp_warp (c, c.spare[1], cuv_homography_rotation (centre, 5, 1));
 }

@@ -65,7 +65,8 @@ struct Ring {
   Frames shape;
 
   Ring (const char *in, const char *out, NppiSize size)
-      : shape{ pooled_shape (in, size.width, size.height, &in_size), pooled_shape (out, size.width, size.height, &out_size) }
+      : shape{ pooled_shape (in, size.width, size.height, &in_size),
+          pooled_shape (out, size.width, size.height, &out_size) }
   {
     if (std::max (in_size, out_size) > LARGEST_FRAME)
       fail ("the frame is too large");
@@ -73,7 +74,8 @@ struct Ring {
 
   Frames at (int turn, uint8_t *in, uint8_t *out) const
   {
-    return { placed (shape.in, in + turn % (ARENA / in_size) * in_size), placed (shape.out, out + turn % (ARENA / out_size) * out_size) };
+    return { placed (shape.in, in + turn % (ARENA / in_size) * in_size),
+      placed (shape.out, out + turn % (ARENA / out_size) * out_size) };
   }
 };
 
@@ -91,10 +93,13 @@ public:
     executor = cuv_executor_new_gpu (stream);
     for (uint8_t **arena : { &in, &out, &spare })
       check (cudaMalloc (arena, ARENA));
-    std::generate ((uint32_t *) noise.data (), (uint32_t *) (noise.data () + LARGEST_FRAME), random);
+    std::generate (
+        (uint32_t *) noise.data (), (uint32_t *) (noise.data () + LARGEST_FRAME), random);
     for (size_t at = 0; at < ARENA; at += LARGEST_FRAME)
-      check (cudaMemcpy (in + at, noise.data (), std::min (LARGEST_FRAME, ARENA - at), cudaMemcpyHostToDevice));
-    check (cudaMemcpy (spare + 2 * LARGEST_FRAME, taps.data (), sizeof (float) * TAPS, cudaMemcpyHostToDevice));
+      check (cudaMemcpy (
+          in + at, noise.data (), std::min (LARGEST_FRAME, ARENA - at), cudaMemcpyHostToDevice));
+    check (cudaMemcpy (
+        spare + 2 * LARGEST_FRAME, taps.data (), sizeof (float) * TAPS, cudaMemcpyHostToDevice));
   }
 
   void print_machine ()
@@ -105,10 +110,14 @@ public:
     void *pinned;
 
     check (cudaMallocHost (&pinned, ring.out_size));
-    const float download = microseconds ([&] (int) { check (cudaMemcpyAsync (pinned, out, ring.out_size, cudaMemcpyDeviceToHost, stream)); });
+    const float download = microseconds ([&] (int) {
+      check (cudaMemcpyAsync (pinned, out, ring.out_size, cudaMemcpyDeviceToHost, stream));
+    });
     const float main_line = microseconds ([&] (int) { run_npp (npp_main_line, frames); });
     check (cudaFreeHost (pinned));
-    printf ("{\"card\": \"%s\", \"npp\": \"%d.%d.%d\", \"download\": %.1f, \"npp_main_line\": %.1f}\n", card.name, npp->major, npp->minor, npp->build, download, main_line);
+    printf (
+        "{\"card\": \"%s\", \"npp\": \"%d.%d.%d\", \"download\": %.1f, \"npp_main_line\": %.1f}\n",
+        card.name, npp->major, npp->minor, npp->build, download, main_line);
   }
 
   /* Compares each row's result with the CPU path's, which run side by side. */
@@ -122,26 +131,33 @@ public:
 
       run_ours (row, ring.at (0, in, out));
       check (cudaMemcpy (actual.data (), out, ring.out_size, cudaMemcpyDeviceToHost));
-      checks.push_back (std::async (std::launch::async, &Bench::compare, this, row, ring, std::move (actual)));
+      checks.push_back (
+          std::async (std::launch::async, &Bench::compare, this, row, ring, std::move (actual)));
     }
   }
 
   void print_row (const Row &row, NppiSize size)
   {
     const Ring ring (row.in, row.out, size);
-    const size_t words = (sample_bytes (ring.shape.in) + sample_bytes (ring.shape.out)) / 2 / sizeof (uint4);
+    const size_t words =
+        (sample_bytes (ring.shape.in) + sample_bytes (ring.shape.out)) / 2 / sizeof (uint4);
     const float ours = microseconds ([&] (int turn) { run_ours (row, ring.at (turn, in, out)); });
     const float copy = microseconds ([&] (int turn) {
       const size_t at = turn % (ARENA / sizeof (uint4) / words) * words;
 
-      copy_words<<<(words + 255) / 256, 256, 0, stream>>> ((uint4 *) in + at, (uint4 *) out + at, words);
+      copy_words<<<(words + 255) / 256, 256, 0, stream>>> (
+          (uint4 *) in + at, (uint4 *) out + at, words);
       check (cudaGetLastError ());
     });
     float npp = INFINITY;
 
     for (const NppWay &way : row.npp)
-      npp = std::min (npp, microseconds ([&] (int turn) { run_npp (way, ring.at (turn, in, out)); }));
-    printf ("{\"name\": \"%s\", \"size\": \"%dx%d\", \"ours\": %.2f, \"copy\": %.2f, \"npp\": %s}\n", row.name.c_str (), size.width, size.height, ours, copy, row.npp.empty () ? "null" : std::to_string (npp).c_str ());
+      npp =
+          std::min (npp, microseconds ([&] (int turn) { run_npp (way, ring.at (turn, in, out)); }));
+    printf (
+        "{\"name\": \"%s\", \"size\": \"%dx%d\", \"ours\": %.2f, \"copy\": %.2f, \"npp\": %s}\n",
+        row.name.c_str (), size.width, size.height, ours, copy,
+        row.npp.empty () ? "null" : std::to_string (npp).c_str ());
     fflush (stdout);
   }
 
@@ -156,9 +172,12 @@ private:
 
   void run_npp (const NppWay &way, const Frames &frames)
   {
-    const NppStreamContext context = { stream, 0, card.multiProcessorCount, card.maxThreadsPerMultiProcessor, card.maxThreadsPerBlock, card.sharedMemPerBlock, card.major, card.minor };
+    const NppStreamContext context = { stream, 0, card.multiProcessorCount,
+      card.maxThreadsPerMultiProcessor, card.maxThreadsPerBlock, card.sharedMemPerBlock, card.major,
+      card.minor };
 
-    if (const int status = way ({ frames, context, { spare, spare + LARGEST_FRAME }, (Npp32f *) (spare + 2 * LARGEST_FRAME) }))
+    if (const int status = way ({ frames, context, { spare, spare + LARGEST_FRAME },
+            (Npp32f *) (spare + 2 * LARGEST_FRAME) }))
       fail ("NPP returned " + std::to_string (status));
   }
 
@@ -174,11 +193,14 @@ private:
       const CuvPlane &plane = frames.out.planes[p];
 
       for (int y = 0; y < plane.height; y++) {
-        const uint8_t *want = cuv_plane_row (&plane, y), *got = actual.data () + (want - expected.data ());
+        const uint8_t *want = cuv_plane_row (&plane, y),
+                      *got = actual.data () + (want - expected.data ());
 
         for (int i = 0; i < plane.width * plane.slots; i++)
-          if (!(fabs (cuv_sample_get (plane.type, got, i) - cuv_sample_get (plane.type, want, i)) <= 1))
-            fail (row.name + ": the GPU's result differs from the CPU's in row " + std::to_string (y));
+          if (!(fabs (cuv_sample_get (plane.type, got, i) - cuv_sample_get (plane.type, want, i)) <=
+                  1))
+            fail (row.name + ": the GPU's result differs from the CPU's in row " +
+                std::to_string (y));
       }
     }
   }

@@ -4,8 +4,10 @@
 
 #define PATIENCE (120 * GST_SECOND)
 
-static GstStaticPadTemplate any_src = GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
-static GstStaticPadTemplate any_sink = GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
+static GstStaticPadTemplate any_src =
+    GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
+static GstStaticPadTemplate any_sink =
+    GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
 
 static void
 run_on_cpu (gconstpointer test)
@@ -55,9 +57,11 @@ Bed *
 bed_new (const char *chain, const char *in_caps, const char *out_caps)
 {
   const int name_length = (int) strcspn (chain, " ");
-  g_autofree char *named = g_strdup_printf ("%.*s name=it%s", name_length, chain, chain + name_length);
+  g_autofree char *named =
+      g_strdup_printf ("%.*s name=it%s", name_length, chain, chain + name_length);
   g_autoptr (GError) error = NULL;
-  g_autoptr (GstElement) bin = gst_object_ref_sink (gst_parse_bin_from_description (named, TRUE, &error));
+  g_autoptr (GstElement) bin =
+      gst_object_ref_sink (gst_parse_bin_from_description (named, TRUE, &error));
   g_autoptr (GstBus) bus = gst_bus_new ();
   Bed *bed = gst_harness_new_empty ();
 
@@ -101,7 +105,8 @@ bed_process (Bed *bed, GstBuffer *buffer)
 void
 bed_assert_caps (Bed *bed, const char *subset_of)
 {
-  g_autoptr (GstCaps) actual = gst_pad_get_current_caps (bed->sinkpad), expected = gst_caps_from_string (subset_of);
+  g_autoptr (GstCaps) actual = gst_pad_get_current_caps (bed->sinkpad),
+                      expected = gst_caps_from_string (subset_of);
 
   g_assert_nonnull (actual);
   if (!gst_caps_is_subset (actual, expected))
@@ -131,7 +136,8 @@ assert_matches (GstMessage *message, GstMessageType type, const char *pattern)
 void
 assert_message (GstElement *element, GstMessageType type, const char *pattern)
 {
-  g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (element->bus, PATIENCE, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+  g_autoptr (GstMessage) message =
+      gst_bus_timed_pop_filtered (element->bus, PATIENCE, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
 
   assert_matches (message, type, pattern);
 }
@@ -139,7 +145,8 @@ assert_message (GstElement *element, GstMessageType type, const char *pattern)
 void
 assert_no_message (GstElement *element)
 {
-  g_autoptr (GstMessage) message = gst_bus_pop_filtered (element->bus, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+  g_autoptr (GstMessage) message =
+      gst_bus_pop_filtered (element->bus, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
 
   if (message)
     g_error ("unexpected %s: %s", GST_MESSAGE_TYPE_NAME (message), text_of (message));
@@ -208,7 +215,8 @@ collect_checksums (Pipeline *pipeline, const char *name)
   g_autoptr (GstPad) pad = gst_element_get_static_pad (child (pipeline, name), "sink");
   GPtrArray *checksums = g_ptr_array_new_with_free_func (g_free);
 
-  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, add_checksum, g_ptr_array_ref (checksums), (GDestroyNotify) g_ptr_array_unref);
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, add_checksum, g_ptr_array_ref (checksums),
+      (GDestroyNotify) g_ptr_array_unref);
   return checksums;
 }
 
@@ -247,7 +255,8 @@ assert_buffers_equal (GstBuffer *actual, GstBuffer *expected)
 {
   g_autoptr (GBytes) got = buffer_bytes (actual), wanted = buffer_bytes (expected);
 
-  g_assert_cmpmem (g_bytes_get_data (got, NULL), g_bytes_get_size (got), g_bytes_get_data (wanted, NULL), g_bytes_get_size (wanted));
+  g_assert_cmpmem (g_bytes_get_data (got, NULL), g_bytes_get_size (got),
+      g_bytes_get_data (wanted, NULL), g_bytes_get_size (wanted));
 }
 
 void
@@ -263,7 +272,8 @@ assert_buffer_is (GstBuffer *buffer, gsize offset, gsize size, guint8 value)
 const char *
 working_line (const CuvElement *element)
 {
-  static const char *const lines[] = { "cudacvtcolor format=I420", "cudagaussian sigma=2", "cudawarp angle=30 border=replicate" };
+  static const char *const lines[] = { "cudacvtcolor format=I420", "cudagaussian sigma=2",
+    "cudawarp angle=30 border=replicate" };
 
   for (gsize i = 0; i < G_N_ELEMENTS (lines); i++)
     if (g_str_has_prefix (lines[i], element->name))

@@ -23,14 +23,17 @@ embed (GstBuffer *packed, GstVideoFormat format, GstVideoRectangle rect, gsize o
 
   gst_video_info_set_format (&info, format, rect.w, rect.h);
   const gsize pixel = GST_VIDEO_INFO_COMP_PSTRIDE (&info, 0);
-  GstBuffer *buffer = buffer_filled (offset + (gsize) stride * (rect.y + rect.h - 1) + (rect.x + rect.w) * pixel, 255);
+  GstBuffer *buffer = buffer_filled (
+      offset + (gsize) stride * (rect.y + rect.h - 1) + (rect.x + rect.w) * pixel, 255);
   g_autofree guint8 *row = g_malloc (rect.w * pixel);
 
   for (int y = 0; y < rect.h; y++) {
     gst_buffer_extract (packed, (gsize) y * info.stride[0], row, rect.w * pixel);
-    gst_buffer_fill (buffer, offset + (gsize) (rect.y + y) * stride + rect.x * pixel, row, rect.w * pixel);
+    gst_buffer_fill (
+        buffer, offset + (gsize) (rect.y + y) * stride + rect.x * pixel, row, rect.w * pixel);
   }
-  gst_buffer_add_video_meta_full (buffer, 0, format, rect.x + rect.w, rect.y + rect.h, 1, (gsize[GST_VIDEO_MAX_PLANES]){ offset }, (int[GST_VIDEO_MAX_PLANES]){ stride });
+  gst_buffer_add_video_meta_full (buffer, 0, format, rect.x + rect.w, rect.y + rect.h, 1,
+      (gsize[GST_VIDEO_MAX_PLANES]){ offset }, (int[GST_VIDEO_MAX_PLANES]){ stride });
   if (rect.x || rect.y) {
     GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (buffer);
 
@@ -42,19 +45,22 @@ embed (GstBuffer *packed, GstVideoFormat format, GstVideoRectangle rect, gsize o
 static void
 check_layout (GstVideoFormat format, GstVideoRectangle rect, gsize offset, int stride)
 {
-  g_autofree char *caps = g_strdup_printf ("video/x-raw,format=%s,width=%d,height=%d", gst_video_format_to_string (format), rect.w, rect.h);
+  g_autofree char *caps = g_strdup_printf ("video/x-raw,format=%s,width=%d,height=%d",
+      gst_video_format_to_string (format), rect.w, rect.h);
   GstVideoInfo info;
 
   gst_video_info_set_format (&info, format, rect.w, rect.h);
   g_autoptr (GstBuffer) packed = buffer_random (info.size, stride);
   const gsize row_bytes = (gsize) rect.w * GST_VIDEO_INFO_COMP_PSTRIDE (&info, 0);
   for (int y = 0; y < rect.h; y++)
-    gst_buffer_memset (packed, (gsize) y * info.stride[0] + row_bytes, 0, info.stride[0] - row_bytes);
+    gst_buffer_memset (
+        packed, (gsize) y * info.stride[0] + row_bytes, 0, info.stride[0] - row_bytes);
 
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
     const char *line = working_line (*element);
     g_autoptr (GstBuffer) expected = process_once (line, caps, gst_buffer_ref (packed));
-    g_autoptr (GstBuffer) actual = process_once (line, caps, embed (packed, format, rect, offset, stride));
+    g_autoptr (GstBuffer) actual =
+        process_once (line, caps, embed (packed, format, rect, offset, stride));
 
     assert_buffers_equal (actual, expected);
     g_assert_null (gst_buffer_get_video_crop_meta (actual));
@@ -81,7 +87,8 @@ crop_meta_selects_the_picture (void)
 static void
 crop_within_the_caps_goes_on (void)
 {
-  g_autoptr (Bed) blur = bed_new ("cudagaussian", GRAY_37X9, NULL), warp = bed_new ("cudawarp", GRAY_37X9, NULL);
+  g_autoptr (Bed) blur = bed_new ("cudagaussian", GRAY_37X9, NULL),
+                  warp = bed_new ("cudawarp", GRAY_37X9, NULL);
   GstBuffer *in = buffer_filled (360, 7);
   GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (in);
 
@@ -97,8 +104,10 @@ upside_down_rows (void)
 {
   GstBuffer *in = gst_buffer_new_memdup ("abcdefgh", 8);
 
-  gst_buffer_add_video_meta_full (in, 0, GST_VIDEO_FORMAT_GRAY8, 4, 2, 1, (gsize[GST_VIDEO_MAX_PLANES]){ 4 }, (int[GST_VIDEO_MAX_PLANES]){ -4 });
-  g_autoptr (GstBuffer) out = process_once ("cudawarp", "video/x-raw,format=GRAY8,width=4,height=2", in);
+  gst_buffer_add_video_meta_full (in, 0, GST_VIDEO_FORMAT_GRAY8, 4, 2, 1,
+      (gsize[GST_VIDEO_MAX_PLANES]){ 4 }, (int[GST_VIDEO_MAX_PLANES]){ -4 });
+  g_autoptr (GstBuffer) out =
+      process_once ("cudawarp", "video/x-raw,format=GRAY8,width=4,height=2", in);
   g_assert_cmpint (gst_buffer_memcmp (out, 0, "efghabcd", 8), ==, 0);
 }
 
@@ -107,7 +116,8 @@ planes_in_separate_memories (void)
 {
   const char *caps = "video/x-raw,format=NV12,width=16,height=8";
   GstBuffer *split = gst_buffer_append (buffer_random (128, 1), buffer_random (64, 2));
-  g_autoptr (GstBuffer) expected = process_once ("cudagaussian", caps, gst_buffer_copy_deep (split));
+  g_autoptr (GstBuffer) expected =
+      process_once ("cudagaussian", caps, gst_buffer_copy_deep (split));
   g_autoptr (GstBuffer) actual = process_once ("cudagaussian", caps, split);
 
   assert_buffers_equal (actual, expected);
@@ -148,7 +158,8 @@ bad_buffers_are_errors (void)
     check_refused (*element, buffer_filled (300, 0), "*has 300 bytes*");
     check_refused (*element, with_video_meta (GST_VIDEO_FORMAT_GRAY8, 9, 0, 64), "*video meta*");
     check_refused (*element, with_video_meta (GST_VIDEO_FORMAT_GRAY8, 9, 0, 20), "*video meta*");
-    check_refused (*element, with_video_meta (GST_VIDEO_FORMAT_GRAY8, 9, G_MAXSIZE - 8, 40), "*video meta*");
+    check_refused (
+        *element, with_video_meta (GST_VIDEO_FORMAT_GRAY8, 9, G_MAXSIZE - 8, 40), "*video meta*");
     check_refused (*element, with_video_meta (GST_VIDEO_FORMAT_GRAY8, 8, 0, 40), "*video meta*");
     check_refused (*element, with_video_meta (GST_VIDEO_FORMAT_RGB, 9, 0, 40), "*video meta*");
   }
@@ -172,7 +183,8 @@ times_flags_and_metas_carry_over (void)
     g_autoptr (GstBuffer) out = bed_process (bed, in);
     g_assert_cmpuint (GST_BUFFER_PTS (out), ==, 1234);
     g_assert_cmpuint (GST_BUFFER_DURATION (out), ==, 56);
-    g_assert_true (GST_BUFFER_FLAG_IS_SET (out, GST_BUFFER_FLAG_MARKER | GST_VIDEO_BUFFER_FLAG_TFF));
+    g_assert_true (
+        GST_BUFFER_FLAG_IS_SET (out, GST_BUFFER_FLAG_MARKER | GST_VIDEO_BUFFER_FLAG_TFF));
     g_assert_cmpuint (gst_buffer_get_reference_timestamp_meta (out, clock)->timestamp, ==, 78);
     if (!((*element)->flags & CUV_MOVES_PIXELS))
       g_assert_cmpuint (gst_buffer_get_video_region_of_interest_meta_id (out, 0)->w, ==, 3);
@@ -186,8 +198,10 @@ odd_nv12_keeps_its_last_chroma (void)
 
   gst_video_info_set_format (&info, GST_VIDEO_FORMAT_NV12, 321, 241);
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
-    g_autofree char *chain = g_strconcat ("cudavisionupload ! ", working_line (*element), " ! cudacvtcolor format=NV12", NULL);
-    g_autoptr (GstBuffer) out = process_once (chain, "video/x-raw,format=NV12,width=321,height=241", buffer_filled (info.size, 128));
+    g_autofree char *chain = g_strconcat (
+        "cudavisionupload ! ", working_line (*element), " ! cudacvtcolor format=NV12", NULL);
+    g_autoptr (GstBuffer) out = process_once (
+        chain, "video/x-raw,format=NV12,width=321,height=241", buffer_filled (info.size, 128));
 
     for (int y = 0; y < 121; y++)
       assert_buffer_is (out, info.offset[1] + (gsize) y * info.stride[1], 322, 128);
@@ -197,7 +211,10 @@ odd_nv12_keeps_its_last_chroma (void)
 static void
 file_of_matrices_is_stamped (void)
 {
-  const char *line = "filesrc location=%s blocksize=%d ! video/x-mat,depth=f32,channels=1,layout=interleaved,width=5,height=2,framerate=4/1 ! cudagaussian ! appsink name=sink sync=false";
+  const char *line =
+      "filesrc location=%s blocksize=%d ! "
+      "video/x-mat,depth=f32,channels=1,layout=interleaved,width=5,height=2,framerate=4/1 ! "
+      "cudagaussian ! appsink name=sink sync=false";
   g_autofree char *path = NULL;
   static const char zeros[3 * 40];
 

@@ -4,7 +4,8 @@
 
 #include <cuda_runtime_api.h>
 
-#define THREE_ELEMENTS "videotestsrc num-buffers=2 ! cudagaussian name=it %s ! cudamorph ! ( cudawarp ! fakesink )"
+#define THREE_ELEMENTS \
+  "videotestsrc num-buffers=2 ! cudagaussian name=it %s ! cudamorph ! ( cudawarp ! fakesink )"
 
 static void
 assert_active (Pipeline *pipeline, const char *backend, int device_id)
@@ -14,7 +15,10 @@ assert_active (Pipeline *pipeline, const char *backend, int device_id)
 
   g_object_get_property (G_OBJECT (child (pipeline, "it")), "active-backend", &value);
   g_object_get (child (pipeline, "it"), "active-device-id", &id, NULL);
-  g_assert_cmpstr (g_enum_get_value (g_type_class_peek (G_VALUE_TYPE (&value)), g_value_get_enum (&value))->value_nick, ==, backend);
+  g_assert_cmpstr (
+      g_enum_get_value (g_type_class_peek (G_VALUE_TYPE (&value)), g_value_get_enum (&value))
+          ->value_nick,
+      ==, backend);
   g_assert_cmpint (id, ==, device_id);
 }
 
@@ -22,7 +26,8 @@ static void
 variable_replaces_auto (void)
 {
   const char *backend = g_getenv ("GST_CUDAVISION_BACKEND");
-  g_autoptr (Pipeline) automatic = pipeline_new (THREE_ELEMENTS, ""), forced = pipeline_new (THREE_ELEMENTS, "backend=cpu");
+  g_autoptr (Pipeline) automatic = pipeline_new (THREE_ELEMENTS, ""),
+                       forced = pipeline_new (THREE_ELEMENTS, "backend=cpu");
 
   pipeline_run (automatic);
   assert_active (automatic, backend, g_str_equal (backend, "cuda") ? 0 : -1);
@@ -52,13 +57,16 @@ without_a_gpu (void)
   }
 
   g_unsetenv ("GST_CUDAVISION_BACKEND");
-  g_autoptr (Pipeline) automatic = pipeline_new (THREE_ELEMENTS, ""), demanding = pipeline_new (THREE_ELEMENTS, "backend=cuda");
+  g_autoptr (Pipeline) automatic = pipeline_new (THREE_ELEMENTS, ""),
+                       demanding = pipeline_new (THREE_ELEMENTS, "backend=cuda");
   gst_element_set_state (automatic, GST_STATE_PAUSED);
-  assert_message (automatic, GST_MESSAGE_WARNING, "Running on the CPU, as there is no usable GPU: ??*");
+  assert_message (
+      automatic, GST_MESSAGE_WARNING, "Running on the CPU, as there is no usable GPU: ??*");
   assert_no_message (automatic);
   pipeline_run (automatic);
   assert_active (automatic, "cpu", -1);
-  pipeline_assert_fails (demanding, "cudagaussian: the backend is cuda, but there is no usable GPU: ??*");
+  pipeline_assert_fails (
+      demanding, "cudagaussian: the backend is cuda, but there is no usable GPU: ??*");
 }
 
 static void
@@ -66,7 +74,8 @@ unknown_device_is_an_error (void)
 {
   g_autoptr (Pipeline) pipeline = pipeline_new (THREE_ELEMENTS, "cuda-device-id=99");
 
-  pipeline_assert_fails (pipeline, "cudagaussian: property \"cuda-device-id\": there is no GPU 99*");
+  pipeline_assert_fails (
+      pipeline, "cudagaussian: property \"cuda-device-id\": there is no GPU 99*");
 }
 
 static void
@@ -76,20 +85,27 @@ needs_no_toolkit (void)
   const char *argv[] = { "ldd", gst_plugin_get_filename (plugin), NULL };
   g_autofree char *libraries = NULL;
 
-  g_assert_true (g_spawn_sync (NULL, (char **) argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &libraries, NULL, NULL, NULL));
+  g_assert_true (g_spawn_sync (
+      NULL, (char **) argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &libraries, NULL, NULL, NULL));
   g_assert_nonnull (strstr (libraries, "libgstcuda"));
-  g_assert_false (g_regex_match_simple ("^\\s*lib(cuda|cublas|npp|nvrtc|nvJit)", libraries, G_REGEX_MULTILINE, 0));
+  g_assert_false (g_regex_match_simple (
+      "^\\s*lib(cuda|cublas|npp|nvrtc|nvJit)", libraries, G_REGEX_MULTILINE, 0));
 }
 
 static void
 short_names_have_one_owner (void)
 {
-  g_autoptr (GstPluginFeature) upload = gst_registry_lookup_feature (gst_registry_get (), "cudaupload");
-  g_autoptr (GstPluginFeature) download = gst_registry_lookup_feature (gst_registry_get (), "cudadownload");
-  g_autoptr (GstPluginFeature) decoder = gst_registry_lookup_feature (gst_registry_get (), "nvh264dec");
+  g_autoptr (GstPluginFeature) upload =
+      gst_registry_lookup_feature (gst_registry_get (), "cudaupload");
+  g_autoptr (GstPluginFeature) download =
+      gst_registry_lookup_feature (gst_registry_get (), "cudadownload");
+  g_autoptr (GstPluginFeature) decoder =
+      gst_registry_lookup_feature (gst_registry_get (), "nvh264dec");
 
-  g_assert_cmpstr (gst_plugin_feature_get_plugin_name (upload), ==, decoder ? "nvcodec" : "cudavision");
-  g_assert_cmpstr (gst_plugin_feature_get_plugin_name (download), ==, decoder ? "nvcodec" : "cudavision");
+  g_assert_cmpstr (
+      gst_plugin_feature_get_plugin_name (upload), ==, decoder ? "nvcodec" : "cudavision");
+  g_assert_cmpstr (
+      gst_plugin_feature_get_plugin_name (download), ==, decoder ? "nvcodec" : "cudavision");
 }
 
 typedef struct {
@@ -113,7 +129,8 @@ measure_usage (void)
   /* The driver pins shared mappings. */
   g_assert_true (g_file_get_contents ("/proc/self/status", &status, NULL, NULL));
   const char *shared = strstr (status, "RssShmem:");
-  usage.pinned_bytes = shared ? 1024 * g_ascii_strtoull (shared + strlen ("RssShmem:"), NULL, 10) : 0;
+  usage.pinned_bytes =
+      shared ? 1024 * g_ascii_strtoull (shared + strlen ("RssShmem:"), NULL, 10) : 0;
   return usage;
 }
 
@@ -127,7 +144,10 @@ cycles_leave_nothing_behind (void)
     if (i == 0)
       before = measure_usage ();
 
-    g_autoptr (Pipeline) pipeline = pipeline_new ("videotestsrc num-buffers=2 ! video/x-raw,format=NV12,width=%d,height=%d ! cudacvtcolor format=RGBA ! cudagaussian ! cudamorph kernel-size=5 ! cudawarp angle=3 ! fakesink", 300 - ABS (i), 130 + i % 7);
+    g_autoptr (Pipeline) pipeline = pipeline_new (
+        "videotestsrc num-buffers=2 ! video/x-raw,format=NV12,width=%d,height=%d ! cudacvtcolor "
+        "format=RGBA ! cudagaussian ! cudamorph kernel-size=5 ! cudawarp angle=3 ! fakesink",
+        300 - ABS (i), 130 + i % 7);
     pipeline_run (pipeline);
   }
 

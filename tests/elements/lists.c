@@ -7,8 +7,12 @@ static void
 spellings (void)
 {
   static const char *const texts[] = {
-    "1,0.5,-3;4,5e1,0.25", "1 .5 -3\n4 50 1/4\n", "[[1, 0.5, -3], [4, 50, 0.25]]", "[[ 1.   0.5 -3. ]\n [ 4.  50.   0.25]]",
-    "((1,1/2,-3),(4,+50,0.25))", "\t1,\t0.5,\t-3,\r\n\r\n4, 50, 0.25;",
+    "1,0.5,-3;4,5e1,0.25",
+    "1 .5 -3\n4 50 1/4\n",
+    "[[1, 0.5, -3], [4, 50, 0.25]]",
+    "[[ 1.   0.5 -3. ]\n [ 4.  50.   0.25]]",
+    "((1,1/2,-3),(4,+50,0.25))",
+    "\t1,\t0.5,\t-3,\r\n\r\n4, 50, 0.25;",
   };
   static const double expected[] = { 1, 0.5, -3, 4, 50, 0.25 };
 
@@ -28,7 +32,8 @@ spellings (void)
 static void
 mistakes (void)
 {
-  static const char *const texts[] = { "1,2;3", "1,,2", "nan", "1,inf", "1/0", "1/", "/2", "1/2/3", "1e999", "two", "1x", "1-2", "\xff" };
+  static const char *const texts[] = { "1,2;3", "1,,2", "nan", "1,inf", "1/0", "1/", "/2", "1/2/3",
+    "1e999", "two", "1x", "1-2", "\xff" };
 
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++) {
     g_autoptr (GError) error = NULL;

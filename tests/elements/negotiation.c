@@ -4,7 +4,9 @@
 #include "tests/elements/suites.h"
 #include "tests/support/gpu.h"
 
-#define CHAIN "cudacvtcolor name=a format=RGBA ! cudagaussian name=b sigma=3 ! queue ! cudamorph name=c operation=close ! cudawarp name=d angle=5"
+#define CHAIN \
+  "cudacvtcolor name=a format=RGBA ! cudagaussian name=b sigma=3 ! queue ! cudamorph name=c " \
+  "operation=close ! cudawarp name=d angle=5"
 
 static void
 output_caps (void)
@@ -13,20 +15,36 @@ output_caps (void)
     const char *line, *in, *peer, *expected;
   } cases[] = {
     /* A new height must not change the guess. */
-    { "cudawarp height=800", "video/x-raw,format=NV12", NULL, "video/x-raw,height=800,colorimetry=bt601,chroma-site=jpeg" },
-    { "cudagaussian", "video/x-raw,format=I420,colorimetry=bt2020,chroma-site=mpeg2,pixel-aspect-ratio=4/3,interlace-mode=interleaved", NULL, "video/x-raw,colorimetry=bt2020,chroma-site=mpeg2,pixel-aspect-ratio=4/3,interlace-mode=interleaved" },
+    { "cudawarp height=800", "video/x-raw,format=NV12", NULL,
+        "video/x-raw,height=800,colorimetry=bt601,chroma-site=jpeg" },
+    { "cudagaussian",
+        "video/x-raw,format=I420,colorimetry=bt2020,chroma-site=mpeg2,pixel-aspect-ratio=4/"
+        "3,interlace-mode=interleaved",
+        NULL,
+        "video/x-raw,colorimetry=bt2020,chroma-site=mpeg2,pixel-aspect-ratio=4/"
+        "3,interlace-mode=interleaved" },
     { "cudagaussian", "video/x-raw,format=RGB", "video/x-raw(ANY)", "video/x-raw,format=RGB" },
-    { "cudagaussian", "video/x-raw,format=BGRx", "video/x-mat", "video/x-mat,depth=u8,channels=3,layout=interleaved" },
-    { "cudagaussian", "video/x-raw,format=Y444_16LE", "video/x-mat", "video/x-mat,depth=u16,channels=3,layout=planar" },
-    { "cudagaussian", "video/x-mat,depth=u8,channels=1,layout=interleaved", NULL, "video/x-mat,depth=u8,channels=1" },
-    { "cudamorph operation=gradient", "video/x-raw,format=P010_10LE", NULL, "video/x-raw,format=GRAY16_LE" },
+    { "cudagaussian", "video/x-raw,format=BGRx", "video/x-mat",
+        "video/x-mat,depth=u8,channels=3,layout=interleaved" },
+    { "cudagaussian", "video/x-raw,format=Y444_16LE", "video/x-mat",
+        "video/x-mat,depth=u16,channels=3,layout=planar" },
+    { "cudagaussian", "video/x-mat,depth=u8,channels=1,layout=interleaved", NULL,
+        "video/x-mat,depth=u8,channels=1" },
+    { "cudamorph operation=gradient", "video/x-raw,format=P010_10LE", NULL,
+        "video/x-raw,format=GRAY16_LE" },
     { "cudacvtcolor", "video/x-raw,format=NV12", NULL, "video/x-raw,format=NV12" },
-    { "cudacvtcolor", "video/x-raw,format=NV12", "video/x-raw,format={GRAY8,RGBA,RGB}", "video/x-raw,format=RGB" },
-    { "cudacvtcolor", "video/x-raw,format=BGRA", "video/x-raw,format={NV12,RGB,RGBA}", "video/x-raw,format=RGBA" },
-    { "cudacvtcolor", "video/x-raw,format=P010_10LE", "video/x-raw,format={I420,I420_10LE}", "video/x-raw,format=I420_10LE" },
-    { "cudacvtcolor", "video/x-raw,format=NV12", "video/x-mat", "video/x-mat,depth=u8,channels=3,layout=interleaved" },
-    { "cudacvtcolor format=RGB", "video/x-raw,format=NV12,colorimetry=bt709", NULL, "video/x-raw,colorimetry=1:1:5:1" },
-    { "cudacvtcolor format=NV12", "video/x-raw,format=RGB", "video/x-raw,colorimetry=bt709", "video/x-raw,colorimetry=bt709,chroma-site=jpeg" },
+    { "cudacvtcolor", "video/x-raw,format=NV12", "video/x-raw,format={GRAY8,RGBA,RGB}",
+        "video/x-raw,format=RGB" },
+    { "cudacvtcolor", "video/x-raw,format=BGRA", "video/x-raw,format={NV12,RGB,RGBA}",
+        "video/x-raw,format=RGBA" },
+    { "cudacvtcolor", "video/x-raw,format=P010_10LE", "video/x-raw,format={I420,I420_10LE}",
+        "video/x-raw,format=I420_10LE" },
+    { "cudacvtcolor", "video/x-raw,format=NV12", "video/x-mat",
+        "video/x-mat,depth=u8,channels=3,layout=interleaved" },
+    { "cudacvtcolor format=RGB", "video/x-raw,format=NV12,colorimetry=bt709", NULL,
+        "video/x-raw,colorimetry=1:1:5:1" },
+    { "cudacvtcolor format=NV12", "video/x-raw,format=RGB", "video/x-raw,colorimetry=bt709",
+        "video/x-raw,colorimetry=bt709,chroma-site=jpeg" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
@@ -43,14 +61,19 @@ unusable_input_names_its_cause (void)
   static const struct {
     const char *line, *caps, *message;
   } cases[] = {
-    { "cudagaussian", "depth=f16,channels=1,width=4,height=4", "cudagaussian: expected a matrix of *not f16*" },
-    { "cudacvtcolor", "depth=u8,channels=2,width=4,height=4", "cudacvtcolor: expected grey, RGB or RGBA*" },
+    { "cudagaussian", "depth=f16,channels=1,width=4,height=4",
+        "cudagaussian: expected a matrix of *not f16*" },
+    { "cudacvtcolor", "depth=u8,channels=2,width=4,height=4",
+        "cudacvtcolor: expected grey, RGB or RGBA*" },
     { "cudagaussian", "depth=f32,channels=4,width=16384,height=16384", "*under 4 GiB*" },
-    { "cudawarp width=16384 height=16384", "depth=f32,channels=4,width=4,height=4", "*under 4 GiB*" },
+    { "cudawarp width=16384 height=16384", "depth=f32,channels=4,width=4,height=4",
+        "*under 4 GiB*" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
-    g_autoptr (Pipeline) pipeline = pipeline_new ("fakesrc num-buffers=1 ! video/x-mat,layout=interleaved,framerate=1/1,%s ! %s ! fakesink", cases[i].caps, cases[i].line);
+    g_autoptr (Pipeline) pipeline = pipeline_new (
+        "fakesrc num-buffers=1 ! video/x-mat,layout=interleaved,framerate=1/1,%s ! %s ! fakesink",
+        cases[i].caps, cases[i].line);
 
     pipeline_assert_fails (pipeline, cases[i].message);
   }
@@ -67,7 +90,10 @@ downstream_wishes_reach_upstream (void)
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (tails); i++) {
-    g_autoptr (Pipeline) pipeline = pipeline_new ("videotestsrc num-buffers=2 ! video/x-raw,format=RGB,width=32,height=32 ! %s ! fakesink name=sink", tails[i]);
+    g_autoptr (Pipeline) pipeline =
+        pipeline_new ("videotestsrc num-buffers=2 ! video/x-raw,format=RGB,width=32,height=32 ! %s "
+                      "! fakesink name=sink",
+            tails[i]);
     g_autoptr (GPtrArray) frames = collect_checksums (pipeline, "sink");
 
     pipeline_run (pipeline);
@@ -88,7 +114,8 @@ next_frame_follows_new_caps (void)
     { "video/x-raw,format=Y444,width=8,height=3,colorimetry=1:4:0:0", 24, { 179, 100, 70 } },
     { "video/x-raw,format=RGBP,width=8,height=3", 24, { 120, 100, 170 } },
   };
-  g_autoptr (Bed) bed = bed_new ("cudavisionupload ! cudacvtcolor format=RGB ! cudagaussian", NULL, NULL);
+  g_autoptr (Bed) bed =
+      bed_new ("cudavisionupload ! cudacvtcolor format=RGB ! cudagaussian", NULL, NULL);
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
     const gsize n = cases[i].pixels;
@@ -106,7 +133,8 @@ next_frame_follows_new_caps (void)
 static void
 transfers_pass_on_what_is_there (void)
 {
-  g_autoptr (Bed) bed = bed_new ("cudavisiondownload", "video/x-raw,format=RGBA,width=4,height=4", NULL);
+  g_autoptr (Bed) bed =
+      bed_new ("cudavisiondownload", "video/x-raw,format=RGBA,width=4,height=4", NULL);
   g_autoptr (GstBuffer) in = buffer_filled (64, 1), out = bed_process (bed, gst_buffer_ref (in));
 
   g_assert_true (gst_buffer_peek_memory (out, 0) == gst_buffer_peek_memory (in, 0));
@@ -126,10 +154,14 @@ watch_buffer (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   Link *link = data;
 
   link->frames++;
-  if (gst_is_cuda_memory (memory) && gst_caps_features_contains (gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY)) {
+  if (gst_is_cuda_memory (memory) &&
+      gst_caps_features_contains (
+          gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY)) {
     link->on_gpu++;
-    /* Only memory that was written on the GPU, and not read on the host since, has just this flag. */
-    link->host_copies += GST_MEMORY_FLAG_IS_SET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_UPLOAD) || !GST_MEMORY_FLAG_IS_SET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_DOWNLOAD);
+    /* Only memory that was written on the GPU, and not read on the host since, has just this flag.
+     */
+    link->host_copies += GST_MEMORY_FLAG_IS_SET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_UPLOAD) ||
+        !GST_MEMORY_FLAG_IS_SET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_DOWNLOAD);
     link->context = GST_CUDA_MEMORY_CAST (memory)->context;
     link->stream = cuv_cuda_memory_get_stream (memory);
   }
@@ -143,7 +175,8 @@ assert_chain_stays_on_gpu (Pipeline *pipeline, const char *names, int frames)
   Link links[8] = { 0 };
 
   for (int i = 0; names[i]; i++) {
-    g_autoptr (GstPad) pad = gst_element_get_static_pad (child (pipeline, (char[]){ names[i], 0 }), "sink");
+    g_autoptr (GstPad) pad =
+        gst_element_get_static_pad (child (pipeline, (char[]){ names[i], 0 }), "sink");
 
     gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, watch_buffer, &links[i], NULL);
   }
@@ -160,11 +193,14 @@ assert_chain_stays_on_gpu (Pipeline *pipeline, const char *names, int frames)
 static void
 every_link_is_cuda_memory (void)
 {
-  static const char *const sinks[] = { "fakesink", "video/x-raw ! fakesink", "videoconvert ! jpegenc ! fakesink", "cudavisiondownload ! fakesink" };
+  static const char *const sinks[] = { "fakesink", "video/x-raw ! fakesink",
+    "videoconvert ! jpegenc ! fakesink", "cudavisiondownload ! fakesink" };
 
   for (gsize i = 0; i < G_N_ELEMENTS (sinks); i++) {
-    g_autoptr (Pipeline) bare = pipeline_new ("videotestsrc num-buffers=5 ! video/x-raw,format=NV12 ! " CHAIN " ! %s", sinks[i]);
-    g_autoptr (Pipeline) uploaded = pipeline_new ("videotestsrc num-buffers=5 ! cudavisionupload ! " CHAIN " ! %s", sinks[i]);
+    g_autoptr (Pipeline) bare = pipeline_new (
+        "videotestsrc num-buffers=5 ! video/x-raw,format=NV12 ! " CHAIN " ! %s", sinks[i]);
+    g_autoptr (Pipeline) uploaded =
+        pipeline_new ("videotestsrc num-buffers=5 ! cudavisionupload ! " CHAIN " ! %s", sinks[i]);
 
     assert_chain_stays_on_gpu (bare, "bcd", 5);
     assert_chain_stays_on_gpu (uploaded, "abcd", 5);
@@ -174,7 +210,8 @@ every_link_is_cuda_memory (void)
 static void
 decoder_feeds_the_chain_on_the_gpu (void)
 {
-  g_autoptr (GstPluginFeature) decoder = gst_registry_lookup_feature (gst_registry_get (), "nvh264dec");
+  g_autoptr (GstPluginFeature) decoder =
+      gst_registry_lookup_feature (gst_registry_get (), "nvh264dec");
   g_autofree char *clip = media_path ("street.mp4");
 
   if (!decoder) {
@@ -183,10 +220,19 @@ decoder_feeds_the_chain_on_the_gpu (void)
   }
   gst_plugin_feature_set_rank (decoder, GST_RANK_PRIMARY + 1);
 
-  g_autoptr (Pipeline) direct = pipeline_new ("filesrc location=\"%s\" ! qtdemux ! h264parse ! nvh264dec ! " CHAIN " ! fakesink name=sink", clip);
-  g_autoptr (Pipeline) main_line = pipeline_new ("filesrc location=\"%s\" ! decodebin ! cudaupload name=u ! " CHAIN " ! cudadownload name=z ! videoconvert ! fakesink", clip);
-  g_autoptr (Pipeline) via_host = pipeline_new ("filesrc location=\"%s\" ! qtdemux ! h264parse ! nvh264dec ! video/x-raw ! " CHAIN " ! fakesink name=sink", clip);
-  g_autoptr (GPtrArray) actual = collect_checksums (direct, "sink"), expected = collect_checksums (via_host, "sink");
+  g_autoptr (Pipeline) direct = pipeline_new (
+      "filesrc location=\"%s\" ! qtdemux ! h264parse ! nvh264dec ! " CHAIN " ! fakesink name=sink",
+      clip);
+  g_autoptr (Pipeline) main_line =
+      pipeline_new ("filesrc location=\"%s\" ! decodebin ! cudaupload name=u ! " CHAIN
+                    " ! cudadownload name=z ! videoconvert ! fakesink",
+          clip);
+  g_autoptr (Pipeline) via_host = pipeline_new (
+      "filesrc location=\"%s\" ! qtdemux ! h264parse ! nvh264dec ! video/x-raw ! " CHAIN
+      " ! fakesink name=sink",
+      clip);
+  g_autoptr (GPtrArray) actual = collect_checksums (direct, "sink"),
+                        expected = collect_checksums (via_host, "sink");
 
   assert_chain_stays_on_gpu (direct, "abcd", 100);
   assert_chain_stays_on_gpu (main_line, "uabcdz", 100);

@@ -12,10 +12,12 @@ bad_settings_stop_start_up (void)
   static const struct {
     const char *line, *message;
   } cases[] = {
-    { "cudagaussian kernel-size=4", "cudagaussian: property \"kernel-size\": expected an odd number*" },
+    { "cudagaussian kernel-size=4",
+        "cudagaussian: property \"kernel-size\": expected an odd number*" },
     { "cudagaussian kernel-height=2", "*\"kernel-height\": expected an odd*" },
     { "cudagaussian sigma=-0.5", "*\"sigma\": expected*" },
-    { "cudagaussian border-value=1,2", "*\"border-value\": expected one value, or one for each of the input's 3 channels*" },
+    { "cudagaussian border-value=1,2",
+        "*\"border-value\": expected one value, or one for each of the input's 3 channels*" },
     { "cudagaussian border-value=nan", "*\"border-value\": expected a finite number*" },
     { "cudamorph anchor-x=3", "cudamorph: property \"anchor-x\": expected less*" },
     { "cudamorph kernel=1,1,1 anchor-y=1", "*\"anchor-y\"*" },
@@ -28,14 +30,17 @@ bad_settings_stop_start_up (void)
     { "cudawarp matrix=1,0,1/0,0,1,0", "*\"matrix\": expected a finite number*" },
     { "cudawarp matrix=1,0,0,0,1,0 angle=3", "*expected only one of*" },
     { "cudawarp src-points=\"0,0;1,1;2,2\"", "*\"src-points\"*collinear*" },
-    { "cudawarp src-points=\"0,0;9,0;9,9;0,9\" dst-points=\"0,0;4,0;8,0;0,9\"", "*\"dst-points\"*collinear*" },
+    { "cudawarp src-points=\"0,0;9,0;9,9;0,9\" dst-points=\"0,0;4,0;8,0;0,9\"",
+        "*\"dst-points\"*collinear*" },
     { "cudawarp src-points=\"0,0;9,0;9,9\" width=1", "*\"dst-points\"*collinear*" },
     { "cudawarp dst-points=\"0,0;9,0;9,9\"", "*\"dst-points\": expected as many*" },
-    { "cudawarp width=9 ! video/x-raw,width=10", "cudawarp: the result is 9x*which the next element does not take*" },
+    { "cudawarp width=9 ! video/x-raw,width=10",
+        "cudawarp: the result is 9x*which the next element does not take*" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
-    g_autoptr (Pipeline) pipeline = pipeline_new ("videotestsrc num-buffers=1 ! video/x-raw,format=RGB ! %s ! fakesink", cases[i].line);
+    g_autoptr (Pipeline) pipeline = pipeline_new (
+        "videotestsrc num-buffers=1 ! video/x-raw,format=RGB ! %s ! fakesink", cases[i].line);
 
     pipeline_assert_fails (pipeline, cases[i].message);
   }
@@ -110,7 +115,8 @@ controller_drives_a_property (void)
 
   gst_timed_value_control_source_set (GST_TIMED_VALUE_CONTROL_SOURCE (source), 0, 0);
   gst_timed_value_control_source_set (GST_TIMED_VALUE_CONTROL_SOURCE (source), GST_SECOND, 180);
-  gst_object_add_control_binding (warp, gst_direct_control_binding_new_absolute (warp, "angle", source));
+  gst_object_add_control_binding (
+      warp, gst_direct_control_binding_new_absolute (warp, "angle", source));
   assert_next_frame (bed, 0, "abcd");
   assert_next_frame (bed, GST_SECOND, "dcba");
 }
@@ -119,11 +125,14 @@ static void
 defaults_read_back (void)
 {
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
-    g_autoptr (GstElement) instance = gst_object_ref_sink (gst_element_factory_make ((*element)->name, NULL));
+    g_autoptr (GstElement) instance =
+        gst_object_ref_sink (gst_element_factory_make ((*element)->name, NULL));
 
     g_assert_true (g_str_has_prefix (G_OBJECT_TYPE_NAME (instance), "GstCudaVision"));
-    for (const CuvProperty *property = (*element)->properties; property && property->name; property++) {
-      GParamSpec *spec = g_object_class_find_property (G_OBJECT_GET_CLASS (instance), property->name);
+    for (const CuvProperty *property = (*element)->properties; property && property->name;
+         property++) {
+      GParamSpec *spec =
+          g_object_class_find_property (G_OBJECT_GET_CLASS (instance), property->name);
       g_auto (GValue) value = G_VALUE_INIT;
 
       g_object_get_property (G_OBJECT (instance), property->name, &value);

@@ -3,7 +3,9 @@
 #include "tests/elements/bed.h"
 #include "tests/elements/suites.h"
 
-#define SOURCE "videotestsrc pattern=ball num-buffers=1000 ! video/x-raw,format=RGBA,width=96,height=64 ! cudavisionupload"
+#define SOURCE \
+  "videotestsrc pattern=ball num-buffers=1000 ! video/x-raw,format=RGBA,width=96,height=64 ! " \
+  "cudavisionupload"
 
 static void
 assert_equals_solo_run (const GPtrArray *actual, const char *filter)
@@ -20,11 +22,14 @@ assert_equals_solo_run (const GPtrArray *actual, const char *filter)
 static void
 branches_of_a_tee (void)
 {
-  g_autoptr (Pipeline) pipeline = pipeline_new (SOURCE " ! tee name=t "
-      "t. ! queue ! cudagaussian sigma=1 ! fakesink name=one "
-      "t. ! queue ! cudagaussian sigma=5 ! fakesink name=five "
-      "t. ! queue ! cudavisiondownload ! fakesink name=same");
-  g_autoptr (GPtrArray) one = collect_checksums (pipeline, "one"), five = collect_checksums (pipeline, "five"), same = collect_checksums (pipeline, "same");
+  g_autoptr (Pipeline) pipeline =
+      pipeline_new (SOURCE " ! tee name=t "
+                           "t. ! queue ! cudagaussian sigma=1 ! fakesink name=one "
+                           "t. ! queue ! cudagaussian sigma=5 ! fakesink name=five "
+                           "t. ! queue ! cudavisiondownload ! fakesink name=same");
+  g_autoptr (GPtrArray) one = collect_checksums (pipeline, "one"),
+                        five = collect_checksums (pipeline, "five"),
+                        same = collect_checksums (pipeline, "same");
 
   pipeline_run (pipeline);
   assert_equals_solo_run (one, "cudagaussian sigma=1");
@@ -43,8 +48,10 @@ static void
 check_late_producer (gboolean shares_context)
 {
   enum { WIDTH = 512, HEIGHT = 256, FRAMES = 260 };
-  g_autoptr (Bed) bed = bed_new ("cudagaussian sigma=20", CUDA_VIDEO ",format=RGBA,width=512,height=256", NULL);
-  g_autoptr (GstContext) shared = gst_element_get_context (child (bed->element, "it"), GST_CUDA_CONTEXT_TYPE);
+  g_autoptr (Bed) bed =
+      bed_new ("cudagaussian sigma=20", CUDA_VIDEO ",format=RGBA,width=512,height=256", NULL);
+  g_autoptr (GstContext) shared =
+      gst_element_get_context (child (bed->element, "it"), GST_CUDA_CONTEXT_TYPE);
   GstCudaContext *context = shares_context ? NULL : gst_cuda_context_new (0);
   GstVideoInfo info;
 
@@ -59,9 +66,12 @@ check_late_producer (gboolean shares_context)
 
     g_assert_true (gst_cuda_context_push (context));
     g_assert_true (gst_memory_map (memory, &map, GST_MAP_WRITE | GST_MAP_CUDA));
-    g_assert_cmpint (cudaMemsetAsync (map.data, ~n, map.size, cuv_stream_handle (stream)), ==, cudaSuccess);
-    g_assert_cmpint (cudaLaunchHostFunc (cuv_stream_handle (stream), dawdle, NULL), ==, cudaSuccess);
-    g_assert_cmpint (cudaMemsetAsync (map.data, n, map.size, cuv_stream_handle (stream)), ==, cudaSuccess);
+    g_assert_cmpint (
+        cudaMemsetAsync (map.data, ~n, map.size, cuv_stream_handle (stream)), ==, cudaSuccess);
+    g_assert_cmpint (
+        cudaLaunchHostFunc (cuv_stream_handle (stream), dawdle, NULL), ==, cudaSuccess);
+    g_assert_cmpint (
+        cudaMemsetAsync (map.data, n, map.size, cuv_stream_handle (stream)), ==, cudaSuccess);
     if (!cuv_cuda_memory_get_stream (memory))
       g_assert_cmpint (cudaStreamSynchronize (cuv_stream_handle (stream)), ==, cudaSuccess);
     gst_memory_unmap (memory, &map);
@@ -97,12 +107,17 @@ static void
 cuda_memory_can_be_copied_and_mapped (void)
 {
   for (int i = 0; i <= CUV_N_VIDEO_FORMATS; i++) {
-    const char *format = i < CUV_N_VIDEO_FORMATS ? gst_video_format_to_string (cuv_video_formats[i]) : NULL;
-    g_autofree char *fields = format ? g_strdup_printf ("format=%s,width=37,height=21", format) : g_strdup ("depth=f64,channels=3,layout=planar,width=37,height=21");
+    const char *format =
+        i < CUV_N_VIDEO_FORMATS ? gst_video_format_to_string (cuv_video_formats[i]) : NULL;
+    g_autofree char *fields = format ?
+        g_strdup_printf ("format=%s,width=37,height=21", format) :
+        g_strdup ("depth=f64,channels=3,layout=planar,width=37,height=21");
     const char *name = format ? "video/x-raw" : "video/x-mat";
-    g_autofree char *system = g_strdup_printf ("%s,%s", name, fields), *cuda = g_strdup_printf ("%s(memory:CUDAMemory),%s", name, fields);
+    g_autofree char *system = g_strdup_printf ("%s,%s", name, fields),
+                    *cuda = g_strdup_printf ("%s(memory:CUDAMemory),%s", name, fields);
     g_autoptr (Bed) up = bed_new ("cudavisionupload", system, cuda);
-    g_autoptr (Bed) down = bed_new ("cudavisiondownload", cuda, NULL), mapped = bed_new ("cudavisiondownload backend=cpu", cuda, NULL);
+    g_autoptr (Bed) down = bed_new ("cudavisiondownload", cuda, NULL),
+                    mapped = bed_new ("cudavisiondownload backend=cpu", cuda, NULL);
     GstVideoInfo info = { .size = sizeof (double) * 37 * 21 * 3 };
 
     if (format)
@@ -131,8 +146,11 @@ note_pinned (GstPad *pad, GstPadProbeInfo *info, gpointer count)
 static void
 both_ends_are_pinned (void)
 {
-  g_autoptr (Pipeline) pipeline = pipeline_new ("videotestsrc num-buffers=1 ! video/x-raw,format=NV12 ! imagefreeze num-buffers=10 ! cudagaussian name=it ! fakesink");
-  g_autoptr (GstPad) sink = gst_element_get_static_pad (child (pipeline, "it"), "sink"), src = gst_element_get_static_pad (child (pipeline, "it"), "src");
+  g_autoptr (Pipeline) pipeline =
+      pipeline_new ("videotestsrc num-buffers=1 ! video/x-raw,format=NV12 ! imagefreeze "
+                    "num-buffers=10 ! cudagaussian name=it ! fakesink");
+  g_autoptr (GstPad) sink = gst_element_get_static_pad (child (pipeline, "it"), "sink"),
+                     src = gst_element_get_static_pad (child (pipeline, "it"), "src");
   int in = 0, out = 0;
 
   gst_pad_add_probe (sink, GST_PAD_PROBE_TYPE_BUFFER, note_pinned, &in, NULL);

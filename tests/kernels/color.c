@@ -7,7 +7,8 @@ vary_coding (Rig *rig, CuvFormat *format)
   if (cuv_format_is_yuv (format) && rig_int (rig, 0, 3) == 0)
     format->colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT2020;
   if (format->channels > 1 && rig_int (rig, 0, 3) == 0)
-    format->colorimetry.range = rig_int (rig, GST_VIDEO_COLOR_RANGE_0_255, GST_VIDEO_COLOR_RANGE_16_235);
+    format->colorimetry.range =
+        rig_int (rig, GST_VIDEO_COLOR_RANGE_0_255, GST_VIDEO_COLOR_RANGE_16_235);
 }
 
 static gboolean
@@ -17,7 +18,10 @@ has_tuned_path (const CuvFormat *from, const CuvFormat *to)
     return FALSE;
   if (!cuv_format_is_subsampled (to))
     return TRUE;
-  return to->chroma_site != GST_VIDEO_CHROMA_SITE_COSITED && (!cuv_format_is_subsampled (from) || (from->chroma_site == to->chroma_site && from->colorimetry.matrix == to->colorimetry.matrix));
+  return to->chroma_site != GST_VIDEO_CHROMA_SITE_COSITED &&
+      (!cuv_format_is_subsampled (from) ||
+          (from->chroma_site == to->chroma_site &&
+              from->colorimetry.matrix == to->colorimetry.matrix));
 }
 
 static void
@@ -29,7 +33,8 @@ convert_between_formats (Rig *rig)
   vary_coding (rig, &from);
   vary_coding (rig, &to);
 
-  const CuvConvertParams params = { cuv_format_color_model (&from), cuv_format_color_model (&to), rig_int (rig, 0, 1) };
+  const CuvConvertParams params = { cuv_format_color_model (&from), cuv_format_color_model (&to),
+    rig_int (rig, 0, 1) };
   const Twin *src = rig_twin_of (rig, &from);
   Twin *dst = rig_twin_of (rig, &to);
   for (Backend b = CPU; b < N_BACKENDS; b++)

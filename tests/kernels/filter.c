@@ -16,7 +16,8 @@ random_axis (Rig *rig, int largest)
 static void
 gaussian (Rig *rig)
 {
-  const int largest = (int[]){ 3, 8, 16, 32, 32, 90, 90, CUV_GAUSSIAN_MAX_RADIUS }[rig_int (rig, 0, 7)];
+  const int largest =
+      (int[]){ 3, 8, 16, 32, 32, 90, 90, CUV_GAUSSIAN_MAX_RADIUS }[rig_int (rig, 0, 7)];
   CuvFormat format = rig_format (rig);
 
   if (largest == CUV_GAUSSIAN_MAX_RADIUS)
@@ -32,7 +33,10 @@ gaussian (Rig *rig)
   rig_compare (rig, dst, 1);
 
   if (format.depth == CUV_U8 && rig->on[GPU]->tensor_cores && !cuv_format_is_subsampled (&format))
-    rig_assert_kernel (rig, MAX (params.x.radius, params.y.radius) > LARGEST_FUSED_RADIUS ? "blur columns on the tensor cores" : "blur on the tensor cores");
+    rig_assert_kernel (rig,
+        MAX (params.x.radius, params.y.radius) > LARGEST_FUSED_RADIUS ?
+            "blur columns on the tensor cores" :
+            "blur on the tensor cores");
 }
 
 static void
@@ -78,7 +82,8 @@ static void
 morph_3x3 (Rig *rig)
 {
   const CuvFormat format = rig_format (rig);
-  CuvMorphParams params = { rig_int (rig, 0, CUV_MORPH_CLOSE), .width = 3, .height = 3, .anchor_x = 1, .anchor_y = 1, .iterations = 1 };
+  CuvMorphParams params = { rig_int (rig, 0, CUV_MORPH_CLOSE), .width = 3, .height = 3,
+    .anchor_x = 1, .anchor_y = 1, .iterations = 1 };
 
   check_morph (rig, &params, &format);
   if (format.depth == CUV_U8 && MIN (format.width, format.height) > 2)

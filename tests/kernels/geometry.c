@@ -7,7 +7,8 @@ random_map (Rig *rig, const CuvFormat *in)
 {
   const double zoom = rig_int (rig, 0, 5) ? rig_real (rig, 0.4, 2) : rig_real (rig, 2, 30);
   const double tilt = (double[]){ 0, 0, 1e-3, 2e-2 }[rig_int (rig, 0, 3)];
-  CuvHomography map = cuv_homography_rotation ((CuvPoint){ in->width / 2.0, in->height / 2.0 }, rig_real (rig, -180, 180), zoom);
+  CuvHomography map = cuv_homography_rotation (
+      (CuvPoint){ in->width / 2.0, in->height / 2.0 }, rig_real (rig, -180, 180), zoom);
 
   for (int i = 0; i < 2; i++) {
     map.m[i][2] += rig_real (rig, -20, 20);
@@ -62,9 +63,11 @@ warp_any_map (Rig *rig)
 static void
 warp_far_from_the_origin (Rig *rig)
 {
-  const CuvFormat in = cuv_format_as_video (&(CuvFormat){ .width = CUV_MAX_SIZE, .height = 8 }, GST_VIDEO_FORMAT_P010_10LE);
+  const CuvFormat in = cuv_format_as_video (
+      &(CuvFormat){ .width = CUV_MAX_SIZE, .height = 8 }, GST_VIDEO_FORMAT_P010_10LE);
   CuvFormat out = in;
-  const CuvHomography map = { { { 1.01, 0.02, CUV_MAX_SIZE - rig_real (rig, 200, 900) }, { 0.001, 0.9, 0.3 }, { 1e-6, 0, 1 } } };
+  const CuvHomography map = { { { 1.01, 0.02, CUV_MAX_SIZE - rig_real (rig, 200, 900) },
+      { 0.001, 0.9, 0.3 }, { 1e-6, 0, 1 } } };
 
   out.width = 256;
   check_warp (rig, &in, &out, &map);

@@ -24,7 +24,9 @@ random_side (Rig *rig, int largest)
 {
   const int kind = rig_int (rig, 0, 3);
 
-  return kind == 0 ? rig_int (rig, 1, 6) : kind == 1 ? (16 << rig_int (rig, 0, 3)) + rig_int (rig, -2, 2) : rig_int (rig, 1, largest);
+  return kind == 0 ? rig_int (rig, 1, 6) :
+      kind == 1    ? (16 << rig_int (rig, 0, 3)) + rig_int (rig, -2, 2) :
+                     rig_int (rig, 1, largest);
 }
 
 CuvFormat
@@ -33,10 +35,12 @@ rig_video_format (Rig *rig, const CuvFormat *size)
   const CuvFormat picture = {
     .width = size->width,
     .height = size->height,
-    .chroma_site = (GstVideoChromaSite[]){ GST_VIDEO_CHROMA_SITE_JPEG, GST_VIDEO_CHROMA_SITE_MPEG2, GST_VIDEO_CHROMA_SITE_MPEG2, GST_VIDEO_CHROMA_SITE_COSITED }[rig_int (rig, 0, 3)],
+    .chroma_site = (GstVideoChromaSite[]){ GST_VIDEO_CHROMA_SITE_JPEG, GST_VIDEO_CHROMA_SITE_MPEG2,
+        GST_VIDEO_CHROMA_SITE_MPEG2, GST_VIDEO_CHROMA_SITE_COSITED }[rig_int (rig, 0, 3)],
   };
 
-  return cuv_format_as_video (&picture, cuv_video_formats[rig_int (rig, 0, CUV_N_VIDEO_FORMATS - 1)]);
+  return cuv_format_as_video (
+      &picture, cuv_video_formats[rig_int (rig, 0, CUV_N_VIDEO_FORMATS - 1)]);
 }
 
 CuvFormat
@@ -89,7 +93,8 @@ rig_upload (Twin *twin)
 {
   for (int p = 0; p < twin->on[CPU].n_planes; p++) {
     memcpy (twin->blocks[p].before, twin->blocks[p].cpu, twin->blocks[p].size);
-    ASSERT_CUDA (cudaMemcpy (twin->blocks[p].gpu, twin->blocks[p].cpu, twin->blocks[p].size, cudaMemcpyHostToDevice));
+    ASSERT_CUDA (cudaMemcpy (
+        twin->blocks[p].gpu, twin->blocks[p].cpu, twin->blocks[p].size, cudaMemcpyHostToDevice));
   }
 }
 
@@ -108,9 +113,12 @@ twin_new (Rig *rig, const CuvImage *shape, gboolean plain)
       plane->step = cuv_plane_pixel_bytes (plane);
       plane->type.swapped = false;
     }
-    plane->stride = cuv_round_up (plain ? cuv_plane_padded_bytes (plane) : cuv_plane_row_bytes (plane), unit) + unit * rig_int (rig, 0, 3);
+    plane->stride =
+        cuv_round_up (plain ? cuv_plane_padded_bytes (plane) : cuv_plane_row_bytes (plane), unit) +
+        unit * rig_int (rig, 0, 3);
 
-    const gsize offset = GUARD_BYTES + unit * rig_int (rig, 0, 3), size = offset + plane->stride * plane->height + GUARD_BYTES;
+    const gsize offset = GUARD_BYTES + unit * rig_int (rig, 0, 3),
+                size = offset + plane->stride * plane->height + GUARD_BYTES;
     uint8_t *block = g_malloc (size);
     for (gsize i = 0; i < size; i++)
       block[i] = (uint8_t) g_rand_int (rig->random);
@@ -164,7 +172,8 @@ rig_download (Rig *rig, Twin *twin)
   for (int p = 0; p < result.n_planes; p++) {
     CuvPlane *plane = &result.planes[p];
     const gsize size = twin->blocks[p].size, offset = twin->blocks[p].offset;
-    const int writable = twin->exact_rows ? cuv_plane_row_bytes (plane) : cuv_plane_padded_bytes (plane);
+    const int writable =
+        twin->exact_rows ? cuv_plane_row_bytes (plane) : cuv_plane_padded_bytes (plane);
     uint8_t *before = twin->blocks[p].before, *after = g_malloc (size);
 
     ASSERT_CUDA (cudaMemcpy (after, twin->blocks[p].gpu, size, cudaMemcpyDeviceToHost));
@@ -187,11 +196,15 @@ compare_planes (const CuvPlane *expected, const CuvPlane *actual, int p, int tol
   stored.shift = 0;
   for (int y = 0; y < expected->height; y++) {
     for (int i = 0; i < expected->width * expected->slots; i++) {
-      const double want = cuv_sample_get (stored, cuv_plane_row (expected, y), i), got = cuv_sample_get (stored, cuv_plane_row (actual, y), i);
+      const double want = cuv_sample_get (stored, cuv_plane_row (expected, y), i),
+                   got = cuv_sample_get (stored, cuv_plane_row (actual, y), i);
       const double difference = fabs (got - want) / (1 << expected->type.shift);
 
       if (!(difference <= limit) || (expected->type.shift && difference != floor (difference)))
-        g_error ("plane %d (%dx%d, %d slots, depth %d), row %d, sample %d: the GPU has %g and the CPU %g", p, expected->width, expected->height, expected->slots, expected->type.depth, y, i, got, want);
+        g_error ("plane %d (%dx%d, %d slots, depth %d), row %d, sample %d: the GPU has %g and the "
+                 "CPU %g",
+            p, expected->width, expected->height, expected->slots, expected->type.depth, y, i, got,
+            want);
     }
   }
 }
@@ -223,7 +236,8 @@ run_cases (gconstpointer data)
     return;
   }
 
-  Rig rig = { g_rand_new (), { cuv_executor_new_cpu (), cuv_executor_new_gpu (NULL) }, g_ptr_array_new_with_free_func (twin_free) };
+  Rig rig = { g_rand_new (), { cuv_executor_new_cpu (), cuv_executor_new_gpu (NULL) },
+    g_ptr_array_new_with_free_func (twin_free) };
   for (guint seed = 0; seed < cases; seed++) {
     if (g_test_verbose ())
       g_test_message ("seed %u", seed);

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-import gst
 import pytest
+
+import gst
 
 VARIABLE = "GST_CUDAVISION_BACKEND"
 GPU_DEMANDED = os.environ.get(VARIABLE) == "cuda"
@@ -13,7 +14,9 @@ GPU_DEMANDED = os.environ.get(VARIABLE) == "cuda"
 @pytest.fixture(scope="session")
 def gpu_problem():
     try:
-        with gst.Pipeline("videotestsrc num-buffers=1 ! cudagaussian backend=cuda ! fakesink") as pipeline:
+        with gst.Pipeline(
+            "videotestsrc num-buffers=1 ! cudagaussian backend=cuda ! fakesink"
+        ) as pipeline:
             pipeline.wait()
     except gst.PipelineError as error:
         if GPU_DEMANDED or "no usable GPU" not in str(error):

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-import gst
 import numpy as np
+
+import gst
 
 APPSINK = "appsink name=sink sync=false wait-on-eos=false"
 
@@ -41,7 +42,10 @@ VIDEO = {
     "GRAY8": Video("gray", PLANES[:1]),
     "GRAY16_LE": Video("gray", PLANES[:1], (1, 1), "<u2", 16),
     "GRAY16_BE": Video("gray", PLANES[:1], (1, 1), ">u2", 16),
-    **{name: packed(name) for name in ("RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx")},
+    **{
+        name: packed(name)
+        for name in ("RGB", "BGR", "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx")
+    },
     "RGBP": Video("rgb", PLANES),
     "RGBA64_LE": packed("RGBA", dtype="<u2", bits=16),
 }
@@ -149,7 +153,9 @@ def random_frame(format, width=67, height=35, seed=0, **fields):
     return Frame(
         format,
         [
-            random.random(c.shape, np.float32) if is_float(format) else random.integers(low, high + 1, c.shape)
+            random.random(c.shape, np.float32)
+            if is_float(format)
+            else random.integers(low, high + 1, c.shape)
             for c in channels
         ],
         {name.replace("_", "-"): value for name, value in fields.items()},
@@ -158,7 +164,10 @@ def random_frame(format, width=67, height=35, seed=0, **fields):
 
 def play(line, **inputs):
     """The frames that come out of `line`. Each input is a list of frames, for the appsrc {name}."""
-    sources = {name: f'appsrc name={name}_source caps="{frames[0].caps()}"' for name, frames in inputs.items()}
+    sources = {
+        name: f'appsrc name={name}_source caps="{frames[0].caps()}"'
+        for name, frames in inputs.items()
+    }
     with gst.Pipeline(line.format(sink=APPSINK, **sources)) as pipeline:
         for name, frames in inputs.items():
             pipeline.feed(f"{name}_source", [frame.pack() for frame in frames])

@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+
 from frames import VIDEO, Frame, assert_close, assert_equal, random_frame, run
 
 LUMA_WEIGHTS = {"3": (0.2126, 0.0722), "4": (0.299, 0.114), "6": (0.2627, 0.0593)}
@@ -8,7 +9,7 @@ NAMED = {"bt601": "2:4", "bt709": "2:3", "bt2020": "2:6", "sRGB": "1:1"}
 
 
 def coding(frame):
-    """The matrix from RGB to a frame's signals, and the zero and span of each signal's code values."""
+    """The matrix from RGB to a frame's signals, and each signal's zero and span in code values."""
     name = frame.fields.get("colorimetry", "bt601" if frame.is_yuv else "sRGB")
     limited, matrix = NAMED.get(name, name).split(":")[:2]
     unit, top = 2 ** (frame.video.bits - 8), 2**frame.video.bits - 1
@@ -20,7 +21,11 @@ def coding(frame):
         return np.eye(3), [luma] * 3
     kr, kb = LUMA_WEIGHTS[matrix]
     y = np.array([kr, 1 - kr - kb, kb])
-    return np.array([y, ([0, 0, 1] - y) / (2 - 2 * kb), ([1, 0, 0] - y) / (2 - 2 * kr)]), [luma, chroma, chroma]
+    return np.array([y, ([0, 0, 1] - y) / (2 - 2 * kb), ([1, 0, 0] - y) / (2 - 2 * kr)]), [
+        luma,
+        chroma,
+        chroma,
+    ]
 
 
 def resampling(size, source, target, nearest):
@@ -33,7 +38,9 @@ def resampling(size, source, target, nearest):
     if target[0] == 1:
         return full
     weights = {-1: 0.25, 0: 0.5, 1: 0.25} if target[1] == 0 else {0: 0.5, 1: 0.5}
-    return sum(w * full[np.clip(pixels[::2] + offset, 0, size - 1)] for offset, w in weights.items())
+    return sum(
+        w * full[np.clip(pixels[::2] + offset, 0, size - 1)] for offset, w in weights.items()
+    )
 
 
 def convert(frame, like, nearest=False):
@@ -44,13 +51,22 @@ def convert(frame, like, nearest=False):
         signal = 0
         for k, (zero_in, span_in) in enumerate(codes_in):
             across, down = (
-                resampling(size, (frame.span(k)[a], frame.site(k)[a]), (like.span(c)[a], like.site(c)[a]), nearest)
+                resampling(
+                    size,
+                    (frame.span(k)[a], frame.site(k)[a]),
+                    (like.span(c)[a], like.site(c)[a]),
+                    nearest,
+                )
                 for a, size in enumerate((frame.width, frame.height))
             )
             signal += matrix[c, k] * (down @ frame.channels[k] @ across.T - zero_in) / span_in
         result.append(zero + span * signal)
     if like.has_alpha:
-        alpha = frame.channels[3] / (2**frame.video.bits - 1) if frame.has_alpha else np.ones_like(result[0])
+        alpha = (
+            frame.channels[3] / (2**frame.video.bits - 1)
+            if frame.has_alpha
+            else np.ones_like(result[0])
+        )
         result.append(alpha * (2**like.video.bits - 1))
     return result
 
@@ -74,13 +90,25 @@ def test_caps_decide_both_ways(format, colorimetry, chroma, site):
     result = run(f"cudacvtcolor format=BGRA chroma={chroma}", frame)
     assert_close(result, convert(frame, result, chroma == "nearest"))
 
-    for source in random_frame("RGB"), random_frame("I420", colorimetry="bt601", chroma_site="mpeg2"):
+    for source in (
+        random_frame("RGB"),
+        random_frame("I420", colorimetry="bt601", chroma_site="mpeg2"),
+    ):
         result = run(f"cudacvtcolor chroma={chroma} ! {coded}", source)
         assert result.fields == frame.fields
         assert_close(result, convert(source, result, chroma == "nearest"))
 
 
-@pytest.mark.parametrize(("source", "target"), [("NV12", "YV12"), ("I420", "NV21"), ("UYVY", "Y42B"), ("ARGB", "BGRA"), ("P010_10LE", "I420_10LE")])
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("NV12", "YV12"),
+        ("I420", "NV21"),
+        ("UYVY", "Y42B"),
+        ("ARGB", "BGRA"),
+        ("P010_10LE", "I420_10LE"),
+    ],
+)
 def test_repacking_is_exact(source, target):
     frame = random_frame(source)
     assert_equal(run(f"cudacvtcolor format={target}", frame), frame.channels)
@@ -97,9 +125,13 @@ def test_grey_is_opencvs():
     assert_close(run("cudacvtcolor format=GRAY8", frame), [expected])
 
 
-@pytest.mark.parametrize(("format", "white"), [("u8x3", 255), ("u16x4p", 65535), ("f32x4", 1), ("f32x1", 1)])
+@pytest.mark.parametrize(
+    ("format", "white"), [("u8x3", 255), ("u16x4p", 65535), ("f32x4", 1), ("f32x1", 1)]
+)
 def test_matrices_are_grey_or_rgb(format, white):
     frame = random_frame(format)
     channels = [channel * 255 / white for channel in frame.channels]
     expected = channels * 3 if len(channels) == 1 else channels
-    assert_close(run("cudacvtcolor format=BGRA", frame), [*expected, np.full_like(channels[0], 255)][:4])
+    assert_close(
+        run("cudacvtcolor format=BGRA", frame), [*expected, np.full_like(channels[0], 255)][:4]
+    )

@@ -3,7 +3,18 @@ import math
 import cv2
 import numpy as np
 import pytest
-from frames import BORDERS, FORMATS, Frame, assert_close, assert_equal, black, pad, random_frame, run
+
+from frames import (
+    BORDERS,
+    FORMATS,
+    Frame,
+    assert_close,
+    assert_equal,
+    black,
+    pad,
+    random_frame,
+    run,
+)
 
 
 def taps(sigma, radius):
@@ -14,8 +25,13 @@ def taps(sigma, radius):
 def blur(frame, sigmas, radii, border="reflect101", values=None):
     result = []
     for c, channel in enumerate(frame.channels):
-        axes = [(s / span, math.ceil(r / span)) for s, r, span in zip(sigmas, radii, frame.span(c), strict=True)]
-        padded = pad(channel, axes[0][1], axes[1][1], border, values[c] if values else black(frame, c))
+        axes = [
+            (s / span, math.ceil(r / span))
+            for s, r, span in zip(sigmas, radii, frame.span(c), strict=True)
+        ]
+        padded = pad(
+            channel, axes[0][1], axes[1][1], border, values[c] if values else black(frame, c)
+        )
         for axis, (sigma, radius) in zip((1, 0), axes, strict=True):
             padded = np.apply_along_axis(np.convolve, axis, padded, taps(sigma, radius), "valid")
         result.append(padded)
@@ -62,7 +78,9 @@ def test_borders_even_of_frames_smaller_than_the_kernel(border, size):
 def test_agrees_with_opencv():
     frame = random_frame("f32x1")
     expected = cv2.GaussianBlur(frame.channels[0], (13, 7), 2.2, sigmaY=1.3)
-    assert_close(run("cudagaussian sigma=2.2 sigma-y=1.3 kernel-size=13 kernel-height=7", frame), [expected])
+    assert_close(
+        run("cudagaussian sigma=2.2 sigma-y=1.3 kernel-size=13 kernel-height=7", frame), [expected]
+    )
 
 
 @pytest.mark.parametrize("value", [77, 255])

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+
 from frames import play
 
 
@@ -11,7 +12,9 @@ def first_frames(clip, chain):
 
 def test_main_line_matches_opencv(clip):
     chain = "cudagaussian sigma=3 ! cudamorph operation=close ! cudawarp angle=5"
-    results = first_frames(clip, f"cudaupload ! cudacvtcolor format=RGBA ! {chain} ! cudadownload ! videoconvert")
+    results = first_frames(
+        clip, f"cudaupload ! cudacvtcolor format=RGBA ! {chain} ! cudadownload ! videoconvert"
+    )
     inputs = first_frames(clip, "cudacvtcolor format=RGB")
     assert len(results) == len(inputs) > 0
     for frame, result in zip(inputs, results, strict=True):
@@ -30,4 +33,9 @@ def test_birds_eye_view(clip):
     view = first_frames(clip, f'cudawarp src-points="{points}" width=600 height=800')[0]
     luma = first_frames(clip, "cudavisiondownload")[0].channels[0]
     assert (view.width, view.height) == (600, 800)
-    assert [view.channels[0][y, x] for y, x in ((0, 0), (0, -1), (-1, -1), (-1, 0))] == [luma[150, 300], luma[200, 700], luma[500, 767], luma[320, 0]]
+    assert [view.channels[0][y, x] for y, x in ((0, 0), (0, -1), (-1, -1), (-1, 0))] == [
+        luma[150, 300],
+        luma[200, 700],
+        luma[500, 767],
+        luma[320, 0],
+    ]

@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+
 from frames import FORMATS, Frame, assert_equal, is_float, limits, random_frame, run
 
 OPERATIONS = ["dilate", "erode", "open", "close", "gradient", "tophat", "blackhat"]
@@ -12,29 +13,49 @@ def morph(frame, operation, kernel, anchor=(-1, -1), iterations=1, process_alpha
     count = 1 if frame.is_yuv else 3 if frame.has_alpha and not process_alpha else len(result)
     for c in range(count):
         exact = cv2.morphologyEx(result[c], code, kernel, anchor=anchor, iterations=iterations)
-        result[c] = exact.astype(np.float32) if is_float(frame.format) else np.clip(exact, *limits(frame.format))
+        result[c] = (
+            exact.astype(np.float32)
+            if is_float(frame.format)
+            else np.clip(exact, *limits(frame.format))
+        )
     return result[:1] if frame.is_yuv and operation in OPERATIONS[4:] else result
 
 
 def element(shape, width, height, anchor=(-1, -1)):
-    return cv2.getStructuringElement(getattr(cv2, f"MORPH_{shape.upper()}"), (width, height), anchor)
+    return cv2.getStructuringElement(
+        getattr(cv2, f"MORPH_{shape.upper()}"), (width, height), anchor
+    )
 
 
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("operation", ["close", "gradient"])
 def test_every_format(format, operation):
     frame = random_frame(format)
-    assert_equal(run(f"cudamorph operation={operation}", frame), morph(frame, operation, element("rect", 3, 3)))
+    assert_equal(
+        run(f"cudamorph operation={operation}", frame),
+        morph(frame, operation, element("rect", 3, 3)),
+    )
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)
 @pytest.mark.parametrize("shape", ["rect", "ellipse", "cross"])
-@pytest.mark.parametrize(("width", "height", "iterations"), [(5, 5, 1), (4, 9, 2), (31, 1, 1), (1, 6, 3), (21, 14, 1)])
+@pytest.mark.parametrize(
+    ("width", "height", "iterations"), [(5, 5, 1), (4, 9, 2), (31, 1, 1), (1, 6, 3), (21, 14, 1)]
+)
 def test_shapes(operation, shape, width, height, iterations):
     frame = random_frame("RGBA")
     settings = f"operation={operation} shape={shape} kernel-size={width} kernel-height={height}"
     result = run(f"cudamorph {settings} iterations={iterations} process-alpha=true", frame)
-    assert_equal(result, morph(frame, operation, element(shape, width, height), iterations=iterations, process_alpha=True))
+    assert_equal(
+        result,
+        morph(
+            frame,
+            operation,
+            element(shape, width, height),
+            iterations=iterations,
+            process_alpha=True,
+        ),
+    )
 
 
 @pytest.mark.parametrize("shape", ["rect", "ellipse", "cross"])
@@ -51,7 +72,9 @@ def test_large_shapes(shape, size):
 @pytest.mark.parametrize("shape", ["rect", "cross"])
 def test_anchor(shape):
     frame = random_frame("GRAY16_LE")
-    result = run(f"cudamorph operation=open shape={shape} kernel-size=7 anchor-x=0 anchor-y=5", frame)
+    result = run(
+        f"cudamorph operation=open shape={shape} kernel-size=7 anchor-x=0 anchor-y=5", frame
+    )
     assert_equal(result, morph(frame, "open", element(shape, 7, 7, (0, 5)), (0, 5)))
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from frames import FORMATS, assert_equal, random_frame, run
 
 

@@ -1,7 +1,18 @@
 import cv2
 import numpy as np
 import pytest
-from frames import BORDERS, FORMATS, Frame, assert_close, assert_equal, black, pad, random_frame, run
+
+from frames import (
+    BORDERS,
+    FORMATS,
+    Frame,
+    assert_close,
+    assert_equal,
+    black,
+    pad,
+    random_frame,
+    run,
+)
 
 MARGIN = 200
 PERSPECTIVE = np.array([[1.1, 0.2, -5.3], [-0.15, 0.9, 4.1], [1e-3, -2e-3, 1]])
@@ -31,7 +42,9 @@ def warp(frame, matrix, size=None, method="bilinear", border="constant", values=
         u, v, w = np.tensordot(back, [x + left, y + top, np.ones_like(x)], 1)
         padded = pad(channel, MARGIN, MARGIN, border, values[c] if values else black(frame, c))
         columns, rows = taps((u / w - left) / across, method), taps((v / w - top) / down, method)
-        result.append(sum(a * b * padded[j + MARGIN, i + MARGIN] for j, b in rows for i, a in columns))
+        result.append(
+            sum(a * b * padded[j + MARGIN, i + MARGIN] for j, b in rows for i, a in columns)
+        )
     return result
 
 
@@ -53,7 +66,11 @@ def test_every_format(format, method):
 def test_borders(border, method):
     frame = random_frame("ABGR", 40, 30)
     matrix = np.array([[0.25, 0, 12.03], [0, 0.5, 9.1]])
-    result = run(f"cudawarp matrix={listed(matrix)} method={method} border={border} border-value=9,80,160,240", frame)
+    result = run(
+        f"cudawarp matrix={listed(matrix)} method={method} "
+        f"border={border} border-value=9,80,160,240",
+        frame,
+    )
     assert_close(result, warp(frame, matrix, None, method, border, [9, 80, 160, 240]))
 
 
@@ -71,9 +88,17 @@ def test_points_and_inverse():
     matrix = cv2.getPerspectiveTransform(source, corners)
     expected = warp(frame, matrix, (50, 40))
     assert_close(run(f"cudawarp src-points={listed(source)} width=50 height=40", frame), expected)
-    assert_close(run(f"cudawarp matrix={listed(np.linalg.inv(matrix))} inverse=true width=50 height=40", frame), expected)
+    assert_close(
+        run(
+            f"cudawarp matrix={listed(np.linalg.inv(matrix))} inverse=true width=50 height=40",
+            frame,
+        ),
+        expected,
+    )
 
-    affine = run(f"cudawarp src-points={listed(source[:3])} dst-points={listed(corners[:3])}", frame)
+    affine = run(
+        f"cudawarp src-points={listed(source[:3])} dst-points={listed(corners[:3])}", frame
+    )
     assert_close(affine, warp(frame, cv2.getAffineTransform(source[:3], corners[:3])))
 
 

@@ -13,9 +13,7 @@ PATIENCE = 120 * SECOND
 STATE_NULL, STATE_PLAYING = 1, 4
 MESSAGE_EOS, MESSAGE_ERROR = 1, 2
 
-_libraries = [
-    ctypes.CDLL(f"lib{name}-1.0.so.0") for name in ("gstreamer", "gstapp", "gstvideo")
-]
+_libraries = [ctypes.CDLL(f"lib{name}-1.0.so.0") for name in ("gstreamer", "gstapp", "gstvideo")]
 
 
 def _bind(name: str, result: Any, *arguments: Any) -> Any:

@@ -1,0 +1,86 @@
+/* Prints the element reference, docs/elements.md, from the elements as GStreamer sees them. */
+#include "elements/core/element.h"
+
+#include <stdio.h>
+
+static void
+print_choices (const GParamSpec *spec)
+{
+  const GEnumClass *choices = G_PARAM_SPEC_ENUM (spec)->enum_class;
+
+  for (guint i = 0; i < choices->n_values; i++)
+    printf ("%s`%s`", i ? ", " : "", choices->values[i].value_nick);
+}
+
+static void
+print_values (const GParamSpec *spec)
+{
+  if (G_IS_PARAM_SPEC_ENUM (spec))
+    print_choices (spec);
+  else if (G_IS_PARAM_SPEC_INT (spec))
+    printf ("%d to %d", G_PARAM_SPEC_INT (spec)->minimum, G_PARAM_SPEC_INT (spec)->maximum);
+  else if (G_IS_PARAM_SPEC_DOUBLE (spec))
+    printf ("%g to %g", G_PARAM_SPEC_DOUBLE (spec)->minimum, G_PARAM_SPEC_DOUBLE (spec)->maximum);
+  else
+    printf ("%s", G_IS_PARAM_SPEC_BOOLEAN (spec) ? "`true`, `false`" : "text");
+}
+
+static char *
+default_of (GParamSpec *spec)
+{
+  const GValue *value = g_param_spec_get_default_value (spec);
+
+  if (G_VALUE_HOLDS_STRING (value))
+    return g_strdup ("");
+  if (G_VALUE_HOLDS_DOUBLE (value))
+    return g_strdup_printf ("%g", g_value_get_double (value));
+  return gst_value_serialize (value);
+}
+
+/* Those that @type itself installs. */
+static void
+print_properties (GType type)
+{
+  guint count;
+  g_autofree GParamSpec **specs = g_object_class_list_properties (g_type_class_ref (type), &count);
+  const char *header = "\n| Property | Values | Default | Meaning |\n|---|---|---|---|\n";
+
+  for (guint i = 0; i < count; i++) {
+    if (specs[i]->owner_type != type)
+      continue;
+
+    g_autofree char *initial = default_of (specs[i]);
+    printf ("%s| `%s` | ", header, specs[i]->name);
+    print_values (specs[i]);
+    printf (" | %s | %s |\n", specs[i]->flags & G_PARAM_WRITABLE ? initial : "read-only",
+        g_param_spec_get_blurb (specs[i]));
+    header = "";
+  }
+}
+
+static GType
+type_of (const CuvElement *element)
+{
+  g_autoptr (GstElement) instance = gst_element_factory_make (element->name, NULL);
+
+  if (!instance)
+    g_error ("The plugin is not on GST_PLUGIN_PATH");
+  return G_OBJECT_TYPE (instance);
+}
+
+int
+main (void)
+{
+  gst_init (NULL, NULL);
+  printf (
+      "# Elements\n\n"
+      "This page is generated from the elements' descriptors. [Rules for every element](rules.md)\n"
+      "has the formats, lists, borders and errors that they share.\n\n"
+      "## Every element\n");
+  print_properties (g_type_parent (type_of (cuv_elements[0])));
+  for (const CuvElement *const *element = cuv_elements; *element; element++) {
+    printf ("\n## %s\n\n%s.\n", (*element)->name, (*element)->description);
+    print_properties (type_of (*element));
+  }
+  return 0;
+}
