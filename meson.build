@@ -16,6 +16,7 @@ add_project_arguments(
     '-fno-math-errno',
     '-fno-trapping-math',
   ),
+  '-D_GNU_SOURCE',
   '-DGST_USE_UNSTABLE_API',
   '-DCUV_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',
@@ -29,6 +30,13 @@ foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
   gst_deps += dependency(name, version: '>= 1.22', include_type: 'system')
 endforeach
 gstcuda_dep = dependency('gstreamer-cuda-1.0', version: '>= 1.22', include_type: 'system')
+analytics_dep = []
+if gst_deps[0].version().version_compare('>= 1.24')
+  analytics_dep = declare_dependency(
+    dependencies: dependency('gstreamer-analytics-1.0', include_type: 'system'),
+    compile_args: '-DCUV_HAVE_ANALYTICS',
+  )
+endif
 
 subdir('kernels')
 subdir('elements')

@@ -4,6 +4,7 @@ extern const CuvElement cuv_upload_element, cuv_download_element;
 extern const CuvElement cuv_cvtcolor_element;
 extern const CuvElement cuv_gaussian_element, cuv_morph_element;
 extern const CuvElement cuv_warp_element;
+extern const CuvElement cuv_stats_element, cuv_histogram_element, cuv_qualityindex_element;
 
 const CuvElement *const cuv_elements[] = {
   &cuv_upload_element,
@@ -12,5 +13,8 @@ const CuvElement *const cuv_elements[] = {
   &cuv_gaussian_element,
   &cuv_morph_element,
   &cuv_warp_element,
+  &cuv_stats_element,
+  &cuv_histogram_element,
+  &cuv_qualityindex_element,
   NULL,
 };

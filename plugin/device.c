@@ -1,6 +1,7 @@
 #include "plugin/device.h"
 
 #include "kernels/core/executor.h"
+#include "plugin/messages.h"
 
 #include <gmodule.h>
 
@@ -198,10 +199,8 @@ open_gpu (GstElement *element, int device_id, int count, GstCudaContext **result
 static void
 warn_once (GstElement *element, const char *cause)
 {
-  g_autoptr (GstObject) top = gst_object_ref (element);
+  g_autoptr (GstElement) top = cuv_element_get_top (element);
 
-  for (GstObject *parent; (parent = gst_object_get_parent (top)); top = parent)
-    gst_object_unref (top);
   if (g_object_replace_data (G_OBJECT (top), "cudavision-warned", NULL, top, NULL, NULL))
     GST_ELEMENT_WARNING (element, RESOURCE, NOT_FOUND,
         ("Running on the CPU, as there is no usable GPU: %s.", cause), (NULL));

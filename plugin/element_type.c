@@ -1,5 +1,6 @@
 #include "plugin/transform.h"
 
+#include "plugin/messages.h"
 #include "plugin/negotiation/caps.h"
 #include "plugin/settings.h"
 
@@ -8,6 +9,7 @@ typedef CuvTransform GstCudaVisionTransform;
 typedef struct {
   GstBaseTransformClass parent;
   const CuvElement *element;
+  const CuvProperty *properties;
   GParamSpec **specs;
   guint n_specs;
 } GstCudaVisionTransformClass;
@@ -22,17 +24,6 @@ enum {
   PROP_ACTIVE_DEVICE_ID,
   PROP_FIRST_OWN
 };
-
-void
-cuv_transform_post (CuvTransform *self, GstMessageType type, const GError *error)
-{
-  const char *consequence =
-      type == GST_MESSAGE_WARNING ? "; the last good settings stay in force" : "";
-
-  gst_element_message_full (GST_ELEMENT (self), type, error->domain, error->code,
-      g_strdup_printf ("%s: %s%s.", self->element->name, error->message, consequence), NULL,
-      __FILE__, GST_FUNCTION, __LINE__);
-}
 
 static void
 transform_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
@@ -85,7 +76,7 @@ set_device (CuvTransform *self, CuvBackend backend, GstCudaContext *context)
 static gboolean
 update_device (CuvTransform *self)
 {
-  g_autoptr (GError) error = NULL;
+  GError *error = NULL;
   GstCudaContext *context;
 
   GST_OBJECT_LOCK (self);
@@ -102,8 +93,7 @@ update_device (CuvTransform *self)
     return TRUE;
   }
   set_device (self, CUV_BACKEND_AUTO, NULL);
-  cuv_transform_post (self, GST_MESSAGE_ERROR, error);
-  return FALSE;
+  return cuv_post_error (self, &error);
 }
 
 static GstStateChangeReturn
@@ -115,6 +105,9 @@ transform_change_state (GstElement *element, GstStateChange transition)
           transition == GST_STATE_CHANGE_READY_TO_PAUSED) &&
       !update_device (self))
     return GST_STATE_CHANGE_FAILURE;
+  /* Stopping a pad waits for its thread, which may be waiting for another pad. */
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    cuv_sides_stop (&self->sides);
 
   const GstStateChangeReturn result = GST_ELEMENT_CLASS (gst_cuda_vision_transform_parent_class)
                                           ->change_state (element, transition);
@@ -123,14 +116,28 @@ transform_change_state (GstElement *element, GstStateChange transition)
   return result;
 }
 
+static GstPad *
+transform_request_new_pad (
+    GstElement *element, GstPadTemplate *template, const char *name, const GstCaps *caps)
+{
+  return cuv_sides_request_pad (&((CuvTransform *) element)->sides, template);
+}
+
+static void
+transform_release_pad (GstElement *element, GstPad *pad)
+{
+  cuv_sides_release_pad (&((CuvTransform *) element)->sides, pad);
+}
+
 static void
 transform_finalize (GObject *object)
 {
   CuvTransform *self = (CuvTransform *) object;
 
-  for (guint i = 0; i < cuv_properties_count (self->element->properties); i++)
+  for (guint i = 0; self->properties[i].name; i++)
     g_value_unset (&self->values[i]);
   g_free (self->values);
+  cuv_sides_finalize (&self->sides);
   gst_clear_object (&self->context);
   G_OBJECT_CLASS (gst_cuda_vision_transform_parent_class)->finalize (object);
 }
@@ -146,6 +153,8 @@ gst_cuda_vision_transform_class_init (GstCudaVisionTransformClass *klass)
   object_class->get_property = transform_get_property;
   object_class->finalize = transform_finalize;
   GST_ELEMENT_CLASS (klass)->change_state = transform_change_state;
+  GST_ELEMENT_CLASS (klass)->request_new_pad = transform_request_new_pad;
+  GST_ELEMENT_CLASS (klass)->release_pad = transform_release_pad;
   cuv_transform_install_methods (&klass->parent, gst_cuda_vision_transform_parent_class);
 
   g_object_class_install_property (object_class, PROP_DEVICE_ID,
@@ -175,13 +184,13 @@ gst_cuda_vision_transform_init (CuvTransform *self)
 }
 
 static void
-add_pad_template (
-    GstElementClass *klass, const char *name, GstPadDirection direction, gboolean cuda)
+add_pad_template (GstElementClass *klass, const char *name, GstPadDirection direction,
+    GstPadPresence presence, gboolean cuda)
 {
   g_autoptr (GstCaps) caps = cuv_caps_template (cuda);
 
   gst_element_class_add_pad_template (
-      klass, gst_pad_template_new (name, direction, GST_PAD_ALWAYS, caps));
+      klass, gst_pad_template_new (name, direction, presence, caps));
   GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
 }
 
@@ -194,15 +203,19 @@ element_class_init (gpointer class_pointer, gpointer descriptor)
   klass->element = element;
   gst_element_class_set_static_metadata (class_pointer, element->title, element->category,
       element->description, "The gst-cudavision authors");
-  add_pad_template (class_pointer, "sink", GST_PAD_SINK, TRUE);
-  add_pad_template (class_pointer, "src", GST_PAD_SRC, !(element->flags & CUV_SYSTEM_OUTPUT));
+  add_pad_template (class_pointer, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, TRUE);
+  add_pad_template (
+      class_pointer, "src", GST_PAD_SRC, GST_PAD_ALWAYS, !(element->flags & CUV_SYSTEM_OUTPUT));
+  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+    if (cuv_element_has_side (element, id))
+      add_pad_template (class_pointer, cuv_side_names[id], GST_PAD_SINK, GST_PAD_REQUEST, TRUE);
 
   G_OBJECT_CLASS (klass)->set_property = transform_set_property;
   G_OBJECT_CLASS (klass)->get_property = transform_get_property;
-  klass->n_specs = cuv_properties_count (element->properties);
+  klass->properties = cuv_properties_new (element, &klass->n_specs);
   klass->specs = g_new (GParamSpec *, klass->n_specs);
   for (guint i = 0; i < klass->n_specs; i++) {
-    klass->specs[i] = cuv_property_spec_new (&element->properties[i]);
+    klass->specs[i] = cuv_property_spec_new (&klass->properties[i]);
     g_object_class_install_property (class_pointer, PROP_FIRST_OWN + i, klass->specs[i]);
   }
 }
@@ -214,6 +227,9 @@ element_init (GTypeInstance *instance, gpointer class_pointer)
   CuvTransform *self = (CuvTransform *) instance;
 
   self->element = klass->element;
+  self->properties = klass->properties;
+  cuv_sides_init (
+      &self->sides, GST_ELEMENT (self), klass->element, self->parent.sinkpad, self->parent.srcpad);
   self->changes = klass->element->changes ? CUV_CHANGES_SIZE | CUV_CHANGES_TYPE : 0;
   self->values = g_new0 (GValue, klass->n_specs);
   for (guint i = 0; i < klass->n_specs; i++)
@@ -235,6 +251,8 @@ cuv_element_register (GstPlugin *plugin, const CuvElement *element, const char *
   g_autofree char *type_name = g_strdup_printf ("GstCudaVision%s%c%s",
       g_str_equal (name, element->name) ? "" : "Short", g_ascii_toupper (stem[0]), stem + 1);
 
+  if (element->measure)
+    cuv_reporter_register (element);
   return gst_element_register (plugin, name, GST_RANK_NONE,
       g_type_register_static (gst_cuda_vision_transform_get_type (), type_name, &info, 0));
 }

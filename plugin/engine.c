@@ -21,6 +21,7 @@ cuv_engine_new (GstCudaContext *context, GError **error)
 {
   CuvEngine *engine = g_new0 (CuvEngine, 1);
 
+  g_mutex_init (&engine->lock);
   engine->host_allocator = cuv_host_allocator_new (context);
   if (!context) {
     engine->executor = cuv_executor_new_cpu ();
@@ -58,6 +59,7 @@ cuv_engine_free (CuvEngine *engine)
   g_clear_pointer (&engine->stream, cuv_stream_unref);
   gst_clear_object (&engine->context);
   gst_object_unref (engine->host_allocator);
+  g_mutex_clear (&engine->lock);
   g_free (engine);
 }
 
@@ -110,6 +112,7 @@ static GstBufferPool *
 create_pool (
     CuvEngine *engine, GstCaps *caps, const CuvFormat *format, guint min_buffers, guint *size)
 {
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&engine->lock);
   GstBufferPool *pool = cuv_caps_are_cuda (caps) ?
       cuv_cuda_pool_new (engine->context, engine->stream, caps) :
       cuv_host_pool_new (engine->host_allocator, caps, format, min_buffers);
@@ -166,8 +169,10 @@ adopt_stream (CuvEngine *engine, GstBufferPool *pool, GError **error)
   gst_structure_free (config);
   if (stream) {
     cuv_engine_order (engine, engine->executor->stream, cuv_stream_handle (stream));
+    g_mutex_lock (&engine->lock);
     cuv_stream_unref (engine->stream);
     engine->stream = stream;
+    g_mutex_unlock (&engine->lock);
     engine->executor->stream = cuv_stream_handle (stream);
   }
   return cuv_engine_leave (engine, error);

@@ -11,6 +11,7 @@ typedef struct {
   gboolean must_wait; /* the host waits for this frame's work before it goes on */
 
   /*< private >*/
+  GMutex lock; /* side pads propose the stream from their own threads */
   CuvStream *stream;
   GstAllocator *host_allocator;
   cudaEvent_t handover, milestone;

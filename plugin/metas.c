@@ -1,6 +1,7 @@
 #include "plugin/metas.h"
 
 #include "plugin/memory/layout.h"
+#include "plugin/select/regions.h"
 
 gboolean
 cuv_meta_still_holds (
@@ -10,6 +11,8 @@ cuv_meta_still_holds (
 
   if (meta->info->api == GST_VIDEO_CROP_META_API_TYPE)
     return cuv_buffer_has_pending_crop (in, &formats->in);
+  if (element->move_box && cuv_meta_holds_regions (meta))
+    return FALSE;
   if (!tags)
     return TRUE;
   if (g_strv_contains (tags, GST_META_TAG_VIDEO_COLORSPACE_STR) &&

@@ -1,13 +1,98 @@
 #include "plugin/settings.h"
 
-guint
-cuv_properties_count (const CuvProperty *properties)
-{
-  guint count = 0;
+enum { BOX_NUMBERS = 4, MOST_PENDING = 4096 };
 
-  while (properties && properties[count].name)
-    count++;
-  return count;
+typedef CuvSettings Settings;
+
+static const CuvEnum mask_channel_enum = {
+  "GstCudaVisionMaskChannel",
+  (const GEnumValue[]){
+      { CUV_MASK_GRAY, "Its brightness", "gray" },
+      { CUV_MASK_ALPHA, "Its alpha", "alpha" },
+      { 0 },
+  },
+};
+
+static const CuvEnum mask_mode_enum = {
+  "GstCudaVisionMaskMode",
+  (const GEnumValue[]){
+      { CUV_MASK_BINARY, "All but zero selects", "binary" },
+      { CUV_MASK_BLEND, "The mask mixes result and input", "blend" },
+      { 0 },
+  },
+};
+
+static const CuvEnum pairing_enum = {
+  "GstCudaVisionPairing",
+  (const GEnumValue[]){
+      { CUV_PAIR_BY_TIME, "By running time", "timestamp" },
+      { CUV_PAIR_IN_ORDER, "The first with the first, and so on", "order" },
+      { 0 },
+  },
+};
+
+#define MAX_PENDING(initial) \
+  CUV_INT ("max-pending", sides.max_pending, initial, 1, MOST_PENDING, \
+      "How many frames a side pad queues before it blocks")
+
+static const CuvProperty selection_properties[] = {
+  CUV_LIST ("roi", selection.roi, "Boxes to select, as x,y,w,h;..."),
+  CUV_TEXT ("roi-type", selection.roi_type, "The type of region metas to select (*: any)"),
+  CUV_ENUM ("mask-channel", selection.channel, CUV_MASK_GRAY, &mask_channel_enum,
+      "What to read from the mask"),
+  CUV_ENUM (
+      "mask-mode", selection.mode, CUV_MASK_BINARY, &mask_mode_enum, "What the mask's values mean"),
+  CUV_BOOLEAN ("mask-invert", selection.invert, FALSE, "Select all that the mask and boxes do not"),
+  CUV_TIME ("side-timeout", sides.timeout, 200 * GST_MSECOND,
+      "Nanoseconds that a live pipeline waits for a stalled side pad"),
+  { 0 },
+};
+
+static const CuvProperty mask_properties[] = { MAX_PENDING (8), { 0 } };
+
+/* A reference runs ahead by an encoder's delay. */
+static const CuvProperty reference_properties[] = {
+  MAX_PENDING (128),
+  CUV_ENUM ("pairing", sides.pairing, CUV_PAIR_BY_TIME, &pairing_enum,
+      "Which reference frame goes with a frame"),
+  { 0 },
+};
+
+static const CuvProperty report_properties[] = {
+  CUV_BOOLEAN ("post-messages", report.post_messages, TRUE, "Post reports on the bus"),
+  CUV_TIME ("interval", report.interval, 0,
+      "Nanoseconds of running time between such messages (0: each frame)"),
+  { "location", "A CSV file to write every report to", CUV_PROPERTY_TEXT,
+      offsetof (Settings, report.location), .read_at_start = TRUE },
+  { 0 },
+};
+
+static void
+append_properties (GArray *all, const CuvProperty *properties, gsize offset)
+{
+  for (; properties && properties->name; properties++) {
+    CuvProperty moved = *properties;
+
+    moved.offset += offset;
+    g_array_append_val (all, moved);
+  }
+}
+
+CuvProperty *
+cuv_properties_new (const CuvElement *element, guint *count)
+{
+  GArray *all = g_array_new (TRUE, TRUE, sizeof (CuvProperty));
+
+  append_properties (all, element->properties, offsetof (CuvSettings, own));
+  if (element->flags & CUV_SELECTS) {
+    append_properties (all, selection_properties, 0);
+    append_properties (
+        all, element->flags & CUV_TAKES_REFERENCE ? reference_properties : mask_properties, 0);
+  }
+  if (element->measure)
+    append_properties (all, report_properties, 0);
+  *count = all->len;
+  return (CuvProperty *) g_array_free (all, FALSE);
 }
 
 /* Class initialisation holds a global lock, so two cannot register one type. */
@@ -16,13 +101,17 @@ enum_type (const CuvEnum *choices)
 {
   const GType type = g_type_from_name (choices->type_name);
 
-  return type ? type : g_enum_register_static (choices->type_name, choices->values);
+  if (type)
+    return type;
+  return choices->flags ? g_flags_register_static (choices->type_name, choices->flags) :
+                          g_enum_register_static (choices->type_name, choices->values);
 }
 
 GParamSpec *
 cuv_property_spec_new (const CuvProperty *property)
 {
-  const GParamFlags live = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
+  const GParamFlags live = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
+      (property->read_at_start ? GST_PARAM_MUTABLE_READY : GST_PARAM_MUTABLE_PLAYING);
   const GParamFlags numeric = live | GST_PARAM_CONTROLLABLE;
   const char *name = property->name, *blurb = property->blurb;
 
@@ -38,6 +127,12 @@ cuv_property_spec_new (const CuvProperty *property)
   case CUV_PROPERTY_ENUM:
     return g_param_spec_enum (
         name, name, blurb, enum_type (property->choices), (int) property->initial, numeric);
+  case CUV_PROPERTY_FLAGS:
+    return g_param_spec_flags (
+        name, name, blurb, enum_type (property->choices), (guint) property->initial, numeric);
+  case CUV_PROPERTY_TIME:
+    return g_param_spec_uint64 (
+        name, name, blurb, 0, G_MAXINT64, (guint64) property->initial, numeric);
   default:
     return g_param_spec_string (name, name, blurb, NULL, live);
   }
@@ -59,33 +154,62 @@ read_value (const CuvProperty *property, const GValue *value, gpointer field, GE
   case CUV_PROPERTY_ENUM:
     *(int *) field = g_value_get_enum (value);
     return TRUE;
+  case CUV_PROPERTY_FLAGS:
+    *(guint *) field = g_value_get_flags (value);
+    return TRUE;
+  case CUV_PROPERTY_TIME:
+    *(GstClockTime *) field = g_value_get_uint64 (value);
+    return TRUE;
+  case CUV_PROPERTY_TEXT:
+    *(char **) field =
+        g_strcmp0 (g_value_get_string (value), "") ? g_value_dup_string (value) : NULL;
+    return TRUE;
   default:
     return cuv_list_parse (field, g_value_get_string (value), property->name, error);
   }
 }
 
-gpointer
-cuv_settings_new (const CuvElement *element, const GValue *values, GError **error)
+static gboolean
+check_roi (const CuvList *roi, GError **error)
 {
-  gpointer settings = g_malloc0 (MAX (element->settings_size, 1));
+  if (roi->count && roi->columns != BOX_NUMBERS)
+    return cuv_bad_property (
+        error, "roi", "expected rows of x,y,w,h, not of %d numbers", roi->columns);
+  for (int i = 0; i < roi->count; i += BOX_NUMBERS)
+    if (roi->values[i + 2] < 0 || roi->values[i + 3] < 0)
+      return cuv_bad_property (
+          error, "roi", "box %d has a negative size; expected x,y,w,h", i / BOX_NUMBERS + 1);
+  return TRUE;
+}
+
+CuvSettings *
+cuv_settings_new (
+    const CuvElement *element, const CuvProperty *properties, const GValue *values, GError **error)
+{
+  CuvSettings *settings = g_malloc0 (sizeof (CuvSettings) + element->settings_size);
   gboolean good = TRUE;
 
-  for (const CuvProperty *property = element->properties; good && property && property->name;
-       property++)
+  settings->properties = properties;
+  for (const CuvProperty *property = properties; good && property->name; property++)
     good = read_value (property, values++, G_STRUCT_MEMBER_P (settings, property->offset), error);
-  if (good && (!element->check || element->check (settings, error)))
+  if (good && check_roi (&settings->selection.roi, error) &&
+      (!element->check || element->check (settings->own, error)))
     return settings;
 
-  cuv_settings_free (element, settings);
+  cuv_settings_free (settings);
   return NULL;
 }
 
 void
-cuv_settings_free (const CuvElement *element, gpointer settings)
+cuv_settings_free (CuvSettings *settings)
 {
-  for (const CuvProperty *property = element->properties; settings && property && property->name;
-       property++)
+  if (!settings)
+    return;
+  for (const CuvProperty *property = settings->properties; property->name; property++) {
     if (property->kind == CUV_PROPERTY_LIST)
       cuv_list_clear (G_STRUCT_MEMBER_P (settings, property->offset));
+    else if (property->kind == CUV_PROPERTY_TEXT)
+      g_free (G_STRUCT_MEMBER (char *, settings, property->offset));
+  }
   g_free (settings);
 }

@@ -1,12 +1,48 @@
-/* From a descriptor's properties to GObject's, and from their values to its settings struct. */
+/* From a descriptor's properties to GObject's, and from their values to its settings. */
 #pragma once
 
 #include "elements/core/element.h"
 
-guint cuv_properties_count (const CuvProperty *properties);
+typedef enum { CUV_MASK_GRAY, CUV_MASK_ALPHA } CuvMaskChannel;
+typedef enum { CUV_MASK_BINARY, CUV_MASK_BLEND } CuvMaskMode;
+typedef enum { CUV_PAIR_BY_TIME, CUV_PAIR_IN_ORDER } CuvPairing;
+
+typedef struct {
+  CuvList roi;
+  char *roi_type;
+  CuvMaskChannel channel;
+  CuvMaskMode mode;
+  gboolean invert;
+} CuvSelectionSettings;
+
+typedef struct {
+  int max_pending;
+  GstClockTime timeout;
+  CuvPairing pairing; /* of the reference */
+} CuvSideSettings;
+
+typedef struct {
+  gboolean post_messages;
+  GstClockTime interval;
+  char *location;
+} CuvReportSettings;
+
+/* The properties that the base class adds, by the descriptor's flags, and then the element's own.
+ */
+typedef struct {
+  CuvSelectionSettings selection;
+  CuvSideSettings sides;
+  CuvReportSettings report;
+  const CuvProperty *properties;
+  max_align_t own[];
+} CuvSettings;
+
+/* All properties of @element, with offsets into a CuvSettings. Ends with one that has no name. */
+CuvProperty *cuv_properties_new (const CuvElement *element, guint *count);
 
 GParamSpec *cuv_property_spec_new (const CuvProperty *property);
 
-/* Parses and checks @values, one for each of the element's properties, as a whole. */
-gpointer cuv_settings_new (const CuvElement *element, const GValue *values, GError **error);
-void cuv_settings_free (const CuvElement *element, gpointer settings);
+/* Parses and checks @values, one for each of @properties, as a whole. */
+CuvSettings *cuv_settings_new (
+    const CuvElement *element, const CuvProperty *properties, const GValue *values, GError **error);
+void cuv_settings_free (CuvSettings *settings);

@@ -4,6 +4,7 @@
 
 #include "plugin/device.h"
 #include "plugin/processor.h"
+#include "plugin/report/reporter.h"
 #include "plugin/stamper.h"
 
 #include <gst/base/gstbasetransform.h>
@@ -11,9 +12,11 @@
 typedef struct {
   GstBaseTransform parent;
   const CuvElement *element;
+  const CuvProperty *properties;
+  CuvSides sides;
 
   /* Under the object lock. */
-  GValue *values; /* of the element's own properties */
+  GValue *values; /* of those properties */
   gboolean values_changed;
   CuvBackend backend, active_backend;
   int device_id, active_device_id;
@@ -23,12 +26,13 @@ typedef struct {
   GstCudaContext *context; /* from READY on */
 
   /* For the streaming thread. */
-  gpointer settings;       /* the last good ones */
+  CuvSettings *settings;   /* the last good ones */
   gboolean values_refused; /* they may yet suit the next caps */
   CuvFormats formats;
   gboolean negotiated, same_memory, peer_reads_strides, peer_crops;
   CuvProcessor processor;
   CuvStamper stamper;
+  CuvReporter reporter;
 } CuvTransform;
 
 /* Registers a new type for @element as @name. */
@@ -36,6 +40,3 @@ gboolean cuv_element_register (GstPlugin *plugin, const CuvElement *element, con
 
 void cuv_transform_install_methods (
     GstBaseTransformClass *klass, GstBaseTransformClass *parent_class);
-
-/* Posts @error as an error or a warning, with the element's name before it. */
-void cuv_transform_post (CuvTransform *self, GstMessageType type, const GError *error);

@@ -13,10 +13,23 @@ print_choices (const GParamSpec *spec)
 }
 
 static void
+print_flags (const GParamSpec *spec)
+{
+  const GFlagsClass *flags = G_PARAM_SPEC_FLAGS (spec)->flags_class;
+
+  for (guint i = 0; i < flags->n_values; i++)
+    printf ("%s`%s`", i ? ", " : "any of ", flags->values[i].value_nick);
+}
+
+static void
 print_values (const GParamSpec *spec)
 {
   if (G_IS_PARAM_SPEC_ENUM (spec))
     print_choices (spec);
+  else if (G_IS_PARAM_SPEC_FLAGS (spec))
+    print_flags (spec);
+  else if (G_IS_PARAM_SPEC_UINT64 (spec))
+    printf ("0 or more");
   else if (G_IS_PARAM_SPEC_INT (spec))
     printf ("%d to %d", G_PARAM_SPEC_INT (spec)->minimum, G_PARAM_SPEC_INT (spec)->maximum);
   else if (G_IS_PARAM_SPEC_DOUBLE (spec))
@@ -80,6 +93,9 @@ main (void)
   print_properties (g_type_parent (type_of (cuv_elements[0])));
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
     printf ("\n## %s\n\n%s.\n", (*element)->name, (*element)->description);
+    if ((*element)->flags & CUV_SELECTS)
+      printf ("\nRequest pads: %s[`mask`](masks.md).\n",
+          (*element)->flags & CUV_TAKES_REFERENCE ? "[`reference`](measuring.md), " : "");
     print_properties (type_of (*element));
   }
   return 0;

@@ -23,6 +23,10 @@ typedef enum {
   CUV_SYSTEM_OUTPUT = 1 << 3,
   CUV_TAKES_F16 = 1 << 4,
   CUV_TAKES_F64 = 1 << 5,
+  /* It has a mask pad and the properties of a selection, and acts on selected pixels only. */
+  CUV_SELECTS = 1 << 6,
+  /* It has a reference pad, whose frames are each paired once, or not at all. */
+  CUV_TAKES_REFERENCE = 1 << 7,
 } CuvElementFlags;
 
 typedef struct {
@@ -35,7 +39,15 @@ typedef struct {
 typedef struct {
   CuvExecutor *executor;
   const CuvFormat *in_format, *out_format;
+  /* Under a selection, a filter gets a part of the frame at a time. The base class mixes its
+   * result with the input, so only a filter whose result depends on the weights need read them. */
   CuvImage in, out;
+  const CuvWeights *weights; /* NULL if all is selected */
+
+  /* For a measure. */
+  const CuvImage *reference; /* in the planes and slots of `in`, or NULL if the frame has none */
+  guint64 frame;
+  gpointer state; /* zeros at the start and after a flush */
 } CuvJob;
 
 /* @settings is the element's own struct, which the base class fills in from `properties`. Each
@@ -59,6 +71,21 @@ typedef struct {
 
   /* Runs only with settings and formats that passed the above. With none, frames are copied. */
   void (*process) (gconstpointer settings, const CuvJob *job);
+
+  /* For a filter that selects: how many pixels away the input can affect the result. */
+  int (*reach) (gconstpointer settings);
+
+  /* For one that moves pixels: where @box goes. What falls outside the frame is then cut off. */
+  CuvRect (*move_box) (
+      gconstpointer settings, const CuvFormat *in, const CuvFormat *out, CuvRect box);
+
+  /* Makes it a measure, which passes frames on untouched. Adds the frame's fields to @report, or
+   * none for no report. May return a warning, which is posted once. */
+  char *(*measure) (gconstpointer settings, const CuvJob *job, GstStructure *report);
+
+  /* Adds the fields of the message that a measure posts at the end of the stream. */
+  void (*summarize) (gconstpointer state, GstStructure *summary);
+  gsize state_size;
 } CuvElement;
 
 /* Every element, and then NULL. */

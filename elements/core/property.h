@@ -10,12 +10,16 @@ typedef enum {
   CUV_PROPERTY_INT,     /* int */
   CUV_PROPERTY_DOUBLE,  /* double */
   CUV_PROPERTY_ENUM,    /* any enum */
+  CUV_PROPERTY_FLAGS,   /* guint */
+  CUV_PROPERTY_TIME,    /* GstClockTime */
   CUV_PROPERTY_LIST,    /* CuvList, from a string */
+  CUV_PROPERTY_TEXT,    /* char *, which is NULL if empty */
 } CuvPropertyKind;
 
 typedef struct {
   const char *type_name;
   const GEnumValue *values;
+  const GFlagsValue *flags; /* instead */
 } CuvEnum;
 
 typedef struct {
@@ -24,6 +28,7 @@ typedef struct {
   gsize offset;
   double initial, minimum, maximum;
   const CuvEnum *choices;
+  gboolean read_at_start; /* and not again while playing */
 } CuvProperty;
 
 /* These expect the struct to be called Settings. */
@@ -42,6 +47,18 @@ typedef struct {
 #define CUV_ENUM(name, field, initial, choices, blurb) \
   { \
     name, blurb, CUV_PROPERTY_ENUM, offsetof (Settings, field), initial, 0, 0, choices \
+  }
+#define CUV_FLAGS(name, field, initial, choices, blurb) \
+  { \
+    name, blurb, CUV_PROPERTY_FLAGS, offsetof (Settings, field), initial, 0, 0, choices \
+  }
+#define CUV_TIME(name, field, initial, blurb) \
+  { \
+    name, blurb, CUV_PROPERTY_TIME, offsetof (Settings, field), initial \
+  }
+#define CUV_TEXT(name, field, blurb) \
+  { \
+    name, blurb, CUV_PROPERTY_TEXT, offsetof (Settings, field) \
   }
 #define CUV_LIST(name, field, blurb) \
   { \

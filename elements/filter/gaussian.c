@@ -67,17 +67,34 @@ resolve_axis (double sigma, int size)
   return (CuvGaussianAxis){ sigma == AUTOMATIC ? 0.3 * (radius - 1) + 0.8 : sigma, radius };
 }
 
+static CuvGaussianParams
+axes_of (const Settings *self)
+{
+  return (CuvGaussianParams){
+    .x = resolve_axis (self->sigma, self->kernel_size),
+    .y = resolve_axis (self->sigma_y == AUTOMATIC ? self->sigma : self->sigma_y,
+        self->kernel_height ? self->kernel_height : self->kernel_size),
+  };
+}
+
+static int
+reach (gconstpointer settings)
+{
+  const Settings *self = settings;
+  const CuvGaussianParams params = axes_of (self);
+
+  return self->border.mode == CUV_BORDER_WRAP ? CUV_MAX_SIZE :
+                                                MAX (params.x.radius, params.y.radius);
+}
+
 static void
 process (gconstpointer settings, const CuvJob *job)
 {
   const Settings *self = settings;
-  const CuvGaussianParams params = {
-    .x = resolve_axis (self->sigma, self->kernel_size),
-    .y = resolve_axis (self->sigma_y == AUTOMATIC ? self->sigma : self->sigma_y,
-        self->kernel_height ? self->kernel_height : self->kernel_size),
-    .border = cuv_border_resolve (&self->border, job->in_format, job->in.planes[0].type),
-  };
+  CuvGaussianParams params = axes_of (self);
 
+  params.border = cuv_border_resolve (&self->border, job->in_format, job->in.planes[0].type);
+  params.weights = job->weights;
   cuv_gaussian (job->executor, &params, &job->in, &job->out);
 }
 
@@ -85,10 +102,13 @@ const CuvElement cuv_gaussian_element = {
   .name = "cudagaussian",
   .title = "CUDA Gaussian blur",
   .category = "Filter/Effect/Video",
-  .description = "Blurs every channel with a Gaussian",
+  .description =
+      "Blurs every channel with a Gaussian. Under a selection it averages selected pixels only",
+  .flags = CUV_SELECTS,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
   .result = result,
   .process = process,
+  .reach = reach,
 };

@@ -125,6 +125,17 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
   return TRUE;
 }
 
+/* An opening or closing goes over the frame twice. */
+static int
+reach (gconstpointer settings)
+{
+  const CuvMorphParams params = params_of (settings);
+
+  return 2 * params.iterations *
+      MAX (MAX (params.anchor_x, params.width - 1 - params.anchor_x),
+          MAX (params.anchor_y, params.height - 1 - params.anchor_y));
+}
+
 static void
 process (gconstpointer settings, const CuvJob *job)
 {
@@ -139,11 +150,12 @@ const CuvElement cuv_morph_element = {
   .category = "Filter/Effect/Video",
   .description =
       "Dilates, erodes, or combines the two. Of YUV it filters luma, and a difference is grey",
-  .flags = CUV_LUMA_ONLY,
+  .flags = CUV_LUMA_ONLY | CUV_SELECTS,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
   .changes = changes,
   .result = result,
   .process = process,
+  .reach = reach,
 };

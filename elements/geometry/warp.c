@@ -153,6 +153,16 @@ process (gconstpointer settings, const CuvJob *job)
   cuv_warp (job->executor, &params, &job->in, &job->out);
 }
 
+static CuvRect
+move_box (gconstpointer settings, const CuvFormat *in, const CuvFormat *out, CuvRect box)
+{
+  CuvHomography to_source, forward;
+
+  find_to_source (settings, in, out, &to_source);
+  cuv_homography_invert (&to_source, &forward);
+  return cuv_homography_bounds (&forward, box);
+}
+
 const CuvElement cuv_warp_element = {
   .name = "cudawarp",
   .title = "CUDA warp",
@@ -165,4 +175,5 @@ const CuvElement cuv_warp_element = {
   .changes = changes,
   .result = result,
   .process = process,
+  .move_box = move_box,
 };

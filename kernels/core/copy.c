@@ -23,7 +23,7 @@ static const CuvPlane *
 find_twin (const CuvImage *image, const CuvPlane *plane)
 {
   for (const CuvPlane *twin = image->planes; twin < image->planes + image->n_planes; twin++)
-    if (twin->slots == plane->slots && memcmp (twin->channel, plane->channel, plane->slots) == 0)
+    if (cuv_planes_hold_the_same (twin, plane))
       return twin;
   return NULL;
 }

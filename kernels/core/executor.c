@@ -12,6 +12,7 @@ enum {
 typedef struct {
   void *data;
   size_t size;
+  bool pinned;
 } Block;
 
 typedef struct {
@@ -26,6 +27,7 @@ struct CuvExecutorPrivate {
   char *failure;
   GArray *scratch;
   int scratch_used;
+  Block results, tally;
   Table tables[TABLE_COUNT];
   guint64 table_uses;
 };
@@ -36,11 +38,12 @@ block_clear (CuvExecutor *executor, Block *block)
   if (!executor->on_gpu)
     g_free (block->data);
   else if (block->data)
-    cuv_check (executor, cudaFree (block->data), "free GPU memory");
-  *block = (Block){ 0 };
+    cuv_check (executor, block->pinned ? cudaFreeHost (block->data) : cudaFree (block->data),
+        "free memory");
+  *block = (Block){ .pinned = block->pinned };
 }
 
-/* New memory is zeroed, since kernels read the padding of rows. */
+/* New scratch memory is zeroed, since kernels read the padding of rows. */
 static void *
 block_reserve (CuvExecutor *executor, Block *block, size_t size)
 {
@@ -54,7 +57,10 @@ block_reserve (CuvExecutor *executor, Block *block, size_t size)
     return NULL;
   block_clear (executor, block);
 
-  if (executor->on_gpu) {
+  if (executor->on_gpu && block->pinned) {
+    cuv_check (executor, cudaHostAlloc (&block->data, size, cudaHostAllocMapped),
+        "allocate pinned memory");
+  } else if (executor->on_gpu) {
     if (cuv_check (executor, cudaMalloc (&block->data, size), "allocate GPU memory"))
       cuv_check (
           executor, cudaMemsetAsync (block->data, 0, size, executor->stream), "clear GPU memory");
@@ -76,6 +82,7 @@ cuv_executor_new_cpu (void)
 
   executor->priv = g_new0 (CuvExecutorPrivate, 1);
   executor->priv->scratch = g_array_new (FALSE, TRUE, sizeof (Block));
+  executor->priv->results.pinned = true;
   return executor;
 }
 
@@ -108,6 +115,8 @@ cuv_executor_free (CuvExecutor *executor)
     block_clear (executor, &priv->tables[i].block);
     g_free (priv->tables[i].key);
   }
+  block_clear (executor, &priv->results);
+  block_clear (executor, &priv->tally);
   g_array_unref (priv->scratch);
   g_free (priv->failure);
   g_free (priv);
@@ -178,6 +187,18 @@ cuv_scratch_image (CuvExecutor *executor, CuvImage *image)
     if (!cuv_scratch_plane (executor, &image->planes[p]))
       return false;
   return true;
+}
+
+void *
+cuv_results (CuvExecutor *executor, size_t size)
+{
+  return block_reserve (executor, &executor->priv->results, size);
+}
+
+void *
+cuv_tally (CuvExecutor *executor, size_t size)
+{
+  return block_reserve (executor, &executor->priv->tally, size);
 }
 
 const void *

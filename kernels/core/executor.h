@@ -50,6 +50,12 @@ void *cuv_scratch (CuvExecutor *executor, size_t size);
 bool cuv_scratch_plane (CuvExecutor *executor, CuvPlane *plane);
 bool cuv_scratch_image (CuvExecutor *executor, CuvImage *image);
 
+/* The one block that kernels write results to, which the host reads after cuv_executor_wait(). */
+void *cuv_results (CuvExecutor *executor, size_t size);
+
+/* The one block of counters. It holds zeros, and a kernel that uses it leaves it so. */
+void *cuv_tally (CuvExecutor *executor, size_t size);
+
 /* A read-only table of @size bytes, which @fill computes on the host from @key. Recent tables are
  * kept, and found by @fill and the bytes of @key. NULL on failure. */
 typedef void (*CuvTableFill) (const void *key, void *table);

@@ -1,6 +1,24 @@
 #include "kernels/core/image.h"
 
 #include <glib.h>
+#include <math.h>
+#include <string.h>
+
+static int
+within_frame (double edge)
+{
+  return (int) fmin (fmax (edge, 0), CUV_MAX_SIZE);
+}
+
+CuvRect
+cuv_rect_covering (double left, double top, double right, double bottom)
+{
+  const int x = within_frame (floor (left)), y = within_frame (floor (top));
+
+  if (!(right > left && bottom > top))
+    return (CuvRect){ 0 };
+  return (CuvRect){ x, y, within_frame (ceil (right)) - x, within_frame (ceil (bottom)) - y };
+}
 
 CuvSampleType
 cuv_sample_type (CuvDepth depth)
@@ -31,10 +49,10 @@ cuv_plane_is_plain (const CuvPlane *plane, bool on_gpu)
       plane->stride >= (on_gpu ? cuv_plane_padded_bytes (plane) : 0);
 }
 
-CuvImage
-cuv_image_of_plane (const CuvPlane *plane)
+bool
+cuv_planes_hold_the_same (const CuvPlane *a, const CuvPlane *b)
 {
-  return (CuvImage){ .n_planes = 1, .channels = plane->slots, .planes = { *plane } };
+  return a->slots == b->slots && memcmp (a->channel, b->channel, a->slots) == 0;
 }
 
 CuvPlane
@@ -75,4 +93,23 @@ cuv_image_crop (CuvImage *image, CuvRect rect)
     plane->width = cuv_ceil_div (rect.width, span_x);
     plane->height = cuv_ceil_div (rect.height, span_y);
   }
+}
+
+void
+cuv_image_drop_alpha (CuvImage *image)
+{
+  if (image->channels != CUV_ALPHA + 1)
+    return;
+  image->channels = CUV_ALPHA;
+  image->has_alpha = false;
+  image->n_planes = cuv_min (image->n_planes, CUV_ALPHA);
+  for (int slot = 0; slot < image->planes[0].slots; slot++)
+    if (image->planes[0].channel[slot] == CUV_ALPHA)
+      image->planes[0].channel[slot] = CUV_PADDING;
+}
+
+CuvPlane
+cuv_weights_for (const CuvWeights *weights, const CuvPlane *plane)
+{
+  return weights ? weights->planes[plane->grid_x != CUV_GRID_FULL] : (CuvPlane){ 0 };
 }

@@ -97,6 +97,18 @@ cuv_round_up (int value, int unit)
   return cuv_ceil_div (value, unit) * unit;
 }
 
+/* All zeros if they do not overlap. */
+CUV_INLINE CuvRect
+cuv_rect_intersect (CuvRect a, CuvRect b)
+{
+  const int x = cuv_max (a.x, b.x), y = cuv_max (a.y, b.y);
+  const CuvRect none = { 0, 0, 0, 0 },
+                both = { x, y, cuv_min (a.x + a.width, b.x + b.width) - x,
+                  cuv_min (a.y + a.height, b.y + b.height) - y };
+
+  return both.width > 0 && both.height > 0 ? both : none;
+}
+
 CUV_INLINE int
 cuv_depth_size (CuvDepth depth)
 {
@@ -137,6 +149,18 @@ cuv_plane_padded_bytes (const CuvPlane *plane)
       cuv_round_up (plane->width, 4) * cuv_plane_pixel_bytes (plane), CUV_ROW_ALIGNMENT);
 }
 
+/* The weights of a selection: a plane of u8 for each plane of an image, from 0 for a pixel that is
+ * not selected to 255. */
+typedef struct {
+  CuvPlane planes[2]; /* at full size, and on the chroma grid */
+} CuvWeights;
+
+/* A plane with no data if @weights is NULL, when all is selected. */
+CuvPlane cuv_weights_for (const CuvWeights *weights, const CuvPlane *plane);
+
+/* The pixels of the largest frame that the area between these edges touches. */
+CuvRect cuv_rect_covering (double left, double top, double right, double bottom);
+
 /* A type that uses all the bits of @depth. */
 CuvSampleType cuv_sample_type (CuvDepth depth);
 
@@ -148,14 +172,17 @@ CuvPlane cuv_plane_shape (int width, int height, int slots, CuvDepth depth);
  * vouches that each has cuv_plane_padded_bytes(), so that kernels need no code for a row's tail. */
 bool cuv_plane_is_plain (const CuvPlane *plane, bool on_gpu);
 
-/* An image of one plane. */
-CuvImage cuv_image_of_plane (const CuvPlane *plane);
+/* Whether both have the same channels in the same slots. */
+bool cuv_planes_hold_the_same (const CuvPlane *a, const CuvPlane *b);
 
 /* One channel alone. Its step is that of the plane which holds it. */
 CuvPlane cuv_image_channel (const CuvImage *image, int channel);
 
 /* The slot of @plane that holds alpha, or -1. */
 int cuv_image_alpha_slot (const CuvImage *image, const CuvPlane *plane);
+
+/* Turns the alpha of a fourth channel into padding. */
+void cuv_image_drop_alpha (CuvImage *image);
 
 /* Narrows @image to @rect. An odd corner rounds down in subsampled planes. */
 void cuv_image_crop (CuvImage *image, CuvRect rect);

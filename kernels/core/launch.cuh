@@ -55,3 +55,22 @@ thread_y ()
 {
   return blockIdx.y * blockDim.y + threadIdx.y;
 }
+
+template <class Job, void (*AT) (const Job *, int, int)>
+__global__ void
+visit_each (const __grid_constant__ Job job, int width, int height)
+{
+  if (thread_x () < width && thread_y () < height)
+    AT (&job, thread_x (), thread_y ());
+}
+
+/* Runs a function that the CPU path shares, with a thread for each place. */
+template <auto AT, class Job>
+void
+launch_each (CuvExecutor *executor, const char *name, const Job &job, int width, int height)
+{
+  const dim3 block (WARP, 8);
+
+  launch (executor, { name, cover (width, height, block), block }, visit_each<Job, AT>, job, width,
+      height);
+}

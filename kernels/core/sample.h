@@ -52,6 +52,12 @@ cuv_sample_set_integer (CuvSampleType type, uint8_t *row, int i, int32_t value)
   }
 }
 
+CUV_INLINE bool
+cuv_depth_is_float (CuvDepth depth)
+{
+  return depth >= CUV_F16;
+}
+
 CUV_INLINE double
 cuv_sample_get (CuvSampleType type, const uint8_t *row, int i)
 {

@@ -226,6 +226,28 @@ add_across (float (&sum)[4], const uint4 &matrix, const Quad<C> &quad, int slot)
   multiply_add (sum, matrix, halves_of (quad, slot, 0), halves_of (quad, slot, 1));
 }
 
+/* The same with each pixel scaled by its weight. Slot C stands for a sample of 255. */
+template <int C>
+__device__ void
+add_across (
+    float (&sum)[4], const uint4 &matrix, const Quad<C> &quad, const Quad<1> &weights, int slot)
+{
+  /* 1024 + w as a half has w in its low bits. The scale lifts products out of the subnormals. */
+  constexpr uint32_t TWICE_1024 = 0x64006400, TWICE_128 = 0x58005800, TWICE_255 = 0x00ff00ff;
+  auto as_halves = [] (uint32_t bits) { return *(const __half2 *) &bits; };
+  __half2 weighted[2];
+
+#pragma unroll
+  for (int pair = 0; pair < 2; pair++) {
+    const __half2 weight =
+        __hsub2 (as_halves (halves_of (weights, 0, pair) | TWICE_1024), as_halves (TWICE_1024));
+
+    weighted[pair] = __hmul2 (as_halves (slot < C ? halves_of (quad, slot, pair) : TWICE_255),
+        __hmul2 (weight, as_halves (TWICE_128)));
+  }
+  multiply_add (sum, matrix, *(const uint32_t *) &weighted[0], *(const uint32_t *) &weighted[1]);
+}
+
 __device__ inline uint32_t
 to_halves (float first, float second)
 {
@@ -252,6 +274,13 @@ template <int C> struct Sums {
 #pragma unroll
     for (int i = 0; i < 8 * C; i++)
       sum[i / 8][i / 4 % 2][i % 4] += ROUNDING_START;
+  }
+
+  __device__ void divide_by (const Sums<1> &white)
+  {
+#pragma unroll
+    for (int i = 0; i < 8 * C; i++)
+      sum[i / 8][i / 4 % 2][i % 4] *= __fdividef (UINT8_MAX, white.sum[0][i / 4 % 2][i % 4]);
   }
 
   __device__ void add_down (const uint4 &matrix, const uint4 &fragment, int slot)

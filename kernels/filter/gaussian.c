@@ -94,6 +94,56 @@ gaussian_cpu (CuvExecutor *executor, const CuvGaussianJob *job)
   }
 }
 
+/* The result may be of another type than the input. */
+static void
+blur_plane (CuvExecutor *executor, const CuvGaussianJob *job)
+{
+  if (executor->on_gpu)
+    cuv_gaussian_gpu (executor, job);
+  else
+    gaussian_cpu (executor, job);
+}
+
+static void
+weigh (CuvExecutor *executor, CuvWeighing job, bool divide)
+{
+  if (executor->on_gpu) {
+    cuv_weigh_gpu (executor, &job, divide);
+    return;
+  }
+  for (int y = 0; y < job.dst.height; y++) {
+    for (int i = 0; i < job.dst.width * job.dst.slots; i++) {
+      if (divide)
+        cuv_divide_at (&job, i, y);
+      else
+        cuv_multiply_at (&job, i, y);
+    }
+  }
+}
+
+static void
+blur_weighted (CuvExecutor *executor, const CuvGaussianJob *job)
+{
+  const CuvDepth real = job->src.type.depth == CUV_S32 ? CUV_F64 : CUV_F32;
+  CuvGaussianJob samples = *job, weights = *job;
+
+  samples.src = samples.dst =
+      cuv_plane_shape (job->src.width, job->src.height, job->src.slots, real);
+  weights.src = job->weights;
+  weights.dst = cuv_plane_shape (job->src.width, job->src.height, 1, real);
+  weights.border.value[0] = UINT8_MAX;
+  for (int slot = 0; slot < job->src.slots; slot++)
+    samples.border.value[slot] *= UINT8_MAX;
+  if (!cuv_scratch_plane (executor, &samples.src) || !cuv_scratch_plane (executor, &samples.dst) ||
+      !cuv_scratch_plane (executor, &weights.dst))
+    return;
+
+  weigh (executor, (CuvWeighing){ job->src, job->weights, samples.src }, false);
+  blur_plane (executor, &samples);
+  blur_plane (executor, &weights);
+  weigh (executor, (CuvWeighing){ samples.dst, weights.dst, job->dst }, true);
+}
+
 static CuvGaussianAxis
 axis_on_grid (CuvGaussianAxis axis, CuvGrid grid)
 {
@@ -117,14 +167,15 @@ cuv_gaussian (CuvExecutor *executor, const CuvGaussianParams *params, const CuvI
       .border = cuv_plane_border (&params->border, plane),
       .src = *plane,
       .dst = dst->planes[p],
+      .weights = cuv_weights_for (params->weights, plane),
     };
 
-    if (!executor->on_gpu)
-      gaussian_cpu (executor, &job);
-    else if (plane->type.depth == CUV_U8 && executor->tensor_cores)
+    if (plane->type.depth == CUV_U8 && executor->tensor_cores)
       cuv_gaussian_tensor_gpu (executor, &job);
+    else if (params->weights)
+      blur_weighted (executor, &job);
     else
-      cuv_gaussian_gpu (executor, &job);
+      blur_plane (executor, &job);
     cuv_scratch_rewind (executor, mark);
   }
 }

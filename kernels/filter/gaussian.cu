@@ -150,8 +150,19 @@ blur (CuvExecutor *executor, const CuvGaussianJob *plan)
 void
 cuv_gaussian_gpu (CuvExecutor *executor, const CuvGaussianJob *job)
 {
-  if (job->src.type.depth == CUV_S32)
+  if (job->dst.type.depth == CUV_S32 || job->dst.type.depth == CUV_F64)
     blur<double> (executor, job);
   else
     blur<float> (executor, job);
+}
+
+void
+cuv_weigh_gpu (CuvExecutor *executor, const CuvWeighing *job, bool divide)
+{
+  const int samples = job->dst.width * job->dst.slots;
+
+  if (divide)
+    launch_each<cuv_divide_at> (executor, "divide by weights", *job, samples, job->dst.height);
+  else
+    launch_each<cuv_multiply_at> (executor, "multiply by weights", *job, samples, job->dst.height);
 }

@@ -3,6 +3,7 @@
 
 #include "kernels/core/border.h"
 #include "kernels/core/executor.h"
+#include "kernels/core/sample.h"
 
 CUV_BEGIN_DECLS
 
@@ -16,6 +17,9 @@ typedef struct {
 typedef struct {
   CuvGaussianAxis x, y;
   CuvBorder border;
+  /* If set, each tap counts by its pixel's weight, and a constant border counts in full. The
+   * result is undefined where the weight is 0. */
+  const CuvWeights *weights;
 } CuvGaussianParams;
 
 /* Blurs every plane with sampled, normalised Gaussian taps, to within one code value. A subsampled
@@ -29,7 +33,35 @@ typedef struct {
   CuvGaussianAxis x, y;
   CuvPlaneBorder border;
   CuvPlane src, dst;
+  CuvPlane weights; /* may have no data */
 } CuvGaussianJob;
+
+/* A weighted blur is the blur of the weighted samples over the blur of the weights. */
+typedef struct {
+  CuvPlane samples, weights, dst;
+} CuvWeighing;
+
+CUV_INLINE void
+cuv_multiply_at (const CuvWeighing *job, int i, int y)
+{
+  const int weight = cuv_plane_row (&job->weights, y)[i / job->dst.slots];
+
+  cuv_sample_set (job->dst.type, cuv_plane_row (&job->dst, y), i,
+      weight ? weight * cuv_sample_get (job->samples.type, cuv_plane_row (&job->samples, y), i) :
+               0);
+}
+
+CUV_INLINE void
+cuv_divide_at (const CuvWeighing *job, int i, int y)
+{
+  const double weight =
+      cuv_sample_get (job->weights.type, cuv_plane_row (&job->weights, y), i / job->dst.slots);
+
+  cuv_sample_set (job->dst.type, cuv_plane_row (&job->dst, y), i,
+      weight > 0 ?
+          cuv_sample_get (job->samples.type, cuv_plane_row (&job->samples, y), i) / weight :
+          0);
+}
 
 /* The key of a table that depends on the taps. It has no padding, so that its bytes compare. */
 typedef struct {
@@ -46,6 +78,7 @@ cuv_gaussian_key (const CuvGaussianJob *job)
 }
 
 void cuv_gaussian_taps (double sigma, int radius, double *taps);
+void cuv_weigh_gpu (CuvExecutor *executor, const CuvWeighing *job, bool divide);
 void cuv_gaussian_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
 void cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
 

@@ -2,7 +2,8 @@
  *
  * Up to a radius of 32, a warp walks down a strip and keeps the tiles that it has blurred across in
  * registers. Memory latency bounds that, so the grid is sized to be resident all at once. Larger
- * kernels take two launches, with the tiles in scratch memory, and the products bound them. */
+ * kernels take two launches, with the tiles in scratch memory, and the products bound them. So does
+ * a weighted blur, which carries the weights as one more slot and divides by it at the end. */
 #include "kernels/filter/band_product.cuh"
 #include "kernels/filter/gaussian.h"
 
@@ -16,7 +17,7 @@ constexpr int BLOCK_WARPS = 4;
 constexpr int MAX_FUSED_STEPS = 5;
 
 struct Job {
-  Planes planes;
+  Planes planes, weights;
   const uint4 *across, *down;
   int steps_x, steps_y;
   int strip_rows;
@@ -117,49 +118,60 @@ fragment_at (const Job &job, int tile_x, int tile_y, int slot)
   return job.fragments[(((size_t) tile_y * job.tiles_x + tile_x) * C + slot) * WARP + threadIdx.x];
 }
 
-template <int C>
+template <int C, bool WEIGHTED>
 __global__ void
 __launch_bounds__ (WARP *BLOCK_WARPS) blur_across (const __grid_constant__ Job job)
 {
-  constexpr int TILES = pass_tiles (C);
+  constexpr int SLOTS = C + WEIGHTED, TILES = pass_tiles (SLOTS);
   const int first = (blockIdx.x * BLOCK_WARPS + threadIdx.y) * TILES;
+  const int top = blockIdx.y * TILE - halo_of (job.steps_y);
   uint4 matrices[TILES] = {};
-  float sums[TILES][C][2][4] = {};
+  float sums[TILES][SLOTS][2][4] = {};
 
   if (first >= job.tiles_x)
     return;
 
   for (int step = 0; step < job.steps_x + TILES - 1; step += 2) {
+    const int left = (first + step) * TILE - halo_of (job.steps_x);
     Quad<C> input[2][2];
+    [[maybe_unused]] Quad<1> weights[2][2];
 
-    load_tiles (job.planes, (first + step) * TILE - halo_of (job.steps_x),
-        blockIdx.y * TILE - halo_of (job.steps_y), input);
+    load_tiles (job.planes, left, top, input);
+    if constexpr (WEIGHTED)
+      load_tiles (job.weights, left, top, weights);
 #pragma unroll
     for (int i = 0; i < 2; i++) {
       advance (matrices, job.across, step + i, job.steps_x);
 #pragma unroll
-      for (int n = 0; n < TILES * C; n++) {
-        add_across (sums[n / C][n % C][0], matrices[n / C], input[i][0], n % C);
-        add_across (sums[n / C][n % C][1], matrices[n / C], input[i][1], n % C);
+      for (int n = 0; n < TILES * SLOTS * 2; n++) {
+        const int tile = n / 2 / SLOTS, slot = n / 2 % SLOTS, half = n % 2;
+
+        if constexpr (WEIGHTED)
+          add_across (
+              sums[tile][slot][half], matrices[tile], input[i][half], weights[i][half], slot);
+        else
+          add_across (sums[tile][slot][half], matrices[tile], input[i][half], slot);
       }
     }
   }
 
 #pragma unroll
-  for (int n = 0; n < TILES * C; n++)
-    if (first + n / C < job.tiles_x)
-      fragment_at<C> (job, first + n / C, blockIdx.y, n % C) = to_fragment (sums[n / C][n % C]);
+  for (int n = 0; n < TILES * SLOTS; n++)
+    if (first + n / SLOTS < job.tiles_x)
+      fragment_at<SLOTS> (job, first + n / SLOTS, blockIdx.y, n % SLOTS) =
+          to_fragment (sums[n / SLOTS][n % SLOTS]);
 }
 
-template <int C>
+template <int C, bool WEIGHTED>
 __global__ void
 __launch_bounds__ (WARP *BLOCK_WARPS) blur_down (const __grid_constant__ Job job)
 {
-  constexpr int TILES = pass_tiles (C);
+  constexpr int SLOTS = C + WEIGHTED, TILES = pass_tiles (SLOTS);
   const int tile_x = blockIdx.x * BLOCK_WARPS + threadIdx.y, first = blockIdx.y * TILES;
   const int steps = min (job.steps_y + TILES - 1, job.tiles_y - first);
   uint4 matrices[TILES] = {};
   Sums<C> output[TILES];
+  Sums<1> white[TILES];
 
   if (tile_x >= job.tiles_x)
     return;
@@ -168,17 +180,23 @@ __launch_bounds__ (WARP *BLOCK_WARPS) blur_down (const __grid_constant__ Job job
   for (int step = 0; step < steps; step++) {
     advance (matrices, job.down, step, job.steps_y);
 #pragma unroll
-    for (int slot = 0; slot < C; slot++) {
-      const uint4 fragment = fragment_at<C> (job, tile_x, first + step, slot);
+    for (int slot = 0; slot < SLOTS; slot++) {
+      const uint4 fragment = fragment_at<SLOTS> (job, tile_x, first + step, slot);
 
 #pragma unroll
-      for (int i = 0; i < TILES; i++)
-        output[i].add_down (matrices[i], fragment, slot);
+      for (int i = 0; i < TILES; i++) {
+        if (slot < C)
+          output[i].add_down (matrices[i], fragment, slot);
+        else
+          white[i].add_down (matrices[i], fragment, 0);
+      }
     }
   }
 
 #pragma unroll
   for (int i = 0; i < TILES; i++) {
+    if constexpr (WEIGHTED)
+      output[i].divide_by (white[i]);
     output[i].add_rounding ();
     output[i].store (job.planes, tile_x * TILE, (first + i) * TILE);
   }
@@ -223,24 +241,25 @@ blur_fused (CuvExecutor *executor, Job &job)
       blur_strips<C, STEPS>, job);
 }
 
-template <int C>
+template <int C, bool WEIGHTED>
 void
 blur_in_two_passes (CuvExecutor *executor, Job &job)
 {
+  constexpr int SLOTS = C + WEIGHTED;
   const dim3 block (WARP, BLOCK_WARPS);
   const int output_tiles = cuv_ceil_div (job.planes.y.size, TILE);
 
   job.tiles_y = output_tiles + job.steps_y - 1;
   job.fragments =
-      (uint4 *) cuv_scratch (executor, sizeof (uint4) * WARP * C * job.tiles_x * job.tiles_y);
+      (uint4 *) cuv_scratch (executor, sizeof (uint4) * WARP * SLOTS * job.tiles_x * job.tiles_y);
   launch (executor,
       { "blur rows on the tensor cores",
-          cover (job.tiles_x, job.tiles_y, BLOCK_WARPS * pass_tiles (C)), block },
-      blur_across<C>, job);
+          cover (job.tiles_x, job.tiles_y, BLOCK_WARPS * pass_tiles (SLOTS)), block },
+      blur_across<C, WEIGHTED>, job);
   launch (executor,
       { "blur columns on the tensor cores",
-          cover (job.tiles_x, output_tiles, { BLOCK_WARPS, pass_tiles (C) }), block },
-      blur_down<C>, job);
+          cover (job.tiles_x, output_tiles, { BLOCK_WARPS, pass_tiles (SLOTS) }), block },
+      blur_down<C, WEIGHTED>, job);
 }
 
 } // namespace
@@ -257,6 +276,10 @@ cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *plan)
 
   for (int slot = 0; slot < src.slots; slot++)
     job.planes.border_pixel |= (uint32_t) plan->border.value[slot] << 8 * slot;
+  job.weights = job.planes;
+  job.weights.src = plan->weights.data;
+  job.weights.src_stride = plan->weights.stride;
+  job.weights.border_pixel = UINT8_MAX;
   job.steps_x = steps_along (key, 0);
   job.steps_y = steps_along (key, 1);
   job.tiles_x = cuv_ceil_div (src.width, TILE);
@@ -269,8 +292,10 @@ cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *plan)
   dispatch<1, 2, 3, 4> (src.slots, [&] (auto slots) {
     constexpr int C = decltype (slots)::value;
 
-    if (cuv_max (job.steps_x, job.steps_y) > MAX_FUSED_STEPS)
-      blur_in_two_passes<C> (executor, job);
+    if (plan->weights.data)
+      blur_in_two_passes<C, true> (executor, job);
+    else if (cuv_max (job.steps_x, job.steps_y) > MAX_FUSED_STEPS)
+      blur_in_two_passes<C, false> (executor, job);
     else
       dispatch<2, 3, MAX_FUSED_STEPS> (job.steps_x,
           [&] (auto steps) { blur_fused<C, decltype (steps)::value> (executor, job); });

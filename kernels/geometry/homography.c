@@ -55,6 +55,27 @@ cuv_homography_invert (const CuvHomography *h, CuvHomography *inverse)
   return regular;
 }
 
+CuvRect
+cuv_homography_bounds (const CuvHomography *h, CuvRect box)
+{
+  const double slack = 1e-6;
+  CuvPoint low = { INFINITY, INFINITY }, high = { -INFINITY, -INFINITY };
+  int in_front = 0;
+
+  for (int corner = 0; corner < 4; corner++) {
+    const double x = box.x - 0.5 + (corner % 2 ? box.width : 0),
+                 y = box.y - 0.5 + (corner > 1 ? box.height : 0);
+    const CuvPoint to = cuv_homography_apply (h, x, y);
+
+    in_front += h->m[2][0] * x + h->m[2][1] * y + h->m[2][2] > 0;
+    low = (CuvPoint){ fmin (low.x, to.x + 0.5 + slack), fmin (low.y, to.y + 0.5 + slack) };
+    high = (CuvPoint){ fmax (high.x, to.x + 0.5 - slack), fmax (high.y, to.y + 0.5 - slack) };
+  }
+  if (in_front % 4)
+    return (CuvRect){ 0, 0, CUV_MAX_SIZE, CUV_MAX_SIZE };
+  return cuv_rect_covering (low.x, low.y, high.x, high.y);
+}
+
 CuvHomography
 cuv_homography_rotation (CuvPoint centre, double degrees, double zoom)
 {

@@ -29,6 +29,10 @@ CuvHomography cuv_homography_chain (const CuvHomography *first, const CuvHomogra
 /* False if @h is singular. */
 bool cuv_homography_invert (const CuvHomography *h, CuvHomography *inverse);
 
+/* The pixels that the image of @box touches, within the largest frame. A box that the horizon cuts
+ * has no bounds, and gives all of that frame. */
+CuvRect cuv_homography_bounds (const CuvHomography *h, CuvRect box);
+
 /* Turns anticlockwise on the screen and zooms, about @centre. */
 CuvHomography cuv_homography_rotation (CuvPoint centre, double degrees, double zoom);
 

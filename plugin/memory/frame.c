@@ -19,7 +19,7 @@ frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer
   const gsize size = gst_buffer_get_size (buffer);
   uint8_t *data;
 
-  frame->buffer = buffer;
+  frame->buffer = NULL;
   frame->map.memory = NULL;
   frame->lane = NULL;
   if (!cuv_buffer_locate (buffer, format, &frame->image, error))
@@ -41,6 +41,7 @@ frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer
       return cuv_engine_check (engine, error);
   }
 
+  frame->buffer = buffer;
   frame->end = data + size;
   for (int p = 0; p < frame->image.n_planes; p++)
     frame->image.planes[p].data = data + (uintptr_t) frame->image.planes[p].data;
@@ -66,6 +67,8 @@ cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuff
 void
 cuv_frame_close_input (CuvFrame *frame, CuvEngine *engine)
 {
+  if (!frame->buffer)
+    return;
   if (frame->lane) {
     cuv_lane_release (frame->lane, engine->executor);
     return;
@@ -91,6 +94,8 @@ cuv_frame_open_output (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuf
 void
 cuv_frame_close_output (CuvFrame *frame, CuvEngine *engine)
 {
+  if (!frame->buffer)
+    return;
   if (frame->lane) {
     cuv_lane_download (frame->lane, engine->executor, gst_buffer_peek_memory (frame->buffer, 0));
     return;
@@ -127,8 +132,7 @@ static gboolean
 serves_as (
     const CuvFrame *frame, const CuvPlane *own, const CuvPlane *wanted, const CuvExecutor *executor)
 {
-  return own->slots == wanted->slots && memcmp (own->channel, wanted->channel, own->slots) == 0 &&
-      is_plain (frame, own, executor) &&
+  return cuv_planes_hold_the_same (own, wanted) && is_plain (frame, own, executor) &&
       (!frame->lane || cuv_plane_row_bytes (own) == cuv_plane_padded_bytes (own));
 }
 

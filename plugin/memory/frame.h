@@ -7,16 +7,16 @@
 #include "plugin/memory/lane.h"
 
 typedef struct {
-  CuvImage image; /* as it lies in the buffer, and so not always plain */
-  uint8_t *end;
+  CuvImage image;    /* as it lies in the buffer, and so not always plain */
+  GstBuffer *buffer; /* NULL if it is not open, when closing does nothing */
 
   /*< private >*/
-  GstBuffer *buffer;
+  uint8_t *end;
   GstMapInfo map; /* has a memory if the buffer is used in place */
   CuvLane *lane;  /* set if it is not */
 } CuvFrame;
 
-/* @lane carries the frame if it has to move. Nothing needs closing after a failure. */
+/* @lane carries the frame if it has to move. */
 gboolean cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer,
     const CuvFormat *format, GError **error);
 void cuv_frame_close_input (CuvFrame *frame, CuvEngine *engine);

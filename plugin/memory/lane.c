@@ -96,6 +96,10 @@ copy_from_other_context (CuvLane *lane, CuvLaneSlot *slot, CuvExecutor *executor
 uint8_t *
 cuv_lane_upload (CuvLane *lane, CuvExecutor *executor, GstCudaContext *context, GstBuffer *buffer)
 {
+  if (lane->repeat && lane->last == buffer)
+    return lane->slots[lane->current].data;
+  lane->last = buffer;
+
   CuvLaneSlot *slot = next_slot (lane, executor, gst_buffer_get_size (buffer));
   GstMemory *memory = gst_buffer_n_memory (buffer) == 1 ? gst_buffer_peek_memory (buffer, 0) : NULL;
 

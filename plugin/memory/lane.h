@@ -21,6 +21,8 @@ typedef struct {
   cudaStream_t stream;
   CuvLaneSlot slots[CUV_LANE_SLOTS];
   int current;
+  gboolean repeat;       /* the next upload is of the same bytes as the last */
+  const GstBuffer *last; /* only to compare */
 } CuvLane;
 
 /* The bytes of @buffer on the GPU, for work on the executor's stream until cuv_lane_release(). */

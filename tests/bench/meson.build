@@ -11,9 +11,18 @@ foreach name : ['c', 'icc', 'idei', 'if', 'ig', 'im', 'ist']
 endforeach
 
 executable('kernel-bench',
-  compile_cuda.process('rows.cu', 'timing.cu', extra_args: ['-I', npp_root / 'include']),
+  compile_cuda.process('filter_rows.cu', 'measure_rows.cu', 'timing.cu',
+    extra_args: ['-I', npp_root / 'include']),
   'shapes.c',
   dependencies: elements_dep,
   link_args: npp_link_args,
+  build_rpath: fs.parent(npp_link_args[0]),
+)
+
+executable('npp-quality-index',
+  compile_cuda.process('npp_quality_index.cu', extra_args: ['-I', npp_root / 'include']),
+  dependencies: cudart_dep,
+  link_args: npp_link_args,
+  link_language: 'c',
   build_rpath: fs.parent(npp_link_args[0]),
 )

@@ -35,8 +35,12 @@ def per_frame(line: str) -> float:
     )
 
 
-def resident(uploader: str, chain: str) -> str:
-    return f"{FRAME} ! {uploader} ! {CUDA} ! {REPEAT} ! {chain} ! {CUDA},format=RGBA ! fakesink"
+def resident(uploader: str, chain: str, format: str = "RGBA") -> str:
+    return f"{FRAME} ! {uploader} ! {CUDA} ! {REPEAT} ! {chain} ! {CUDA},format={format} ! fakesink"
+
+
+def blur_within(box: str) -> float:
+    return per_frame(resident("cudavisionupload", f"cudagaussian sigma=25 roi={box}", "NV12"))
 
 
 def round_trip(chain: str) -> str:
@@ -66,5 +70,10 @@ def measure(npp_main_line: float) -> list[dict[str, object]]:
             "baseline": nvcodec(
                 round_trip(f"cudaupload ! cudaconvert ! {CUDA},format=RGBA ! cudadownload")
             ),
+        },
+        {
+            "name": "Sigma 25 within a 400x400 box of resident NV12",
+            "ours": blur_within("800,300,400,400"),
+            "baseline": blur_within("0,0,3840,2160"),
         },
     ]

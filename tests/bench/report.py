@@ -20,12 +20,19 @@ SPEEDUPS = {
     "RGBA to GRAY8": 1.2,
     "Warp RGBA, affine": 1.6,
     "Warp RGBA, perspective": 1.7,
+    "Histogram GRAY8, random": 1.2,
+    "Histogram GRAY8, flat": 1.2,
+    "All statistics GRAY8, against mean and deviation": 2,
+    "Norms of a difference GRAY8": 2,
+    "Quality index q GRAY8": 8,
 }
 # Microseconds on an H200, at most.
 CEILINGS = {
     "Gaussian NV12, sigma 25": 150,
     "Dilate GRAY8, 151x151": 60,
     "Dilate GRAY8, 31x31 ellipse": 150,
+    "SSIM GRAY8": 120,
+    "UQI GRAY8": 120,
 }
 # Our time over that of another row, or of the copy, at most.
 RELATIVE = {
@@ -33,6 +40,8 @@ RELATIVE = {
     "Gaussian P010, 15 taps": (3, "Gaussian NV12, 15 taps"),
     "Warp NV12, affine": (1.8, "Warp GRAY8, affine"),
     "Warp P010, affine": (3, "Warp NV12, affine"),
+    "SSIM NV12": (1.8, "SSIM GRAY8"),
+    "SSIM P010": (3, "SSIM NV12"),
     "NV12 to RGBA": (1.3, "copy"),
     "RGBA to NV12": (1.3, "copy"),
 }
@@ -41,6 +50,7 @@ PIPELINES = {
     "Main line on resident NV12": (3, "the same chain of NPP calls"),
     "Resident NV12 to RGBA": (1.8, "`cudaconvert`"),
     "Host NV12 to host RGBA": (3, "`cudaupload ! cudaconvert ! cudadownload`"),
+    "Sigma 25 within a 400x400 box of resident NV12": (1, "a box of the whole frame"),
 }
 PCIE_SHARE = 0.8
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 struct Frames {
-  CuvImage in, out;
+  CuvImage in, out, second; /* the second input is laid out as the first */
 };
 
 /* The first planes of some Frames, in NPP's terms. */
@@ -28,12 +28,20 @@ using NppWay = std::function<int (const NppCall &)>;
 
 struct Row {
   std::string name;
-  const char *in, *out;
+  const char *in, *out; /* a measure has no output */
   std::function<void (CuvExecutor *, const Frames &)> ours;
   std::vector<NppWay> npp; /* the fastest counts */
+  int inputs = 1;
+  bool flat = false; /* the input is of one value instead of random */
+
+  /* For a measure: a number from cuv_results() that the backends must agree on. */
+  std::function<double (const void *results)> figure;
 };
 
-std::vector<Row> kernel_rows ();
+constexpr size_t RESULT_BYTES = 4096;
+
+std::vector<Row> filter_rows ();
+std::vector<Row> measure_rows ();
 
 /* The demo's launch line, from NV12 to RGBA. */
 int npp_main_line (const NppCall &call);

@@ -17,7 +17,7 @@
 namespace {
 
 constexpr size_t ARENA = 640u << 20, LARGEST_FRAME = 140u << 20;
-constexpr int BATCHES = 7, MOST_LAUNCHES = 200, TAPS = 64;
+constexpr int BATCHES = 7, MOST_LAUNCHES = 200, TAPS = 64, FLAT_VALUE = 77;
 constexpr float BATCH_MICROSECONDS = 4000;
 
 [[noreturn]] void
@@ -63,10 +63,12 @@ sample_bytes (const CuvImage &image)
 struct Ring {
   size_t in_size, out_size;
   Frames shape;
+  int inputs;
 
-  Ring (const char *in, const char *out, NppiSize size)
+  Ring (const char *in, const char *out, NppiSize size, int inputs = 1)
       : shape{ pooled_shape (in, size.width, size.height, &in_size),
-          pooled_shape (out, size.width, size.height, &out_size) }
+          pooled_shape (out ? out : in, size.width, size.height, &out_size) },
+        inputs (inputs)
   {
     if (std::max (in_size, out_size) > LARGEST_FRAME)
       fail ("the frame is too large");
@@ -74,8 +76,12 @@ struct Ring {
 
   Frames at (int turn, uint8_t *in, uint8_t *out) const
   {
-    return { placed (shape.in, in + turn % (ARENA / in_size) * in_size),
-      placed (shape.out, out + turn % (ARENA / out_size) * out_size) };
+    auto input = [&] (int index) {
+      return placed (shape.in, in + index % (ARENA / in_size) * in_size);
+    };
+
+    return { input (inputs * turn), placed (shape.out, out + turn % (ARENA / out_size) * out_size),
+      input (inputs * turn + inputs - 1) };
   }
 };
 
@@ -91,8 +97,9 @@ public:
     check (cudaEventCreate (&start));
     check (cudaEventCreate (&stop));
     executor = cuv_executor_new_gpu (stream);
-    for (uint8_t **arena : { &in, &out, &spare })
+    for (uint8_t **arena : { &in, &flat, &out, &spare })
       check (cudaMalloc (arena, ARENA));
+    check (cudaMemset (flat, FLAT_VALUE, ARENA));
     std::generate (
         (uint32_t *) noise.data (), (uint32_t *) (noise.data () + LARGEST_FRAME), random);
     for (size_t at = 0; at < ARENA; at += LARGEST_FRAME)
@@ -126,11 +133,13 @@ public:
     std::vector<std::future<void>> checks;
 
     for (const Row &row : rows) {
-      const Ring ring (row.in, row.out, size);
-      std::vector<uint8_t> actual (ring.out_size);
+      const Ring ring (row.in, row.out, size, row.inputs);
+      std::vector<uint8_t> actual (row.out ? ring.out_size : RESULT_BYTES);
 
       run_ours (row, ring.at (0, in, out));
-      check (cudaMemcpy (actual.data (), out, ring.out_size, cudaMemcpyDeviceToHost));
+      check (cudaStreamSynchronize (stream));
+      check (cudaMemcpy (actual.data (), row.out ? out : cuv_results (executor, RESULT_BYTES),
+          actual.size (), cudaMemcpyDefault));
       checks.push_back (
           std::async (std::launch::async, &Bench::compare, this, row, ring, std::move (actual)));
     }
@@ -138,10 +147,13 @@ public:
 
   void print_row (const Row &row, NppiSize size)
   {
-    const Ring ring (row.in, row.out, size);
-    const size_t words =
-        (sample_bytes (ring.shape.in) + sample_bytes (ring.shape.out)) / 2 / sizeof (uint4);
-    const float ours = microseconds ([&] (int turn) { run_ours (row, ring.at (turn, in, out)); });
+    const Ring ring (row.in, row.out, size, row.inputs);
+    const size_t words = (row.inputs * sample_bytes (ring.shape.in) +
+                             (row.out ? sample_bytes (ring.shape.out) : 0)) /
+        2 / sizeof (uint4);
+    uint8_t *input = row.flat ? flat : in;
+    const float ours =
+        microseconds ([&] (int turn) { run_ours (row, ring.at (turn, input, out)); });
     const float copy = microseconds ([&] (int turn) {
       const size_t at = turn % (ARENA / sizeof (uint4) / words) * words;
 
@@ -152,8 +164,8 @@ public:
     float npp = INFINITY;
 
     for (const NppWay &way : row.npp)
-      npp =
-          std::min (npp, microseconds ([&] (int turn) { run_npp (way, ring.at (turn, in, out)); }));
+      npp = std::min (
+          npp, microseconds ([&] (int turn) { run_npp (way, ring.at (turn, input, out)); }));
     printf (
         "{\"name\": \"%s\", \"size\": \"%dx%d\", \"ours\": %.2f, \"copy\": %.2f, \"npp\": %s}\n",
         row.name.c_str (), size.width, size.height, ours, copy,
@@ -188,8 +200,12 @@ private:
     CuvExecutor *cpu = cuv_executor_new_cpu ();
 
     row.ours (cpu, frames);
+    if (!row.out &&
+        !(fabs (row.figure (actual.data ()) / row.figure (cuv_results (cpu, RESULT_BYTES)) - 1) <
+            1e-4))
+      fail (row.name + ": the GPU's result differs from the CPU's");
     cuv_executor_free (cpu);
-    for (int p = 0; p < frames.out.n_planes; p++) {
+    for (int p = 0; row.out && p < frames.out.n_planes; p++) {
       const CuvPlane &plane = frames.out.planes[p];
 
       for (int y = 0; y < plane.height; y++) {
@@ -235,7 +251,7 @@ private:
   cudaStream_t stream;
   cudaEvent_t start, stop;
   CuvExecutor *executor;
-  uint8_t *in, *out, *spare;
+  uint8_t *in, *flat, *out, *spare;
 };
 
 } // namespace
@@ -247,9 +263,10 @@ main (int argc, char **argv)
     fail ("expected a pattern of names, and sizes such as 3840x2160");
 
   std::vector<Row> rows;
-  for (const Row &row : kernel_rows ())
-    if (std::regex_search (row.name, std::regex (argv[1])))
-      rows.push_back (row);
+  for (const std::vector<Row> &group : { filter_rows (), measure_rows () })
+    for (const Row &row : group)
+      if (std::regex_search (row.name, std::regex (argv[1])))
+        rows.push_back (row);
 
   Bench bench;
   bench.print_machine ();

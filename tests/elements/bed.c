@@ -275,6 +275,9 @@ working_line (const CuvElement *element)
   static const char *const lines[] = { "cudacvtcolor format=I420", "cudagaussian sigma=2",
     "cudawarp angle=30 border=replicate" };
 
+  /* The tee feeds the reference first, so that it needs no queue. */
+  if (element->flags & CUV_TAKES_REFERENCE)
+    return "tee ! q.reference it. ! cudaqualityindex metrics=psnr name=q";
   for (gsize i = 0; i < G_N_ELEMENTS (lines); i++)
     if (g_str_has_prefix (lines[i], element->name))
       return lines[i];

@@ -13,7 +13,11 @@ main (int argc, char **argv)
   add_device_tests ();
   add_list_tests ();
   add_negotiation_tests ();
+  add_report_tests ();
+  add_selection_tests ();
   add_settings_tests ();
+  add_side_pad_tests ();
+  add_side_pad_storm_tests ();
   add_stream_tests ();
 
   const int status = g_test_run ();

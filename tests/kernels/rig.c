@@ -160,6 +160,33 @@ rig_unaligned_twin (Rig *rig, const CuvImage *shape)
   return twin_new (rig, shape, FALSE);
 }
 
+void
+rig_weights (Rig *rig, const CuvImage *image, gboolean blend, CuvWeights weights[N_BACKENDS])
+{
+  const double share = (double[]){ 0, 0.01, 0.5, 0.5, 0.99 }[rig_int (rig, 0, 4)];
+  CuvImage shape = { .n_planes = 2 };
+
+  for (int p = 0; p < shape.n_planes; p++) {
+    const CuvPlane *like = &image->planes[p ? image->n_planes - 1 : 0];
+
+    shape.planes[p] = cuv_plane_shape (like->width, like->height, 1, CUV_U8);
+  }
+
+  Twin *twin = rig_twin (rig, &shape);
+  for (int p = 0; p < shape.n_planes; p++) {
+    const CuvPlane *plane = &twin->on[CPU].planes[p];
+
+    for (int y = 0; y < plane->height; y++)
+      for (int x = 0; x < plane->width; x++)
+        cuv_plane_row (plane, y)[x] = rig_real (rig, 0, 1) >= share ? 0 :
+            blend                                                   ? rig_int (rig, 1, UINT8_MAX) :
+                                                                      UINT8_MAX;
+    for (Backend b = CPU; b < N_BACKENDS; b++)
+      weights[b].planes[p] = twin->on[b].planes[p];
+  }
+  rig_upload (twin);
+}
+
 CuvImage
 rig_download (Rig *rig, Twin *twin)
 {

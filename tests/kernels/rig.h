@@ -41,6 +41,9 @@ Twin *rig_twin_of (Rig *rig, const CuvFormat *format);
 /* The same at any stride and offset, and with the steps and byte order of @shape. */
 Twin *rig_unaligned_twin (Rig *rig, const CuvImage *shape);
 
+/* Weights for @image on both backends: sparse, dense or empty, and all 0 or 255 unless @blend. */
+void rig_weights (Rig *rig, const CuvImage *image, gboolean blend, CuvWeights weights[N_BACKENDS]);
+
 /* Copies the CPU's samples, after an edit, to the GPU. */
 void rig_upload (Twin *twin);
 

@@ -4,3 +4,5 @@ void add_core_tests (void);
 void add_color_tests (void);
 void add_filter_tests (void);
 void add_geometry_tests (void);
+void add_measure_tests (void);
+void add_select_tests (void);

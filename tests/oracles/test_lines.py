@@ -7,7 +7,7 @@ from frames import play
 
 
 def first_frames(clip, chain):
-    return play(f"{clip} ! identity eos-after=4 ! {chain} ! {{sink}}")
+    return play(f"{clip} ! imagefreeze num-buffers=1 ! {chain} ! {{sink}}")
 
 
 def test_main_line_matches_opencv(clip):
@@ -39,3 +39,12 @@ def test_birds_eye_view(clip):
         luma[500, 767],
         luma[320, 0],
     ]
+
+
+def test_privacy_blur(clip):
+    [private] = first_frames(clip, "cudagaussian sigma=25 roi=300,100,200,200")
+    [source] = first_frames(clip, "cudavisiondownload")
+    inside = np.zeros((source.height, source.width), bool)
+    inside[100:300, 300:500] = True
+    assert (private.channels[0] == source.channels[0])[~inside].all()
+    assert np.abs(np.diff(private.channels[0][100:300, 300:500])).max() <= 3

@@ -152,7 +152,7 @@ warp (const std::string &name, const char *format, CuvHomography (*map) (int, in
 } // namespace
 
 std::vector<Row>
-kernel_rows ()
+filter_rows ()
 {
   const CuvColorModel rgb = { CUV_FAMILY_RGB }, gray = { CUV_FAMILY_GRAY };
 

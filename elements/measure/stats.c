@@ -1,0 +1,63 @@
+#include "elements/core/element.h"
+#include "elements/measure/fields.h"
+#include "kernels/measure/sums.h"
+
+static void
+add_fields (
+    GstStructure *report, const CuvJob *job, int channel, const CuvStats *stats, double pixels)
+{
+  const CuvFormat *format = job->in_format;
+  const int width = cuv_image_channel (&job->in, MAX (channel, 0)).width;
+  const gboolean found = stats->min_at != INT32_MAX;
+  const double n = stats->count, sum = cuv_moments_sum (&stats->moments, n);
+
+#define FIELD(stem) cuv_field_name (stem, format, channel).text
+  /* clang-format off */
+  gst_structure_set (report,
+      FIELD ("pixels"), G_TYPE_UINT64, (guint64) pixels,
+      FIELD ("nonzero"), G_TYPE_UINT64, (guint64) stats->nonzero,
+      FIELD ("sum"), G_TYPE_DOUBLE, sum,
+      FIELD ("mean"), G_TYPE_DOUBLE, sum / n,
+      FIELD ("stddev"), G_TYPE_DOUBLE, sqrt (cuv_moments_variance (&stats->moments, n)),
+      FIELD ("min"), G_TYPE_DOUBLE, found ? stats->min : NAN,
+      FIELD ("max"), G_TYPE_DOUBLE, found ? stats->max : NAN,
+      FIELD ("min-col"), G_TYPE_INT, found ? stats->min_at % width : -1,
+      FIELD ("min-row"), G_TYPE_INT, found ? stats->min_at / width : -1,
+      FIELD ("max-col"), G_TYPE_INT, found ? stats->max_at % width : -1,
+      FIELD ("max-row"), G_TYPE_INT, found ? stats->max_at / width : -1,
+      FIELD ("norm-l1"), G_TYPE_DOUBLE, stats->absolute,
+      FIELD ("norm-l2"), G_TYPE_DOUBLE, sqrt (cuv_moments_sum_of_squares (&stats->moments, n)),
+      FIELD ("norm-inf"), G_TYPE_DOUBLE, found ? fmax (fabs (stats->min), fabs (stats->max)) : 0.0,
+      NULL);
+  /* clang-format on */
+#undef FIELD
+}
+
+static char *
+measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
+{
+  CuvStats *stats = cuv_results (job->executor, job->in.channels * sizeof (CuvStats));
+
+  if (!stats)
+    return NULL;
+  cuv_stats (job->executor, &job->in, job->weights, stats);
+  if (!cuv_executor_wait (job->executor))
+    return NULL;
+
+  CuvStats overall = stats[0];
+  for (int c = 1; c < cuv_overall_channels (job->in_format); c++)
+    cuv_stats_merge (&overall, &stats[c]);
+  add_fields (report, job, CUV_OVERALL, &overall, stats[0].count);
+  for (int c = 0; c < cuv_named_channels (&job->in); c++)
+    add_fields (report, job, c, &stats[c], stats[c].count);
+  return NULL;
+}
+
+const CuvElement cuv_stats_element = {
+  .name = "cudastats",
+  .title = "CUDA statistics",
+  .category = "Filter/Analyzer/Video",
+  .description = "Reports each frame's sum, mean, deviation, extremes and norms",
+  .flags = CUV_SELECTS | CUV_TAKES_F64,
+  .measure = measure,
+};

@@ -1,0 +1,40 @@
+/* Histograms with even bins. */
+#pragma once
+
+#include "kernels/core/executor.h"
+
+CUV_BEGIN_DECLS
+
+enum { CUV_HISTOGRAM_MAX_BINS = 65536 };
+
+typedef struct {
+  int bins;
+  double lower, upper; /* upper is exclusive */
+} CuvHistogramParams;
+
+/* Writes the bins of each channel in turn to @counts, in cuv_results() memory. Samples outside the
+ * range, NaN, and those with a weight of 0 are not counted. */
+void cuv_histogram (CuvExecutor *executor, const CuvHistogramParams *params, const CuvImage *image,
+    const CuvWeights *weights, uint32_t *counts);
+
+/* Private to the operation. */
+
+typedef struct {
+  CuvHistogramParams params;
+  CuvPlane plane, weights;
+  uint32_t *counts;
+} CuvHistogramJob;
+
+/* -1 for none. Multiplying first keeps it exact for integers. */
+CUV_INLINE int
+cuv_histogram_bin (const CuvHistogramParams *params, double value)
+{
+  if (!(value >= params->lower && value < params->upper))
+    return -1;
+  return cuv_min ((int) ((value - params->lower) * params->bins / (params->upper - params->lower)),
+      params->bins - 1);
+}
+
+void cuv_histogram_gpu (CuvExecutor *executor, const CuvHistogramJob *job);
+
+CUV_END_DECLS

@@ -1,0 +1,58 @@
+/* Reductions in one launch: each block leaves its part, and the last one to do so finishes. */
+#pragma once
+
+#include "kernels/core/launch.cuh"
+
+#include <cub/block/block_reduce.cuh>
+
+/* Whether all other of the @blocks have been here. @arrived is in cuv_tally() memory. */
+__device__ inline bool
+is_last_block (unsigned *arrived, unsigned blocks)
+{
+  __shared__ bool last;
+
+  __threadfence ();
+  __syncthreads ();
+  if (threadIdx.x == 0)
+    last = atomicInc (arrived, blocks - 1) == blocks - 1;
+  __syncthreads ();
+  if (last)
+    __threadfence ();
+  return last;
+}
+
+/* The memory for reduce_grid(), for each layer of a grid. */
+template <class Part> struct GridParts {
+  Part *parts;
+  unsigned *arrived;
+
+  GridParts (CuvExecutor *executor, dim3 grid)
+      : parts ((Part *) cuv_scratch (executor, sizeof (Part) * grid.x * grid.y * grid.z)),
+        arrived ((unsigned *) cuv_tally (executor, sizeof (unsigned) * grid.z))
+  {
+  }
+};
+
+/* Merges the @part of every thread in a layer of the grid into @result, always in the same order,
+ * so that floats come out the same on every run. */
+template <int THREADS, class Part, class Merge>
+__device__ void
+reduce_grid (const GridParts<Part> &memory, Part part, Merge merge, Part *result)
+{
+  using Reduce = cub::BlockReduce<Part, THREADS>;
+  __shared__ typename Reduce::TempStorage storage;
+  const int blocks = gridDim.x * gridDim.y;
+  Part *parts = memory.parts + blockIdx.z * blocks;
+
+  part = Reduce (storage).Reduce (part, merge);
+  if (threadIdx.x == 0)
+    parts[blockIdx.y * gridDim.x + blockIdx.x] = part;
+  if (!is_last_block (memory.arrived + blockIdx.z, blocks))
+    return;
+
+  for (int i = threadIdx.x; i < blocks; i += THREADS)
+    part = i < THREADS ? parts[i] : merge (part, parts[i]);
+  part = Reduce (storage).Reduce (part, merge, min (blocks, THREADS));
+  if (threadIdx.x == 0)
+    *result = part;
+}

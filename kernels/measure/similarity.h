@@ -1,0 +1,69 @@
+/* Structural similarity and the universal quality index, over every window that fits. */
+#pragma once
+
+#include "kernels/core/executor.h"
+
+CUV_BEGIN_DECLS
+
+typedef enum {
+  CUV_WINDOW_UQI = 8,   /* 8×8 pixels of equal weight */
+  CUV_WINDOW_SSIM = 11, /* 11×11 under a Gaussian of sigma 1.5 */
+} CuvWindow;
+
+typedef struct {
+  CuvWindow window;
+  double peak; /* sets SSIM's constants */
+} CuvSimilarityParams;
+
+typedef struct {
+  double sum, count;
+} CuvScoreSum;
+
+/* Writes the sum of the windows' scores for each channel to @results, in cuv_results() memory. A
+ * window counts if its centre, which for 8×8 is pixel (4, 4), has a weight. A factor of a score
+ * that is 0/0 counts as 1. */
+void cuv_similarity (CuvExecutor *executor, const CuvSimilarityParams *params, const CuvImage *a,
+    const CuvImage *b, const CuvWeights *weights, CuvScoreSum *results);
+
+/* Private to the operation.
+ *
+ * With s = a + b and d = a - b, twice a product is (s² - d²) / 2 and a sum of squares (s² + d²)
+ * / 2. So four moments do: the means of s, d, s² and d². */
+
+enum { CUV_WINDOW_MOMENTS = 4 };
+
+typedef struct {
+  CuvWindow window;
+  CuvPlane a, b, weights;       /* a and b are each a cuv_image_channel() */
+  double taps[CUV_WINDOW_SSIM]; /* sum to 1 */
+  double c1, c2;                /* doubled */
+} CuvSimilarityJob;
+
+CUV_INLINE double
+cuv_similarity_factor (double of_sum, double of_difference, double constant)
+{
+  const double denominator = of_sum + of_difference + constant;
+
+  return denominator == 0 ? 1 : (of_sum - of_difference + constant) / denominator;
+}
+
+/* A variance far below the mean square that it came from is rounding error. */
+CUV_INLINE double
+cuv_window_variance (double mean, double mean_square)
+{
+  const double variance = mean_square - mean * mean;
+
+  return variance < 1e-14 * mean_square ? 0 : variance;
+}
+
+CUV_INLINE double
+cuv_window_score (const CuvSimilarityJob *job, const double *moments)
+{
+  return cuv_similarity_factor (moments[0] * moments[0], moments[1] * moments[1], job->c1) *
+      cuv_similarity_factor (cuv_window_variance (moments[0], moments[2]),
+          cuv_window_variance (moments[1], moments[3]), job->c2);
+}
+
+void cuv_similarity_gpu (CuvExecutor *executor, const CuvSimilarityJob *job, CuvScoreSum *result);
+
+CUV_END_DECLS

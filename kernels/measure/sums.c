@@ -1,0 +1,148 @@
+#include "kernels/measure/sums.h"
+
+#include "kernels/core/row.h"
+#include "kernels/measure/pivot.h"
+
+/* A variance this much smaller than the mean square that it came from is rounding error. */
+static const double CANCELLED = 1e-14;
+
+double
+cuv_moments_sum (const CuvMoments *moments, double count)
+{
+  return moments->sum + count * moments->pivot;
+}
+
+double
+cuv_moments_sum_of_squares (const CuvMoments *moments, double count)
+{
+  return isinf (moments->squares) ?
+      INFINITY :
+      moments->squares + moments->pivot * (2 * moments->sum + count * moments->pivot);
+}
+
+static double
+covariance (double products, double sum_a, double sum_b, double count)
+{
+  return (double) (((long double) products * count - (long double) sum_a * sum_b) / count / count);
+}
+
+double
+cuv_moments_variance (const CuvMoments *moments, double count)
+{
+  const double variance = covariance (moments->squares, moments->sum, moments->sum, count);
+
+  return variance < CANCELLED * moments->squares / count ? 0 : variance;
+}
+
+double
+cuv_pair_quality_index (const CuvPairSums *sums)
+{
+  const double n = sums->count, a = cuv_moments_sum (&sums->a, n) / n,
+               b = cuv_moments_sum (&sums->b, n) / n;
+  const double variances = cuv_moments_variance (&sums->a, n) + cuv_moments_variance (&sums->b, n);
+
+  return (a == 0 && b == 0 ? 1 : 2 * a * b / (a * a + b * b)) *
+      (variances == 0 ? 1 :
+                        2 * covariance (sums->products, sums->a.sum, sums->b.sum, n) / variances);
+}
+
+/* Each row is summed apart, which keeps rounding error small. */
+static CuvStats
+stats_cpu (const CuvSumsJob *job, int slot, double *row)
+{
+  const CuvPlane *plane = &job->a;
+  const double pivot = cuv_pivot (plane, &job->weights, slot);
+  CuvStats total = cuv_stats_empty (pivot);
+
+  for (int y = 0; y < plane->height; y++) {
+    const uint8_t *weights = job->weights.data ? cuv_plane_row (&job->weights, y) : NULL;
+    CuvStats line = cuv_stats_empty (pivot);
+
+    cuv_row_read (plane, y, row);
+    for (int x = 0; x < plane->width; x++) {
+      const double value = row[x * plane->slots + slot];
+
+      if (weights && !weights[x])
+        continue;
+      line.count++;
+      line.nonzero += value != 0;
+      line.absolute += fabs (value);
+      line.moments.sum += value - pivot;
+      line.moments.squares += (value - pivot) * (value - pivot);
+      cuv_stats_take_extremes (&line, value, y * plane->width + x, value, y * plane->width + x);
+    }
+    cuv_stats_merge (&total, &line);
+  }
+  return total;
+}
+
+void
+cuv_stats (
+    CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights, CuvStats *results)
+{
+  const int mark = cuv_scratch_mark (executor);
+
+  for (const CuvPlane *plane = image->planes; plane < image->planes + image->n_planes; plane++) {
+    const CuvSumsJob job = { .a = *plane, .weights = cuv_weights_for (weights, plane) };
+    double *row = executor->on_gpu ?
+        NULL :
+        cuv_scratch (executor, sizeof (double) * plane->width * plane->slots);
+
+    if (executor->on_gpu)
+      (plane->type.depth == CUV_U8 ? cuv_stats_bytes_gpu : cuv_stats_gpu) (executor, &job, results);
+    for (int slot = 0; row && slot < plane->slots; slot++)
+      if (plane->channel[slot] != CUV_PADDING)
+        results[plane->channel[slot]] = stats_cpu (&job, slot, row);
+    cuv_scratch_rewind (executor, mark);
+  }
+}
+
+static CuvPairSums
+pair_sums_cpu (const CuvSumsJob *job, int slot, double *rows)
+{
+  const int slots = job->a.slots, width = job->a.width;
+  CuvPairSums total = { .a.pivot = cuv_pivot (&job->a, &job->weights, slot),
+    .b.pivot = cuv_pivot (&job->b, &job->weights, slot) };
+
+  for (int y = 0; y < job->a.height; y++) {
+    const uint8_t *weights = job->weights.data ? cuv_plane_row (&job->weights, y) : NULL;
+    CuvPairSums line = { 0 };
+
+    cuv_row_read (&job->a, y, rows);
+    cuv_row_read (&job->b, y, rows + width * slots);
+    for (int x = 0; x < width; x++) {
+      const double first = rows[x * slots + slot], second = rows[(width + x) * slots + slot];
+      const double a = first - total.a.pivot, b = second - total.b.pivot,
+                   gap = fabs (first - second);
+
+      if (!weights || weights[x])
+        cuv_pair_sums_merge (&line,
+            &(CuvPairSums){ 1, { 0, a, a * a }, { 0, b, b * b }, a * b, gap, gap * gap, gap });
+    }
+    cuv_pair_sums_merge (&total, &line);
+  }
+  return total;
+}
+
+void
+cuv_pair_sums (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
+    const CuvWeights *weights, CuvPairSums *results)
+{
+  const int mark = cuv_scratch_mark (executor);
+
+  for (int p = 0; p < a->n_planes; p++) {
+    const CuvPlane *plane = &a->planes[p];
+    const CuvSumsJob job = { *plane, b->planes[p], cuv_weights_for (weights, plane) };
+    double *rows = executor->on_gpu ?
+        NULL :
+        cuv_scratch (executor, 2 * sizeof (double) * plane->width * plane->slots);
+
+    if (executor->on_gpu)
+      (plane->type.depth == CUV_U8 ? cuv_pair_sums_bytes_gpu : cuv_pair_sums_gpu) (
+          executor, &job, results);
+    for (int slot = 0; rows && slot < plane->slots; slot++)
+      if (plane->channel[slot] != CUV_PADDING)
+        results[plane->channel[slot]] = pair_sums_cpu (&job, slot, rows);
+    cuv_scratch_rewind (executor, mark);
+  }
+}

@@ -1,0 +1,12 @@
+/* Errors and warnings on the bus, each a sentence that starts with the element's name. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* Frees @error. Returns TRUE, and posts nothing, if there is none. */
+gboolean cuv_post_error (gpointer element, GError **error);
+
+void cuv_post_warning (gpointer element, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* The outermost bin around @element, or itself. */
+GstElement *cuv_element_get_top (gpointer element);

@@ -1,0 +1,135 @@
+#include "plugin/report/csv.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <unistd.h>
+
+struct CuvCsv {
+  char *location;
+  int descriptor;
+  off_t length;
+  GString *header, *next_header, *row;
+};
+
+static gboolean
+fail (const char *location, int code, GError **error)
+{
+  const int cause = errno;
+  g_autofree char *name = g_filename_display_name (location);
+
+  g_set_error (error, GST_RESOURCE_ERROR, cause == ENOSPC ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : code,
+      "property \"location\": could not write \"%s\": %s", name, g_strerror (cause));
+  return FALSE;
+}
+
+CuvCsv *
+cuv_csv_open (const char *location, GError **error)
+{
+  /* Opening a pipe that nobody reads would block. Writing may. */
+  const int descriptor =
+      open (location, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+
+  if (descriptor < 0 || fcntl (descriptor, F_SETFL, O_APPEND) < 0) {
+    fail (location, GST_RESOURCE_ERROR_OPEN_WRITE, error);
+    if (descriptor >= 0)
+      close (descriptor);
+    return NULL;
+  }
+
+  CuvCsv *csv = g_new (CuvCsv, 1);
+  *csv = (CuvCsv){ g_strdup (location), descriptor, 0, g_string_new (""), g_string_new (""),
+    g_string_new ("") };
+  return csv;
+}
+
+/* A spreadsheet takes what does not start with a letter for a formula, a number or a date, quoted
+ * or not. An apostrophe in front keeps it text. */
+static void
+append_text (GString *row, const char *text)
+{
+  g_autoptr (GString) cell = g_string_new (text);
+
+  if (!g_unichar_isalpha (g_utf8_get_char_validated (text, -1)))
+    g_string_prepend_c (cell, '\'');
+  g_string_replace (cell, "\"", "\"\"", 0);
+  g_string_append_printf (row, strpbrk (text, "\",;\t\r\n") ? "\"%s\"" : "%s", cell->str);
+}
+
+static void
+append_cell (GString *row, const GValue *value)
+{
+  char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (G_VALUE_HOLDS_STRING (value))
+    append_text (row, g_value_get_string (value));
+  else if (G_VALUE_HOLDS_DOUBLE (value))
+    g_string_append (row,
+        isnan (g_value_get_double (value)) ?
+            "nan" :
+            g_ascii_dtostr (number, sizeof number, g_value_get_double (value)));
+  else if (G_VALUE_HOLDS_INT (value))
+    g_string_append_printf (row, "%d", g_value_get_int (value));
+  else if (g_value_get_uint64 (value) != GST_CLOCK_TIME_NONE)
+    g_string_append_printf (row, "%" G_GUINT64_FORMAT, g_value_get_uint64 (value));
+  g_string_append_c (row, ',');
+}
+
+static void
+format_row (CuvCsv *csv, const GstStructure *fields)
+{
+  g_string_truncate (csv->next_header, 0);
+  g_string_truncate (csv->row, 0);
+  for (int f = 0; f < gst_structure_n_fields (fields); f++) {
+    const char *name = gst_structure_nth_field_name (fields, f);
+    const GValue *value = gst_structure_get_value (fields, name);
+
+    if (!GST_VALUE_HOLDS_ARRAY (value)) {
+      g_string_append_printf (csv->next_header, "%s,", name);
+      append_cell (csv->row, value);
+      continue;
+    }
+    for (guint i = 0; i < gst_value_array_get_size (value); i++) {
+      g_string_append_printf (csv->next_header, "%s-%u,", name, i);
+      append_cell (csv->row, gst_value_array_get_value (value, i));
+    }
+  }
+  csv->next_header->str[csv->next_header->len - 1] = csv->row->str[csv->row->len - 1] = '\n';
+}
+
+gboolean
+cuv_csv_write (CuvCsv *csv, const GstStructure *row, GError **error)
+{
+  format_row (csv, row);
+  if (!g_string_equal (csv->header, csv->next_header))
+    g_string_prepend (csv->row, csv->next_header->str);
+
+  for (gsize done = 0; done < csv->row->len;) {
+    const ssize_t written = write (csv->descriptor, csv->row->str + done, csv->row->len - done);
+
+    if (written < 0 && errno != EINTR) {
+      fail (csv->location, GST_RESOURCE_ERROR_WRITE, error);
+      if (done > 0 && ftruncate (csv->descriptor, csv->length) < 0)
+        g_prefix_error (error, "the last row is cut short: ");
+      return FALSE;
+    }
+    done += MAX (written, 0);
+  }
+  csv->length += (off_t) csv->row->len;
+  g_string_assign (csv->header, csv->next_header->str);
+  return TRUE;
+}
+
+gboolean
+cuv_csv_close (CuvCsv *csv, GError **error)
+{
+  const gboolean closed =
+      close (csv->descriptor) == 0 || fail (csv->location, GST_RESOURCE_ERROR_CLOSE, error);
+
+  g_string_free (csv->header, TRUE);
+  g_string_free (csv->next_header, TRUE);
+  g_string_free (csv->row, TRUE);
+  g_free (csv->location);
+  g_free (csv);
+  return closed;
+}

@@ -1,0 +1,127 @@
+#include "plugin/report/reporter.h"
+
+#include "plugin/messages.h"
+
+enum { COMMON_FIELDS = 4 };
+
+void
+cuv_reporter_register (const CuvElement *element)
+{
+  static const char *no_tags[] = { NULL };
+
+  gst_meta_register_custom (element->name, no_tags, NULL, NULL, NULL);
+}
+
+gboolean
+cuv_reporter_start (CuvReporter *reporter, GstElement *instance, const CuvElement *element,
+    const CuvReportSettings *settings, GError **error)
+{
+  *reporter = (CuvReporter){ instance, element, .state = g_malloc0 (element->state_size),
+    .last_posted = GST_CLOCK_TIME_NONE };
+  if (settings->location)
+    reporter->csv = cuv_csv_open (settings->location, error);
+  return reporter->csv || !settings->location;
+}
+
+gboolean
+cuv_reporter_stop (CuvReporter *reporter, GError **error)
+{
+  g_clear_pointer (&reporter->state, g_free);
+  return !reporter->csv || cuv_csv_close (g_steal_pointer (&reporter->csv), error);
+}
+
+void
+cuv_reporter_flush (CuvReporter *reporter)
+{
+  if (reporter->state)
+    memset (reporter->state, 0, reporter->element->state_size);
+  reporter->last_posted = GST_CLOCK_TIME_NONE;
+}
+
+static GstStructure *
+new_message (const CuvReporter *reporter, const char *name)
+{
+  g_autofree char *instance = gst_element_get_name (reporter->instance);
+  g_autofree char *text = g_utf8_make_valid (instance, -1);
+
+  return gst_structure_new (name, "element", G_TYPE_STRING, text, NULL);
+}
+
+static void
+post (const CuvReporter *reporter, GstStructure *structure)
+{
+  gst_element_post_message (
+      reporter->instance, gst_message_new_element (GST_OBJECT (reporter->instance), structure));
+}
+
+GstStructure *
+cuv_reporter_begin (CuvReporter *reporter, GstBuffer *buffer, const GstSegment *segment)
+{
+  const GstClockTime time = GST_BUFFER_PTS (buffer);
+  const GstClockTime running = segment->format == GST_FORMAT_TIME ?
+      gst_segment_to_running_time (segment, GST_FORMAT_TIME, time) :
+      GST_CLOCK_TIME_NONE;
+  GstStructure *report = new_message (reporter, reporter->element->name);
+
+  gst_structure_set (report, "frame", G_TYPE_UINT64, reporter->frames++, "timestamp", G_TYPE_UINT64,
+      time, "running-time", G_TYPE_UINT64, running, NULL);
+  return report;
+}
+
+static void
+attach (GstBuffer *buffer, const GstStructure *report)
+{
+  GstStructure *fields = gst_custom_meta_get_structure (
+      gst_buffer_add_custom_meta (buffer, gst_structure_get_name (report)));
+
+  for (int f = 0; f < gst_structure_n_fields (report); f++) {
+    const char *name = gst_structure_nth_field_name (report, f);
+
+    gst_structure_set_value (fields, name, gst_structure_get_value (report, name));
+  }
+}
+
+/* Times are cut into slots of one interval, so that rounding in them makes no drift. */
+static gboolean
+is_due (CuvReporter *reporter, GstClockTime interval, const GstStructure *report)
+{
+  GstClockTime now = GST_CLOCK_TIME_NONE;
+
+  gst_structure_get_uint64 (report, "running-time", &now);
+  if (interval && GST_CLOCK_TIME_IS_VALID (now) &&
+      GST_CLOCK_TIME_IS_VALID (reporter->last_posted) &&
+      now / interval == reporter->last_posted / interval)
+    return FALSE;
+  reporter->last_posted = now;
+  return TRUE;
+}
+
+gboolean
+cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings, GstBuffer *buffer,
+    const GstStructure *report, const char *warning, GError **error)
+{
+  if (warning && !reporter->warned)
+    cuv_post_warning (reporter->instance, "%s", warning);
+  reporter->warned |= warning != NULL;
+  if (gst_structure_n_fields (report) == COMMON_FIELDS)
+    return TRUE;
+
+  if (reporter->csv && !cuv_csv_write (reporter->csv, report, error))
+    return FALSE;
+  attach (buffer, report);
+  if (settings->post_messages && is_due (reporter, settings->interval, report))
+    post (reporter, gst_structure_copy (report));
+  return TRUE;
+}
+
+void
+cuv_reporter_summarize (CuvReporter *reporter)
+{
+  if (!reporter->element->summarize)
+    return;
+
+  g_autofree char *name = g_strconcat (reporter->element->name, "-summary", NULL);
+  GstStructure *summary = new_message (reporter, name);
+  reporter->element->summarize (reporter->state, summary);
+  post (reporter, summary);
+}

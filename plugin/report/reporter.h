@@ -1,0 +1,34 @@
+/* Sends a measure's results out as a buffer meta, a bus message and a row of a CSV file. */
+#pragma once
+
+#include "plugin/report/csv.h"
+#include "plugin/settings.h"
+
+typedef struct {
+  GstElement *instance;
+  const CuvElement *element;
+  CuvCsv *csv;
+  gpointer state; /* the element's */
+  guint64 frames;
+  GstClockTime last_posted;
+  gboolean warned;
+} CuvReporter;
+
+/* Registers the custom meta that is named after @element. */
+void cuv_reporter_register (const CuvElement *element);
+
+gboolean cuv_reporter_start (CuvReporter *reporter, GstElement *instance, const CuvElement *element,
+    const CuvReportSettings *settings, GError **error);
+gboolean cuv_reporter_stop (CuvReporter *reporter, GError **error);
+void cuv_reporter_flush (CuvReporter *reporter);
+
+/* A report with the fields that all have. */
+GstStructure *cuv_reporter_begin (
+    CuvReporter *reporter, GstBuffer *buffer, const GstSegment *segment);
+
+/* Sends @report, if the element has added to it, and posts the first @warning. @buffer is writable.
+ */
+gboolean cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings,
+    GstBuffer *buffer, const GstStructure *report, const char *warning, GError **error);
+
+void cuv_reporter_summarize (CuvReporter *reporter);

@@ -1,0 +1,21 @@
+/* What is selected in a frame, and running a filter on that alone. */
+#pragma once
+
+#include "kernels/select/selection.h"
+#include "plugin/settings.h"
+
+/* Whether anything but the whole frame may be selected. */
+gboolean cuv_selection_is_set (const CuvSelectionSettings *settings, gboolean has_mask);
+
+/* The selection of @buffer, so far without a mask. Its boxes are kept in @boxes. */
+CuvSelection cuv_selection_of (const CuvSelectionSettings *settings, GstBuffer *buffer,
+    const CuvFormat *format, GArray *boxes);
+
+/* @image is plain. */
+gboolean cuv_selection_set_mask (CuvSelection *selection, const CuvSelectionSettings *settings,
+    const CuvImage *image, const CuvFormat *format, GError **error);
+
+/* Runs process() where it is needed, and fills all of the job's output with its mix with the input.
+ */
+void cuv_selection_filter (const CuvSelection *selection, const CuvElement *element,
+    gconstpointer settings, const CuvJob *job);

@@ -1,0 +1,280 @@
+/* The element's end: the life of the pads, and the main thread's wait. */
+#include "plugin/side/pads.h"
+
+#include "plugin/messages.h"
+
+const char *const cuv_side_names[CUV_N_SIDES] = { "mask", "reference" };
+
+gboolean
+cuv_element_has_side (const CuvElement *element, CuvSideId id)
+{
+  return (element->flags & (id == CUV_SIDE_MASK ? CUV_SELECTS : CUV_TAKES_REFERENCE)) != 0;
+}
+
+CuvSideRule
+cuv_side_rule (const CuvSide *side)
+{
+  if (side->id == CUV_SIDE_MASK)
+    return CUV_HOLD;
+  return side->owner->settings.pairing == CUV_PAIR_IN_ORDER ? CUV_MATCH_IN_ORDER : CUV_MATCH_TIME;
+}
+
+static void
+side_reset (CuvSide *side)
+{
+  cuv_side_queue_clear (&side->queue);
+  gst_clear_caps (&side->caps);
+  gst_segment_init (&side->segment, GST_FORMAT_UNDEFINED);
+  side->stamper = (CuvStamper){ 0 };
+  side->flushing = side->stalled = FALSE;
+}
+
+static void
+unlock_changed (CuvSides *sides)
+{
+  g_cond_broadcast (&sides->changed);
+  g_mutex_unlock (&sides->lock);
+}
+
+void
+cuv_sides_init (CuvSides *sides, GstElement *element, const CuvElement *descriptor,
+    GstPad *main_pad, GstPad *srcpad)
+{
+  *sides = (CuvSides){ element, main_pad, srcpad };
+  g_mutex_init (&sides->lock);
+  g_cond_init (&sides->changed);
+  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+    sides->side[id] = (CuvSide){ sides, id,
+      .expected = id != CUV_SIDE_MASK && cuv_element_has_side (descriptor, id) };
+}
+
+void
+cuv_sides_finalize (CuvSides *sides)
+{
+  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+    side_reset (&sides->side[id]);
+  g_mutex_clear (&sides->lock);
+  g_cond_clear (&sides->changed);
+}
+
+GstPad *
+cuv_sides_request_pad (CuvSides *sides, GstPadTemplate *template)
+{
+  CuvSide *side = sides->side;
+  GstPad *pad = NULL;
+
+  while (!g_str_equal (cuv_side_names[side->id], template->name_template))
+    side++;
+
+  g_mutex_lock (&sides->lock);
+  if (!side->pad) {
+    pad = side->pad = gst_pad_new_from_template (template, template->name_template);
+    side->expected = TRUE;
+    gst_pad_set_element_private (pad, side);
+    cuv_side_install_functions (pad);
+  }
+  g_mutex_unlock (&sides->lock);
+
+  if (pad)
+    gst_element_add_pad (sides->element, pad);
+  return pad;
+}
+
+void
+cuv_sides_release_pad (CuvSides *sides, GstPad *pad)
+{
+  g_autoptr (GstPad) kept = gst_object_ref (pad);
+  CuvSide *side = gst_pad_get_element_private (pad);
+
+  /* For `decodebin ! it.mask`, gst-launch requests the pad, releases it, and requests it again once
+   * the decoder is there. So a mask is given up only if it has been used. */
+  g_mutex_lock (&sides->lock);
+  side->expected = side->id != CUV_SIDE_MASK || !side->has_delivered;
+  side->pad = NULL;
+  side->has_delivered = FALSE;
+  side_reset (side);
+  unlock_changed (sides);
+
+  gst_element_remove_pad (sides->element, kept);
+  gst_pad_set_active (kept, FALSE);
+}
+
+void
+cuv_sides_configure (CuvSides *sides, const CuvSideSettings *settings)
+{
+  g_mutex_lock (&sides->lock);
+  sides->settings = *settings;
+  unlock_changed (sides);
+}
+
+void
+cuv_sides_start (CuvSides *sides, CuvEngine *engine)
+{
+  g_mutex_lock (&sides->lock);
+  sides->engine = engine;
+  sides->main_flushing = sides->main_ended = FALSE;
+  g_mutex_unlock (&sides->lock);
+}
+
+void
+cuv_sides_stop (CuvSides *sides)
+{
+  g_mutex_lock (&sides->lock);
+  sides->engine = NULL;
+  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+    side_reset (&sides->side[id]);
+  unlock_changed (sides);
+}
+
+void
+cuv_sides_main_event (CuvSides *sides, GstEvent *event, const GstSegment *segment)
+{
+  const GstEventType type = GST_EVENT_TYPE (event);
+  GstClockTime until = GST_CLOCK_TIME_NONE, time, duration;
+
+  if (type == GST_EVENT_GAP) {
+    gst_event_parse_gap (event, &time, &duration);
+    const CuvSpan gap = cuv_span_of (segment, time, duration, NULL);
+    until = gap.start + (GST_CLOCK_TIME_IS_VALID (gap.duration) ? gap.duration : 0);
+  }
+
+  g_mutex_lock (&sides->lock);
+  if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
+    sides->main_flushing = type == GST_EVENT_FLUSH_START;
+  if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP ||
+      type == GST_EVENT_STREAM_START || type == GST_EVENT_EOS)
+    sides->main_ended = type == GST_EVENT_EOS;
+  if (type == GST_EVENT_EOS || GST_CLOCK_TIME_IS_VALID (until))
+    for (CuvSide *side = sides->side; side < sides->side + CUV_N_SIDES; side++)
+      cuv_side_queue_skip (&side->queue, cuv_side_rule (side), until);
+  unlock_changed (sides);
+}
+
+/* Until all inputs have moved, one of them is at the old time, so nothing is paired. */
+gboolean
+cuv_sides_seek (CuvSides *sides, GstEvent *event)
+{
+  GstPad *pads[CUV_N_SIDES];
+
+  g_mutex_lock (&sides->lock);
+  sides->seeks++;
+  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+    pads[id] = sides->side[id].pad ? gst_object_ref (sides->side[id].pad) : NULL;
+  g_mutex_unlock (&sides->lock);
+
+  const gboolean moved = gst_pad_push_event (sides->main_pad, gst_event_ref (event));
+  for (CuvSideId id = 0; id < CUV_N_SIDES; id++) {
+    if (moved && pads[id])
+      gst_pad_push_event (pads[id], gst_event_ref (event));
+    gst_clear_object (&pads[id]);
+  }
+  gst_event_unref (event);
+
+  g_mutex_lock (&sides->lock);
+  sides->seeks--;
+  unlock_changed (sides);
+  return moved;
+}
+
+/* Call with the lock, which is let go meanwhile. */
+static gboolean
+any_input_is_live (CuvSides *sides)
+{
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
+  gboolean live = FALSE;
+
+  g_mutex_unlock (&sides->lock);
+  if (gst_pad_query_default (sides->srcpad, GST_OBJECT (sides->element), query))
+    gst_query_parse_latency (query, &live, NULL, NULL);
+  g_mutex_lock (&sides->lock);
+  return live;
+}
+
+/* Call with the lock, which is let go meanwhile. */
+static void
+warn_of_wait (CuvSide *side)
+{
+  const gboolean requested = side->pad != NULL;
+
+  g_mutex_unlock (&side->owner->lock);
+  cuv_post_warning (side->owner->element,
+      requested ?
+          "waiting for a first frame on the \"%s\" pad; each branch of a tee needs a queue" :
+          "waiting for the \"%s\" pad to be requested and linked",
+      cuv_side_names[side->id]);
+  g_mutex_lock (&side->owner->lock);
+}
+
+gboolean
+cuv_sides_wait (CuvSides *sides, gint64 *deadline)
+{
+  if (!deadline || *deadline == G_MAXINT64) {
+    g_cond_wait (&sides->changed, &sides->lock);
+  } else if (!g_cond_wait_until (&sides->changed, &sides->lock, *deadline)) {
+    *deadline = G_MAXINT64;
+    return FALSE;
+  }
+  return TRUE;
+}
+
+/* Call with the lock. */
+static GstFlowReturn
+side_wait_for (CuvSide *side, CuvSpan main)
+{
+  CuvSides *sides = side->owner;
+  const gint64 now = g_get_monotonic_time ();
+  gint64 warning_time = now + CUV_SIDE_PATIENCE,
+         timeout = now + (gint64) (sides->settings.timeout / GST_USECOND);
+
+  while (side->expected) {
+    if (!sides->engine || sides->main_flushing)
+      return GST_FLOW_FLUSHING;
+
+    if (sides->seeks) {
+      cuv_sides_wait (sides, NULL);
+    } else if (!side->queue.delivered) {
+      if (side->queue.ended)
+        return GST_FLOW_ERROR;
+      if (!cuv_sides_wait (sides, &warning_time))
+        warn_of_wait (side);
+    } else {
+      const gboolean settled = cuv_side_queue_advance (&side->queue, cuv_side_rule (side), main);
+
+      /* A stalled side is not waited for again until it has caught up. */
+      g_cond_broadcast (&sides->changed);
+      side->stalled &= !settled;
+      if (settled || side->stalled)
+        break;
+      if (!cuv_sides_wait (sides, &timeout))
+        side->stalled = any_input_is_live (sides);
+    }
+  }
+  return GST_FLOW_OK;
+}
+
+GstFlowReturn
+cuv_sides_pair (
+    CuvSides *sides, GstBuffer *buffer, const GstSegment *segment, CuvSideFrame frames[CUV_N_SIDES])
+{
+  g_autoptr (GstCaps) caps =
+      GST_BUFFER_DURATION_IS_VALID (buffer) ? NULL : gst_pad_get_current_caps (sides->main_pad);
+  const CuvSpan main =
+      cuv_span_of (segment, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer), caps);
+  GstFlowReturn flow = GST_FLOW_OK;
+  GError *error = NULL;
+
+  g_mutex_lock (&sides->lock);
+  sides->main_frames++;
+  for (CuvSide *side = sides->side; side < sides->side + CUV_N_SIDES && flow == GST_FLOW_OK;
+       side++) {
+    flow = side_wait_for (side, main);
+    if (flow == GST_FLOW_OK)
+      frames[side->id] = cuv_side_queue_use (&side->queue, cuv_side_rule (side));
+    else if (flow == GST_FLOW_ERROR)
+      g_set_error (&error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+          "the stream on the \"%s\" pad ended without a frame", cuv_side_names[side->id]);
+  }
+  g_mutex_unlock (&sides->lock);
+  cuv_post_error (sides->element, &error);
+  return flow;
+}

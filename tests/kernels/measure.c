@@ -1,0 +1,173 @@
+#include "kernels/core/sample.h"
+#include "kernels/measure/histogram.h"
+#include "kernels/measure/similarity.h"
+#include "kernels/measure/sums.h"
+#include "tests/kernels/rig.h"
+#include "tests/kernels/suites.h"
+
+typedef struct {
+  CuvFormat format;
+  Twin *a, *b;
+  CuvWeights storage[N_BACKENDS];
+  const CuvWeights *weights[N_BACKENDS];
+  void *results[N_BACKENDS];
+} Case;
+
+/* Keeps @bits of each sample's variation, near the top of its range, where moments cancel. */
+static void
+flatten (Twin *twin, int bits)
+{
+  for (const CuvPlane *plane = twin->on[CPU].planes;
+       plane < twin->on[CPU].planes + twin->on[CPU].n_planes; plane++) {
+    const double top = plane->type.depth == CUV_F32 ? 100 : cuv_sample_highest (plane->type);
+
+    for (int y = 0; y < plane->height; y++)
+      for (int i = 0; i < plane->width * plane->slots; i++)
+        cuv_sample_set (plane->type, cuv_plane_row (plane, y), i,
+            top -
+                ((int) cuv_sample_get (plane->type, cuv_plane_row (plane, y), i) &
+                    ((1 << bits) - 1)));
+  }
+  rig_upload (twin);
+}
+
+static void
+case_init (Case *c, Rig *rig, size_t result_size)
+{
+  *c = (Case){ rig_format (rig) };
+
+  /* Now and then, enough for each thread to go round its loop. */
+  if (rig_int (rig, 0, 59) == 0 && c->format.channels < 4) {
+    c->format.width += 3000;
+    c->format.height += 1500;
+  }
+  c->a = rig_twin_of (rig, &c->format);
+  c->b = rig_twin_of (rig, &c->format);
+  if (rig_int (rig, 0, 2) == 0 && c->format.depth != CUV_S32) {
+    flatten (c->a, rig_int (rig, 0, 2));
+    flatten (c->b, rig_int (rig, 0, 2));
+  }
+
+  const gboolean selects = rig_int (rig, 0, 1);
+  if (selects)
+    rig_weights (rig, &c->a->on[CPU], FALSE, c->storage);
+  for (Backend b = CPU; b < N_BACKENDS; b++) {
+    c->weights[b] = selects ? &c->storage[b] : NULL;
+    c->results[b] = cuv_results (rig->on[b], c->format.channels * result_size);
+    memset (c->results[b], 0xcd, c->format.channels * result_size);
+  }
+}
+
+static void
+finish (Rig *rig, const Case *c, const char *kernel_of_bytes)
+{
+  cuv_executor_wait (rig->on[GPU]);
+  g_assert_cmpstr (cuv_executor_failure (rig->on[GPU]), ==, NULL);
+  if (c->format.depth == CUV_U8 && kernel_of_bytes)
+    rig_assert_kernel (rig, kernel_of_bytes);
+}
+
+#define ASSERT_CLOSE(actual, expected, scale) \
+  g_assert_cmpfloat_with_epsilon (actual, expected, 1e-9 * (scale) + 1e-9)
+
+static void
+stats (Rig *rig)
+{
+  Case c;
+
+  case_init (&c, rig, sizeof (CuvStats));
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_stats (rig->on[b], &c.a->on[b], c.weights[b], c.results[b]);
+  finish (rig, &c, "take 8-bit statistics");
+
+  for (int k = 0; k < c.format.channels; k++) {
+    const CuvStats *want = (CuvStats *) c.results[CPU] + k, *got = (CuvStats *) c.results[GPU] + k;
+    const double n = want->count, squares = cuv_moments_sum_of_squares (&want->moments, n);
+
+    g_assert_cmpfloat (got->count, ==, n);
+    g_assert_cmpfloat (got->nonzero, ==, want->nonzero);
+    g_assert_cmpfloat (got->min, ==, want->min);
+    g_assert_cmpfloat (got->max, ==, want->max);
+    g_assert_cmpint (got->min_at, ==, want->min_at);
+    g_assert_cmpint (got->max_at, ==, want->max_at);
+    ASSERT_CLOSE (got->absolute, want->absolute, c.format.depth == CUV_U8 ? 0 : want->absolute);
+    ASSERT_CLOSE (cuv_moments_sum (&got->moments, n), cuv_moments_sum (&want->moments, n),
+        c.format.depth == CUV_U8 ? 0 : want->absolute);
+    ASSERT_CLOSE (cuv_moments_sum_of_squares (&got->moments, n), squares,
+        c.format.depth == CUV_U8 ? 0 : squares);
+  }
+}
+
+static void
+pair_sums (Rig *rig)
+{
+  Case c;
+
+  case_init (&c, rig, sizeof (CuvPairSums));
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_pair_sums (rig->on[b], &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
+  finish (rig, &c, "compare 8-bit samples");
+
+  for (int k = 0; k < c.format.channels; k++) {
+    const CuvPairSums *want = (CuvPairSums *) c.results[CPU] + k,
+                      *got = (CuvPairSums *) c.results[GPU] + k;
+
+    g_assert_cmpfloat (got->count, ==, want->count);
+    g_assert_cmpfloat (got->worst, ==, want->worst);
+    ASSERT_CLOSE (got->absolute, want->absolute, c.format.depth == CUV_U8 ? 0 : want->absolute);
+    ASSERT_CLOSE (got->squared, want->squared, c.format.depth == CUV_U8 ? 0 : want->squared);
+    if (want->count > 0)
+      g_assert_cmpfloat_with_epsilon (
+          cuv_pair_quality_index (got), cuv_pair_quality_index (want), 1e-5);
+  }
+}
+
+static void
+histogram (Rig *rig)
+{
+  CuvHistogramParams params = { (int[]){
+      1, 7, 256, 256, 1000, CUV_HISTOGRAM_MAX_BINS }[rig_int (rig, 0, 5)] };
+  Case c;
+
+  case_init (&c, rig, params.bins * sizeof (uint32_t));
+  params.lower = rig_int (rig, 0, 1) ? 0 : rig_real (rig, -40, 100);
+  params.upper = params.lower + (double[]){ 90.5, 256, 65536, 1e9 }[rig_int (rig, 0, 3)];
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_histogram (rig->on[b], &params, &c.a->on[b], c.weights[b], c.results[b]);
+  finish (rig, &c, "count 8-bit samples");
+
+  const gsize size = sizeof (uint32_t) * params.bins * c.format.channels;
+  g_assert_cmpmem (c.results[GPU], size, c.results[CPU], size);
+}
+
+static void
+similarity (Rig *rig)
+{
+  CuvSimilarityParams params = { rig_int (rig, 0, 1) ? CUV_WINDOW_SSIM : CUV_WINDOW_UQI };
+  Case c;
+
+  case_init (&c, rig, sizeof (CuvScoreSum));
+  params.peak = c.format.depth == CUV_F32 ? 100 : exp2 (c.a->on[CPU].planes[0].type.bits) - 1;
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_similarity (rig->on[b], &params, &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
+  finish (rig, &c,
+      MIN (c.format.width, c.format.height) >= CUV_WINDOW_SSIM ? "score 8- or 10-bit windows" :
+                                                                 NULL);
+
+  for (int k = 0; k < c.format.channels; k++) {
+    const CuvScoreSum *want = (CuvScoreSum *) c.results[CPU] + k,
+                      *got = (CuvScoreSum *) c.results[GPU] + k;
+
+    g_assert_cmpfloat (got->count, ==, want->count);
+    g_assert_cmpfloat_with_epsilon (got->sum, want->sum, 1e-5 * (want->count + 1));
+  }
+}
+
+void
+add_measure_tests (void)
+{
+  rig_add ("/measure/stats", stats);
+  rig_add ("/measure/pair-sums", pair_sums);
+  rig_add ("/measure/histogram", histogram);
+  rig_add ("/measure/similarity", similarity);
+}
