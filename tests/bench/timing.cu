@@ -87,7 +87,7 @@ struct Ring {
 
 class Bench {
 public:
-  Bench () : noise (LARGEST_FRAME)
+  Bench () : noise (2 * LARGEST_FRAME)
   {
     const std::vector<float> taps (TAPS, 1.f / TAPS);
     std::mt19937 random (1);
@@ -101,10 +101,10 @@ public:
       check (cudaMalloc (arena, ARENA));
     check (cudaMemset (flat, FLAT_VALUE, ARENA));
     std::generate (
-        (uint32_t *) noise.data (), (uint32_t *) (noise.data () + LARGEST_FRAME), random);
-    for (size_t at = 0; at < ARENA; at += LARGEST_FRAME)
+        (uint32_t *) noise.data (), (uint32_t *) (noise.data () + noise.size ()), random);
+    for (size_t at = 0; at < ARENA; at += noise.size ())
       check (cudaMemcpy (
-          in + at, noise.data (), std::min (LARGEST_FRAME, ARENA - at), cudaMemcpyHostToDevice));
+          in + at, noise.data (), std::min (noise.size (), ARENA - at), cudaMemcpyHostToDevice));
     check (cudaMemcpy (
         spare + 2 * LARGEST_FRAME, taps.data (), sizeof (float) * TAPS, cudaMemcpyHostToDevice));
   }

@@ -15,7 +15,7 @@ def read_rows(path):
 
 
 def report(element, frame, **sides):
-    """The fields for one frame, which must come out untouched. Each side is a frame for that pad."""
+    """The fields for one frame, which must come out untouched. A side is a frame for that pad."""
     links = " ".join(f"{{{pad}}} ! it.{pad}" for pad in sides)
     with tempfile.NamedTemporaryFile() as file:
         line = f"{{main}} ! {element} name=it location={file.name} ! {{sink}} {links}"

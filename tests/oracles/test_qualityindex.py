@@ -197,12 +197,16 @@ def test_real_encode_agrees_with_npp(clip, depth, scale, channels):
         for frame in frames
     )
     command = [program, depth, *map(str, (channels, source.width, source.height))]
-    expected = subprocess.run(
-        command, input=encoded.pack() + source.pack(), capture_output=True, check=True
-    ).stdout.split()
     row = report("cudaqualityindex metrics=q", encoded, reference=source)
-    actual = [row[name] for name in (["q"] if channels == 1 else ["q-r", "q-g", "q-b"])]
-    assert actual == pytest.approx([float(value) for value in expected], abs=1e-4)
+
+    # NPP 13.0 divides every channel's covariance by the first channel's variances, which can give
+    # an index above 1. So each channel takes its turn at being first.
+    for c, name in enumerate(["q"] if channels == 1 else ["q-r", "q-g", "q-b"]):
+        data = b"".join(
+            Frame(f.format, f.channels[c:] + f.channels[:c]).pack() for f in (encoded, source)
+        )
+        npp = subprocess.run(command, input=data, capture_output=True, check=True)
+        assert row[name] == pytest.approx(float(npp.stdout.split()[0]), abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -213,7 +217,9 @@ def test_real_encode_agrees_with_npp(clip, depth, scale, channels):
 def test_scoring_an_encoder(clip, tmp_path, codec):
     rows = tmp_path / "q.csv"
     play(
-        f"{clip} ! cudacvtcolor format=I420 ! tee name=t ! queue ! {codec} ! cudaqualityindex name=q metrics=psnr+ssim location={rows} ! {{sink}} t. ! queue ! q.reference"
+        f"{clip} ! cudacvtcolor format=I420 ! tee name=t ! queue ! {codec} ! "
+        f"cudaqualityindex name=q metrics=psnr+ssim location={rows} ! {{sink}} "
+        "t. ! queue ! q.reference"
     )
     scored = read_rows(rows)
     assert [row["frame"] for row in scored] == list(range(100))
