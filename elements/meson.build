@@ -1,6 +1,8 @@
 elements = static_library('elements',
   'color/cvtcolor.c',
   'core/border.c',
+  'core/depth.c',
+  'core/file.c',
   'core/format.c',
   'core/list.c',
   'core/property.c',

@@ -38,7 +38,7 @@ transform_set_property (GObject *object, guint id, const GValue *value, GParamSp
   else
     g_value_copy (value, &self->values[id - PROP_FIRST_OWN]);
   self->device_changed |= id < PROP_FIRST_OWN;
-  self->values_changed |= id >= PROP_FIRST_OWN;
+  self->touched |= id < PROP_FIRST_OWN ? 0 : G_GUINT64_CONSTANT (1) << (id - PROP_FIRST_OWN);
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -120,7 +120,7 @@ static GstPad *
 transform_request_new_pad (
     GstElement *element, GstPadTemplate *template, const char *name, const GstCaps *caps)
 {
-  return cuv_sides_request_pad (&((CuvTransform *) element)->sides, template);
+  return cuv_sides_request_pad (&((CuvTransform *) element)->sides, template, name);
 }
 
 static void
@@ -130,11 +130,17 @@ transform_release_pad (GstElement *element, GstPad *pad)
 }
 
 static void
+transform_reset (CuvTransform *self)
+{
+  g_atomic_int_set (&self->reset_wanted, TRUE);
+}
+
+static void
 transform_finalize (GObject *object)
 {
   CuvTransform *self = (CuvTransform *) object;
 
-  for (guint i = 0; self->properties[i].name; i++)
+  for (guint i = 0; i < self->n_properties; i++)
     g_value_unset (&self->values[i]);
   g_free (self->values);
   cuv_sides_finalize (&self->sides);
@@ -156,6 +162,7 @@ gst_cuda_vision_transform_class_init (GstCudaVisionTransformClass *klass)
   GST_ELEMENT_CLASS (klass)->request_new_pad = transform_request_new_pad;
   GST_ELEMENT_CLASS (klass)->release_pad = transform_release_pad;
   cuv_transform_install_methods (&klass->parent, gst_cuda_vision_transform_parent_class);
+  cuv_flow_install_methods (&klass->parent, gst_cuda_vision_transform_parent_class);
 
   g_object_class_install_property (object_class, PROP_DEVICE_ID,
       g_param_spec_int ("cuda-device-id", "CUDA device", "The GPU to use (-1: any)", -1, G_MAXINT,
@@ -206,9 +213,15 @@ element_class_init (gpointer class_pointer, gpointer descriptor)
   add_pad_template (class_pointer, "sink", GST_PAD_SINK, GST_PAD_ALWAYS, TRUE);
   add_pad_template (
       class_pointer, "src", GST_PAD_SRC, GST_PAD_ALWAYS, !(element->flags & CUV_SYSTEM_OUTPUT));
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
-    if (cuv_element_has_side (element, id))
-      add_pad_template (class_pointer, cuv_side_names[id], GST_PAD_SINK, GST_PAD_REQUEST, TRUE);
+  if (element->flags & CUV_SELECTS)
+    add_pad_template (class_pointer, "mask", GST_PAD_SINK, GST_PAD_REQUEST, TRUE);
+  if (element->input)
+    add_pad_template (
+        class_pointer, cuv_input_name (element->input), GST_PAD_SINK, GST_PAD_REQUEST, TRUE);
+  if (element->flags & CUV_SHOWS_STATE)
+    g_signal_new_class_handler ("reset", G_TYPE_FROM_CLASS (klass),
+        G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (transform_reset), NULL, NULL, NULL,
+        G_TYPE_NONE, 0);
 
   G_OBJECT_CLASS (klass)->set_property = transform_set_property;
   G_OBJECT_CLASS (klass)->get_property = transform_get_property;
@@ -228,6 +241,7 @@ element_init (GTypeInstance *instance, gpointer class_pointer)
 
   self->element = klass->element;
   self->properties = klass->properties;
+  self->n_properties = klass->n_specs;
   cuv_sides_init (
       &self->sides, GST_ELEMENT (self), klass->element, self->parent.sinkpad, self->parent.srcpad);
   self->changes = klass->element->changes ? CUV_CHANGES_SIZE | CUV_CHANGES_TYPE : 0;
@@ -250,9 +264,14 @@ cuv_element_register (GstPlugin *plugin, const CuvElement *element, const char *
   const char *stem = name + strlen (g_str_has_prefix (name, "cudavision") ? "cudavision" : "cuda");
   g_autofree char *type_name = g_strdup_printf ("GstCudaVision%s%c%s",
       g_str_equal (name, element->name) ? "" : "Short", g_ascii_toupper (stem[0]), stem + 1);
+  const GType type =
+      g_type_register_static (gst_cuda_vision_transform_get_type (), type_name, &info, 0);
 
-  if (element->measure)
+  if (cuv_element_reports (element))
     cuv_reporter_register (element);
-  return gst_element_register (plugin, name, GST_RANK_NONE,
-      g_type_register_static (gst_cuda_vision_transform_get_type (), type_name, &info, 0));
+  if (element->flags & CUV_ORIENTS) {
+    g_type_ensure (GST_TYPE_VIDEO_ORIENTATION_METHOD);
+    g_type_add_interface_static (type, GST_TYPE_VIDEO_DIRECTION, &(GInterfaceInfo){ 0 });
+  }
+  return gst_element_register (plugin, name, GST_RANK_NONE, type);
 }

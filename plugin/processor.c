@@ -3,21 +3,31 @@
 #include "kernels/core/copy.h"
 #include "plugin/memory/layout.h"
 #include "plugin/select/selection.h"
-#include "plugin/side/reference.h"
+#include "plugin/side/operand.h"
 
 /* One that is not open has no buffer. */
 typedef struct {
-  CuvFrame in, out, sides[CUV_N_SIDES];
+  CuvFrame in, out, sides[CUV_MAX_SIDES];
 } Frames;
+
+/* What a job points to. */
+typedef struct {
+  CuvSelection selection;
+  gboolean selects;
+  CuvWeights weights;
+  CuvImage inputs[CUV_MAX_INPUTS];
+} Extras;
 
 gboolean
 cuv_processor_start (
     CuvProcessor *processor, const CuvElement *element, GstCudaContext *context, GError **error)
 {
   *processor = (CuvProcessor){ .element = element, .engine = cuv_engine_new (context, error) };
-  if (processor->engine)
-    processor->boxes = g_array_new (FALSE, FALSE, sizeof (CuvRect));
-  return processor->engine != NULL;
+  if (!processor->engine)
+    return FALSE;
+  processor->boxes = g_array_new (FALSE, FALSE, sizeof (CuvRect));
+  processor->state = g_malloc0 (element->state_size);
+  return TRUE;
 }
 
 void
@@ -30,68 +40,135 @@ cuv_processor_stop (CuvProcessor *processor)
   if (cuv_engine_enter (engine, NULL)) {
     cuv_lane_clear (&processor->upload, engine->executor);
     cuv_lane_clear (&processor->download, engine->executor);
-    for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+    for (int id = 0; id < CUV_MAX_SIDES; id++)
       cuv_lane_clear (&processor->side_uploads[id], engine->executor);
     cuv_engine_leave (engine, NULL);
   }
   cuv_engine_free (engine);
   g_array_unref (processor->boxes);
+  g_clear_pointer (&processor->state, g_free);
 }
 
-/* Narrows the job to luma, and carries chroma over if the result has any. */
+void
+cuv_processor_clear_state (CuvProcessor *processor)
+{
+  if (processor->state)
+    memset (processor->state, 0, processor->element->state_size);
+}
+
+/* The planes and slots that process() is to write. */
+static CuvImage
+shape_of_result (const CuvElement *element, const CuvFormats *formats)
+{
+  const CuvImage own = cuv_format_shape (&formats->result);
+
+  if (formats->result.video == formats->in.video ||
+      formats->result.channels != formats->in.channels || (element->flags & CUV_REARRANGES))
+    return own;
+
+  CuvImage shape = cuv_format_shape (&formats->in);
+  for (CuvPlane *plane = shape.planes; plane < shape.planes + shape.n_planes; plane++) {
+    plane->width = own.planes[0].width;
+    plane->height = own.planes[0].height;
+    plane->type = own.planes[0].type;
+  }
+  return shape;
+}
+
+/* Narrows the output to luma, and carries chroma over if it has any. */
 static void
 set_chroma_aside (CuvJob *job, const CuvImage *input)
 {
-  CuvImage chroma = { .n_planes = job->out.n_planes - 1 };
+  if (job->out.n_planes <= 1 || cuv_format_is_matrix (job->out_format))
+    return;
 
+  CuvImage chroma = { .n_planes = job->out.n_planes - 1 };
   memcpy (chroma.planes, job->out.planes + 1, chroma.n_planes * sizeof (CuvPlane));
   cuv_copy (job->executor, input, &chroma);
-  job->in.channels = job->out.channels = job->out.n_planes = 1;
+  job->out.channels = job->out.n_planes = 1;
 }
 
 static void
-filter (const CuvElement *element, const CuvWork *work, const Frames *frames,
-    const CuvSelection *selection, CuvJob *job)
+filter (const CuvElement *element, const CuvWork *work, const Frames *frames, const Extras *extras,
+    CuvJob *job)
 {
-  const gboolean luma_only = (element->flags & CUV_LUMA_ONLY) && cuv_format_is_yuv (job->in_format);
-  const CuvImage canvas = cuv_frame_canvas (&frames->out, job->executor, job->out_format);
+  CuvImage canvas = { 0 };
 
-  job->in = cuv_frame_read (&frames->in, job->executor, luma_only ? 1 : frames->in.image.n_planes);
+  if (work->out) {
+    canvas = shape_of_result (element, work->formats);
+    canvas = cuv_frame_canvas (&frames->out, job->executor, &canvas);
+  }
   job->out = canvas;
-  if (luma_only)
+  if (work->formats->wanted.luma_only)
     set_chroma_aside (job, &frames->in.image);
   if (cuv_executor_failure (job->executor))
     return;
 
-  if (selection)
-    cuv_selection_filter (selection, element, work->settings->own, job);
+  if (extras->selects && !job->weights)
+    cuv_selection_filter (&extras->selection, element, work->settings->own, job);
   else
     element->process (work->settings->own, job);
-  cuv_frame_commit (&frames->out, job->executor, &canvas);
+  if (work->out)
+    cuv_frame_commit (&frames->out, job->executor, &canvas);
 }
 
-static void
-measure (const CuvElement *element, CuvWork *work, const Frames *frames, CuvSelection *selection,
-    CuvJob job)
+static gboolean
+read_selection (CuvProcessor *processor, const CuvWork *work, const Frames *frames, Extras *extras,
+    CuvJob *job, GError **error)
 {
-  CuvImage reference;
-  CuvWeights weights;
+  const CuvElement *element = processor->element;
+  const CuvSelectionSettings *wanted = &work->settings->selection;
+  const int id = element->input == CUV_INPUT_SEEDS ? CUV_SIDE_INPUT : CUV_SIDE_MASK;
+  const gboolean has_mask = id < work->n_sides && frames->sides[id].buffer;
+  CuvSelection *selection = &extras->selection;
 
-  job.in = cuv_frame_read (&frames->in, job.executor, frames->in.image.n_planes);
-  job.frame = work->frame;
-  job.state = work->state;
-  if (frames->sides[CUV_SIDE_REFERENCE].buffer) {
-    reference = cuv_reference_read (&frames->sides[CUV_SIDE_REFERENCE], job.executor, &job.in);
-    job.reference = &reference;
+  extras->selects = (element->flags & CUV_SELECTS) && cuv_selection_is_set (wanted, has_mask);
+  if (!extras->selects && !has_mask && !(element->flags & CUV_TAKES_BOXES))
+    return TRUE;
+
+  *selection = cuv_selection_of (wanted, work->in, job->in_format, processor->boxes);
+  if (has_mask) {
+    const CuvFrame *mask = &frames->sides[id];
+    const CuvImage image = cuv_frame_read (mask, job->executor, mask->image.n_planes);
+
+    if (!cuv_selection_set_mask (selection, wanted, &image, &work->sides[id].format, error))
+      return FALSE;
   }
-  if (selection) {
+
+  job->boxes = selection;
+  job->seeds = has_mask && id == CUV_SIDE_INPUT ? &selection->mask : NULL;
+  if (extras->selects && (element->measure || (element->flags & CUV_SHOWS_STATE))) {
     selection->blend = FALSE;
-    weights = cuv_selection_weigh (
-        job.executor, selection, (CuvRect){ 0, 0, selection->width, selection->height }, &job.in);
-    job.weights = &weights;
+    extras->weights = cuv_selection_weigh (
+        job->executor, selection, (CuvRect){ 0, 0, selection->width, selection->height }, &job->in);
+    job->weights = &extras->weights;
   }
-  if (!cuv_executor_failure (job.executor))
-    work->warning = element->measure (work->settings->own, &job, work->report);
+  return TRUE;
+}
+
+static gboolean
+read_inputs (CuvInputKind kind, const CuvWork *work, const Frames *frames, Extras *extras,
+    CuvJob *job, GError **error)
+{
+  for (int id = CUV_SIDE_INPUT; kind != CUV_INPUT_SEEDS && id < work->n_sides; id++) {
+    const CuvFrame *frame = &frames->sides[id];
+    const CuvSideFrame *side = &work->sides[id];
+
+    if (frame->buffer && (kind == CUV_INPUT_MAP || kind == CUV_INPUT_MANY)) {
+      extras->inputs[job->n_inputs++] =
+          cuv_frame_read (frame, job->executor, frame->image.n_planes);
+      job->inputs = extras->inputs;
+    } else if (frame->buffer) {
+      if (!cuv_operand_check (
+              side->pad, &side->format, job->in_format, kind == CUV_INPUT_REFERENCE, error))
+        return FALSE;
+      extras->inputs[0] = cuv_operand_read (frame, job->executor, &job->in);
+      if (kind == CUV_INPUT_REFERENCE)
+        cuv_image_drop_alpha (extras->inputs);
+      job->operand = extras->inputs;
+    }
+  }
+  return TRUE;
 }
 
 static gboolean
@@ -99,30 +176,29 @@ compute (CuvProcessor *processor, CuvWork *work, const Frames *frames, GError **
 {
   const CuvElement *element = processor->element;
   const CuvFormats *formats = work->formats;
-  const CuvSelectionSettings *wanted = &work->settings->selection;
-  const CuvFrame *mask = &frames->sides[CUV_SIDE_MASK];
-  CuvJob job = { processor->engine->executor, &formats->in, &formats->result };
-  CuvSelection chosen, *selection = NULL;
+  const gboolean filters = element->process &&
+      !((element->flags & CUV_ONLY_CONVERTS) && cuv_format_equal (&formats->in, &formats->result));
+  CuvJob job = { processor->engine->executor, &formats->in, &formats->result,
+    .report = work->report, .frame = work->frame, .state = processor->state,
+    .draining = work->draining };
+  Extras extras;
 
-  if (cuv_selection_is_set (wanted, mask->buffer != NULL)) {
-    chosen = cuv_selection_of (wanted, work->in, &formats->in, processor->boxes);
-    selection = &chosen;
-  }
-  if (selection && mask->buffer) {
-    const CuvImage image = cuv_frame_read (mask, job.executor, mask->image.n_planes);
-
-    if (!cuv_selection_set_mask (
-            selection, wanted, &image, &work->sides[CUV_SIDE_MASK].format, error))
-      return FALSE;
-  }
-
-  if (element->process &&
-      !((element->flags & CUV_ONLY_CONVERTS) && cuv_format_equal (&formats->in, &formats->result)))
-    filter (element, work, frames, selection, &job);
-  else if (work->out)
+  if (!filters && work->out)
     cuv_copy (job.executor, &frames->in.image, &frames->out.image);
-  if (element->measure)
-    measure (element, work, frames, selection, job);
+  if (!filters && !element->measure)
+    return TRUE;
+
+  job.in = cuv_frame_read (
+      &frames->in, job.executor, formats->wanted.luma_only ? 1 : frames->in.image.n_planes);
+  job.in.channels = formats->wanted.luma_only ? 1 : job.in.channels;
+  if (!read_selection (processor, work, frames, &extras, &job, error) ||
+      !read_inputs (element->input, work, frames, &extras, &job, error))
+    return FALSE;
+
+  if (filters)
+    filter (element, work, frames, &extras, &job);
+  else if (!cuv_executor_failure (job.executor))
+    work->warning = element->measure (work->settings->own, &job, work->report);
   return TRUE;
 }
 
@@ -134,7 +210,7 @@ open_frames (CuvProcessor *processor, const CuvWork *work, Frames *frames, GErro
   if (!cuv_frame_open_input (
           &frames->in, engine, &processor->upload, work->in, &work->formats->in, error))
     return FALSE;
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++) {
+  for (int id = 0; id < work->n_sides; id++) {
     const CuvSideFrame *side = &work->sides[id];
     CuvLane *lane = &processor->side_uploads[id];
 
@@ -142,7 +218,7 @@ open_frames (CuvProcessor *processor, const CuvWork *work, Frames *frames, GErro
     if (side->buffer &&
         !cuv_frame_open_input (
             &frames->sides[id], engine, lane, side->buffer, &side->format, error)) {
-      g_prefix_error (error, "on the \"%s\" pad, ", cuv_side_names[id]);
+      g_prefix_error (error, "on the \"%s\" pad, ", side->pad);
       return FALSE;
     }
   }
@@ -154,7 +230,6 @@ open_frames (CuvProcessor *processor, const CuvWork *work, Frames *frames, GErro
 gboolean
 cuv_processor_run (CuvProcessor *processor, CuvWork *work, GError **error)
 {
-  const CuvSideFrame *reference = &work->sides[CUV_SIDE_REFERENCE];
   CuvEngine *engine = processor->engine;
   Frames frames;
 
@@ -164,22 +239,18 @@ cuv_processor_run (CuvProcessor *processor, CuvWork *work, GError **error)
         "expected the buffer's crop meta to have the size that its caps state");
     return FALSE;
   }
-  if (reference->buffer &&
-      !cuv_reference_check (
-          cuv_side_names[CUV_SIDE_REFERENCE], &reference->format, &work->formats->in, error))
-    return FALSE;
   if (!cuv_engine_enter (engine, error))
     return FALSE;
 
   frames.in.buffer = frames.out.buffer = NULL;
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+  for (int id = 0; id < work->n_sides; id++)
     frames.sides[id].buffer = NULL;
   const gboolean done =
       open_frames (processor, work, &frames, error) && compute (processor, work, &frames, error);
 
   cuv_frame_close_output (&frames.out, engine);
   cuv_frame_close_input (&frames.in, engine);
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+  for (int id = 0; id < work->n_sides; id++)
     cuv_frame_close_input (&frames.sides[id], engine);
   return cuv_engine_leave (engine, done ? error : NULL) && done;
 }

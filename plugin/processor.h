@@ -9,26 +9,29 @@
 typedef struct {
   const CuvElement *element;
   CuvEngine *engine;
-  CuvLane upload, download, side_uploads[CUV_N_SIDES];
+  CuvLane upload, download, side_uploads[CUV_MAX_SIDES];
   GArray *boxes;
+  gpointer state; /* the element's */
 } CuvProcessor;
 
 typedef struct {
   const CuvSettings *settings;
   const CuvFormats *formats;
-  GstBuffer *in, *out; /* there is no `out` if the input goes on as it is */
-  CuvSideFrame sides[CUV_N_SIDES];
+  GstBuffer *in, *out; /* there is no `out` if the input goes on as it is, or is swallowed */
+  CuvSideFrame *sides;
+  int n_sides;
+  gboolean draining;
 
-  /* For a measure. The caller frees the warning. */
+  /* For an element that reports. The caller frees the warning. */
   GstStructure *report;
   guint64 frame;
-  gpointer state;
   char *warning;
 } CuvWork;
 
 gboolean cuv_processor_start (
     CuvProcessor *processor, const CuvElement *element, GstCudaContext *context, GError **error);
 void cuv_processor_stop (CuvProcessor *processor);
+void cuv_processor_clear_state (CuvProcessor *processor);
 
 gboolean cuv_processor_run (CuvProcessor *processor, CuvWork *work, GError **error);
 

@@ -31,27 +31,54 @@ static const CuvEnum pairing_enum = {
   },
 };
 
+static const CuvEnum operand_source_enum = {
+  "GstCudaVisionOperandSource",
+  (const GEnumValue[]){
+      { CUV_OPERAND_AUTO, "The operand pad if there is one, and else the value", "auto" },
+      { CUV_OPERAND_PREVIOUS, "The frame before", "previous" },
+      { CUV_OPERAND_FIRST, "The first frame", "first" },
+      { 0 },
+  },
+};
+
 #define MAX_PENDING(initial) \
   CUV_INT ("max-pending", sides.max_pending, initial, 1, MOST_PENDING, \
       "How many frames a side pad queues before it blocks")
 
-static const CuvProperty selection_properties[] = {
-  CUV_LIST ("roi", selection.roi, "Boxes to select, as x,y,w,h;..."),
-  CUV_TEXT ("roi-type", selection.roi_type, "The type of region metas to select (*: any)"),
-  CUV_ENUM ("mask-channel", selection.channel, CUV_MASK_GRAY, &mask_channel_enum,
-      "What to read from the mask"),
-  CUV_ENUM (
-      "mask-mode", selection.mode, CUV_MASK_BINARY, &mask_mode_enum, "What the mask's values mean"),
-  CUV_BOOLEAN ("mask-invert", selection.invert, FALSE, "Select all that the mask and boxes do not"),
-  CUV_TIME ("side-timeout", sides.timeout, 200 * GST_MSECOND,
-      "Nanoseconds that a live pipeline waits for a stalled side pad"),
+static const CuvProperty operand_properties[] = {
+  CUV_ENUM ("operand-source", sides.operand_source, CUV_OPERAND_AUTO, &operand_source_enum,
+      "What the second operand is"),
   { 0 },
 };
 
-static const CuvProperty mask_properties[] = { MAX_PENDING (8), { 0 } };
+static const CuvProperty box_properties[] = {
+  CUV_LIST ("roi", selection.roi, "Boxes to select, as x,y,w,h;..."),
+  CUV_TEXT ("roi-type", selection.roi_type, "The type of region metas to select (*: any)"),
+  { 0 },
+};
+
+static const CuvProperty mask_properties[] = {
+  CUV_ENUM ("mask-channel", selection.channel, CUV_MASK_GRAY, &mask_channel_enum,
+      "What to read from the mask"),
+  { 0 },
+};
+
+static const CuvProperty selection_properties[] = {
+  CUV_ENUM (
+      "mask-mode", selection.mode, CUV_MASK_BINARY, &mask_mode_enum, "What the mask's values mean"),
+  CUV_BOOLEAN ("mask-invert", selection.invert, FALSE, "Select all that the mask and boxes do not"),
+  { 0 },
+};
+
+#define SIDE_TIMEOUT \
+  CUV_TIME ("side-timeout", sides.timeout, 200 * GST_MSECOND, \
+      "Nanoseconds that a live pipeline waits for a stalled side pad")
+
+static const CuvProperty side_properties[] = { SIDE_TIMEOUT, MAX_PENDING (8), { 0 } };
 
 /* A reference runs ahead by an encoder's delay. */
 static const CuvProperty reference_properties[] = {
+  SIDE_TIMEOUT,
   MAX_PENDING (128),
   CUV_ENUM ("pairing", sides.pairing, CUV_PAIR_BY_TIME, &pairing_enum,
       "Which reference frame goes with a frame"),
@@ -81,15 +108,22 @@ append_properties (GArray *all, const CuvProperty *properties, gsize offset)
 CuvProperty *
 cuv_properties_new (const CuvElement *element, guint *count)
 {
+  const gboolean selects = (element->flags & CUV_SELECTS) != 0;
   GArray *all = g_array_new (TRUE, TRUE, sizeof (CuvProperty));
 
   append_properties (all, element->properties, offsetof (CuvSettings, own));
-  if (element->flags & CUV_SELECTS) {
+  if (element->flags & CUV_LOOKS_BACK)
+    append_properties (all, operand_properties, 0);
+  if (selects || (element->flags & CUV_TAKES_BOXES))
+    append_properties (all, box_properties, 0);
+  if (selects || element->input == CUV_INPUT_SEEDS)
+    append_properties (all, mask_properties, 0);
+  if (selects)
     append_properties (all, selection_properties, 0);
+  if (selects || element->input)
     append_properties (
-        all, element->flags & CUV_TAKES_REFERENCE ? reference_properties : mask_properties, 0);
-  }
-  if (element->measure)
+        all, element->input == CUV_INPUT_REFERENCE ? reference_properties : side_properties, 0);
+  if (cuv_element_reports (element))
     append_properties (all, report_properties, 0);
   *count = all->len;
   return (CuvProperty *) g_array_free (all, FALSE);
@@ -139,6 +173,18 @@ cuv_property_spec_new (const CuvProperty *property)
 }
 
 static gboolean
+read_file (
+    const CuvProperty *property, const char *path, CuvFile *loaded, CuvFile **file, GError **error)
+{
+  if (!path || !*path)
+    return TRUE;
+  *file = loaded && g_str_equal (loaded->path, path) ?
+      cuv_file_ref (loaded) :
+      cuv_file_load (property->file_type, path, property->name, error);
+  return *file != NULL;
+}
+
+static gboolean
 read_value (const CuvProperty *property, const GValue *value, gpointer field, GError **error)
 {
   switch (property->kind) {
@@ -183,15 +229,26 @@ check_roi (const CuvList *roi, GError **error)
 }
 
 CuvSettings *
-cuv_settings_new (
-    const CuvElement *element, const CuvProperty *properties, const GValue *values, GError **error)
+cuv_settings_new (const CuvElement *element, const CuvProperty *properties, const GValue *values,
+    const CuvSettings *previous, guint64 touched, GError **error)
 {
   CuvSettings *settings = g_malloc0 (sizeof (CuvSettings) + element->settings_size);
   gboolean good = TRUE;
 
   settings->properties = properties;
-  for (const CuvProperty *property = properties; good && property->name; property++)
-    good = read_value (property, values++, G_STRUCT_MEMBER_P (settings, property->offset), error);
+  for (int i = 0; good && properties[i].name; i++) {
+    const CuvProperty *property = &properties[i];
+    gpointer field = G_STRUCT_MEMBER_P (settings, property->offset);
+
+    if (property->kind == CUV_PROPERTY_FILE)
+      good = read_file (property, g_value_get_string (&values[i]),
+          previous && !(touched >> i & 1) ?
+              G_STRUCT_MEMBER (CuvFile *, previous, property->offset) :
+              NULL,
+          field, error);
+    else
+      good = read_value (property, &values[i], field, error);
+  }
   if (good && check_roi (&settings->selection.roi, error) &&
       (!element->check || element->check (settings->own, error)))
     return settings;
@@ -210,6 +267,8 @@ cuv_settings_free (CuvSettings *settings)
       cuv_list_clear (G_STRUCT_MEMBER_P (settings, property->offset));
     else if (property->kind == CUV_PROPERTY_TEXT)
       g_free (G_STRUCT_MEMBER (char *, settings, property->offset));
+    else if (property->kind == CUV_PROPERTY_FILE)
+      g_clear_pointer (&G_STRUCT_MEMBER (CuvFile *, settings, property->offset), cuv_file_unref);
   }
   g_free (settings);
 }

@@ -7,6 +7,8 @@ typedef enum { CUV_MASK_GRAY, CUV_MASK_ALPHA } CuvMaskChannel;
 typedef enum { CUV_MASK_BINARY, CUV_MASK_BLEND } CuvMaskMode;
 typedef enum { CUV_PAIR_BY_TIME, CUV_PAIR_IN_ORDER } CuvPairing;
 
+typedef enum { CUV_OPERAND_AUTO, CUV_OPERAND_PREVIOUS, CUV_OPERAND_FIRST } CuvOperandSource;
+
 typedef struct {
   CuvList roi;
   char *roi_type;
@@ -19,6 +21,7 @@ typedef struct {
   int max_pending;
   GstClockTime timeout;
   CuvPairing pairing; /* of the reference */
+  CuvOperandSource operand_source;
 } CuvSideSettings;
 
 typedef struct {
@@ -42,7 +45,8 @@ CuvProperty *cuv_properties_new (const CuvElement *element, guint *count);
 
 GParamSpec *cuv_property_spec_new (const CuvProperty *property);
 
-/* Parses and checks @values, one for each of @properties, as a whole. */
-CuvSettings *cuv_settings_new (
-    const CuvElement *element, const CuvProperty *properties, const GValue *values, GError **error);
+/* Parses and checks @values, one for each of @properties, as a whole. Files are taken over from
+ * @previous, which may be NULL, unless the bit for their property is set in @touched. */
+CuvSettings *cuv_settings_new (const CuvElement *element, const CuvProperty *properties,
+    const GValue *values, const CuvSettings *previous, guint64 touched, GError **error);
 void cuv_settings_free (CuvSettings *settings);

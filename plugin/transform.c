@@ -1,18 +1,17 @@
 #include "plugin/transform.h"
 
-#include "plugin/memory/layout.h"
 #include "plugin/messages.h"
-#include "plugin/metas.h"
 #include "plugin/negotiation/caps.h"
+#include "plugin/negotiation/delay.h"
 #include "plugin/negotiation/offer.h"
-#include "plugin/select/regions.h"
 
 static GstBaseTransformClass *parent;
 
 static GstCaps *
-choose_output (CuvTransform *self, CuvFormats *formats, const GstCaps *in_caps, GError **error)
+choose_output (CuvTransform *self, CuvFormats *formats, gconstpointer settings,
+    const GstCaps *in_caps, GError **error)
 {
-  return cuv_choose_output (formats, in_caps, self->parent.srcpad,
+  return cuv_choose_output (formats, self->element, settings, in_caps, self->parent.srcpad,
       self->context && !(self->element->flags & CUV_SYSTEM_OUTPUT), error);
 }
 
@@ -21,18 +20,48 @@ static gboolean
 try_settings (CuvTransform *self, gconstpointer settings, const GstCaps *in_caps, GError **error)
 {
   const CuvResult *current = &self->formats.wanted;
-  CuvFormats formats;
+  CuvFormats formats = self->formats;
 
   if (!cuv_formats_prepare (&formats, self->element, settings, in_caps, error))
     return FALSE;
   if (cuv_format_equal (&formats.wanted.format, &current->format) &&
-      formats.wanted.any_video_format == current->any_video_format)
+      formats.wanted.luma_only == current->luma_only &&
+      formats.wanted.any_video_format == current->any_video_format && !formats.wanted.any_size &&
+      !current->any_size)
     return TRUE;
 
-  g_autoptr (GstCaps) caps = choose_output (self, &formats, in_caps, error);
+  g_autoptr (GstCaps) caps = choose_output (self, &formats, settings, in_caps, error);
   if (caps)
     gst_base_transform_reconfigure_src (&self->parent);
   return caps != NULL;
+}
+
+/* The values are copied first, since reading a file takes too long for the lock. */
+static CuvSettings *
+read_settings (CuvTransform *self, GError **error)
+{
+  g_autoptr (GArray) values = g_array_sized_new (FALSE, TRUE, sizeof (GValue), self->n_properties);
+
+  g_array_set_clear_func (values, (GDestroyNotify) g_value_unset);
+  g_array_set_size (values, self->n_properties);
+  GST_OBJECT_LOCK (self);
+  const guint64 touched = self->touched;
+  self->touched = 0;
+  self->follows_tag = FALSE;
+  for (guint i = 0; i < self->n_properties; i++) {
+    GValue *value = &g_array_index (values, GValue, i);
+
+    g_value_copy (&self->values[i], g_value_init (value, G_VALUE_TYPE (&self->values[i])));
+    if (G_VALUE_HOLDS (value, GST_TYPE_VIDEO_ORIENTATION_METHOD) &&
+        g_value_get_enum (value) == GST_VIDEO_ORIENTATION_AUTO) {
+      g_value_set_enum (value, (int) self->tagged_direction);
+      self->follows_tag = TRUE;
+    }
+  }
+  GST_OBJECT_UNLOCK (self);
+
+  return cuv_settings_new (self->element, self->properties, (const GValue *) values->data,
+      self->settings, touched, error);
 }
 
 /* Puts the properties in force as a whole, if they are good for @in_caps, where given. */
@@ -40,11 +69,7 @@ static gboolean
 take_settings (CuvTransform *self, const GstCaps *in_caps, GError **error)
 {
   const CuvElement *element = self->element;
-
-  GST_OBJECT_LOCK (self);
-  CuvSettings *settings = cuv_settings_new (element, self->properties, self->values, error);
-  self->values_changed = FALSE;
-  GST_OBJECT_UNLOCK (self);
+  CuvSettings *settings = read_settings (self, error);
 
   self->values_refused =
       !settings || (in_caps && !try_settings (self, settings->own, in_caps, error));
@@ -60,14 +85,13 @@ take_settings (CuvTransform *self, const GstCaps *in_caps, GError **error)
   return TRUE;
 }
 
-/* Between frames, or before @new_caps. Bad settings are an error only until frames can flow. */
-static gboolean
-update_settings (CuvTransform *self, GstCaps *new_caps)
+gboolean
+cuv_transform_update_settings (CuvTransform *self, GstCaps *new_caps)
 {
   g_autoptr (GError) error = NULL;
 
   GST_OBJECT_LOCK (self);
-  const gboolean changed = self->values_changed;
+  const gboolean changed = self->touched != 0;
   GST_OBJECT_UNLOCK (self);
   if (!changed && !(new_caps && self->values_refused))
     return TRUE;
@@ -89,12 +113,16 @@ transform_stop (GstBaseTransform *base)
   GError *error = NULL;
 
   cuv_sides_stop (&self->sides);
+  cuv_flow_reset (self);
+  cuv_delay_drop (&self->held_events, GST_EVENT_UNKNOWN);
   cuv_processor_stop (&self->processor);
   cuv_reporter_stop (&self->reporter, &error);
   cuv_post_error (self, &error);
   cuv_settings_free (g_steal_pointer (&self->settings));
   self->negotiated = FALSE;
   self->stamper = (CuvStamper){ 0 };
+  self->formats = (CuvFormats){ 0 };
+  self->tagged_direction = GST_VIDEO_ORIENTATION_IDENTITY;
   return TRUE;
 }
 
@@ -142,7 +170,7 @@ transform_fixate_caps (
 
   gst_caps_unref (offer);
   if (cuv_formats_prepare (&self->formats, self->element, self->settings->own, in_caps, &error))
-    caps = choose_output (self, &self->formats, in_caps, &error);
+    caps = choose_output (self, &self->formats, self->settings->own, in_caps, &error);
   return cuv_post_error (self, &error) ? caps : gst_caps_new_empty ();
 }
 
@@ -190,7 +218,8 @@ transform_query (GstBaseTransform *base, GstPadDirection direction, GstQuery *qu
       return TRUE;
   } else if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION && direction == GST_PAD_SINK &&
       !self->negotiated) {
-    /* imagefreeze asks before it sends caps, which the parent class would refuse. */
+    /* imagefreeze asks before it sends caps, and caps may be held. The parent class would refuse.
+     */
     return transform_propose_allocation (base, NULL, query);
   } else if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC) {
     /* The default asks all inputs. */
@@ -202,37 +231,150 @@ transform_query (GstBaseTransform *base, GstPadDirection direction, GstQuery *qu
   return parent->query (base, direction, query);
 }
 
+gboolean
+cuv_transform_needs_input (const CuvTransform *self)
+{
+  const CuvElement *element = self->element;
+
+  return element->input == CUV_INPUT_REFERENCE ||
+      (element->needs_input && element->needs_input (self->settings->own, &self->arriving));
+}
+
+static gboolean
+forward_event (CuvTransform *self, GstEvent *event)
+{
+  GstCaps *caps;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
+    gst_event_parse_caps (event, &caps);
+    if (!cuv_transform_update_settings (self, caps)) {
+      gst_event_unref (event);
+      return FALSE;
+    }
+  }
+  return parent->sink_event (&self->parent, event);
+}
+
+gboolean
+cuv_transform_release_events (CuvTransform *self)
+{
+  gboolean accepted = TRUE;
+
+  for (GstEvent *event; (event = g_queue_pop_head (&self->held_events));) {
+    const gboolean caps = GST_EVENT_TYPE (event) == GST_EVENT_CAPS;
+
+    if (!accepted)
+      gst_event_unref (event);
+    else if (!forward_event (self, event) && caps)
+      accepted = FALSE;
+  }
+  self->negotiated &= accepted;
+  return accepted;
+}
+
+/* Ends what a filter has made of the old format. Sets @hold if the output needs more than caps. */
+static gboolean
+note_caps (CuvTransform *self, GstEvent *event, gboolean *hold)
+{
+  const CuvElement *element = self->element;
+  GError *error = NULL;
+  CuvFormat format;
+  GstCaps *caps;
+
+  gst_event_parse_caps (event, &caps);
+  if (!cuv_caps_parse (caps, &format, &error))
+    return cuv_post_error (self, &error);
+  if (element->process && !cuv_format_equal (&format, &self->arriving)) {
+    cuv_flow_drain (self);
+    cuv_flow_reset (self);
+  }
+  self->arriving = format;
+
+  if (!self->negotiated && !self->held_events.length && !cuv_transform_update_settings (self, NULL))
+    return FALSE;
+  *hold = (self->follows_tag && !self->negotiated) ||
+      (element->combine &&
+          (cuv_transform_needs_input (self) || cuv_sides_expect_input (&self->sides)));
+  return TRUE;
+}
+
+static void
+set_tagged_direction (CuvTransform *self, GstVideoOrientationMethod direction)
+{
+  GST_OBJECT_LOCK (self);
+  self->touched |= direction == self->tagged_direction ? 0 : G_MAXUINT64;
+  self->tagged_direction = direction;
+  GST_OBJECT_UNLOCK (self);
+}
+
+/* Takes @event, and returns what to send on. A tag that is followed is used up. */
+static GstEvent *
+note_orientation (CuvTransform *self, GstEvent *event)
+{
+  GstVideoOrientationMethod direction;
+  GstTagList *tags;
+
+  gst_event_parse_tag (event, &tags);
+  if (!gst_video_orientation_from_tag (tags, &direction))
+    return event;
+  set_tagged_direction (self, direction);
+  if (!self->follows_tag)
+    return event;
+
+  tags = gst_tag_list_copy (tags);
+  gst_tag_list_add (tags, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, "rotate-0", NULL);
+  gst_event_unref (event);
+  return gst_event_new_tag (tags);
+}
+
+static void
+end_stream (CuvTransform *self)
+{
+  GError *error = NULL;
+
+  /* Caps that no frame has followed cannot be settled yet. After a seek, one may. */
+  cuv_delay_drop (&self->held_events, GST_EVENT_GAP);
+  cuv_flow_drain (self);
+  cuv_processor_drain (&self->processor, &error);
+  if (cuv_post_error (self, &error))
+    cuv_reporter_summarize (&self->reporter, self->processor.state);
+}
+
 static gboolean
 transform_sink_event (GstBaseTransform *base, GstEvent *event)
 {
   CuvTransform *self = (CuvTransform *) base;
-  GError *error = NULL;
-  GstCaps *caps;
+  gboolean hold = FALSE;
 
   cuv_sides_main_event (&self->sides, event, &base->segment);
   switch (GST_EVENT_TYPE (event)) {
   case GST_EVENT_CAPS:
-    gst_event_parse_caps (event, &caps);
-    if (!update_settings (self, caps)) {
+    if (!note_caps (self, event, &hold)) {
       gst_event_unref (event);
       return FALSE;
     }
     break;
   case GST_EVENT_SEGMENT:
     event = cuv_stamper_segment (&self->stamper, event);
+    gst_event_copy_segment (event, &base->segment);
+    break;
+  case GST_EVENT_STREAM_START:
+    set_tagged_direction (self, GST_VIDEO_ORIENTATION_IDENTITY);
+    break;
+  case GST_EVENT_TAG:
+    event = self->element->flags & CUV_ORIENTS ? note_orientation (self, event) : event;
     break;
   case GST_EVENT_FLUSH_STOP:
     cuv_reporter_flush (&self->reporter);
+    cuv_flow_reset (self);
     break;
   case GST_EVENT_EOS:
-    cuv_processor_drain (&self->processor, &error);
-    if (cuv_post_error (self, &error))
-      cuv_reporter_summarize (&self->reporter);
+    end_stream (self);
     break;
   default:
     break;
   }
-  return parent->sink_event (base, event);
+  return cuv_delay_hold (&self->held_events, event, hold) || forward_event (self, event);
 }
 
 static gboolean
@@ -246,122 +388,6 @@ transform_src_event (GstBaseTransform *base, GstEvent *event)
   if (GST_EVENT_TYPE (event) == GST_EVENT_QOS && self->element->measure)
     return gst_pad_push_event (base->sinkpad, event);
   return parent->src_event (base, event);
-}
-
-static GstFlowReturn
-transform_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *buffer)
-{
-  CuvTransform *self = (CuvTransform *) base;
-  GError *error = NULL;
-
-  if (self->negotiated &&
-      !cuv_stamper_stamp (&self->stamper, &buffer, base->sinkpad, &self->formats.in, &error)) {
-    cuv_post_error (self, &error);
-    gst_buffer_unref (buffer);
-    return GST_FLOW_ERROR;
-  }
-
-  if (base->segment.format == GST_FORMAT_TIME) {
-    const GstClockTime time =
-        gst_segment_to_stream_time (&base->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
-
-    if (GST_CLOCK_TIME_IS_VALID (time))
-      gst_object_sync_values (GST_OBJECT (self), time);
-  }
-  if (self->negotiated)
-    update_settings (self, NULL);
-  return parent->submit_input_buffer (base, discont, buffer);
-}
-
-/* This is decided for each buffer, since upstream lays frames out as we allow, not as our peer
- * does. */
-static gboolean
-can_pass_through (CuvTransform *self, GstBuffer *buffer)
-{
-  const CuvFormats *formats = &self->formats;
-  CuvImage image;
-
-  return ((self->element->flags & CUV_ONLY_CONVERTS) || self->element->measure) &&
-      self->same_memory && cuv_format_equal (&formats->in, &formats->out) &&
-      cuv_buffer_locate (buffer, &formats->in, &image, NULL) &&
-      (self->peer_reads_strides || cuv_buffer_has_default_layout (buffer, &formats->in)) &&
-      (self->peer_crops || !gst_buffer_get_video_crop_meta (buffer));
-}
-
-static gboolean
-transform_meta (GstBaseTransform *base, GstBuffer *out, GstMeta *meta, GstBuffer *in)
-{
-  CuvTransform *self = (CuvTransform *) base;
-
-  return cuv_meta_still_holds (meta, in, self->element, &self->formats);
-}
-
-static gboolean
-run (CuvTransform *self, CuvWork *work, GstBuffer *out, GError **error)
-{
-  if (!self->element->measure)
-    return !work->out || cuv_processor_run (&self->processor, work, error);
-
-  work->frame = self->reporter.frames;
-  work->state = self->reporter.state;
-  work->report = cuv_reporter_begin (&self->reporter, work->in, &self->parent.segment);
-  const gboolean done = cuv_processor_run (&self->processor, work, error) &&
-      cuv_reporter_send (
-          &self->reporter, &self->settings->report, out, work->report, work->warning, error);
-  gst_structure_free (work->report);
-  g_free (work->warning);
-  return done;
-}
-
-/* Takes the work's input. */
-static GstFlowReturn
-produce (CuvTransform *self, CuvWork *work, GstBuffer **out)
-{
-  GstFlowReturn flow = GST_FLOW_OK;
-  GError *error = NULL;
-
-  if (can_pass_through (self, work->in)) {
-    work->in = self->element->measure ? gst_buffer_make_writable (work->in) : work->in;
-    *out = work->in;
-  } else {
-    flow = parent->prepare_output_buffer (&self->parent, work->in, out);
-    work->out = *out;
-  }
-
-  if (flow == GST_FLOW_ERROR)
-    g_set_error_literal (&error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
-        "could not allocate an output frame: out of memory");
-  if (flow == GST_FLOW_OK && run (self, work, *out, &error) && self->element->move_box)
-    cuv_regions_move (work->in, *out, self->element, self->settings->own, &self->formats);
-  if (*out != work->in)
-    gst_buffer_unref (work->in);
-  return cuv_post_error (self, &error) ? flow : GST_FLOW_ERROR;
-}
-
-static GstFlowReturn
-transform_generate_output (GstBaseTransform *base, GstBuffer **out)
-{
-  CuvTransform *self = (CuvTransform *) base;
-
-  if (!base->queued_buf)
-    return GST_FLOW_OK;
-
-  CuvWork work = { self->settings, &self->formats, g_steal_pointer (&base->queued_buf) };
-  GstFlowReturn flow = cuv_sides_pair (&self->sides, work.in, &base->segment, work.sides);
-  if (flow == GST_FLOW_OK)
-    flow = produce (self, &work, out);
-  else
-    gst_buffer_unref (work.in);
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
-    gst_clear_buffer (&work.sides[id].buffer);
-  return flow;
-}
-
-/* generate_output() does the work, but without this method the parent class sets up no pool. */
-static GstFlowReturn
-transform_transform (GstBaseTransform *base, GstBuffer *in, GstBuffer *out)
-{
-  g_return_val_if_reached (GST_FLOW_NOT_SUPPORTED);
 }
 
 void
@@ -378,8 +404,4 @@ cuv_transform_install_methods (GstBaseTransformClass *klass, GstBaseTransformCla
   klass->query = transform_query;
   klass->src_event = transform_src_event;
   klass->sink_event = transform_sink_event;
-  klass->submit_input_buffer = transform_submit_input_buffer;
-  klass->generate_output = transform_generate_output;
-  klass->transform = transform_transform;
-  klass->transform_meta = transform_meta;
 }

@@ -1,5 +1,5 @@
-/* The base class of every element. element_type.c has its GObject side, and transform.c its
- * streaming side. */
+/* The base class of every element. element_type.c has its GObject side, transform.c its settings,
+ * negotiation and events, and flow.c the way of a frame through it. */
 #pragma once
 
 #include "plugin/device.h"
@@ -13,11 +13,13 @@ typedef struct {
   GstBaseTransform parent;
   const CuvElement *element;
   const CuvProperty *properties;
+  guint n_properties;
   CuvSides sides;
+  int reset_wanted; /* atomic */
 
   /* Under the object lock. */
-  GValue *values; /* of those properties */
-  gboolean values_changed;
+  GValue *values;  /* of those properties */
+  guint64 touched; /* a bit for each that was set since the settings were taken */
   CuvBackend backend, active_backend;
   int device_id, active_device_id;
   gboolean device_changed;
@@ -28,15 +30,40 @@ typedef struct {
   /* For the streaming thread. */
   CuvSettings *settings;   /* the last good ones */
   gboolean values_refused; /* they may yet suit the next caps */
+  GstVideoOrientationMethod tagged_direction;
+  gboolean follows_tag;
+  GQueue held_events;
+  CuvFormat arriving; /* of the last caps, even if they are held */
   CuvFormats formats;
   gboolean negotiated, same_memory, peer_reads_strides, peer_crops;
   CuvProcessor processor;
   CuvStamper stamper;
   CuvReporter reporter;
+
+  CuvSideFrame paired[CUV_MAX_SIDES]; /* with the frame at hand */
+  CuvSideFrame earlier;               /* the frame that "operand-source" names */
+  GstBuffer *swallowed;               /* the last frame, if its result is still due */
 } CuvTransform;
 
 /* Registers a new type for @element as @name. */
 gboolean cuv_element_register (GstPlugin *plugin, const CuvElement *element, const char *name);
 
+/* Private to the class. */
+
 void cuv_transform_install_methods (
     GstBaseTransformClass *klass, GstBaseTransformClass *parent_class);
+void cuv_flow_install_methods (GstBaseTransformClass *klass, GstBaseTransformClass *parent_class);
+
+/* Puts changed properties in force. Bad ones are an error only until frames can flow. */
+gboolean cuv_transform_update_settings (CuvTransform *self, GstCaps *new_caps);
+
+/* Acts on the events that were held for a frame. False if their caps are refused. */
+gboolean cuv_transform_release_events (CuvTransform *self);
+
+gboolean cuv_transform_needs_input (const CuvTransform *self);
+
+/* Pushes the result of the frames that were swallowed, if there is one. */
+void cuv_flow_drain (CuvTransform *self);
+
+/* Forgets all earlier frames. */
+void cuv_flow_reset (CuvTransform *self);

@@ -71,6 +71,19 @@ print_properties (GType type)
   }
 }
 
+static void
+print_pads (const CuvElement *element)
+{
+  const gboolean selects = (element->flags & CUV_SELECTS) != 0;
+
+  if (element->input || selects)
+    printf ("\n[Request pads](masks.md):");
+  if (element->input)
+    printf (" `%s`%s", cuv_input_name (element->input), selects ? "," : ".\n");
+  if (selects)
+    printf (" `mask`.\n");
+}
+
 static GType
 type_of (const CuvElement *element)
 {
@@ -93,9 +106,7 @@ main (void)
   print_properties (g_type_parent (type_of (cuv_elements[0])));
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
     printf ("\n## %s\n\n%s.\n", (*element)->name, (*element)->description);
-    if ((*element)->flags & CUV_SELECTS)
-      printf ("\nRequest pads: %s[`mask`](masks.md).\n",
-          (*element)->flags & CUV_TAKES_REFERENCE ? "[`reference`](measuring.md), " : "");
+    print_pads (*element);
     print_properties (type_of (*element));
   }
   return 0;

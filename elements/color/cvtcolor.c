@@ -1,4 +1,4 @@
-#include "elements/core/element.h"
+#include "elements/core/depth.h"
 #include "kernels/color/convert.h"
 
 typedef enum { CHROMA_BILINEAR, CHROMA_NEAREST } Chroma;
@@ -31,12 +31,6 @@ static const CuvProperty properties[] = {
   CUV_ENUM ("chroma", chroma, CHROMA_BILINEAR, &chroma_enum, "How subsampled chroma is enlarged"),
   { 0 },
 };
-
-static CuvChanges
-changes (gconstpointer settings)
-{
-  return CUV_CHANGES_TYPE;
-}
 
 static gboolean
 is_picture (const CuvFormat *format)
@@ -90,10 +84,10 @@ const CuvElement cuv_cvtcolor_element = {
   .title = "CUDA colour conversion",
   .category = "Filter/Converter/Video/Colorspace",
   .description = "Converts between video formats, by the matrix, range and chroma site of the caps",
-  .flags = CUV_ONLY_CONVERTS,
+  .flags = CUV_ONLY_CONVERTS | CUV_REARRANGES,
   .settings_size = sizeof (Settings),
   .properties = properties,
-  .changes = changes,
+  .changes = cuv_changes_type,
   .result = result,
   .process = process,
 };

@@ -44,6 +44,7 @@ cuv_format_equal (const CuvFormat *a, const CuvFormat *b)
   return a->video == b->video && a->width == b->width && a->height == b->height &&
       a->depth == b->depth && a->channels == b->channels && a->planar == b->planar &&
       a->colorspace == b->colorspace && a->chroma_site == b->chroma_site &&
+      a->aspect_n == b->aspect_n && a->aspect_d == b->aspect_d &&
       gst_video_colorimetry_is_equal (&a->colorimetry, &b->colorimetry);
 }
 
@@ -101,6 +102,8 @@ cuv_format_as_video (const CuvFormat *format, GstVideoFormat video)
     .planar = info->n_planes > 1,
     .colorimetry = format->colorimetry,
     .chroma_site = format->chroma_site,
+    .aspect_n = format->aspect_n,
+    .aspect_d = format->aspect_d,
   };
 
   if (cuv_format_is_yuv (&result) != cuv_format_is_yuv (format)) {
@@ -121,6 +124,8 @@ cuv_format_as_matrix (const CuvFormat *format)
     .channels = format->channels,
     .planar = format->planar,
     .colorspace = format->colorspace,
+    .aspect_n = 1,
+    .aspect_d = 1,
   };
 }
 
@@ -138,6 +143,8 @@ cuv_format_retype (const CuvFormat *in, CuvDepth depth, int channels)
     .depth = depth,
     .channels = channels,
     .planar = in->planar && channels > 1,
+    .aspect_n = 1,
+    .aspect_d = 1,
   };
 }
 

@@ -27,6 +27,7 @@ typedef struct {
   const char *colorspace;          /* of a matrix: an interned string, or NULL */
   GstVideoColorimetry colorimetry; /* of video: the range, and YUV's matrix, are known */
   GstVideoChromaSite chroma_site;  /* of subsampled video */
+  int aspect_n, aspect_d;          /* of a pixel, in lowest terms: 1/1 for a matrix from caps */
 } CuvFormat;
 
 /* Where the planes of a frame lie in its buffer, as in a GstVideoMeta. A matrix uses the first. */

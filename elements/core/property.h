@@ -1,6 +1,7 @@
 /* Properties as data: each names a field of a settings struct. */
 #pragma once
 
+#include "elements/core/file.h"
 #include "elements/core/list.h"
 
 #include <gst/gst.h>
@@ -14,6 +15,7 @@ typedef enum {
   CUV_PROPERTY_TIME,    /* GstClockTime */
   CUV_PROPERTY_LIST,    /* CuvList, from a string */
   CUV_PROPERTY_TEXT,    /* char *, which is NULL if empty */
+  CUV_PROPERTY_FILE,    /* CuvFile *, from a path, and NULL if that is empty */
 } CuvPropertyKind;
 
 typedef struct {
@@ -28,6 +30,7 @@ typedef struct {
   gsize offset;
   double initial, minimum, maximum;
   const CuvEnum *choices;
+  const CuvFileType *file_type;
   gboolean read_at_start; /* and not again while playing */
 } CuvProperty;
 
@@ -63,6 +66,10 @@ typedef struct {
 #define CUV_LIST(name, field, blurb) \
   { \
     name, blurb, CUV_PROPERTY_LIST, offsetof (Settings, field) \
+  }
+#define CUV_FILE(name, field, type, blurb) \
+  { \
+    name, blurb, CUV_PROPERTY_FILE, offsetof (Settings, field), .file_type = (type) \
   }
 
 /* Sets @error to a sentence on what @property should have been, and returns FALSE. */

@@ -1,4 +1,4 @@
-#include "elements/core/element.h"
+#include "elements/core/depth.h"
 #include "kernels/filter/morphology.h"
 
 enum { CENTRE = -1, DEFAULT_SIZE = 3, MAX_KERNEL = 63, MAX_ITERATIONS = 255 };
@@ -50,7 +50,7 @@ static const CuvProperty properties[] = {
       "The kernel's row that lies on the pixel (-1: half its height, rounded down)"),
   CUV_INT ("iterations", iterations, 1, 1, MAX_ITERATIONS,
       "How often each dilation and erosion is repeated"),
-  CUV_BOOLEAN ("process-alpha", process_alpha, FALSE, "Filter alpha too, instead of keeping it"),
+  CUV_ALPHA_PROPERTY,
   { 0 },
 };
 
@@ -120,8 +120,8 @@ changes (gconstpointer settings)
 static gboolean
 result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
 {
-  if (changes (settings) && cuv_format_is_yuv (in))
-    out->format = cuv_format_retype (in, in->depth, 1);
+  cuv_result_of_filter (
+      out, in, CUV_SAME_DEPTH, changes (settings) ? CUV_YUV_LUMA_ALONE : CUV_YUV_KEEP_CHROMA);
   return TRUE;
 }
 
@@ -150,7 +150,7 @@ const CuvElement cuv_morph_element = {
   .category = "Filter/Effect/Video",
   .description =
       "Dilates, erodes, or combines the two. Of YUV it filters luma, and a difference is grey",
-  .flags = CUV_LUMA_ONLY | CUV_SELECTS,
+  .flags = CUV_SELECTS,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,

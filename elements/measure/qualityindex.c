@@ -142,20 +142,20 @@ measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
   Results *results = cuv_results (job->executor, sizeof (Results));
   CuvImage in = job->in;
 
-  ((Summary *) job->state)->unmatched += !job->reference;
-  if (!job->reference || !results)
+  ((Summary *) job->state)->unmatched += !job->operand;
+  if (!job->operand || !results)
     return NULL;
 
   *results = (Results){ 0 };
   cuv_image_drop_alpha (&in);
   if (self->metrics & (METRIC_Q | METRIC_PSNR | METRIC_NORM))
-    cuv_pair_sums (job->executor, &in, job->reference, job->weights, results->sums);
+    cuv_pair_sums (job->executor, &in, job->operand, job->weights, results->sums);
   if (self->metrics & METRIC_UQI)
-    cuv_similarity (job->executor, &(CuvSimilarityParams){ CUV_WINDOW_UQI }, &in, job->reference,
+    cuv_similarity (job->executor, &(CuvSimilarityParams){ CUV_WINDOW_UQI }, &in, job->operand,
         job->weights, results->uqi);
   if (self->metrics & METRIC_SSIM)
     cuv_similarity (job->executor, &(CuvSimilarityParams){ CUV_WINDOW_SSIM, peak }, &in,
-        job->reference, job->weights, results->ssim);
+        job->operand, job->weights, results->ssim);
   if (!cuv_executor_wait (job->executor))
     return NULL;
 
@@ -204,7 +204,8 @@ const CuvElement cuv_qualityindex_element = {
   .category = "Filter/Analyzer/Video",
   .description =
       "Scores each frame against that of the reference pad, and posts a summary at the end",
-  .flags = CUV_SELECTS | CUV_TAKES_REFERENCE,
+  .flags = CUV_SELECTS,
+  .input = CUV_INPUT_REFERENCE,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,

@@ -27,7 +27,8 @@ struct CuvExecutorPrivate {
   char *failure;
   GArray *scratch;
   int scratch_used;
-  Block results, tally;
+  Block results, tally, kept[CUV_KEPT_BLOCKS];
+  int interrupted;
   Table tables[TABLE_COUNT];
   guint64 table_uses;
 };
@@ -115,6 +116,8 @@ cuv_executor_free (CuvExecutor *executor)
     block_clear (executor, &priv->tables[i].block);
     g_free (priv->tables[i].key);
   }
+  for (int i = 0; i < CUV_KEPT_BLOCKS; i++)
+    block_clear (executor, &priv->kept[i]);
   block_clear (executor, &priv->results);
   block_clear (executor, &priv->tally);
   g_array_unref (priv->scratch);
@@ -147,6 +150,18 @@ cuv_executor_wait (CuvExecutor *executor)
       "finish the work on the GPU");
 }
 
+void
+cuv_executor_interrupt (CuvExecutor *executor, bool interrupted)
+{
+  g_atomic_int_set (&executor->priv->interrupted, interrupted);
+}
+
+bool
+cuv_executor_is_interrupted (const CuvExecutor *executor)
+{
+  return g_atomic_int_get (&executor->priv->interrupted);
+}
+
 int
 cuv_scratch_mark (const CuvExecutor *executor)
 {
@@ -170,13 +185,20 @@ cuv_scratch (CuvExecutor *executor, size_t size)
   return block_reserve (executor, &g_array_index (priv->scratch, Block, index), MAX (size, 1));
 }
 
-bool
-cuv_scratch_plane (CuvExecutor *executor, CuvPlane *plane)
+/* Returns the bytes that it then takes. */
+static size_t
+make_plain (CuvPlane *plane)
 {
   plane->step = cuv_plane_pixel_bytes (plane);
   plane->type.swapped = false;
   plane->stride = cuv_round_up (cuv_plane_padded_bytes (plane), SCRATCH_ROW_ALIGNMENT);
-  plane->data = cuv_scratch (executor, plane->stride * plane->height);
+  return plane->stride * plane->height;
+}
+
+bool
+cuv_scratch_plane (CuvExecutor *executor, CuvPlane *plane)
+{
+  plane->data = cuv_scratch (executor, make_plain (plane));
   return plane->data != NULL;
 }
 
@@ -199,6 +221,35 @@ void *
 cuv_tally (CuvExecutor *executor, size_t size)
 {
   return block_reserve (executor, &executor->priv->tally, size);
+}
+
+void *
+cuv_kept (CuvExecutor *executor, int index, size_t size)
+{
+  return block_reserve (executor, &executor->priv->kept[index], size);
+}
+
+bool
+cuv_kept_plane (CuvExecutor *executor, int index, CuvPlane *plane)
+{
+  plane->data = cuv_kept (executor, index, make_plain (plane));
+  return plane->data != NULL;
+}
+
+bool
+cuv_kept_image (CuvExecutor *executor, int index, CuvImage *image)
+{
+  size_t size = 0;
+
+  for (int p = 0; p < image->n_planes; p++)
+    size += make_plain (&image->planes[p]);
+
+  uint8_t *next = cuv_kept (executor, index, size);
+  for (CuvPlane *plane = image->planes; next && plane < image->planes + image->n_planes; plane++) {
+    plane->data = next;
+    next += plane->stride * plane->height;
+  }
+  return next != NULL;
 }
 
 const void *

@@ -38,6 +38,10 @@ bool cuv_check (CuvExecutor *executor, cudaError_t status, const char *action);
 /* Waits for all that was launched. Returns whether all is still well. */
 bool cuv_executor_wait (CuvExecutor *executor);
 
+/* Any thread may ask a long operation to give up. Its result is then undefined. */
+void cuv_executor_interrupt (CuvExecutor *executor, bool interrupted);
+bool cuv_executor_is_interrupted (const CuvExecutor *executor);
+
 /* Scratch memory is a stack of blocks that grow as needed and are kept, so the same calls for the
  * next frame allocate nothing. Rewinding to a mark gives back the blocks taken since. */
 int cuv_scratch_mark (const CuvExecutor *executor);
@@ -55,6 +59,15 @@ void *cuv_results (CuvExecutor *executor, size_t size);
 
 /* The one block of counters. It holds zeros, and a kernel that uses it leaves it so. */
 void *cuv_tally (CuvExecutor *executor, size_t size);
+
+enum { CUV_KEPT_BLOCKS = 8 };
+
+/* One of the blocks that hold a state from frame to frame. What it held is lost when it grows. */
+void *cuv_kept (CuvExecutor *executor, int index, size_t size);
+
+/* Points @plane or @image, of which only the shape counts, at such a block. */
+bool cuv_kept_plane (CuvExecutor *executor, int index, CuvPlane *plane);
+bool cuv_kept_image (CuvExecutor *executor, int index, CuvImage *image);
 
 /* A read-only table of @size bytes, which @fill computes on the host from @key. Recent tables are
  * kept, and found by @fill and the bytes of @key. NULL on failure. */

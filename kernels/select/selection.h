@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/core/executor.h"
+#include "kernels/core/half.h"
 #include "kernels/core/sample.h"
 
 CUV_BEGIN_DECLS
@@ -47,17 +48,6 @@ typedef struct {
   int n_boxes;
   CuvRect boxes[CUV_PAINT_BOXES]; /* within the weights */
 } CuvPainting;
-
-CUV_INLINE float
-cuv_half_to_float (uint16_t half)
-{
-  const int exponent = half >> 10 & 31, fraction = half & 1023;
-  const float magnitude = exponent == 31 ?
-      (fraction ? NAN : INFINITY) :
-      ldexpf ((float) (exponent ? fraction + 1024 : 2 * fraction), exponent - 25);
-
-  return half >> 15 ? -magnitude : magnitude;
-}
 
 CUV_INLINE float
 cuv_mask_value (const CuvMask *mask, int x, int y)

@@ -137,9 +137,9 @@ serves_as (
 }
 
 CuvImage
-cuv_frame_canvas (const CuvFrame *frame, CuvExecutor *executor, const CuvFormat *result)
+cuv_frame_canvas (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *shape)
 {
-  CuvImage canvas = cuv_format_shape (result);
+  CuvImage canvas = *shape;
 
   for (int p = 0; p < canvas.n_planes; p++) {
     if (serves_as (frame, &frame->image.planes[p], &canvas.planes[p], executor))

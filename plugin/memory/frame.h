@@ -29,7 +29,7 @@ void cuv_frame_close_output (CuvFrame *frame, CuvEngine *engine);
 /* The first @n_planes of an input, copied to scratch memory where they are not plain. */
 CuvImage cuv_frame_read (const CuvFrame *frame, CuvExecutor *executor, int n_planes);
 
-/* Plain planes in the shape of @result: the output's own where they serve, and else scratch memory,
+/* Plain planes in this @shape: the output's own where they serve, and else scratch memory,
  * which cuv_frame_commit() then copies in. */
-CuvImage cuv_frame_canvas (const CuvFrame *frame, CuvExecutor *executor, const CuvFormat *result);
+CuvImage cuv_frame_canvas (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *shape);
 void cuv_frame_commit (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *canvas);

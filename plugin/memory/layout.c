@@ -115,3 +115,40 @@ cuv_buffer_has_default_layout (GstBuffer *buffer, const CuvFormat *format)
   return memcmp (actual.offset, usual.offset, planes * sizeof (gsize)) == 0 &&
       memcmp (actual.stride, usual.stride, planes * sizeof (int)) == 0;
 }
+
+/* Whether the default layout is that of a matrix. */
+static gboolean
+is_dense (const CuvFormat *format)
+{
+  const CuvFormat matrix = cuv_format_as_matrix (format);
+  const CuvImage own = cuv_format_shape (format), dense = cuv_format_shape (&matrix);
+
+  return !cuv_format_is_subsampled (format) &&
+      cuv_planes_hold_the_same (own.planes, dense.planes) && !own.planes[0].type.swapped &&
+      cuv_format_default_layout (format).size == cuv_format_default_layout (&matrix).size;
+}
+
+GstBuffer *
+cuv_buffer_reinterpret (GstBuffer *buffer, const CuvFormat *in, const CuvFormat *out)
+{
+  CuvLayout layout = cuv_format_default_layout (out);
+  CuvImage image;
+
+  if (!is_dense (in) || !is_dense (out) || cuv_format_default_layout (in).size != layout.size ||
+      gst_buffer_get_video_crop_meta (buffer) || !cuv_buffer_locate (buffer, in, &image, NULL) ||
+      !cuv_buffer_has_default_layout (buffer, in))
+    return NULL;
+
+  /* Other plugins read colour frames by what a CUDA memory says of itself. */
+  const gboolean cuda = gst_is_cuda_memory (gst_buffer_peek_memory (buffer, 0));
+  if (cuda ? !cuv_format_is_matrix (out) && out->channels > 1 :
+             gst_buffer_get_size (buffer) != layout.size)
+    return NULL;
+
+  GstBuffer *view = gst_buffer_copy_region (buffer, GST_BUFFER_COPY_MEMORY, 0, -1);
+  gst_buffer_add_parent_buffer_meta (view, buffer);
+  if (cuda && !cuv_format_is_matrix (out))
+    gst_buffer_add_video_meta_full (view, GST_VIDEO_FRAME_FLAG_NONE, out->video, out->width,
+        out->height, 1, layout.offset, layout.stride);
+  return view;
+}

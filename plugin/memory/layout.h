@@ -13,3 +13,7 @@ gboolean cuv_buffer_has_pending_crop (GstBuffer *buffer, const CuvFormat *format
 
 /* Whether a reader that ignores metas would find the same picture. */
 gboolean cuv_buffer_has_default_layout (GstBuffer *buffer, const CuvFormat *format);
+
+/* If the bytes of @buffer, as a frame of @in, are just the samples of a frame of @out in its
+ * default layout, returns a buffer that shares them. Else NULL. */
+GstBuffer *cuv_buffer_reinterpret (GstBuffer *buffer, const CuvFormat *in, const CuvFormat *out);

@@ -44,6 +44,8 @@ parse_matrix (const GstStructure *structure, CuvFormat *format)
   *format = (CuvFormat){
     .planar = g_strcmp0 (gst_structure_get_string (structure, "layout"), "planar") == 0,
     .colorspace = g_intern_string (gst_structure_get_string (structure, "colorspace")),
+    .aspect_n = 1,
+    .aspect_d = 1,
   };
   while (cuv_depth_names[format->depth] && g_strcmp0 (cuv_depth_names[format->depth], depth) != 0)
     format->depth++;
@@ -72,6 +74,8 @@ parse_video (const GstCaps *caps, CuvFormat *format)
     .colorimetry = info.colorimetry,
     /* In 1.22, the info has a guess instead whenever the colorimetry is not stated. */
     .chroma_site = site ? gst_video_chroma_site_from_string (site) : GST_VIDEO_CHROMA_SITE_UNKNOWN,
+    .aspect_n = MAX (info.par_n, 1),
+    .aspect_d = info.par_d,
   };
   *format = cuv_format_as_video (&stated, stated.video);
   for (int i = 0; i < CUV_N_VIDEO_FORMATS; i++)
@@ -110,6 +114,10 @@ describe_video (const CuvFormat *format, GstStructure *structure)
     gst_structure_set (structure, "chroma-site", G_TYPE_STRING, chroma_site, NULL);
   else
     gst_structure_remove_field (structure, "chroma-site");
+  if (format->aspect_n != format->aspect_d ||
+      gst_structure_has_field (structure, "pixel-aspect-ratio"))
+    gst_structure_set (structure, "pixel-aspect-ratio", GST_TYPE_FRACTION, format->aspect_n,
+        format->aspect_d, NULL);
   return structure;
 }
 

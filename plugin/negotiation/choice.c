@@ -8,23 +8,33 @@ typedef struct {
   int loss;
 } Candidate;
 
+static gboolean
+check_depth (const CuvElement *element, CuvDepth depth, GError **error)
+{
+  if ((depth != CUV_F16 || (element->flags & CUV_TAKES_F16)) &&
+      (depth != CUV_F64 || (element->flags & CUV_TAKES_F64)))
+    return TRUE;
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "expected a matrix of u8, u16, s16, s32 or f32, not %s", cuv_depth_names[depth]);
+  return FALSE;
+}
+
 gboolean
 cuv_formats_prepare (CuvFormats *formats, const CuvElement *element, gconstpointer settings,
     const GstCaps *in_caps, GError **error)
 {
-  const CuvFormat *in = &formats->in;
+  CuvFormat all[1 + CUV_MAX_INPUTS];
 
-  if (!cuv_caps_parse (in_caps, &formats->in, error))
+  if (!cuv_caps_parse (in_caps, &formats->in, error) ||
+      !check_depth (element, formats->in.depth, error))
     return FALSE;
-  if ((in->depth == CUV_F16 && !(element->flags & CUV_TAKES_F16)) ||
-      (in->depth == CUV_F64 && !(element->flags & CUV_TAKES_F64))) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "expected a matrix of u8, u16, s16, s32 or f32, not %s", cuv_depth_names[in->depth]);
-    return FALSE;
-  }
 
-  formats->wanted = (CuvResult){ .format = *in };
-  return (!element->result || element->result (settings, in, &formats->wanted, error)) &&
+  all[0] = formats->in;
+  memcpy (all + 1, formats->inputs, formats->n_inputs * sizeof (CuvFormat));
+  formats->wanted = (CuvResult){ .format = formats->in };
+  return (!element->result || element->result (settings, all, &formats->wanted, error)) &&
+      (!element->combine ||
+          element->combine (settings, all, 1 + formats->n_inputs, &formats->wanted, error)) &&
       cuv_format_check_size (&formats->wanted.format, error);
 }
 
@@ -52,12 +62,55 @@ compare_loss (gconstpointer a, gconstpointer b)
   return ((const Candidate *) a)->loss - ((const Candidate *) b)->loss;
 }
 
+/* The value of a field that allows only one, or with @wanted the nearest that it allows. Else 0. */
+static int
+side_in (const GstStructure *structure, const char *field, int wanted)
+{
+  g_autoptr (GstStructure) copy = gst_structure_copy (structure);
+  int side = 0;
+
+  if (wanted)
+    gst_structure_fixate_field_nearest_int (copy, field, wanted);
+  gst_structure_get_int (copy, field, &side);
+  return side;
+}
+
+/* The result at the size that @wish comes closest to leaving it. */
+static CuvFormat
+fit_to (const CuvFormats *formats, const CuvElement *element, gconstpointer settings,
+    const GstStructure *wish)
+{
+  CuvFormat format = formats->wanted.format;
+  int width = side_in (wish, "width", 0), height = side_in (wish, "height", 0);
+
+  for (int round = 0; round < 3; round++) {
+    element->fit (
+        settings, &formats->in, MIN (width, CUV_MAX_SIZE), MIN (height, CUV_MAX_SIZE), &format);
+
+    const int near_width = side_in (wish, "width", format.width),
+              near_height = side_in (wish, "height", format.height);
+    if (near_width && near_width != format.width)
+      width = near_width;
+    else if (near_height && near_height != format.height)
+      height = near_height;
+  }
+  return format;
+}
+
 /* The results that the element could compute, best first. */
 static GArray *
-list_candidates (const CuvResult *wanted)
+list_candidates (const CuvFormats *formats, const CuvElement *element, gconstpointer settings,
+    const GstCaps *peer)
 {
+  const CuvResult *wanted = &formats->wanted;
   GArray *candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
 
+  for (guint i = 0; wanted->any_size && i < gst_caps_get_size (peer); i++) {
+    const CuvFormat format = fit_to (formats, element, settings, gst_caps_get_structure (peer, i));
+
+    if (cuv_format_check_size (&format, NULL))
+      g_array_append_vals (candidates, &(Candidate){ format, -1 }, 1);
+  }
   g_array_append_vals (candidates, &(Candidate){ wanted->format, -1 }, 1);
   for (int i = 0; wanted->any_video_format && i < CUV_N_VIDEO_FORMATS; i++) {
     const CuvFormat format = cuv_format_as_video (&wanted->format, cuv_video_formats[i]);
@@ -97,12 +150,14 @@ prefer_string (GstStructure *structure, const char *field, const char *value)
 
 /* Fixed caps of @format that @peer takes, or NULL. */
 static GstCaps *
-match (const CuvFormat *format, gboolean any_colorimetry, const GstCaps *in_caps, GstCaps *peer)
+match (const CuvFormat *format, const CuvResult *wanted, const GstCaps *in_caps, GstCaps *peer)
 {
   g_autoptr (GstStructure) exact = cuv_caps_describe (format, gst_caps_get_structure (in_caps, 0));
   g_autoptr (GstCaps) ours = gst_caps_new_full (gst_structure_copy (exact), NULL);
 
-  if (any_colorimetry && !gst_caps_can_intersect (ours, peer))
+  if (wanted->any_aspect && !gst_caps_can_intersect (ours, peer))
+    gst_structure_remove_field (gst_caps_get_structure (ours, 0), "pixel-aspect-ratio");
+  if (wanted->any_colorimetry && !gst_caps_can_intersect (ours, peer))
     gst_structure_remove_fields (
         gst_caps_get_structure (ours, 0), "colorimetry", "chroma-site", NULL);
 
@@ -135,7 +190,7 @@ choose_among (CuvFormats *formats, const GArray *candidates, const GstCaps *in_c
       if (as_matrix && (cuv_format_is_subsampled (result) || (i > 0 && cuv_format_is_yuv (result))))
         continue;
 
-      g_autoptr (GstCaps) caps = match (&out, formats->wanted.any_colorimetry, in_caps, peer);
+      g_autoptr (GstCaps) caps = match (&out, &formats->wanted, in_caps, peer);
       if (caps && cuv_caps_parse (caps, &formats->out, NULL)) {
         formats->result = cuv_format_is_matrix (&formats->out) ? *result : formats->out;
         return g_steal_pointer (&caps);
@@ -146,11 +201,11 @@ choose_among (CuvFormats *formats, const GArray *candidates, const GstCaps *in_c
 }
 
 GstCaps *
-cuv_choose_output (
-    CuvFormats *formats, const GstCaps *in_caps, GstPad *srcpad, gboolean cuda, GError **error)
+cuv_choose_output (CuvFormats *formats, const CuvElement *element, gconstpointer settings,
+    const GstCaps *in_caps, GstPad *srcpad, gboolean cuda, GError **error)
 {
   g_autoptr (GstCaps) peer = gst_pad_peer_query_caps (srcpad, NULL);
-  g_autoptr (GArray) candidates = list_candidates (&formats->wanted);
+  g_autoptr (GArray) candidates = list_candidates (formats, element, settings, peer);
 
   for (int in_cuda = cuda; in_cuda >= 0; in_cuda--) {
     g_autoptr (GstCaps) part = peer_in_memory (peer, in_cuda);

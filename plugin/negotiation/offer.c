@@ -52,7 +52,7 @@ add_loosened (
   const gboolean video = gst_structure_has_name (given, CUV_VIDEO_CAPS_NAME);
 
   if (changes & CUV_CHANGES_SIZE)
-    gst_structure_remove_fields (structure, "width", "height", NULL);
+    gst_structure_remove_fields (structure, "width", "height", "pixel-aspect-ratio", NULL);
   if (changes & CUV_CHANGES_TYPE)
     gst_structure_remove_fields (structure, "format", "colorimetry", "chroma-site", "depth",
         "channels", "layout", "colorspace", NULL);

@@ -16,8 +16,7 @@ gboolean
 cuv_reporter_start (CuvReporter *reporter, GstElement *instance, const CuvElement *element,
     const CuvReportSettings *settings, GError **error)
 {
-  *reporter = (CuvReporter){ instance, element, .state = g_malloc0 (element->state_size),
-    .last_posted = GST_CLOCK_TIME_NONE };
+  *reporter = (CuvReporter){ instance, element, .last_posted = GST_CLOCK_TIME_NONE };
   if (settings->location)
     reporter->csv = cuv_csv_open (settings->location, error);
   return reporter->csv || !settings->location;
@@ -26,15 +25,12 @@ cuv_reporter_start (CuvReporter *reporter, GstElement *instance, const CuvElemen
 gboolean
 cuv_reporter_stop (CuvReporter *reporter, GError **error)
 {
-  g_clear_pointer (&reporter->state, g_free);
   return !reporter->csv || cuv_csv_close (g_steal_pointer (&reporter->csv), error);
 }
 
 void
 cuv_reporter_flush (CuvReporter *reporter)
 {
-  if (reporter->state)
-    memset (reporter->state, 0, reporter->element->state_size);
   reporter->last_posted = GST_CLOCK_TIME_NONE;
 }
 
@@ -115,13 +111,13 @@ cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings, Gst
 }
 
 void
-cuv_reporter_summarize (CuvReporter *reporter)
+cuv_reporter_summarize (CuvReporter *reporter, gconstpointer state)
 {
   if (!reporter->element->summarize)
     return;
 
   g_autofree char *name = g_strconcat (reporter->element->name, "-summary", NULL);
   GstStructure *summary = new_message (reporter, name);
-  reporter->element->summarize (reporter->state, summary);
+  reporter->element->summarize (state, summary);
   post (reporter, summary);
 }

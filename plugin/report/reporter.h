@@ -8,7 +8,6 @@ typedef struct {
   GstElement *instance;
   const CuvElement *element;
   CuvCsv *csv;
-  gpointer state; /* the element's */
   guint64 frames;
   GstClockTime last_posted;
   gboolean warned;
@@ -31,4 +30,4 @@ GstStructure *cuv_reporter_begin (
 gboolean cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings,
     GstBuffer *buffer, const GstStructure *report, const char *warning, GError **error);
 
-void cuv_reporter_summarize (CuvReporter *reporter);
+void cuv_reporter_summarize (CuvReporter *reporter, gconstpointer state);

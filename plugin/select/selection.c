@@ -1,6 +1,7 @@
 #include "plugin/select/selection.h"
 
 #include "kernels/core/copy.h"
+#include "kernels/point/recast.h"
 #include "kernels/select/mix.h"
 #include "plugin/select/regions.h"
 
@@ -77,28 +78,35 @@ cuv_selection_filter (const CuvSelection *selection, const CuvElement *element,
 {
   CuvExecutor *executor = job->executor;
   const int mark = cuv_scratch_mark (executor);
-  CuvRect regions[CUV_MAX_REGIONS] = { { 0, 0, selection->width, selection->height } };
-  int count = 1;
+  const CuvSampleType from = job->in.planes[0].type, to = job->out.planes[0].type;
+  const gboolean same_type = from.depth == to.depth && from.shift == to.shift;
+  CuvRect regions[CUV_MAX_REGIONS];
+  const int count =
+      cuv_selection_regions (selection, element->reach ? element->reach (settings) : 0, regions);
 
-  /* The rest of the frame is copied, if its samples are stored alike on both sides. */
-  if (job->in.planes[0].type.shift == job->out.planes[0].type.shift)
-    count =
-        cuv_selection_regions (selection, element->reach ? element->reach (settings) : 0, regions);
-  if (count != 1 || regions[0].width < selection->width || regions[0].height < selection->height)
+  if (!same_type)
+    cuv_recast (executor, NULL, &job->in, &job->out);
+  else if (count != 1 || regions[0].width < selection->width ||
+      regions[0].height < selection->height)
     cuv_copy (executor, &job->in, &job->out);
 
   for (const CuvRect *region = regions; region < regions + count; region++) {
     CuvJob part = *job;
-    CuvImage target = job->out;
+    CuvImage target = job->out, operand;
 
     cuv_image_crop (&part.in, *region);
     cuv_image_crop (&target, *region);
+    if (job->operand) {
+      operand = *job->operand;
+      cuv_image_crop (&operand, *region);
+      part.operand = &operand;
+    }
     const CuvWeights weights = cuv_selection_weigh (executor, selection, *region, &part.in);
     part.weights = &weights;
     part.out = target;
     if (cuv_scratch_image (executor, &part.out)) {
       element->process (settings, &part);
-      cuv_mix (executor, &part.in, &part.out, &weights, &target);
+      cuv_mix (executor, same_type ? &part.in : &target, &part.out, &weights, &target);
     }
     cuv_scratch_rewind (executor, mark);
   }

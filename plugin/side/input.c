@@ -5,8 +5,8 @@
 #include "plugin/negotiation/caps.h"
 
 /* Queued and held frames would starve a pool that cannot grow, such as a camera's. */
-static GstBuffer *
-free_from_bounded_pool (GstBuffer *buffer)
+GstBuffer *
+cuv_buffer_free_from_bounded_pool (GstBuffer *buffer)
 {
   g_autoptr (GstStructure) config = buffer->pool ? gst_buffer_pool_get_config (buffer->pool) : NULL;
   guint max_buffers = 0;
@@ -51,7 +51,7 @@ warn_if_main_is_idle (CuvSide *side)
     cuv_post_warning (sides->element,
         "the \"%s\" pad is blocked with %d frames while \"sink\" gets none; if that branch lags by "
         "more, raise max-pending",
-        cuv_side_names[side->id], pending);
+        side->name, pending);
   }
   g_mutex_lock (&sides->lock);
   return idle;
@@ -83,7 +83,7 @@ side_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
   CuvSides *sides = side->owner;
   GError *error = NULL;
 
-  buffer = free_from_bounded_pool (buffer);
+  buffer = cuv_buffer_free_from_bounded_pool (buffer);
   if (!buffer)
     g_set_error_literal (&error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
         "could not copy a side frame: out of memory");
@@ -97,7 +97,7 @@ side_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
         &side->segment, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer), side->caps);
 
     cuv_side_queue_push (
-        &side->queue, &(CuvSideFrame){ g_steal_pointer (&buffer), side->format, span });
+        &side->queue, &(CuvSideFrame){ g_steal_pointer (&buffer), side->format, span, side->name });
     side->has_delivered = TRUE;
     g_cond_broadcast (&sides->changed);
   }

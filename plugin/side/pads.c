@@ -3,18 +3,10 @@
 
 #include "plugin/messages.h"
 
-const char *const cuv_side_names[CUV_N_SIDES] = { "mask", "reference" };
-
-gboolean
-cuv_element_has_side (const CuvElement *element, CuvSideId id)
-{
-  return (element->flags & (id == CUV_SIDE_MASK ? CUV_SELECTS : CUV_TAKES_REFERENCE)) != 0;
-}
-
 CuvSideRule
 cuv_side_rule (const CuvSide *side)
 {
-  if (side->id == CUV_SIDE_MASK)
+  if (side == &side->owner->side[CUV_SIDE_MASK] || side->owner->kind != CUV_INPUT_REFERENCE)
     return CUV_HOLD;
   return side->owner->settings.pairing == CUV_PAIR_IN_ORDER ? CUV_MATCH_IN_ORDER : CUV_MATCH_TIME;
 }
@@ -40,35 +32,49 @@ void
 cuv_sides_init (CuvSides *sides, GstElement *element, const CuvElement *descriptor,
     GstPad *main_pad, GstPad *srcpad)
 {
-  *sides = (CuvSides){ element, main_pad, srcpad };
+  const CuvInputKind kind = descriptor->input;
+  const int count =
+      kind == CUV_INPUT_MANY ? CUV_MAX_SIDES : CUV_SIDE_INPUT + (kind != CUV_NO_INPUT);
+
+  *sides = (CuvSides){ element, main_pad, srcpad, kind, count, .side = g_new0 (CuvSide, count) };
   g_mutex_init (&sides->lock);
   g_cond_init (&sides->changed);
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
-    sides->side[id] = (CuvSide){ sides, id,
-      .expected = id != CUV_SIDE_MASK && cuv_element_has_side (descriptor, id) };
+  for (int id = 0; id < count; id++) {
+    CuvSide *side = &sides->side[id];
+
+    side->owner = sides;
+    if (id >= CUV_SIDE_INPUT && kind == CUV_INPUT_MANY)
+      g_snprintf (side->name, sizeof side->name, "sink_%d", id - CUV_SIDE_INPUT);
+    else
+      g_strlcpy (
+          side->name, id == CUV_SIDE_MASK ? "mask" : cuv_input_name (kind), sizeof side->name);
+  }
 }
 
 void
 cuv_sides_finalize (CuvSides *sides)
 {
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+  for (int id = 0; id < sides->count; id++)
     side_reset (&sides->side[id]);
+  g_free (sides->side);
   g_mutex_clear (&sides->lock);
   g_cond_clear (&sides->changed);
 }
 
 GstPad *
-cuv_sides_request_pad (CuvSides *sides, GstPadTemplate *template)
+cuv_sides_request_pad (CuvSides *sides, GstPadTemplate *template, const char *name)
 {
-  CuvSide *side = sides->side;
+  const char *wanted = name ? name : template->name_template;
+  const gboolean any_number = g_str_equal (wanted, cuv_input_name (CUV_INPUT_MANY));
   GstPad *pad = NULL;
 
-  while (!g_str_equal (cuv_side_names[side->id], template->name_template))
-    side++;
-
   g_mutex_lock (&sides->lock);
-  if (!side->pad) {
-    pad = side->pad = gst_pad_new_from_template (template, template->name_template);
+  for (int id = any_number ? CUV_SIDE_INPUT : 0; !pad && id < sides->count; id++) {
+    CuvSide *side = &sides->side[id];
+
+    if (side->pad || !(any_number || g_str_equal (side->name, wanted)))
+      continue;
+    pad = side->pad = gst_pad_new_from_template (template, side->name);
     side->expected = TRUE;
     gst_pad_set_element_private (pad, side);
     cuv_side_install_functions (pad);
@@ -87,9 +93,9 @@ cuv_sides_release_pad (CuvSides *sides, GstPad *pad)
   CuvSide *side = gst_pad_get_element_private (pad);
 
   /* For `decodebin ! it.mask`, gst-launch requests the pad, releases it, and requests it again once
-   * the decoder is there. So a mask is given up only if it has been used. */
+   * the decoder is there. So a side is given up only if it has been used. */
   g_mutex_lock (&sides->lock);
-  side->expected = side->id != CUV_SIDE_MASK || !side->has_delivered;
+  side->expected = !side->has_delivered;
   side->pad = NULL;
   side->has_delivered = FALSE;
   side_reset (side);
@@ -97,6 +103,18 @@ cuv_sides_release_pad (CuvSides *sides, GstPad *pad)
 
   gst_element_remove_pad (sides->element, kept);
   gst_pad_set_active (kept, FALSE);
+}
+
+gboolean
+cuv_sides_expect_input (CuvSides *sides)
+{
+  gboolean expected = FALSE;
+
+  g_mutex_lock (&sides->lock);
+  for (int id = CUV_SIDE_INPUT; id < sides->count; id++)
+    expected |= sides->side[id].expected;
+  g_mutex_unlock (&sides->lock);
+  return expected;
 }
 
 void
@@ -120,8 +138,10 @@ void
 cuv_sides_stop (CuvSides *sides)
 {
   g_mutex_lock (&sides->lock);
+  if (sides->engine)
+    cuv_executor_interrupt (sides->engine->executor, true);
   sides->engine = NULL;
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+  for (int id = 0; id < sides->count; id++)
     side_reset (&sides->side[id]);
   unlock_changed (sides);
 }
@@ -141,11 +161,13 @@ cuv_sides_main_event (CuvSides *sides, GstEvent *event, const GstSegment *segmen
   g_mutex_lock (&sides->lock);
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
     sides->main_flushing = type == GST_EVENT_FLUSH_START;
+  if (sides->engine)
+    cuv_executor_interrupt (sides->engine->executor, sides->main_flushing);
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP ||
       type == GST_EVENT_STREAM_START || type == GST_EVENT_EOS)
     sides->main_ended = type == GST_EVENT_EOS;
   if (type == GST_EVENT_EOS || GST_CLOCK_TIME_IS_VALID (until))
-    for (CuvSide *side = sides->side; side < sides->side + CUV_N_SIDES; side++)
+    for (CuvSide *side = sides->side; side < sides->side + sides->count; side++)
       cuv_side_queue_skip (&side->queue, cuv_side_rule (side), until);
   unlock_changed (sides);
 }
@@ -154,16 +176,16 @@ cuv_sides_main_event (CuvSides *sides, GstEvent *event, const GstSegment *segmen
 gboolean
 cuv_sides_seek (CuvSides *sides, GstEvent *event)
 {
-  GstPad *pads[CUV_N_SIDES];
+  GstPad *pads[CUV_MAX_SIDES] = { NULL };
 
   g_mutex_lock (&sides->lock);
   sides->seeks++;
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++)
+  for (int id = 0; id < sides->count; id++)
     pads[id] = sides->side[id].pad ? gst_object_ref (sides->side[id].pad) : NULL;
   g_mutex_unlock (&sides->lock);
 
   const gboolean moved = gst_pad_push_event (sides->main_pad, gst_event_ref (event));
-  for (CuvSideId id = 0; id < CUV_N_SIDES; id++) {
+  for (int id = 0; id < sides->count; id++) {
     if (moved && pads[id])
       gst_pad_push_event (pads[id], gst_event_ref (event));
     gst_clear_object (&pads[id]);
@@ -201,7 +223,7 @@ warn_of_wait (CuvSide *side)
       requested ?
           "waiting for a first frame on the \"%s\" pad; each branch of a tee needs a queue" :
           "waiting for the \"%s\" pad to be requested and linked",
-      cuv_side_names[side->id]);
+      side->name);
   g_mutex_lock (&side->owner->lock);
 }
 
@@ -219,14 +241,14 @@ cuv_sides_wait (CuvSides *sides, gint64 *deadline)
 
 /* Call with the lock. */
 static GstFlowReturn
-side_wait_for (CuvSide *side, CuvSpan main)
+side_wait_for (CuvSide *side, CuvSpan main, gboolean needed)
 {
   CuvSides *sides = side->owner;
   const gint64 now = g_get_monotonic_time ();
   gint64 warning_time = now + CUV_SIDE_PATIENCE,
          timeout = now + (gint64) (sides->settings.timeout / GST_USECOND);
 
-  while (side->expected) {
+  while (side->expected || needed) {
     if (!sides->engine || sides->main_flushing)
       return GST_FLOW_FLUSHING;
 
@@ -253,8 +275,8 @@ side_wait_for (CuvSide *side, CuvSpan main)
 }
 
 GstFlowReturn
-cuv_sides_pair (
-    CuvSides *sides, GstBuffer *buffer, const GstSegment *segment, CuvSideFrame frames[CUV_N_SIDES])
+cuv_sides_pair (CuvSides *sides, GstBuffer *buffer, const GstSegment *segment, gboolean need_input,
+    CuvSideFrame frames[CUV_MAX_SIDES])
 {
   g_autoptr (GstCaps) caps =
       GST_BUFFER_DURATION_IS_VALID (buffer) ? NULL : gst_pad_get_current_caps (sides->main_pad);
@@ -265,14 +287,15 @@ cuv_sides_pair (
 
   g_mutex_lock (&sides->lock);
   sides->main_frames++;
-  for (CuvSide *side = sides->side; side < sides->side + CUV_N_SIDES && flow == GST_FLOW_OK;
-       side++) {
-    flow = side_wait_for (side, main);
+  for (int id = 0; id < sides->count && flow == GST_FLOW_OK; id++) {
+    CuvSide *side = &sides->side[id];
+
+    flow = side_wait_for (side, main, need_input && id == CUV_SIDE_INPUT);
     if (flow == GST_FLOW_OK)
-      frames[side->id] = cuv_side_queue_use (&side->queue, cuv_side_rule (side));
+      frames[id] = cuv_side_queue_use (&side->queue, cuv_side_rule (side));
     else if (flow == GST_FLOW_ERROR)
       g_set_error (&error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
-          "the stream on the \"%s\" pad ended without a frame", cuv_side_names[side->id]);
+          "the stream on the \"%s\" pad ended without a frame", side->name);
   }
   g_mutex_unlock (&sides->lock);
   cuv_post_error (sides->element, &error);

@@ -7,13 +7,14 @@
 #include "plugin/side/queue.h"
 #include "plugin/stamper.h"
 
-typedef enum { CUV_SIDE_MASK, CUV_SIDE_REFERENCE, CUV_N_SIDES } CuvSideId;
+/* The mask comes first, and then the inputs of the descriptor's kind. */
+enum { CUV_SIDE_MASK, CUV_SIDE_INPUT, CUV_MAX_SIDES = CUV_SIDE_INPUT + CUV_MAX_INPUTS };
 
 typedef struct CuvSides CuvSides;
 
 typedef struct {
   CuvSides *owner;
-  CuvSideId id;
+  char name[16];
   GstPad *pad;
   gboolean expected;      /* frames wait for it even while it has no pad */
   gboolean has_delivered; /* since it was requested, in any run */
@@ -28,10 +29,12 @@ typedef struct {
 struct CuvSides {
   GstElement *element;
   GstPad *main_pad, *srcpad;
+  CuvInputKind kind;
+  int count;
 
   GMutex lock; /* guards all below */
   GCond changed;
-  CuvSide side[CUV_N_SIDES];
+  CuvSide *side;
   CuvSideSettings settings;
   CuvEngine *engine; /* NULL while stopped */
   gboolean main_flushing, main_ended;
@@ -39,33 +42,37 @@ struct CuvSides {
   int seeks; /* on their way to the inputs */
 };
 
-extern const char *const cuv_side_names[CUV_N_SIDES];
-
-gboolean cuv_element_has_side (const CuvElement *element, CuvSideId id);
-
 void cuv_sides_init (CuvSides *sides, GstElement *element, const CuvElement *descriptor,
     GstPad *main_pad, GstPad *srcpad);
 void cuv_sides_finalize (CuvSides *sides);
 
-GstPad *cuv_sides_request_pad (CuvSides *sides, GstPadTemplate *template);
+GstPad *cuv_sides_request_pad (CuvSides *sides, GstPadTemplate *template, const char *name);
 void cuv_sides_release_pad (CuvSides *sides, GstPad *pad);
+
+/* Whether frames wait for an input besides the mask. */
+gboolean cuv_sides_expect_input (CuvSides *sides);
 
 void cuv_sides_configure (CuvSides *sides, const CuvSideSettings *settings);
 void cuv_sides_start (CuvSides *sides, CuvEngine *engine);
 
-/* Wakes every thread that waits. The side pads then leave the engine alone. */
+/* Wakes every thread that waits, and interrupts the engine. The side pads then leave the engine
+ * alone. */
 void cuv_sides_stop (CuvSides *sides);
 
-/* Tells of an event on `sink`, whose segment is @segment. */
+/* Tells of an event on `sink`, whose segment is @segment. A flush interrupts the engine. */
 void cuv_sides_main_event (CuvSides *sides, GstEvent *event, const GstSegment *segment);
 
 /* Sends a seek to every input. The answer is the main one's. */
 gboolean cuv_sides_seek (CuvSides *sides, GstEvent *event);
 
-/* Waits for the side frames that go with @buffer. The caller frees their buffers, whatever the
- * result. A side that is not there, and an unmatched reference, have none. */
+/* Waits for the side frames that go with @buffer, and with @need_input for the first input even if
+ * it has no pad. The caller frees their buffers, whatever the result. A side that is not there, and
+ * an unmatched reference, have none. */
 GstFlowReturn cuv_sides_pair (CuvSides *sides, GstBuffer *buffer, const GstSegment *segment,
-    CuvSideFrame frames[CUV_N_SIDES]);
+    gboolean need_input, CuvSideFrame frames[CUV_MAX_SIDES]);
+
+/* Takes @buffer, and returns one that can be held for long, or NULL for want of memory. */
+GstBuffer *cuv_buffer_free_from_bounded_pool (GstBuffer *buffer);
 
 /* Private to the component. */
 

@@ -17,7 +17,8 @@ typedef struct {
   GstBuffer *buffer;
   CuvFormat format;
   CuvSpan span;
-  gboolean used; /* it has gone with an earlier main frame */
+  const char *pad; /* its name */
+  gboolean used;   /* it has gone with an earlier main frame */
 } CuvSideFrame;
 
 typedef enum {

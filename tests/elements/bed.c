@@ -276,7 +276,7 @@ working_line (const CuvElement *element)
     "cudawarp angle=30 border=replicate" };
 
   /* The tee feeds the reference first, so that it needs no queue. */
-  if (element->flags & CUV_TAKES_REFERENCE)
+  if (element->input == CUV_INPUT_REFERENCE)
     return "tee ! q.reference it. ! cudaqualityindex metrics=psnr name=q";
   for (gsize i = 0; i < G_N_ELEMENTS (lines); i++)
     if (g_str_has_prefix (lines[i], element->name))

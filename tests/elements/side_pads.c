@@ -256,7 +256,7 @@ static void
 reference_of_another_kind_is_an_error (void)
 {
   static const char *const cases[][2] = {
-    { "format=NV12,width=32,height=16", "*32x16 NV12*16x16 NV12*insert videoscale*" },
+    { "format=NV12,width=32,height=16", "*32x16 NV12*16x16 NV12*insert cudaresize*" },
     { "format=RGB,width=16,height=16", "*insert cudacvtcolor*" },
     { "format=P010_10LE,width=16,height=16", "*insert cudacvtcolor*" },
     { "format=Y444,width=16,height=16", "*insert cudacvtcolor*" },

@@ -1,0 +1,84 @@
+#include "elements/core/file.h"
+
+#include "elements/core/property.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+gboolean
+cuv_bad_line (GError **error, int line, const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_propagate_error (
+      error, g_error_new_valist (GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, format, arguments));
+  va_end (arguments);
+  if (line > 0)
+    g_prefix_error (error, "line %d: ", line);
+  return FALSE;
+}
+
+/* A pipe or a device has no size to check, and might never end. */
+static gboolean
+check_size (const CuvFileType *type, const char *path, GError **error)
+{
+  GStatBuf status;
+
+  if (g_stat (path, &status) != 0)
+    return cuv_bad_line (error, 0, "%s", g_strerror (errno));
+  if (!S_ISREG (status.st_mode))
+    return cuv_bad_line (error, 0, "expected a regular file");
+  if ((guint64) status.st_size <= type->max_size)
+    return TRUE;
+
+  g_autofree char *limit = g_format_size_full (type->max_size, G_FORMAT_SIZE_IEC_UNITS);
+  return cuv_bad_line (error, 0, "it is too large; expected at most %s", limit);
+}
+
+CuvFile *
+cuv_file_load (const CuvFileType *type, const char *path, const char *property, GError **error)
+{
+  static gsize files_loaded;
+  g_autoptr (GError) problem = NULL;
+  gpointer content = NULL;
+  char *data;
+  gsize size;
+
+  if (check_size (type, path, &problem) && g_file_get_contents (path, &data, &size, &problem)) {
+    g_autoptr (GBytes) bytes = g_bytes_new_take (data, size);
+
+    content = type->parse (bytes, &problem);
+  }
+  if (!content) {
+    g_autofree char *name = g_filename_display_name (path);
+
+    cuv_bad_property (error, property, "file \"%s\": %s", name, problem->message);
+    return NULL;
+  }
+
+  CuvFile *file = g_atomic_rc_box_new (CuvFile);
+  *file = (CuvFile){ type, g_strdup (path), content, g_atomic_pointer_add (&files_loaded, 1) + 1 };
+  return file;
+}
+
+CuvFile *
+cuv_file_ref (CuvFile *file)
+{
+  return g_atomic_rc_box_acquire (file);
+}
+
+static void
+file_clear (gpointer data)
+{
+  CuvFile *file = data;
+
+  file->type->free (file->content);
+  g_free (file->path);
+}
+
+void
+cuv_file_unref (CuvFile *file)
+{
+  g_atomic_rc_box_release_full (file, file_clear);
+}

@@ -1,0 +1,29 @@
+/* A file that a property names, read and parsed once. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  gsize max_size; /* a larger file is refused unread */
+
+  /* A zero follows the bytes. An error says on which line, and the caller adds property and path.
+   */
+  gpointer (*parse) (GBytes *bytes, GError **error);
+  GDestroyNotify free;
+} CuvFileType;
+
+typedef struct {
+  const CuvFileType *type;
+  char *path;
+  gpointer content; /* what parse() returned */
+  gsize serial;     /* no other file of this process has it, so it can be the key of a table */
+} CuvFile;
+
+CuvFile *cuv_file_load (
+    const CuvFileType *type, const char *path, const char *property, GError **error);
+CuvFile *cuv_file_ref (CuvFile *file);
+void cuv_file_unref (CuvFile *file);
+
+/* For a parser: sets @error to a sentence on @line, which is 0 in a file with no lines. Returns
+ * FALSE. */
+gboolean cuv_bad_line (GError **error, int line, const char *format, ...) G_GNUC_PRINTF (3, 4);

@@ -1,0 +1,108 @@
+#include "kernels/point/recast.h"
+
+#include "kernels/core/row.h"
+
+/* Adding this changes nothing, not even the sign of a zero. */
+static const double NO_OFFSET = -0.0;
+
+static const CuvStretch *
+find_stretch (CuvExecutor *executor, const CuvImage *src, CuvSampleType type)
+{
+  CuvStats *stats = cuv_scratch (executor, src->channels * sizeof (CuvStats));
+  CuvStretch *stretch = cuv_scratch (executor, sizeof (CuvStretch));
+  CuvImage measured = *src;
+
+  /* The sums take no f16. */
+  if (src->planes[0].type.depth == CUV_F16) {
+    for (int p = 0; p < src->n_planes; p++)
+      measured.planes[p].type = cuv_sample_type (CUV_F32);
+    if (cuv_scratch_image (executor, &measured))
+      cuv_recast (executor, NULL, src, &measured);
+  }
+  if (cuv_executor_failure (executor))
+    return NULL;
+
+  cuv_stats (executor, &measured, NULL, stats);
+  if (executor->on_gpu)
+    cuv_stretch_gpu (executor, stats, src->channels, type, stretch);
+  else
+    *stretch = cuv_stretch_of (stats, src->channels, type);
+  return stretch;
+}
+
+static CuvRecastSlot
+plan_slot (const CuvRecastParams *params, const CuvImage *src, int channel, CuvSampleType type)
+{
+  if (channel == CUV_PADDING || channel >= src->channels)
+    return (
+        CuvRecastSlot){ .offset = cuv_depth_is_float (type.depth) ? 1 : cuv_sample_highest (type) };
+  return (CuvRecastSlot){ cuv_image_channel (src, channel), params ? params->scale[channel] : 1,
+    params && params->offset[channel] != 0 ? params->offset[channel] : NO_OFFSET };
+}
+
+CUV_VECTORIZED static void
+scale_row (
+    const CuvRecastJob *job, int slot, const double *restrict values, double *restrict pixels)
+{
+  const CuvStretch stretch = job->stretch ? *job->stretch : (CuvStretch){ 0, 1, NO_OFFSET };
+  const double scale = job->slots[slot].scale, offset = job->slots[slot].offset;
+  const int width = job->dst.width, slots = job->dst.slots;
+  const bool absolute = job->absolute;
+
+  for (int x = 0; x < width; x++) {
+    const double value = ((values[x] - stretch.low) * stretch.gain + stretch.base) * scale + offset;
+
+    pixels[x * slots + slot] = absolute ? fabs (value) : value;
+  }
+}
+
+static void
+recast_cpu (CuvExecutor *executor, const CuvRecastJob *job, bool has_halves)
+{
+  const CuvPlane *dst = &job->dst;
+  double *values = cuv_scratch (executor, sizeof (double) * dst->width * (1 + dst->slots));
+
+  for (int y = 0; values && y < dst->height; y++) {
+    double *pixels = values + dst->width;
+
+    if (has_halves) {
+      for (int i = 0; i < dst->width * dst->slots; i++)
+        cuv_recast_at (job, i, y);
+      continue;
+    }
+    for (int slot = 0; slot < dst->slots; slot++) {
+      if (job->slots[slot].source.data) {
+        cuv_row_read (&job->slots[slot].source, y, values);
+        scale_row (job, slot, values, pixels);
+      } else {
+        for (int x = 0; x < dst->width; x++)
+          pixels[x * dst->slots + slot] = job->slots[slot].offset;
+      }
+    }
+    cuv_row_write (dst, y, pixels);
+  }
+}
+
+void
+cuv_recast (
+    CuvExecutor *executor, const CuvRecastParams *params, const CuvImage *src, const CuvImage *dst)
+{
+  const CuvSampleType type = dst->planes[0].type;
+  const int mark = cuv_scratch_mark (executor);
+  const CuvStretch *stretch =
+      params && params->normalize ? find_stretch (executor, src, type) : NULL;
+  CuvRecastJob jobs[CUV_MAX_PLANES];
+
+  for (int p = 0; p < dst->n_planes; p++) {
+    jobs[p] = (CuvRecastJob){ dst->planes[p], .stretch = stretch,
+      .absolute = params && params->absolute };
+    for (int slot = 0; slot < dst->planes[p].slots; slot++)
+      jobs[p].slots[slot] = plan_slot (params, src, dst->planes[p].channel[slot], type);
+  }
+
+  if (executor->on_gpu)
+    cuv_recast_gpu (executor, jobs, dst->n_planes);
+  for (int p = 0; !executor->on_gpu && p < dst->n_planes; p++)
+    recast_cpu (executor, &jobs[p], type.depth == CUV_F16 || src->planes[0].type.depth == CUV_F16);
+  cuv_scratch_rewind (executor, mark);
+}

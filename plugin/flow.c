@@ -1,0 +1,307 @@
+#include "plugin/transform.h"
+
+#include "plugin/memory/layout.h"
+#include "plugin/messages.h"
+#include "plugin/metas.h"
+#include "plugin/select/regions.h"
+
+static GstBaseTransformClass *parent;
+
+static void
+release_paired (CuvTransform *self)
+{
+  for (int id = 0; id < self->sides.count; id++)
+    gst_clear_buffer (&self->paired[id].buffer);
+}
+
+void
+cuv_flow_reset (CuvTransform *self)
+{
+  cuv_processor_clear_state (&self->processor);
+  gst_clear_buffer (&self->earlier.buffer);
+  gst_clear_buffer (&self->swallowed);
+}
+
+static void
+reset_if_wanted (CuvTransform *self)
+{
+  if (g_atomic_int_compare_and_exchange (&self->reset_wanted, TRUE, FALSE))
+    cuv_flow_reset (self);
+}
+
+/* Asks for new caps if the side frames differ from those that the output was made for. */
+static void
+follow_inputs (CuvTransform *self)
+{
+  CuvFormats *formats = &self->formats;
+  gboolean changed = FALSE;
+  int count = 0;
+
+  for (int id = CUV_SIDE_INPUT; id < self->sides.count; id++) {
+    if (!self->paired[id].buffer)
+      continue;
+    changed |= !cuv_format_equal (&formats->inputs[count], &self->paired[id].format);
+    formats->inputs[count++] = self->paired[id].format;
+  }
+  if (changed || count != formats->n_inputs)
+    gst_base_transform_reconfigure_src (&self->parent);
+  formats->n_inputs = count;
+}
+
+static void
+follow_controllers (CuvTransform *self, GstBuffer *buffer)
+{
+  const GstSegment *segment = &self->parent.segment;
+  const GstClockTime time = segment->format == GST_FORMAT_TIME ?
+      gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer)) :
+      GST_CLOCK_TIME_NONE;
+
+  if (GST_CLOCK_TIME_IS_VALID (time))
+    gst_object_sync_values (GST_OBJECT (self), time);
+}
+
+/* Settles the settings, side frames and caps for @buffer. */
+static GstFlowReturn
+prepare_for (CuvTransform *self, GstBuffer **buffer)
+{
+  const gboolean held = self->held_events.length > 0, combines = self->element->combine != NULL;
+  GError *error = NULL;
+
+  if (!self->negotiated && !held)
+    return GST_FLOW_NOT_NEGOTIATED;
+  cuv_stamper_stamp (&self->stamper, buffer, self->parent.sinkpad, &self->arriving, &error);
+  if (!cuv_post_error (self, &error))
+    return GST_FLOW_ERROR;
+
+  follow_controllers (self, *buffer);
+  if (!held && !combines)
+    cuv_transform_update_settings (self, NULL);
+
+  const GstFlowReturn flow = cuv_sides_pair (
+      &self->sides, *buffer, &self->parent.segment, cuv_transform_needs_input (self), self->paired);
+  if (flow != GST_FLOW_OK)
+    return flow;
+  if (combines)
+    follow_inputs (self);
+  if (!held && combines)
+    cuv_transform_update_settings (self, NULL);
+  return cuv_transform_release_events (self) ? GST_FLOW_OK : GST_FLOW_NOT_NEGOTIATED;
+}
+
+static GstFlowReturn
+flow_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *buffer)
+{
+  CuvTransform *self = (CuvTransform *) base;
+  GstFlowReturn flow = prepare_for (self, &buffer);
+
+  if (flow == GST_FLOW_OK)
+    flow = parent->submit_input_buffer (base, discont, buffer);
+  else
+    gst_buffer_unref (buffer);
+  if (!base->queued_buf)
+    release_paired (self);
+  return flow;
+}
+
+/* Pairs @buffer with the earlier frame that the settings name. The first is its own previous. */
+static gboolean
+look_back (CuvTransform *self, GstBuffer *buffer, GError **error)
+{
+  const CuvOperandSource source = self->settings->sides.operand_source;
+  CuvSideFrame *operand = &self->paired[CUV_SIDE_INPUT], *earlier = &self->earlier;
+  const CuvSideFrame now = { buffer, self->formats.in, .pad = "sink" };
+
+  if (source == CUV_OPERAND_AUTO) {
+    gst_clear_buffer (&earlier->buffer);
+    return TRUE;
+  }
+
+  gst_clear_buffer (&operand->buffer);
+  *operand = earlier->buffer ? *earlier : now;
+  gst_buffer_ref (operand->buffer);
+  earlier->used = TRUE;
+  if (earlier->buffer && source == CUV_OPERAND_FIRST)
+    return TRUE;
+
+  gst_clear_buffer (&earlier->buffer);
+  *earlier = now;
+  earlier->buffer = cuv_buffer_free_from_bounded_pool (gst_buffer_ref (buffer));
+  if (!earlier->buffer)
+    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
+        "could not keep a frame: out of memory");
+  return earlier->buffer != NULL;
+}
+
+/* This is decided for each buffer, since upstream lays frames out as we allow, not as our peer
+ * does. */
+static gboolean
+can_pass_through (CuvTransform *self, GstBuffer *buffer)
+{
+  const CuvFormats *formats = &self->formats;
+  CuvImage image;
+
+  return ((self->element->flags & (CUV_ONLY_CONVERTS | CUV_KEEPS_SAMPLES)) ||
+             self->element->measure) &&
+      self->same_memory && cuv_format_equal (&formats->in, &formats->out) &&
+      cuv_buffer_locate (buffer, &formats->in, &image, NULL) &&
+      (self->peer_reads_strides || cuv_buffer_has_default_layout (buffer, &formats->in)) &&
+      (self->peer_crops || !gst_buffer_get_video_crop_meta (buffer));
+}
+
+/* A buffer of the output's format that shares the memory of @buffer, or NULL if it cannot. */
+static GstBuffer *
+reinterpret (CuvTransform *self, GstBuffer *buffer)
+{
+  GstBuffer *view = (self->element->flags & CUV_KEEPS_SAMPLES) && self->same_memory ?
+      cuv_buffer_reinterpret (buffer, &self->formats.in, &self->formats.out) :
+      NULL;
+
+  if (view)
+    parent->copy_metadata (&self->parent, buffer, view);
+  return view;
+}
+
+static gboolean
+flow_transform_meta (GstBaseTransform *base, GstBuffer *out, GstMeta *meta, GstBuffer *in)
+{
+  CuvTransform *self = (CuvTransform *) base;
+
+  return cuv_meta_still_holds (meta, in, self->element, &self->formats);
+}
+
+static gboolean
+was_interrupted (const CuvTransform *self)
+{
+  return cuv_executor_is_interrupted (self->processor.engine->executor);
+}
+
+static gboolean
+run (CuvTransform *self, CuvWork *work, GstBuffer *out, GError **error)
+{
+  if (!cuv_element_reports (self->element))
+    return !work->out || cuv_processor_run (&self->processor, work, error);
+
+  work->frame = self->reporter.frames;
+  work->report = cuv_reporter_begin (&self->reporter, work->in, &self->parent.segment);
+  const gboolean done = cuv_processor_run (&self->processor, work, error) &&
+      (was_interrupted (self) ||
+          cuv_reporter_send (
+              &self->reporter, &self->settings->report, out, work->report, work->warning, error));
+  gst_structure_free (work->report);
+  g_free (work->warning);
+  return done;
+}
+
+/* Takes the work's input. */
+static GstFlowReturn
+produce (CuvTransform *self, CuvWork *work, GstBuffer **out)
+{
+  GstFlowReturn flow = GST_FLOW_OK;
+  GError *error = NULL;
+
+  if (can_pass_through (self, work->in)) {
+    work->in = self->element->measure ? gst_buffer_make_writable (work->in) : work->in;
+    *out = work->in;
+  } else if (!(*out = reinterpret (self, work->in))) {
+    flow = parent->prepare_output_buffer (&self->parent, work->in, out);
+    work->out = *out;
+  }
+
+  if (flow == GST_FLOW_ERROR)
+    g_set_error_literal (&error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
+        "could not allocate an output frame: out of memory");
+  if (flow == GST_FLOW_OK && run (self, work, *out, &error) && self->element->move_box)
+    cuv_regions_move (work->in, *out, self->element, self->settings->own, &self->formats);
+  if (*out != work->in)
+    gst_buffer_unref (work->in);
+
+  if (!cuv_post_error (self, &error))
+    flow = GST_FLOW_ERROR;
+  else if (was_interrupted (self))
+    flow = GST_FLOW_FLUSHING;
+  if (flow != GST_FLOW_OK)
+    gst_clear_buffer (out);
+  return flow;
+}
+
+/* Takes the work's input. */
+static GstFlowReturn
+swallow (CuvTransform *self, CuvWork *work)
+{
+  GstPad *srcpad = self->parent.srcpad;
+  GError *error = NULL;
+
+  self->swallowed = work->in;
+  cuv_processor_run (&self->processor, work, &error);
+  if (!cuv_post_error (self, &error))
+    return GST_FLOW_ERROR;
+  if (GST_BUFFER_PTS_IS_VALID (work->in))
+    gst_pad_push_event (
+        srcpad, gst_event_new_gap (GST_BUFFER_PTS (work->in), GST_BUFFER_DURATION (work->in)));
+  return GST_PAD_IS_FLUSHING (srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+}
+
+static GstFlowReturn
+flow_generate_output (GstBaseTransform *base, GstBuffer **out)
+{
+  CuvTransform *self = (CuvTransform *) base;
+  const CuvElement *element = self->element;
+  GError *error = NULL;
+  GstFlowReturn flow;
+
+  if (!base->queued_buf)
+    return GST_FLOW_OK;
+
+  CuvWork work = { self->settings, &self->formats, g_steal_pointer (&base->queued_buf), NULL,
+    self->paired, self->sides.count };
+  reset_if_wanted (self);
+  gst_clear_buffer (&self->swallowed);
+  if (!look_back (self, work.in, &error)) {
+    gst_buffer_unref (work.in);
+    cuv_post_error (self, &error);
+    flow = GST_FLOW_ERROR;
+  } else if (element->swallows && element->swallows (self->settings->own, self->processor.state)) {
+    flow = swallow (self, &work);
+  } else {
+    flow = produce (self, &work, out);
+  }
+  release_paired (self);
+  return flow;
+}
+
+void
+cuv_flow_drain (CuvTransform *self)
+{
+  GstBuffer *out = NULL;
+
+  reset_if_wanted (self);
+  if (!self->swallowed)
+    return;
+
+  CuvWork work = { self->settings, &self->formats, g_steal_pointer (&self->swallowed),
+    .draining = TRUE };
+  if (produce (self, &work, &out) != GST_FLOW_OK)
+    return;
+
+  /* Upstream would report this, but has no frame left to learn of it from. */
+  const GstFlowReturn flow = gst_pad_push (self->parent.srcpad, out);
+  if (flow == GST_FLOW_NOT_NEGOTIATED)
+    GST_ELEMENT_FLOW_ERROR (self, flow);
+}
+
+/* generate_output() does the work, but without this method the parent class sets up no pool. */
+static GstFlowReturn
+flow_transform (GstBaseTransform *base, GstBuffer *in, GstBuffer *out)
+{
+  g_return_val_if_reached (GST_FLOW_NOT_SUPPORTED);
+}
+
+void
+cuv_flow_install_methods (GstBaseTransformClass *klass, GstBaseTransformClass *parent_class)
+{
+  parent = parent_class;
+  klass->submit_input_buffer = flow_submit_input_buffer;
+  klass->generate_output = flow_generate_output;
+  klass->transform = flow_transform;
+  klass->transform_meta = flow_transform_meta;
+}
