@@ -5,7 +5,9 @@
 
 CUV_BEGIN_DECLS
 
-/* @format is a GStreamer name. Each plane's address is its offset, and @size gets the frame's. */
-CuvImage pooled_shape (const char *format, int width, int height, size_t *size);
+/* @name is a video format's, or a matrix's such as "s16x1" or, if planar, "f32x3p". A matrix has
+ * the rows that the base class hands to kernels. Each plane's address is its offset, and @size gets
+ * the frame's. */
+CuvImage pooled_shape (const char *name, int width, int height, size_t *size);
 
 CUV_END_DECLS

@@ -16,7 +16,7 @@
 
 namespace {
 
-constexpr size_t ARENA = 640u << 20, LARGEST_FRAME = 140u << 20;
+constexpr size_t ARENA = 1280u << 20, LARGEST_FRAME = 400u << 20;
 constexpr int BATCHES = 7, MOST_LAUNCHES = 200, TAPS = 64, FLAT_VALUE = 77;
 constexpr float BATCH_MICROSECONDS = 4000;
 
@@ -57,6 +57,14 @@ sample_bytes (const CuvImage &image)
   for (int p = 0; p < image.n_planes; p++)
     bytes += (size_t) cuv_plane_row_bytes (&image.planes[p]) * image.planes[p].height;
   return bytes;
+}
+
+/* Random bits are floats of every size, and NaN. */
+bool
+agree (double actual, double expected, bool real)
+{
+  return actual == expected || (std::isnan (actual) && std::isnan (expected)) ||
+      fabs (actual - expected) <= (real ? 1e-5 * std::max (fabs (expected), 255.) : 1);
 }
 
 /* A row's frames at one size. */
@@ -213,8 +221,8 @@ private:
                       *got = actual.data () + (want - expected.data ());
 
         for (int i = 0; i < plane.width * plane.slots; i++)
-          if (!(fabs (cuv_sample_get (plane.type, got, i) - cuv_sample_get (plane.type, want, i)) <=
-                  1))
+          if (!agree (cuv_sample_get (plane.type, got, i), cuv_sample_get (plane.type, want, i),
+                  cuv_depth_is_float (plane.type.depth)))
             fail (row.name + ": the GPU's result differs from the CPU's in row " +
                 std::to_string (y));
       }
