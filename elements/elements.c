@@ -2,6 +2,9 @@
 
 extern const CuvElement cuv_upload_element, cuv_download_element;
 extern const CuvElement cuv_cvtcolor_element;
+extern const CuvElement cuv_convertto_element, cuv_channels_element, cuv_reshape_element;
+extern const CuvElement cuv_arith_element, cuv_bitwise_element, cuv_compare_element,
+    cuv_math_element, cuv_polar_element, cuv_copy_element, cuv_accumulate_element;
 extern const CuvElement cuv_gaussian_element, cuv_morph_element;
 extern const CuvElement cuv_warp_element;
 extern const CuvElement cuv_stats_element, cuv_histogram_element, cuv_qualityindex_element;
@@ -10,6 +13,16 @@ const CuvElement *const cuv_elements[] = {
   &cuv_upload_element,
   &cuv_download_element,
   &cuv_cvtcolor_element,
+  &cuv_convertto_element,
+  &cuv_channels_element,
+  &cuv_reshape_element,
+  &cuv_arith_element,
+  &cuv_bitwise_element,
+  &cuv_compare_element,
+  &cuv_math_element,
+  &cuv_polar_element,
+  &cuv_copy_element,
+  &cuv_accumulate_element,
   &cuv_gaussian_element,
   &cuv_morph_element,
   &cuv_warp_element,

@@ -110,11 +110,16 @@ look_back (CuvTransform *self, GstBuffer *buffer, GError **error)
   const CuvOperandSource source = self->settings->sides.operand_source;
   CuvSideFrame *operand = &self->paired[CUV_SIDE_INPUT], *earlier = &self->earlier;
   const CuvSideFrame now = { buffer, self->formats.in, .pad = "sink" };
+  CuvImage image;
 
   if (source == CUV_OPERAND_AUTO) {
     gst_clear_buffer (&earlier->buffer);
     return TRUE;
   }
+
+  /* A bad frame must not spoil the next one too. */
+  if (!cuv_buffer_locate (buffer, &now.format, &image, error))
+    return FALSE;
 
   gst_clear_buffer (&operand->buffer);
   *operand = earlier->buffer ? *earlier : now;

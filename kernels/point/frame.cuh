@@ -29,6 +29,23 @@ over_groups (const char *name, const CuvPlane &plane, int rows, int layers = 1)
   return { name, cover (groups_in (plane), plane.height, dim3 (THREADS, rows), layers), THREADS };
 }
 
+/* The slot of sample @i of a group. */
+__device__ inline int
+slot_of (int group, int i, int slots)
+{
+  return slots == 3 ? (group + i) % 3 : i & (slots - 1);
+}
+
+/* Past the plane's last row, that one is read again. */
+template <class Stored, int ROWS>
+__device__ inline void
+load_groups (Stored (&groups)[ROWS], const CuvPlane &plane, int group, int top)
+{
+#pragma unroll
+  for (int r = 0; r < ROWS; r++)
+    groups[r] = ((const Stored *) cuv_plane_row (&plane, min (top + r, plane.height - 1)))[group];
+}
+
 /* Turns stored bits into a float without a conversion instruction: added to 2^23, or to less for
  * samples that are shifted, a float's low bits are an integer. */
 template <int BYTES> struct Decoder {

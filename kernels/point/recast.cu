@@ -35,7 +35,7 @@ __launch_bounds__ (THREADS) recast_groups (const __grid_constant__ Batch batch)
 
 #pragma unroll
   for (int i = 0; i < GROUP; i++) {
-    const int x = (group * GROUP + i) / SLOTS, slot = SLOTS == 3 ? (group + i) % 3 : i % SLOTS;
+    const int x = (group * GROUP + i) / SLOTS, slot = slot_of (group, i, SLOTS);
     const CuvPlane &source = job.slots[slot].source;
     const uint8_t *at = cuv_plane_row (&source, top) + x * source.step;
     const Decoder<sizeof (Stored)> decode (source.type);
@@ -63,7 +63,7 @@ __launch_bounds__ (THREADS) recast_groups (const __grid_constant__ Batch batch)
   for (int r = 0; r < ROWS; r++) {
 #pragma unroll
     for (int i = 0; i < GROUP; i++) {
-      const int slot = SLOTS == 3 ? (group + i) % 3 : i % SLOTS;
+      const int slot = slot_of (group, i, SLOTS);
 
       value[r][i] = fmaf (value[r][i], batch.scale[p][slot], batch.offset[p][slot]);
       value[r][i] = job.absolute ? fabsf (value[r][i]) : value[r][i];

@@ -17,8 +17,9 @@ typedef struct {
 } CuvRecastParams;
 
 /* Each channel of @dst is scale × that channel of @src + offset, rounded and saturated, or with no
- * @params its own value. Padding, and alpha that @src lacks, are opaque. Any depth serves, and
- * the planes of @src may be views from cuv_image_channel() of plain ones, all of one depth. */
+ * @params its own value. Padding, and alpha that @src lacks, are opaque. Any depth serves. The
+ * planes of @src have one depth, and may be views from cuv_image_channel(). Their rows need not be
+ * aligned beyond that depth, but are read in whole groups of four pixels. */
 void cuv_recast (
     CuvExecutor *executor, const CuvRecastParams *params, const CuvImage *src, const CuvImage *dst);
 

@@ -5,13 +5,13 @@ endif
 
 # NVIDIA's wheels have no unversioned names for their libraries.
 npp_link_args = []
-foreach name : ['c', 'icc', 'idei', 'if', 'ig', 'im', 'ist']
+foreach name : ['c', 'ial', 'icc', 'idei', 'if', 'ig', 'im', 'ist']
   found = run_command('find', '-L', npp_root / 'lib', '-maxdepth', '2', '-name', 'libnpp@0@.so.??'.format(name), check: true).stdout().split('\n')[0]
   npp_link_args += found
 endforeach
 
 executable('kernel-bench',
-  compile_cuda.process('filter_rows.cu', 'measure_rows.cu', 'timing.cu',
+  compile_cuda.process('filter_rows.cu', 'measure_rows.cu', 'point_rows.cu', 'timing.cu',
     extra_args: ['-I', npp_root / 'include']),
   'shapes.c',
   dependencies: elements_dep,

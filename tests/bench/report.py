@@ -20,6 +20,8 @@ SPEEDUPS = {
     "RGBA to GRAY8": 1.2,
     "Warp RGBA, affine": 1.6,
     "Warp RGBA, perspective": 1.7,
+    "Absdiff RGBA": 1,
+    "Sum of squares GRAY8, emit=last": 1,
     "Histogram GRAY8, random": 1.2,
     "Histogram GRAY8, flat": 1.2,
     "All statistics GRAY8, against mean and deviation": 2,
@@ -42,9 +44,24 @@ RELATIVE = {
     "Warp P010, affine": (3, "Warp NV12, affine"),
     "SSIM NV12": (1.8, "SSIM GRAY8"),
     "SSIM P010": (3, "SSIM NV12"),
-    "NV12 to RGBA": (1.3, "copy"),
-    "RGBA to NV12": (1.3, "copy"),
 }
+POINTWISE = [
+    "NV12 to RGBA",
+    "RGBA to NV12",
+    "Multiply RGBA by 1.2",
+    "Divide RGBA",
+    "Add f32",
+    "XOR RGB",
+    "Compare GRAY8 with a number",
+    "Logarithm of GRAY8",
+    "Magnitude of s16",
+    "Cartesian s16 to polar",
+    "RGB to planar f32",
+    "GRAY8 to f32",
+    "One channel of RGBA",
+    "Merge RGBP to RGB",
+]
+RELATIVE |= dict.fromkeys(POINTWISE, (1.3, "copy"))
 AWKWARD_COST = 1.5
 PIPELINES = {
     "Main line on resident NV12": (3, "the same chain of NPP calls"),

@@ -42,6 +42,7 @@ constexpr size_t RESULT_BYTES = 4096;
 
 std::vector<Row> filter_rows ();
 std::vector<Row> measure_rows ();
+std::vector<Row> point_rows ();
 
 /* The demo's launch line, from NV12 to RGBA. */
 int npp_main_line (const NppCall &call);

@@ -272,14 +272,23 @@ assert_buffer_is (GstBuffer *buffer, gsize offset, gsize size, guint8 value)
 const char *
 working_line (const CuvElement *element)
 {
-  static const char *const lines[] = { "cudacvtcolor format=I420", "cudagaussian sigma=2",
-    "cudawarp angle=30 border=replicate" };
+  /* A tee feeds a side pad first, so that it needs no queue. */
+  static const char *const lines[] = {
+    "cudacvtcolor format=I420",
+    "cudaconvertto scale=0.5 offset=64",
+    "cudaarith operation=max operand-source=previous",
+    "cudabitwise operation=xor value=85",
+    "cudacompare value=100",
+    "cudamath operation=sqrt depth=u8",
+    "tee ! q.operand it. ! cudapolar name=q",
+    "cudacopy value=128 roi=1,1,3,3",
+    "cudagaussian sigma=2",
+    "cudawarp angle=30 border=replicate",
+    "tee ! q.reference it. ! cudaqualityindex metrics=psnr name=q",
+  };
 
-  /* The tee feeds the reference first, so that it needs no queue. */
-  if (element->input == CUV_INPUT_REFERENCE)
-    return "tee ! q.reference it. ! cudaqualityindex metrics=psnr name=q";
   for (gsize i = 0; i < G_N_ELEMENTS (lines); i++)
-    if (g_str_has_prefix (lines[i], element->name))
+    if (strstr (lines[i], element->name))
       return lines[i];
   return element->name;
 }

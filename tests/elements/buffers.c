@@ -198,8 +198,9 @@ odd_nv12_keeps_its_last_chroma (void)
 
   gst_video_info_set_format (&info, GST_VIDEO_FORMAT_NV12, 321, 241);
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
-    g_autofree char *chain =
-        g_strconcat (working_line (*element), " ! cudacvtcolor format=NV12", NULL);
+    const gboolean refuses = g_str_equal ((*element)->name, "cudaconvertto");
+    g_autofree char *chain = g_strconcat (refuses ? "cudacvtcolor format=Y444 ! " : "",
+        working_line (*element), " ! cudacvtcolor format=NV12", NULL);
     g_autoptr (GstBuffer) out = process_once (
         chain, "video/x-raw,format=NV12,width=321,height=241", buffer_filled (info.size, 128));
 

@@ -18,6 +18,7 @@ main (int argc, char **argv)
   add_settings_tests ();
   add_side_pad_tests ();
   add_side_pad_storm_tests ();
+  add_state_tests ();
   add_stream_tests ();
 
   const int status = g_test_run ();

@@ -9,4 +9,5 @@ void add_selection_tests (void);
 void add_side_pad_tests (void);
 void add_side_pad_storm_tests (void);
 void add_settings_tests (void);
+void add_state_tests (void);
 void add_stream_tests (void);

@@ -14,6 +14,7 @@ main (int argc, char **argv)
   add_filter_tests ();
   add_geometry_tests ();
   add_measure_tests ();
+  add_point_tests ();
   add_select_tests ();
   return g_test_run ();
 }

@@ -216,7 +216,6 @@ rig_download (Rig *rig, Twin *twin)
 static void
 compare_planes (const CuvPlane *expected, const CuvPlane *actual, int p, int tolerance)
 {
-  const double limit = expected->type.depth == CUV_F32 ? tolerance * 1e-5 * FLOAT_RANGE : tolerance;
   CuvSampleType stored = expected->type;
 
   /* The unused bits of P010 count too. */
@@ -226,8 +225,14 @@ compare_planes (const CuvPlane *expected, const CuvPlane *actual, int p, int tol
       const double want = cuv_sample_get (stored, cuv_plane_row (expected, y), i),
                    got = cuv_sample_get (stored, cuv_plane_row (actual, y), i);
       const double difference = fabs (got - want) / (1 << expected->type.shift);
+      const double limit = cuv_depth_is_float (stored.depth) ?
+          tolerance * 1e-5 * fmax (FLOAT_RANGE, fabs (want)) :
+          tolerance;
 
-      if (!(difference <= limit) || (expected->type.shift && difference != floor (difference)))
+      if (got == want || (isnan (got) && isnan (want)))
+        continue;
+      if (!(difference <= limit) || isinf (difference) ||
+          (expected->type.shift && difference != floor (difference)))
         g_error ("plane %d (%dx%d, %d slots, depth %d), row %d, sample %d: the GPU has %g and the "
                  "CPU %g",
             p, expected->width, expected->height, expected->slots, expected->type.depth, y, i, got,

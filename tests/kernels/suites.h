@@ -5,4 +5,5 @@ void add_color_tests (void);
 void add_filter_tests (void);
 void add_geometry_tests (void);
 void add_measure_tests (void);
+void add_point_tests (void);
 void add_select_tests (void);

@@ -55,6 +55,9 @@ DEPTHS = {"u8": "u1", "u16": "u2", "s16": "i2", "s32": "i4", "f16": "f2", "f32":
 MATRICES = ["u8x2", "u8x5p", "u16x3", "s16x1", "s32x1", "s32x4", "f32x1", "f32x2", "f32x16p"]
 FORMATS = [*VIDEO, *MATRICES]
 
+# The types that OpenCV's GPU module took, and what decoders give.
+USUAL = ["GRAY8", "RGB", "RGBA", "s32x1", "f32x1", "f32x2", "NV12", "P010_10LE"]
+
 
 def matrix_type(format):
     depth, channels, planar = re.fullmatch(r"(\w+)x(\d+)(p?)", format).groups()
@@ -178,6 +181,28 @@ def play(line, **inputs):
 def run(chain, frame):
     [result] = play(f"{{main}} ! {chain} ! {{sink}}", main=[frame])
     return result
+
+
+def run_with(element, frame, **sides):
+    """As run(), with a frame for each of the named side pads."""
+    links = " ".join(f"{{{pad}}} ! it.{pad}" for pad in sides)
+    line = f"{{main}} ! {element} name=it ! {{sink}} {links}"
+    [result] = play(line, main=[frame], **{pad: [side] for pad, side in sides.items()})
+    return result
+
+
+def assert_exact(frame, expected):
+    """Integers are float64's, rounded and saturated. Floats are within 1e-5 of their range."""
+    if not is_float(frame.format):
+        low, high = limits(frame.format)
+        assert_equal(frame, [np.clip(np.rint(np.nan_to_num(c)), low, high) for c in expected])
+        return
+    for actual, exact in zip(frame.channels, expected, strict=True):
+        exact = np.where(
+            np.abs(exact) > np.finfo(np.float32).max, np.copysign(np.inf, exact), exact
+        )
+        largest = np.abs(exact[np.isfinite(exact)]).max(initial=0)
+        np.testing.assert_allclose(actual, exact, rtol=0, atol=1e-5 * largest)
 
 
 def assert_close(frame, expected):

@@ -203,7 +203,8 @@ def test_real_encode_agrees_with_npp(clip, depth, scale, channels):
     # an index above 1. So each channel takes its turn at being first.
     for c, name in enumerate(["q"] if channels == 1 else ["q-r", "q-g", "q-b"]):
         data = b"".join(
-            Frame(f.format, f.channels[c:] + f.channels[:c]).pack() for f in (encoded, source)
+            Frame(f.format, f.channels[c:3] + f.channels[:c] + f.channels[3:]).pack()
+            for f in (encoded, source)
         )
         npp = subprocess.run(command, input=data, capture_output=True, check=True)
         assert row[name] == pytest.approx(float(npp.stdout.split()[0]), abs=1e-4)

@@ -1,0 +1,14 @@
+/* Lets a formula be written once: for double in C, and for float or double in CUDA. It goes outside
+ * CUV_BEGIN_DECLS. */
+#pragma once
+
+#include "kernels/core/image.h"
+
+#include <math.h>
+
+#ifdef __CUDACC__
+#define CUV_FORMULA template <class Real> CUV_INLINE
+#else
+typedef double Real;
+#define CUV_FORMULA CUV_INLINE
+#endif

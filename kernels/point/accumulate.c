@@ -1,0 +1,173 @@
+#include "kernels/point/accumulate.h"
+
+#include "kernels/core/row.h"
+
+static bool
+is_whole (CuvSampleType type)
+{
+  return type.depth <= CUV_U16;
+}
+
+/* The words that may be other than 0 after @frames, bar the count. */
+static unsigned
+words_needed (CuvStatistic statistic, CuvSampleType type, int frames)
+{
+  const bool spread = cuv_statistic_is_spread (statistic);
+  const double sample = cuv_sample_highest (type), sum = sample * frames;
+  const double first = statistic == CUV_STATISTIC_WEIGHTED ? INFINITY :
+      statistic == CUV_STATISTIC_SUM_SQUARES               ? sum * sample :
+      statistic >= CUV_STATISTIC_MIN                       ? sample :
+                                                             sum;
+
+  return 1 << CUV_FIRST_LOW | (!is_whole (type) || first > UINT32_MAX) << CUV_FIRST_HIGH |
+      spread << CUV_SECOND_LOW |
+      (spread && (!is_whole (type) || sum * sample > UINT32_MAX)) << CUV_SECOND_HIGH;
+}
+
+/* One row's cells. Words that are not stored lie in scratch memory. */
+typedef struct {
+  uint32_t *words[CUV_CELL_WORDS];
+  double *samples;
+  uint8_t *selected;
+  int count;
+} Row;
+
+CUV_INLINE CuvCell
+cell_in (const Row *row, int i)
+{
+  return cuv_cell_of ((uint32_t[]){
+      row->words[0][i], row->words[1][i], row->words[2][i], row->words[3][i], row->words[4][i] });
+}
+
+/* Inlined with a constant statistic and kind of sample, the loops are free of branches on them. */
+CUV_INLINE void
+add_and_show_as (CuvCellRule rule, Row row, bool adds, bool shows)
+{
+  for (int i = 0; adds && i < row.count; i++) {
+    CuvCell cell = cell_in (&row, i);
+
+    if (row.selected && !row.selected[i])
+      continue;
+    if (rule.whole)
+      cuv_cell_add_whole (&rule, &cell, (uint32_t) (int) row.samples[i]);
+    else
+      cuv_cell_add_real (&rule, &cell, row.samples[i]);
+    for (int w = 0; w < CUV_CELL_WORDS; w++)
+      if (cuv_statistic_is_spread (rule.statistic) || w < CUV_SECOND_LOW || w == CUV_COUNT)
+        row.words[w][i] = cuv_cell_word (&cell, w);
+  }
+  for (int i = 0; shows && i < row.count; i++) {
+    const CuvCell cell = cell_in (&row, i);
+
+    if (rule.whole)
+      cuv_cell_show_whole (&rule, &cell, &row.samples[i]);
+    else
+      cuv_cell_show_real (&rule, &cell, &row.samples[i]);
+  }
+}
+
+CUV_VECTORIZED static void
+add_and_show (const CuvAccumulateJob *job, Row row)
+{
+  CuvCellRule rule = job->rule;
+
+  if (!rule.whole) {
+    add_and_show_as (rule, row, job->written, job->dst.data);
+    return;
+  }
+#pragma GCC unroll 8
+  for (int statistic = 0; statistic <= CUV_STATISTIC_MAX; statistic++) {
+    rule.statistic = statistic;
+    if (statistic == (int) job->rule.statistic)
+      add_and_show_as (rule, row, job->written, job->dst.data);
+  }
+}
+
+static void
+accumulate_cpu (CuvExecutor *executor, const CuvAccumulateJob *job)
+{
+  const int count = job->src.width * job->src.slots;
+  uint32_t *spare = cuv_scratch (executor, sizeof (uint32_t) * CUV_CELL_WORDS * count);
+  Row row = { .samples = cuv_scratch (executor, sizeof (double) * count),
+    .selected = job->selection.data ? cuv_scratch (executor, count) : NULL,
+    .count = count };
+
+  for (int y = 0; !cuv_executor_failure (executor) && y < job->src.height; y++) {
+    for (int w = 0; w < CUV_CELL_WORDS; w++) {
+      uint32_t *words = row.words[w] =
+          job->words[w].data ? (uint32_t *) cuv_plane_row (&job->words[w], y) : spare + w * count;
+      const uint32_t start = w == CUV_COUNT ? job->frames : 0;
+
+      for (int i = 0; i < (job->read >> w & 1 ? 0 : count); i++)
+        words[i] = start;
+    }
+    for (int i = 0; row.selected && i < count; i++)
+      row.selected[i] = cuv_accumulate_selects (job, i, y);
+    cuv_row_read (&job->src, y, row.samples);
+    add_and_show (job, row);
+    if (!job->dst.data)
+      continue;
+    for (int i = job->kept_slot; i >= 0 && i < count; i += job->src.slots)
+      row.samples[i] = cuv_sample_get (job->src.type, cuv_plane_row (&job->src, y), i);
+    cuv_row_write (&job->dst, y, row.samples);
+  }
+}
+
+static void
+run (CuvExecutor *executor, const CuvAccumulator *before, unsigned written,
+    const CuvAccumulateParams *params, const CuvImage *src, const CuvImage *dst)
+{
+  const int mark = cuv_scratch_mark (executor);
+  CuvImage words[CUV_CELL_WORDS];
+
+  for (int w = 0; w < CUV_CELL_WORDS; w++) {
+    words[w] = *src;
+    for (CuvPlane *plane = words[w].planes; plane < words[w].planes + src->n_planes; plane++)
+      *plane = cuv_plane_shape (plane->width, plane->height, plane->slots, CUV_S32);
+    if ((before->words | written) >> w & 1 && !cuv_kept_image (executor, w, &words[w]))
+      return;
+  }
+
+  for (int p = 0; p < src->n_planes; p++) {
+    const CuvPlane *plane = &src->planes[p];
+    CuvAccumulateJob job = {
+      .rule = { params->statistic, is_whole (plane->type),
+          dst && !cuv_depth_is_float (dst->planes[p].type.depth), params->weight,
+          llrint (ldexp (params->weight, CUV_WEIGHT_FRACTION)) },
+      .src = *plane,
+      .dst = dst ? dst->planes[p] : (CuvPlane){ 0 },
+      .selection = cuv_weights_for (params->selection, plane),
+      .read = before->words,
+      .written = written,
+      .frames = before->frames,
+      .kept_slot = params->keep_alpha ? cuv_image_alpha_slot (src, plane) : -1,
+    };
+
+    for (int w = 0; w < CUV_CELL_WORDS; w++)
+      job.words[w] = words[w].planes[p];
+    if (executor->on_gpu)
+      cuv_accumulate_gpu (executor, &job);
+    else
+      accumulate_cpu (executor, &job);
+    cuv_scratch_rewind (executor, mark);
+  }
+}
+
+void
+cuv_accumulate (CuvExecutor *executor, CuvAccumulator *accumulator,
+    const CuvAccumulateParams *params, const CuvImage *src, const CuvImage *dst)
+{
+  const CuvAccumulator before = *accumulator;
+
+  accumulator->frames++;
+  accumulator->words |= words_needed (params->statistic, src->planes[0].type, accumulator->frames) |
+      (params->selection != NULL) << CUV_COUNT;
+  run (executor, &before, accumulator->words, params, src, dst);
+}
+
+void
+cuv_accumulator_show (CuvExecutor *executor, const CuvAccumulator *accumulator,
+    const CuvAccumulateParams *params, const CuvImage *src, const CuvImage *dst)
+{
+  run (executor, accumulator, 0, params, src, dst);
+}

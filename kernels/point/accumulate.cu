@@ -1,0 +1,104 @@
+/* A thread takes the cells of a group of frame.cuh, so that it reads each of their words as one
+ * 16-byte access. The state's traffic bounds it. Signed and float samples, and results that a float
+ * cannot give, take a thread each and work in double. */
+#include "kernels/point/accumulate.h"
+#include "kernels/point/frame.cuh"
+
+using namespace point;
+
+namespace {
+
+constexpr int ROWS = 2;
+
+template <int BYTES, CuvStatistic STATISTIC>
+__global__ void
+__launch_bounds__ (THREADS) accumulate_groups (const __grid_constant__ CuvAccumulateJob job)
+{
+  const int group = thread_x (), top = blockIdx.y * ROWS;
+  auto has = [] (unsigned words, int w) {
+    return (cuv_statistic_is_spread (STATISTIC) || w < CUV_SECOND_LOW || w == CUV_COUNT) &&
+        (words >> w & 1);
+  };
+  CuvCellRule rule = job.rule;
+  Group<BYTES> samples[ROWS];
+  Group<4> words[CUV_CELL_WORDS][ROWS] = {};
+
+  if (group * GROUP >= job.src.width * job.src.slots)
+    return;
+
+  rule.statistic = STATISTIC;
+  load_groups (samples, job.src, group, top);
+#pragma unroll
+  for (int w = 0; w < CUV_CELL_WORDS; w++)
+    if (has (job.read, w))
+      load_groups (words[w], job.words[w], group, top);
+
+#pragma unroll
+  for (int r = 0; r < ROWS; r++) {
+    const int y = top + r;
+    float shown[GROUP];
+
+    if (y >= job.src.height)
+      return;
+#pragma unroll
+    for (int i = 0; i < GROUP; i++) {
+      const uint32_t word = samples[r].word[i * BYTES / 4];
+      const uint32_t sample =
+          BYTES == 1 ? byte_of (word, i) : (uint16_t) (word >> i % 2 * 16) >> job.src.type.shift;
+      const uint32_t own[] = { words[0][r].word[i], words[1][r].word[i], words[2][r].word[i],
+        words[3][r].word[i], has (job.read, CUV_COUNT) ? words[CUV_COUNT][r].word[i] : job.frames };
+      CuvCell cell = cuv_cell_of (own);
+
+      if (cuv_accumulate_selects (&job, group * GROUP + i, y))
+        cuv_cell_add_whole (&rule, &cell, sample);
+#pragma unroll
+      for (int w = 0; w < CUV_CELL_WORDS; w++)
+        words[w][r].word[i] = cuv_cell_word (&cell, w);
+      if (job.dst.data) {
+        cuv_cell_show_whole (&rule, &cell, &shown[i]);
+        shown[i] = i == job.kept_slot ? sample : shown[i];
+      }
+    }
+
+#pragma unroll
+    for (int w = 0; w < CUV_CELL_WORDS; w++)
+      if (has (job.written, w))
+        ((Group<4> *) cuv_plane_row (&job.words[w], y))[group] = words[w][r];
+    if (job.dst.data)
+      store_group (job.dst.type, cuv_plane_row (&job.dst, y), group, shown);
+  }
+}
+
+bool
+suits_floats (const CuvAccumulateJob &job)
+{
+  const CuvDepth depth = job.dst.type.depth;
+
+  return job.rule.whole &&
+      (!job.dst.data || depth == CUV_F32 ||
+          (depth <= CUV_S16 && !cuv_statistic_is_spread (job.rule.statistic)));
+}
+
+} // namespace
+
+void
+cuv_accumulate_gpu (CuvExecutor *executor, const CuvAccumulateJob *job)
+{
+  const CuvPlane &src = job->src;
+
+  if (!suits_floats (*job)) {
+    launch_each<cuv_accumulate_at> (
+        executor, "accumulate samples", *job, src.width * src.slots, src.height);
+    return;
+  }
+  dispatch<CUV_STATISTIC_MEAN, CUV_STATISTIC_SUM, CUV_STATISTIC_SUM_SQUARES, CUV_STATISTIC_WEIGHTED,
+      CUV_STATISTIC_VARIANCE, CUV_STATISTIC_STDDEV, CUV_STATISTIC_MIN, CUV_STATISTIC_MAX> (
+      job->rule.statistic, [&] (auto statistic) {
+        constexpr CuvStatistic STATISTIC = decltype (statistic)::value;
+
+        launch (executor, over_groups ("accumulate groups of samples", src, ROWS),
+            src.type.depth == CUV_U8 ? accumulate_groups<1, STATISTIC> :
+                                       accumulate_groups<2, STATISTIC>,
+            *job);
+      });
+}

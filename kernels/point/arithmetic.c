@@ -1,0 +1,92 @@
+#include "kernels/point/arithmetic.h"
+
+#include "kernels/core/row.h"
+#include "kernels/point/wordwise.h"
+
+/* Inlined with a constant @operation, the loop is free of the switch on it. */
+CUV_INLINE void
+operate_as (CuvOperation operation, const CuvArithmeticJob *job, const double *restrict a,
+    const double *restrict b, double *restrict results)
+{
+  const int count = job->src.width * job->src.slots;
+  const double scale = job->scale;
+  const bool whole = job->whole;
+
+  for (int i = 0; i < count; i++)
+    results[i] = cuv_operate (operation, a[i], b[i], scale, whole);
+}
+
+CUV_VECTORIZED static void
+operate_on_row (const CuvArithmeticJob *job, const double *a, const double *b, double *results)
+{
+#pragma GCC unroll 32
+  for (int operation = 0; operation <= CUV_OP_ABS; operation++)
+    if (operation == (int) job->operation)
+      operate_as (operation, job, a, b, results);
+}
+
+static void
+arithmetic_cpu (CuvExecutor *executor, const CuvArithmeticJob *job)
+{
+  const int slots = job->src.slots, count = job->src.width * slots;
+  double *a = cuv_scratch (executor, 3 * sizeof (double) * count);
+
+  if (!a)
+    return;
+
+  double *b = a + count, *results = b + count;
+  for (int i = 0; i < count; i++)
+    b[i] = job->values[i % slots];
+  for (int y = 0; y < job->src.height; y++) {
+    cuv_row_read (&job->src, y, a);
+    if (job->operand.data)
+      cuv_row_read (&job->operand, y, b);
+    operate_on_row (job, a, b, results);
+    for (int i = job->kept_slot; i >= 0 && i < count; i += slots)
+      results[i] = a[i];
+    cuv_row_write (&job->dst, y, results);
+  }
+}
+
+static CuvArithmeticJob
+plan (const CuvArithmeticParams *params, const CuvImage *src, const CuvImage *dst, int p)
+{
+  const CuvPlane *plane = &src->planes[p];
+  CuvArithmeticJob job = {
+    .operation = params->operation,
+    .src = *plane,
+    .operand = params->operand ? params->operand->planes[p] : (CuvPlane){ 0 },
+    .dst = dst->planes[p],
+    .scale = params->scale,
+    .kept_slot = params->keep_alpha ? cuv_image_alpha_slot (src, plane) : -1,
+    .whole =
+        !cuv_depth_is_float (plane->type.depth) && !cuv_depth_is_float (dst->planes[p].type.depth),
+  };
+
+  for (int slot = 0; slot < plane->slots; slot++) {
+    if (plane->channel[slot] == CUV_PADDING)
+      job.kept_slot = slot;
+    else if (!params->operand && slot != job.kept_slot)
+      job.values[slot] = params->values[plane->channel[slot]];
+  }
+  return job;
+}
+
+void
+cuv_arithmetic (CuvExecutor *executor, const CuvArithmeticParams *params, const CuvImage *src,
+    const CuvImage *dst)
+{
+  const int mark = cuv_scratch_mark (executor);
+
+  for (int p = 0; p < src->n_planes; p++) {
+    const CuvArithmeticJob job = plan (params, src, dst, p);
+
+    if (cuv_wordwise_serves (&job))
+      cuv_wordwise (executor, &job);
+    else if (executor->on_gpu)
+      cuv_arithmetic_gpu (executor, &job);
+    else
+      arithmetic_cpu (executor, &job);
+    cuv_scratch_rewind (executor, mark);
+  }
+}

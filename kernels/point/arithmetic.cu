@@ -1,0 +1,151 @@
+/* Samples are worked on as floats, in the groups of frame.cuh, and memory bounds it. Where floats
+ * are too coarse, a thread makes one sample in double. */
+#include "kernels/point/arithmetic.h"
+#include "kernels/point/frame.cuh"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+using namespace point;
+
+namespace {
+
+template <int BYTES> constexpr int ROWS = BYTES == 1 ? 8 : 8 / BYTES;
+
+struct Scalars {
+  float values[CUV_MAX_INTERLEAVED], scale;
+};
+
+template <int BYTES, CuvOperation OPERATION>
+__global__ void
+__launch_bounds__ (THREADS) operate_on_groups (
+    const __grid_constant__ CuvArithmeticJob job, const __grid_constant__ Scalars scalars)
+{
+  const int group = thread_x (), top = blockIdx.y * ROWS<BYTES>;
+  const bool paired = OPERATION < CUV_OP_EXP && job.operand.data;
+  const Decoder<BYTES> decode (job.src.type);
+  Group<BYTES> first[ROWS<BYTES>], second[ROWS<BYTES>] = {};
+  float value[GROUP];
+  bool kept[GROUP];
+
+  if (group * GROUP >= job.src.width * job.src.slots)
+    return;
+
+  load_groups (first, job.src, group, top);
+  if (paired)
+    load_groups (second, job.operand, group, top);
+
+#pragma unroll
+  for (int i = 0; i < GROUP; i++) {
+    const int slot = slot_of (group, i, job.src.slots);
+
+    value[i] = scalars.values[slot];
+    kept[i] = slot == job.kept_slot;
+  }
+
+#pragma unroll
+  for (int r = 0; r < ROWS<BYTES>; r++) {
+    float result[GROUP];
+
+#pragma unroll
+    for (int i = 0; i < GROUP; i++) {
+      const float a = decode (first[r], i), b = paired ? decode (second[r], i) : value[i];
+      const float operated = cuv_operate (OPERATION, a, b, scalars.scale, job.whole);
+
+      result[i] = kept[i] ? a : operated;
+    }
+    if (top + r < job.dst.height)
+      store_group (job.dst.type, cuv_plane_row (&job.dst, top + r), group, result);
+  }
+}
+
+bool
+is_comparison (CuvOperation operation)
+{
+  return operation >= CUV_OP_GT && operation <= CUV_OP_NE;
+}
+
+/* A float that compares with every other as @value does. */
+float
+threshold (CuvOperation operation, double value)
+{
+  const float near = value;
+
+  if (near == value)
+    return near;
+  if (operation == CUV_OP_EQ || operation == CUV_OP_NE)
+    return NAN;
+
+  const bool down = operation == CUV_OP_GT || operation == CUV_OP_LE;
+  return (near < value) == down ? near : nextafterf (near, down ? -INFINITY : INFINITY);
+}
+
+/* The largest power of two, up to 1, that divides @value. */
+double
+unit_of (double value)
+{
+  return value == 0 ? 1 : std::min (ldexp (1, ilogb (value) + 1 - significant_bits (value)), 1.);
+}
+
+/* Whether floats give the exact integer where they hold the scalars, and else come within one. */
+bool
+suits_floats (const CuvArithmeticJob &job, double value)
+{
+  const CuvSampleType from = job.src.type, to = job.dst.type;
+  const bool product = job.operation == CUV_OP_MULTIPLY || job.operation == CUV_OP_DIVIDE;
+  auto moderate = [] (double x) { return x == 0 || (fabs (x) > 0x1p-40 && fabs (x) < 0x1p40); };
+
+  if (from.depth == CUV_S32 || to.depth == CUV_S32)
+    return false;
+  if (is_comparison (job.operation))
+    return true;
+  if (!moderate (value) || !moderate (job.scale))
+    return false;
+  if (cuv_depth_is_float (to.depth))
+    return true;
+  if (!job.whole || cuv_max (significant_bits (value), significant_bits (job.scale)) > FLT_MANT_DIG)
+    return product || fabs (value * job.scale) < 0x1p20;
+
+  /* A quotient that is not a tie must be further from one than a float's error. */
+  if (job.operation == CUV_OP_DIVIDE)
+    return ldexp (fabs (job.scale), from.bits + 2 - FLT_MANT_DIG) <=
+        std::min (unit_of (job.scale), unit_of (value));
+
+  /* A result that does not saturate has room for so many bits after the point. */
+  return unit_of (value) * unit_of (job.scale) >= ldexp (1, to.bits - FLT_MANT_DIG);
+}
+
+template <int BYTES, int... OPERATIONS>
+void
+launch_groups (CuvExecutor *executor, const CuvArithmeticJob &job, const Scalars &scalars,
+    std::integer_sequence<int, OPERATIONS...>)
+{
+  dispatch<OPERATIONS...> (job.operation, [&] (auto operation) {
+    launch (executor, over_groups ("operate on samples as floats", job.src, ROWS<BYTES>),
+        operate_on_groups<BYTES, (CuvOperation) decltype (operation)::value>, job, scalars);
+  });
+}
+
+} // namespace
+
+void
+cuv_arithmetic_gpu (CuvExecutor *executor, const CuvArithmeticJob *job)
+{
+  Scalars scalars = { {}, (float) job->scale };
+
+  for (int slot = 0; slot < job->src.slots; slot++) {
+    if (!suits_floats (*job, job->values[slot])) {
+      launch_each<cuv_arithmetic_at> (
+          executor, "operate on samples", *job, job->src.width * job->src.slots, job->src.height);
+      return;
+    }
+    scalars.values[slot] = is_comparison (job->operation) ?
+        threshold (job->operation, job->values[slot]) :
+        (float) job->values[slot];
+  }
+  dispatch<1, 2, 4> (cuv_depth_size (job->src.type.depth), [&] (auto bytes) {
+    launch_groups<decltype (bytes)::value> (
+        executor, *job, scalars, std::make_integer_sequence<int, CUV_OP_ABS + 1> ());
+  });
+}

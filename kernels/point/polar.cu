@@ -1,0 +1,68 @@
+/* A thread takes a group of four pairs, from two planes or from the two slots of one. Memory bounds
+ * it. Floats are too coarse for s32, where a thread takes one pair in double. */
+#include "kernels/point/frame.cuh"
+#include "kernels/point/polar.h"
+
+using namespace point;
+
+namespace {
+
+template <int BYTES, CuvPolarOperation OPERATION>
+__global__ void
+__launch_bounds__ (THREADS) convert_groups (const __grid_constant__ CuvPolarJob job)
+{
+  const int group = thread_x (), y = blockIdx.y;
+  const bool interleaved = job.in_spacing == 2;
+  const Decoder<BYTES> decode (job.in[0].type);
+  float results[GROUP][2];
+
+  if (group * GROUP >= job.in[0].width * job.in[0].slots)
+    return;
+
+  const auto *row = (const Group<BYTES> *) cuv_plane_row (&job.in[0], y);
+  const Group<BYTES> loaded[] = { row[group * job.in_spacing],
+    interleaved ? row[2 * group + 1] :
+                  ((const Group<BYTES> *) cuv_plane_row (&job.in[1], y))[group] };
+
+#pragma unroll
+  for (int i = 0; i < GROUP; i++) {
+    const float a = interleaved ? decode (loaded[i / 2], i % 2 * 2) : decode (loaded[0], i),
+                b = interleaved ? decode (loaded[i / 2], i % 2 * 2 + 1) : decode (loaded[1], i);
+
+    cuv_polar_of (OPERATION, job.degrees, a, b, results[i]);
+    results[i][0] = i == job.kept_slot ? a : results[i][0];
+  }
+
+#pragma unroll
+  for (int k = 0; k <= (OPERATION >= CUV_CART_TO_POLAR); k++) {
+    if (OPERATION >= CUV_CART_TO_POLAR && job.out_spacing == 2)
+      ((float4 *) cuv_plane_row (&job.out[0], y))[2 * group + k] = { results[2 * k][0],
+        results[2 * k][1], results[2 * k + 1][0], results[2 * k + 1][1] };
+    else
+      ((float4 *) cuv_plane_row (&job.out[k], y))[group] = { results[0][k], results[1][k],
+        results[2][k], results[3][k] };
+  }
+}
+
+} // namespace
+
+void
+cuv_polar_gpu (CuvExecutor *executor, const CuvPolarJob *job)
+{
+  const CuvPlane &first = job->in[0];
+
+  if (first.type.depth == CUV_S32) {
+    launch_each<cuv_polar_at> (
+        executor, "convert pairs", *job, first.width * first.slots, first.height);
+    return;
+  }
+  dispatch<1, 2, 4> (cuv_depth_size (first.type.depth), [&] (auto bytes) {
+    constexpr int BYTES = decltype (bytes)::value;
+
+    dispatch<CUV_MAGNITUDE, CUV_MAGNITUDE_SQUARED, CUV_PHASE, CUV_CART_TO_POLAR,
+        CUV_POLAR_TO_CART> (job->operation, [&] (auto operation) {
+      launch (executor, over_groups ("convert pairs as floats", first, 1),
+          convert_groups<BYTES, decltype (operation)::value>, *job);
+    });
+  });
+}

@@ -1,0 +1,25 @@
+/* The part of cuv_arithmetic() that needs no unpacking: operations on bits, and those from bytes to
+ * bytes that cannot give a fraction. */
+#pragma once
+
+#include "kernels/point/arithmetic.h"
+
+CUV_BEGIN_DECLS
+
+bool cuv_wordwise_serves (const CuvArithmeticJob *job);
+void cuv_wordwise (CuvExecutor *executor, const CuvArithmeticJob *job);
+
+/* A whole number of pixels of every type, and of the GPU's accesses. */
+enum { CUV_PATTERN_BYTES = 3 * CUV_ROW_ALIGNMENT };
+
+typedef struct {
+  /* They repeat along a row: the scalars as they would be stored, and ones where the input stays.
+   */
+  uint32_t values[CUV_PATTERN_BYTES / 4], kept[CUV_PATTERN_BYTES / 4];
+  CuvOperation operation;
+  CuvPlane src, operand, dst;
+} CuvWordwiseJob;
+
+void cuv_wordwise_gpu (CuvExecutor *executor, const CuvWordwiseJob *job);
+
+CUV_END_DECLS
