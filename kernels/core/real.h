@@ -12,3 +12,14 @@
 typedef double Real;
 #define CUV_FORMULA CUV_INLINE
 #endif
+
+/* To within two units in the last place, for a number of moderate size. */
+CUV_FORMULA Real
+cuv_reciprocal (Real value)
+{
+#ifdef __CUDA_ARCH__
+  if (sizeof (Real) == sizeof (float))
+    return __fdividef (1, value);
+#endif
+  return 1 / value;
+}

@@ -3,6 +3,8 @@
 #include "kernels/core/row.h"
 #include "kernels/measure/pivot.h"
 
+#include <string.h>
+
 /* A variance this much smaller than the mean square that it came from is rounding error. */
 static const double CANCELLED = 1e-14;
 
@@ -44,6 +46,81 @@ cuv_pair_quality_index (const CuvPairSums *sums)
   return (a == 0 && b == 0 ? 1 : 2 * a * b / (a * a + b * b)) *
       (variances == 0 ? 1 :
                         2 * covariance (sums->products, sums->a.sum, sums->b.sum, n) / variances);
+}
+
+static bool
+is_all_bytes (const CuvSumsJob *job)
+{
+  return job->a.type.depth == CUV_U8 && !job->weights.data;
+}
+
+/* One slot of a row as adjacent bytes, in @spare unless they are so already. */
+static const uint8_t *
+bytes_of (const CuvPlane *plane, int y, int slot, uint8_t *restrict spare)
+{
+  const uint8_t *row = cuv_plane_row (plane, y);
+  const int width = plane->width, slots = plane->slots;
+
+  for (int x = 0; slots > 1 && x < width; x++)
+    spare[x] = row[x * slots + slot];
+  return slots > 1 ? spare : row;
+}
+
+/* A row's sums fit 32 bits. */
+CUV_VECTORIZED static CuvStats
+byte_stats_cpu (const CuvPlane *plane, int slot, uint8_t *spare)
+{
+  const int width = plane->width;
+  CuvStats total = cuv_stats_empty (0);
+
+  for (int y = 0; y < plane->height; y++) {
+    const uint8_t *row = bytes_of (plane, y, slot, spare);
+    int sum = 0, squares = 0, nonzero = 0;
+    uint8_t min = UINT8_MAX, max = 0;
+
+    for (int x = 0; x < width; x++) {
+      sum += row[x];
+      squares += row[x] * row[x];
+      nonzero += row[x] != 0;
+      min = row[x] < min ? row[x] : min;
+      max = row[x] > max ? row[x] : max;
+    }
+    cuv_stats_merge (&total,
+        &(CuvStats){ width, nonzero, sum, { 0, sum, squares }, min, max,
+            y * width + (int) ((const uint8_t *) memchr (row, min, width) - row),
+            y * width + (int) ((const uint8_t *) memchr (row, max, width) - row) });
+  }
+  return total;
+}
+
+CUV_VECTORIZED static CuvPairSums
+byte_pair_sums_cpu (const CuvSumsJob *job, int slot, uint8_t *spare)
+{
+  const int width = job->a.width;
+  CuvPairSums total = { 0 };
+
+  for (int y = 0; y < job->a.height; y++) {
+    const uint8_t *a = bytes_of (&job->a, y, slot, spare),
+                  *b = bytes_of (&job->b, y, slot, spare + width);
+    int sum_a = 0, sum_b = 0, squares_a = 0, squares_b = 0, products = 0, absolute = 0;
+    uint8_t worst = 0;
+
+    for (int x = 0; x < width; x++) {
+      const uint8_t gap = (a[x] > b[x] ? a[x] : b[x]) - (a[x] < b[x] ? a[x] : b[x]);
+
+      sum_a += a[x];
+      sum_b += b[x];
+      squares_a += a[x] * a[x];
+      squares_b += b[x] * b[x];
+      products += a[x] * b[x];
+      absolute += gap;
+      worst = gap > worst ? gap : worst;
+    }
+    cuv_pair_sums_merge (&total,
+        &(CuvPairSums){ width, { 0, sum_a, squares_a }, { 0, sum_b, squares_b }, products, absolute,
+            (double) squares_a + squares_b - 2.0 * products, worst });
+  }
+  return total;
 }
 
 /* Each row is summed apart, which keeps rounding error small. */
@@ -92,7 +169,9 @@ cuv_stats (
       (plane->type.depth == CUV_U8 ? cuv_stats_bytes_gpu : cuv_stats_gpu) (executor, &job, results);
     for (int slot = 0; row && slot < plane->slots; slot++)
       if (plane->channel[slot] != CUV_PADDING)
-        results[plane->channel[slot]] = stats_cpu (&job, slot, row);
+        results[plane->channel[slot]] = is_all_bytes (&job) ?
+            byte_stats_cpu (plane, slot, (uint8_t *) row) :
+            stats_cpu (&job, slot, row);
     cuv_scratch_rewind (executor, mark);
   }
 }
@@ -142,7 +221,9 @@ cuv_pair_sums (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
           executor, &job, results);
     for (int slot = 0; rows && slot < plane->slots; slot++)
       if (plane->channel[slot] != CUV_PADDING)
-        results[plane->channel[slot]] = pair_sums_cpu (&job, slot, rows);
+        results[plane->channel[slot]] = is_all_bytes (&job) ?
+            byte_pair_sums_cpu (&job, slot, (uint8_t *) rows) :
+            pair_sums_cpu (&job, slot, rows);
     cuv_scratch_rewind (executor, mark);
   }
 }

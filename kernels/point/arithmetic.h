@@ -65,6 +65,17 @@ void cuv_arithmetic_gpu (CuvExecutor *executor, const CuvArithmeticJob *job);
 
 CUV_END_DECLS
 
+/* In floats, one correction makes a tie exact, at a third of the cost of IEEE's division. */
+CUV_FORMULA Real
+cuv_whole_quotient (Real a, Real b)
+{
+  const Real inverse = cuv_reciprocal (b), estimate = a * inverse;
+  const Real quotient =
+      sizeof (Real) == sizeof (float) ? fma (fma (-estimate, b, a), inverse, estimate) : a / b;
+
+  return b == 0 ? 0 : quotient;
+}
+
 CUV_FORMULA Real
 cuv_operate (CuvOperation operation, Real a, Real b, Real scale, bool whole)
 {
@@ -76,7 +87,7 @@ cuv_operate (CuvOperation operation, Real a, Real b, Real scale, bool whole)
   case CUV_OP_MULTIPLY:
     return a * b * scale;
   case CUV_OP_DIVIDE:
-    return (whole & (b == 0)) ? 0 : a * scale / b;
+    return whole ? cuv_whole_quotient (a * scale, b) : a * scale / b;
   case CUV_OP_ABSDIFF:
     return fabs (a - b) * scale;
   case CUV_OP_MIN:

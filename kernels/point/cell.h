@@ -111,7 +111,7 @@ cuv_cell_show_whole (const CuvCellRule *rule, const CuvCell *cell, Real *shown)
   /* The mean, rounded half to even, from an estimate that is at most one off. What is left of the
    * sum is small, so the low words give it. */
   const uint32_t count = cell->count ? cell->count : 1;
-  const Real share = 1 / (Real) count;
+  const Real share = cuv_reciprocal ((Real) count);
   uint32_t mean = (uint32_t) rint ((Real) cell->first * share);
   int32_t rest = (int32_t) ((uint32_t) cell->first - mean * count);
   const bool off = 2 * (uint32_t) (rest < 0 ? -rest : rest) + (mean & 1) > count;

@@ -1,4 +1,4 @@
-"""Times the kernels against NPP and a copy, and whole pipelines against their baselines."""
+"""Times the kernels against NPP and a copy, and pipelines and the CPU path against their peers."""
 
 import argparse
 import json
@@ -6,33 +6,43 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cpu
 import gst
 import pipelines
 import report
+
+PARTS = ["kernels", "pipelines", "cpu"]
+
+
+def time_kernels(build: Path, pattern: str, sizes: list[str]) -> report.Figures:
+    command = [str(build / "tests/bench/kernel-bench"), pattern, *sizes]
+    timing = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if timing.returncode:
+        sys.exit("The benchmark needs a working NVIDIA GPU, and stopped.")
+    machine, *kernels = map(json.loads, timing.stdout.splitlines())
+    return {**machine, "kernels": kernels}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
-    parser.add_argument(
-        "--only", metavar="REGEX", help="the kernel rows to time, with no pipelines"
-    )
-    parser.add_argument("--pipelines", action="store_true", help="time the pipelines alone")
-    parser.add_argument("--quick", action="store_true", help="time 4K frames alone")
+    parser.add_argument("--part", action="append", choices=PARTS, help="time this part alone")
+    parser.add_argument("--only", metavar="REGEX", help="time these kernel rows alone")
+    parser.add_argument("--quick", action="store_true", help="time kernels on 4K frames alone")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
     options = parser.parse_args()
 
-    pattern = "^$" if options.pipelines else options.only or "."
-    sizes = report.SIZES[:1] if options.quick else report.SIZES
-    command = [options.build / "tests/bench/kernel-bench", pattern, *sizes]
-    timing = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-    if timing.returncode:
-        sys.exit("The benchmark needs a working NVIDIA GPU, and stopped.")
-
-    figures, *kernels = map(json.loads, timing.stdout.splitlines())
-    figures["gstreamer"] = gst.version()
-    figures["kernels"] = kernels
-    figures["pipelines"] = [] if options.only else pipelines.measure(figures["npp_main_line"])
+    parts = options.part or (["kernels"] if options.only else PARTS)
+    figures: report.Figures = {"gstreamer": gst.version()}
+    if parts != ["cpu"]:
+        pattern = options.only or "." if "kernels" in parts else "^$"
+        figures |= time_kernels(
+            options.build, pattern, report.SIZES[: 1 if options.quick else None]
+        )
+    if "pipelines" in parts:
+        figures["pipelines"] = pipelines.measure(figures)
+    if "cpu" in parts:
+        figures |= {"opencv": cpu.VERSION, "cpu": cpu.measure()}
     print(report.render(figures))
     if options.json:
         options.json.write_text(json.dumps(figures, indent=1) + "\n")

@@ -1,5 +1,6 @@
 """The benchmark's figures as Markdown tables, with each missed target marked."""
 
+import statistics
 from typing import Any
 
 UHD, HD, EIGHT_K, AWKWARD = "3840x2160", "1920x1080", "7680x4320", "3839x2159"
@@ -62,14 +63,18 @@ POINTWISE = [
     "Merge RGBP to RGB",
 ]
 RELATIVE |= dict.fromkeys(POINTWISE, (1.3, "copy"))
+MEAN_SPEEDUP = 2.6
 AWKWARD_COST = 1.5
 PIPELINES = {
     "Main line on resident NV12": (3, "the same chain of NPP calls"),
     "Resident NV12 to RGBA": (1.8, "`cudaconvert`"),
     "Host NV12 to host RGBA": (3, "`cudaupload ! cudaconvert ! cudadownload`"),
     "Sigma 25 within a 400x400 box of resident NV12": (1, "a box of the whole frame"),
+    "An element in a chain of six on 64x64 frames": (0.5, "a bare launch"),
+    "Main line at 1080p in 64 pipelines at once": (1, "one pipeline"),
 }
 PCIE_SHARE = 0.8
+CPU_COST = 4
 
 Figures = dict[str, Any]
 
@@ -146,7 +151,7 @@ def pipeline_table(figures: Figures) -> str:
         compared = ["not available", "", f"{speedup}×"]
         if baseline:
             ratio = baseline / ours
-            compared = [f"{baseline:.0f}", f"{ratio:.1f}×", marked(f"{speedup}×", ratio >= speedup)]
+            compared = [f"{baseline:.1f}", f"{ratio:.2f}×", marked(f"{speedup}×", ratio >= speedup)]
         lines.append([f"{row['name']}, against {baseline_name}", f"{ours:.1f}", *compared])
         if row["name"].startswith("Host"):
             share = figures["download"] / ours
@@ -161,13 +166,55 @@ def pipeline_table(figures: Figures) -> str:
     return table(["Pipeline", "Ours", "Baseline", "Baseline ÷ ours", "Target"], lines)
 
 
+def cpu_table(figures: Figures) -> str:
+    return table(
+        ["Operation", "Ours", "OpenCV", "GStreamer's", f"Ours ÷ OpenCV, at most {CPU_COST}"],
+        [
+            [
+                row["name"],
+                *(f"{row[who]:.0f}" if row[who] else "" for who in ("ours", "opencv", "gstreamer")),
+                marked(
+                    f"{row['ours'] / row['opencv']:.1f}×", row["ours"] <= CPU_COST * row["opencv"]
+                ),
+            ]
+            for row in figures["cpu"]
+        ],
+    )
+
+
+def speedups(figures: Figures) -> dict[str, float]:
+    """NPP's time over ours, for the rows that have a target for it."""
+    return {
+        row["name"]: row["npp"] / row["ours"]
+        for row in figures["kernels"]
+        if row["size"] == UHD and row["name"] in SPEEDUPS
+    }
+
+
+def kernel_section(figures: Figures) -> str:
+    text = f"{figures['card']}, NPP {figures['npp']}. Microseconds a frame, at {UHD} unless named."
+    if len(ratios := speedups(figures)) == len(SPEEDUPS):
+        mean = statistics.geometric_mean(ratios.values())
+        text += f"\nOver the {len(ratios)} rows with a target against NPP, the geometric mean of "
+        text += f"NPP ÷ ours is {marked(f'{mean:.1f}×', mean >= MEAN_SPEEDUP)}."
+    return f"{text}\n\n{kernel_table(figures)}"
+
+
+def pipeline_section(figures: Figures) -> str:
+    text = (
+        f"{figures['card']}, {figures['gstreamer']}. Microseconds a frame, at {UHD} unless named."
+    )
+    return f"{text}\n\n{pipeline_table(figures)}"
+
+
+def cpu_section(figures: Figures) -> str:
+    text = f"OpenCV {figures['opencv']}, {figures['gstreamer']}. "
+    text += f"Microseconds a frame of {HD}, on one thread."
+    return f"{text}\n\n{cpu_table(figures)}"
+
+
+SECTIONS = {"kernels": kernel_section, "pipelines": pipeline_section, "cpu": cpu_section}
+
+
 def render(figures: Figures) -> str:
-    parts = [
-        f"{figures['card']}, NPP {figures['npp']}, {figures['gstreamer']}. "
-        f"Microseconds a frame, at {UHD} unless named."
-    ]
-    if figures["kernels"]:
-        parts.append(kernel_table(figures))
-    if figures["pipelines"]:
-        parts.append(pipeline_table(figures))
-    return "\n\n".join(parts)
+    return "\n\n".join(section(figures) for part, section in SECTIONS.items() if figures.get(part))

@@ -11,8 +11,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <future>
+#include <list>
 #include <random>
 #include <regex>
+#include <thread>
 
 namespace {
 
@@ -129,21 +131,28 @@ public:
       check (cudaMemcpyAsync (pinned, out, ring.out_size, cudaMemcpyDeviceToHost, stream));
     });
     const float main_line = microseconds ([&] (int) { run_npp (npp_main_line, frames); });
+    const float bare_launch = microseconds ([&] (int) {
+      copy_words<<<1, 32, 0, stream>>> (nullptr, nullptr, 0);
+      check (cudaGetLastError ());
+    });
     check (cudaFreeHost (pinned));
     printf (
-        "{\"card\": \"%s\", \"npp\": \"%d.%d.%d\", \"download\": %.1f, \"npp_main_line\": %.1f}\n",
-        card.name, npp->major, npp->minor, npp->build, download, main_line);
+        "{\"card\": \"%s\", \"npp\": \"%d.%d.%d\", \"download\": %.1f, \"npp_main_line\": %.1f, "
+        "\"launch\": %.2f}\n",
+        card.name, npp->major, npp->minor, npp->build, download, main_line, bare_launch);
   }
 
   /* Compares each row's result with the CPU path's, which run side by side. */
   void verify (const std::vector<Row> &rows, NppiSize size)
   {
-    std::vector<std::future<void>> checks;
+    std::list<std::future<void>> checks;
 
     for (const Row &row : rows) {
       const Ring ring (row.in, row.out, size, row.inputs);
       std::vector<uint8_t> actual (row.out ? ring.out_size : RESULT_BYTES);
 
+      if (checks.size () >= std::thread::hardware_concurrency ())
+        checks.pop_front ();
       run_ours (row, ring.at (0, in, out));
       check (cudaStreamSynchronize (stream));
       check (cudaMemcpy (actual.data (), row.out ? out : cuv_results (executor, RESULT_BYTES),
