@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cpu
 import gst
+import memory
 import pipelines
 import report
 
@@ -41,6 +42,7 @@ def main() -> None:
         )
     if "pipelines" in parts:
         figures["pipelines"] = pipelines.measure(figures)
+        figures["memory"] = memory.measure()
     if "cpu" in parts:
         figures |= {"opencv": cpu.VERSION, "cpu": cpu.measure()}
     print(report.render(figures))

@@ -75,6 +75,7 @@ PIPELINES = {
 }
 PCIE_SHARE = 0.8
 CPU_COST = 4
+FRAMES_AN_ELEMENT = 6
 
 Figures = dict[str, Any]
 
@@ -204,7 +205,15 @@ def pipeline_section(figures: Figures) -> str:
     text = (
         f"{figures['card']}, {figures['gstreamer']}. Microseconds a frame, at {UHD} unless named."
     )
-    return f"{text}\n\n{pipeline_table(figures)}"
+    memory = figures["memory"]
+    frames, growth = memory["frames_an_element"], memory["growth"]
+    held = marked(f"{frames:.1f} RGBA frames an element", frames <= FRAMES_AN_ELEMENT)
+    return (
+        f"{text}\n\n{pipeline_table(figures)}\n\n"
+        f"Over {memory['frames']:,} frames of 720p, the main line holds "
+        f"{memory['bytes'] >> 20} MiB of GPU memory, or {held}.\n"
+        f"After the first tenth of the run, that grows by {marked(f'{growth} bytes', growth == 0)}."
+    )
 
 
 def cpu_section(figures: Figures) -> str:
