@@ -175,7 +175,7 @@ def play(line, **inputs):
         for name, frames in inputs.items():
             pipeline.feed(f"{name}_source", [frame.pack() for frame in frames])
         pipeline.wait()
-        return [unpack(*sample) for sample in pipeline.samples("sink")]
+        return [unpack(*sample) for sample in pipeline.samples("sink")] if "{sink}" in line else []
 
 
 def run(chain, frame):
