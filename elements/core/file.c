@@ -5,6 +5,14 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
+gsize
+cuv_serial_new (void)
+{
+  static gsize issued;
+
+  return g_atomic_pointer_add (&issued, 1) + 1;
+}
+
 gboolean
 cuv_bad_line (GError **error, int line, const char *format, ...)
 {
@@ -39,7 +47,6 @@ check_size (const CuvFileType *type, const char *path, GError **error)
 CuvFile *
 cuv_file_load (const CuvFileType *type, const char *path, const char *property, GError **error)
 {
-  static gsize files_loaded;
   g_autoptr (GError) problem = NULL;
   gpointer content = NULL;
   char *data;
@@ -58,7 +65,7 @@ cuv_file_load (const CuvFileType *type, const char *path, const char *property, 
   }
 
   CuvFile *file = g_atomic_rc_box_new (CuvFile);
-  *file = (CuvFile){ type, g_strdup (path), content, g_atomic_pointer_add (&files_loaded, 1) + 1 };
+  *file = (CuvFile){ type, g_strdup (path), content, cuv_serial_new () };
   return file;
 }
 

@@ -16,8 +16,11 @@ typedef struct {
   const CuvFileType *type;
   char *path;
   gpointer content; /* what parse() returned */
-  gsize serial;     /* no other file of this process has it, so it can be the key of a table */
+  gsize serial;     /* see cuv_serial_new() */
 } CuvFile;
+
+/* A number that no other file or list of this process has, so it can be the key of a table. */
+gsize cuv_serial_new (void);
 
 CuvFile *cuv_file_load (
     const CuvFileType *type, const char *path, const char *property, GError **error);

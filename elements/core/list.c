@@ -72,6 +72,7 @@ cuv_list_parse (CuvList *list, const char *text, const char *property, GError **
     return FALSE;
 
   list->values = g_array_steal (values, NULL);
+  list->serial = cuv_serial_new ();
   return TRUE;
 }
 

@@ -6,6 +6,7 @@
 typedef struct {
   int rows, columns, count; /* all 0 when empty */
   double *values;
+  gsize serial; /* see cuv_serial_new() */
 } CuvList;
 
 /* Commas or spaces part finite numbers, which may be fractions such as 1/9. A semicolon, a new line
