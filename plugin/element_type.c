@@ -194,7 +194,9 @@ static void
 add_pad_template (GstElementClass *klass, const char *name, GstPadDirection direction,
     GstPadPresence presence, gboolean cuda)
 {
-  g_autoptr (GstCaps) caps = cuv_caps_template (cuda);
+  const CuvElement *element = ((GstCudaVisionTransformClass *) klass)->element;
+  g_autoptr (GstCaps) caps =
+      cuv_caps_template (cuda, direction == GST_PAD_SINK && (element->flags & CUV_TAKES_BAYER));
 
   gst_element_class_add_pad_template (
       klass, gst_pad_template_new (name, direction, presence, caps));

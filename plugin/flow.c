@@ -145,8 +145,8 @@ can_pass_through (CuvTransform *self, GstBuffer *buffer)
   const CuvFormats *formats = &self->formats;
   CuvImage image;
 
-  return ((self->element->flags & (CUV_ONLY_CONVERTS | CUV_KEEPS_SAMPLES)) ||
-             self->element->measure) &&
+  return (cuv_element_only_converts (self->element, self->settings->own) ||
+             (self->element->flags & CUV_KEEPS_SAMPLES) || self->element->measure) &&
       self->same_memory && cuv_format_equal (&formats->in, &formats->out) &&
       cuv_buffer_locate (buffer, &formats->in, &image, NULL) &&
       (self->peer_reads_strides || cuv_buffer_has_default_layout (buffer, &formats->in)) &&

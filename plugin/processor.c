@@ -177,7 +177,8 @@ compute (CuvProcessor *processor, CuvWork *work, const Frames *frames, GError **
   const CuvElement *element = processor->element;
   const CuvFormats *formats = work->formats;
   const gboolean filters = element->process &&
-      !((element->flags & CUV_ONLY_CONVERTS) && cuv_format_equal (&formats->in, &formats->result));
+      !(cuv_element_only_converts (element, work->settings->own) &&
+          cuv_format_equal (&formats->in, &formats->result));
   CuvJob job = { processor->engine->executor, &formats->in, &formats->result,
     .report = work->report, .frame = work->frame, .state = processor->state,
     .draining = work->draining };

@@ -1,3 +1,4 @@
+#include "elements/core/colorspace.h"
 #include "elements/core/depth.h"
 #include "kernels/color/convert.h"
 
@@ -6,6 +7,8 @@ typedef enum { CHROMA_BILINEAR, CHROMA_NEAREST } Chroma;
 typedef struct {
   GstVideoFormat format;
   Chroma chroma;
+  int colorspace;
+  CuvMosaic bayer_pattern;
 } Settings;
 
 #define FORMAT_VALUE(name) { GST_VIDEO_FORMAT_##name, #name, #name },
@@ -26,40 +29,76 @@ static const CuvEnum chroma_enum = {
   },
 };
 
+static const CuvEnum pattern_enum = {
+  "GstCudaVisionBayerPattern",
+  (const GEnumValue[]){
+      { CUV_NO_MOSAIC, "That of Bayer caps, if any", "none" },
+      { CUV_MOSAIC_RGGB, "Red, green above green, blue", "rggb" },
+      { CUV_MOSAIC_BGGR, "Blue, green above green, red", "bggr" },
+      { CUV_MOSAIC_GRBG, "Green, red above blue, green", "grbg" },
+      { CUV_MOSAIC_GBRG, "Green, blue above red, green", "gbrg" },
+      { 0 },
+  },
+};
+
 static const CuvProperty properties[] = {
   CUV_ENUM ("format", format, GST_VIDEO_FORMAT_UNKNOWN, &format_enum, "The output's format"),
   CUV_ENUM ("chroma", chroma, CHROMA_BILINEAR, &chroma_enum, "How subsampled chroma is enlarged"),
+  CUV_ENUM ("colorspace", colorspace, CUV_NO_COLORSPACE, &cuv_colorspace_enum,
+      "Instead of a format, a matrix in this space, scaled as in OpenCV"),
+  CUV_ENUM ("bayer-pattern", bayer_pattern, CUV_NO_MOSAIC, &pattern_enum,
+      "Reads grey frames as a mosaic whose top left corner is this"),
   { 0 },
 };
 
 static gboolean
-is_picture (const CuvFormat *format)
+check (gconstpointer settings, GError **error)
 {
-  const char *colorspace = format->colorspace;
+  const Settings *self = settings;
 
-  return (format->depth == CUV_U8 || format->depth == CUV_U16 || format->depth == CUV_F32) &&
-      (format->channels == 1 || format->channels == 3 || format->channels == 4) &&
-      (!colorspace || g_str_equal (colorspace, format->channels == 1 ? "gray" : "rgb"));
+  return self->format == GST_VIDEO_FORMAT_UNKNOWN || self->colorspace == CUV_NO_COLORSPACE ||
+      cuv_bad_property (error, "colorspace", "expected either this or \"format\", not both");
+}
+
+static gboolean
+alters (gconstpointer settings)
+{
+  return ((const Settings *) settings)->bayer_pattern != CUV_NO_MOSAIC;
+}
+
+static CuvColorModel
+input_model (const Settings *self, const CuvFormat *in)
+{
+  if (self->bayer_pattern && in->channels == 1 && !in->bayer)
+    return (CuvColorModel){ CUV_FAMILY_RGB, .mosaic = self->bayer_pattern };
+  return cuv_format_color_model (in);
 }
 
 static gboolean
 result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
 {
   const Settings *self = settings;
+  const CuvColorModel model = input_model (self, in);
 
-  if (!is_picture (in)) {
+  if (!cuv_format_check_picture (in, error))
+    return FALSE;
+  if (self->bayer_pattern && self->bayer_pattern != model.mosaic) {
     g_autofree char *input = cuv_format_describe (in);
 
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "expected grey, RGB or RGBA of u8, u16 or f32, not %s%s%s", input,
-        in->colorspace ? " in " : "", in->colorspace ? in->colorspace : "");
-    return FALSE;
+    return cuv_bad_property (error, "bayer-pattern", "expected none for %s", input);
   }
 
   out->any_colorimetry = TRUE;
-  out->any_video_format = self->format == GST_VIDEO_FORMAT_UNKNOWN;
-  if (!out->any_video_format)
+  out->any_video_format = !self->format && self->colorspace == CUV_NO_COLORSPACE;
+  if (self->format)
     out->format = cuv_format_as_video (in, self->format);
+  else if (self->colorspace != CUV_NO_COLORSPACE)
+    out->format = cuv_format_in_colorspace (in, self->colorspace);
+  else if (model.mosaic || model.family > CUV_FAMILY_YUV)
+    out->format = in->depth == CUV_F32 ?
+        cuv_format_in_colorspace (in, CUV_FAMILY_RGB) :
+        cuv_format_as_video (
+            in, in->depth == CUV_U8 ? GST_VIDEO_FORMAT_RGB : GST_VIDEO_FORMAT_RGBA64_LE);
   return TRUE;
 }
 
@@ -68,7 +107,7 @@ process (gconstpointer settings, const CuvJob *job)
 {
   const Settings *self = settings;
   const CuvConvertParams params = {
-    .from = cuv_format_color_model (job->in_format),
+    .from = input_model (self, job->in_format),
     .to = cuv_format_color_model (job->out_format),
     .nearest_chroma = self->chroma == CHROMA_NEAREST,
   };
@@ -83,10 +122,12 @@ const CuvElement cuv_cvtcolor_element = {
   .name = "cudacvtcolor",
   .title = "CUDA colour conversion",
   .category = "Filter/Converter/Video/Colorspace",
-  .description = "Converts between video formats, by the matrix, range and chroma site of the caps",
-  .flags = CUV_ONLY_CONVERTS | CUV_REARRANGES,
+  .description = "Converts between video formats and colour spaces, and demosaics Bayer frames",
+  .flags = CUV_ONLY_CONVERTS | CUV_REARRANGES | CUV_TAKES_BAYER,
   .settings_size = sizeof (Settings),
   .properties = properties,
+  .check = check,
+  .alters = alters,
   .changes = cuv_changes_type,
   .result = result,
   .process = process,

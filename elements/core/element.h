@@ -40,6 +40,8 @@ typedef enum {
   CUV_SHOWS_STATE = 1 << 11,
   /* process() fills in a report. */
   CUV_REPORTS = 1 << 12,
+  /* Its sink pad also takes video/x-bayer. */
+  CUV_TAKES_BAYER = 1 << 13,
 } CuvElementFlags;
 
 /* The request pads that an element has, besides a mask. */
@@ -107,6 +109,9 @@ typedef struct {
   /* Tells negotiation which of downstream's wishes do not bind upstream. */
   CuvChanges (*changes) (gconstpointer settings);
 
+  /* For one that only converts: whether @settings change even a frame that keeps its format. */
+  gboolean (*alters) (gconstpointer settings);
+
   /* Whether frames of @in wait for the side pad even before it is requested. */
   gboolean (*needs_input) (gconstpointer settings, const CuvFormat *in);
 
@@ -152,6 +157,13 @@ static inline gboolean
 cuv_element_reports (const CuvElement *element)
 {
   return element->measure || (element->flags & CUV_REPORTS);
+}
+
+/* Whether a result in the input's format is the input. */
+static inline gboolean
+cuv_element_only_converts (const CuvElement *element, gconstpointer settings)
+{
+  return (element->flags & CUV_ONLY_CONVERTS) && !(element->alters && element->alters (settings));
 }
 
 /* The name of the template for its side pads of @kind. */

@@ -1,12 +1,21 @@
 #include "elements/core/format.h"
 
+#include "elements/core/colorspace.h"
+
 /* GStreamer takes anything taller for high definition. */
 enum { TALLEST_SD = 576 };
+
+enum { BAYER_LETTERS = 4 };
 
 #define FORMAT_ID(name) GST_VIDEO_FORMAT_##name,
 const GstVideoFormat cuv_video_formats[CUV_N_VIDEO_FORMATS] = { CUV_VIDEO_FORMATS (FORMAT_ID) };
 
 const char *const cuv_depth_names[] = { "u8", "u16", "s16", "s32", "f16", "f32", "f64", NULL };
+
+#define BAYER_NAMES(suffix) "rggb" suffix, "bggr" suffix, "grbg" suffix, "gbrg" suffix
+const char *const cuv_bayer_names[] = { BAYER_NAMES (""), BAYER_NAMES ("10le"),
+  BAYER_NAMES ("10be"), BAYER_NAMES ("12le"), BAYER_NAMES ("12be"), BAYER_NAMES ("14le"),
+  BAYER_NAMES ("14be"), BAYER_NAMES ("16le"), BAYER_NAMES ("16be"), NULL };
 
 static const GstVideoFormatInfo *
 info_of (const CuvFormat *format)
@@ -43,7 +52,7 @@ cuv_format_equal (const CuvFormat *a, const CuvFormat *b)
 {
   return a->video == b->video && a->width == b->width && a->height == b->height &&
       a->depth == b->depth && a->channels == b->channels && a->planar == b->planar &&
-      a->colorspace == b->colorspace && a->chroma_site == b->chroma_site &&
+      a->colorspace == b->colorspace && a->bayer == b->bayer && a->chroma_site == b->chroma_site &&
       a->aspect_n == b->aspect_n && a->aspect_d == b->aspect_d &&
       gst_video_colorimetry_is_equal (&a->colorimetry, &b->colorimetry);
 }
@@ -87,6 +96,21 @@ resolve_color (CuvFormat *format)
     format->chroma_site = GST_VIDEO_CHROMA_SITE_UNKNOWN;
   else if (format->chroma_site == GST_VIDEO_CHROMA_SITE_UNKNOWN)
     format->chroma_site = tall ? GST_VIDEO_CHROMA_SITE_MPEG2 : GST_VIDEO_CHROMA_SITE_JPEG;
+}
+
+gboolean
+cuv_format_init_bayer (CuvFormat *format, const char *name)
+{
+  if (!name || !g_strv_contains (cuv_bayer_names, name))
+    return FALSE;
+  *format = (CuvFormat){
+    .depth = name[BAYER_LETTERS] ? CUV_U16 : CUV_U8,
+    .channels = 1,
+    .bayer = g_intern_string (name),
+    .aspect_n = 1,
+    .aspect_d = 1,
+  };
+  return TRUE;
 }
 
 CuvFormat
@@ -152,14 +176,15 @@ CuvColorModel
 cuv_format_color_model (const CuvFormat *format)
 {
   CuvColorModel model = {
-    .family = cuv_format_is_yuv (format) ? CUV_FAMILY_YUV :
-        format->channels == 1            ? CUV_FAMILY_GRAY :
-                                           CUV_FAMILY_RGB,
+    .family = cuv_format_family (format),
     .limited_range = format->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235,
   };
 
   if (model.family == CUV_FAMILY_YUV)
     gst_video_color_matrix_get_Kr_Kb (format->colorimetry.matrix, &model.kr, &model.kb);
+  for (CuvMosaic mosaic = CUV_MOSAIC_RGGB; format->bayer && mosaic <= CUV_MOSAIC_GBRG; mosaic++)
+    if (g_str_has_prefix (format->bayer, cuv_bayer_names[mosaic - CUV_MOSAIC_RGGB]))
+      model.mosaic = mosaic;
   return model;
 }
 
@@ -170,7 +195,10 @@ cuv_format_default_layout (const CuvFormat *format)
         cuv_depth_size (format->depth) };
   GstVideoInfo info;
 
-  if (cuv_format_is_matrix (format)) {
+  if (format->bayer) {
+    layout.stride[0] = GST_ROUND_UP_4 (format->width) * cuv_depth_size (format->depth);
+    layout.size = (gsize) layout.stride[0] * format->height;
+  } else if (cuv_format_is_matrix (format)) {
     layout.stride[0] =
         format->width * (format->planar ? 1 : format->channels) * cuv_depth_size (format->depth);
   } else if (gst_video_info_set_format (&info, format->video, format->width, format->height)) {
@@ -199,6 +227,11 @@ add_matrix_planes (CuvImage *image, const CuvFormat *format, const CuvLayout *la
     plane->stride = layout->stride[0];
     plane->data = address (data, layout->offset[0] + p * plane->stride * plane->height);
     plane->channel[0] = (int8_t) p;
+  }
+  if (format->bayer && format->depth == CUV_U16) {
+    image->planes[0].type.bits =
+        (uint8_t) g_ascii_strtoull (format->bayer + BAYER_LETTERS, NULL, 10);
+    image->planes[0].type.swapped = g_str_has_suffix (format->bayer, "be");
   }
 }
 
@@ -263,6 +296,9 @@ cuv_format_describe (const CuvFormat *format)
 {
   if (!cuv_format_is_matrix (format))
     return g_strdup_printf ("%dx%d %s", format->width, format->height, info_of (format)->name);
-  return g_strdup_printf ("a %dx%d matrix of %d %s%s", format->width, format->height,
-      format->channels, format->planar ? "planar " : "", cuv_depth_names[format->depth]);
+  if (format->bayer)
+    return g_strdup_printf ("%dx%d Bayer %s", format->width, format->height, format->bayer);
+  return g_strdup_printf ("a %dx%d matrix of %d %s%s%s%s", format->width, format->height,
+      format->channels, format->planar ? "planar " : "", cuv_depth_names[format->depth],
+      format->colorspace ? " in " : "", format->colorspace ? format->colorspace : "");
 }

@@ -16,7 +16,10 @@
 enum { CUV_N_VIDEO_FORMATS = 25 };
 
 extern const GstVideoFormat cuv_video_formats[CUV_N_VIDEO_FORMATS];
-extern const char *const cuv_depth_names[]; /* ends with NULL */
+
+/* These end with NULL. The first Bayer names are the patterns, in the order of CuvMosaic. */
+extern const char *const cuv_depth_names[];
+extern const char *const cuv_bayer_names[];
 
 typedef struct {
   GstVideoFormat video; /* UNKNOWN for a matrix */
@@ -24,7 +27,9 @@ typedef struct {
   CuvDepth depth;
   int channels;
   gboolean planar;
-  const char *colorspace;          /* of a matrix: an interned string, or NULL */
+  const char *colorspace; /* of a matrix: an interned string, or NULL */
+  const char
+      *bayer; /* an interned name such as "rggb10le", of a matrix with padded rows, or NULL */
   GstVideoColorimetry colorimetry; /* of video: the range, and YUV's matrix, are known */
   GstVideoChromaSite chroma_site;  /* of subsampled video */
   int aspect_n, aspect_d;          /* of a pixel, in lowest terms: 1/1 for a matrix from caps */
@@ -46,6 +51,9 @@ gboolean cuv_format_equal (const CuvFormat *a, const CuvFormat *b);
 /* Refuses a side past CUV_MAX_SIZE, and a frame of 4 GiB or more. */
 gboolean cuv_format_check_size (const CuvFormat *format, GError **error);
 
+/* Frames of the Bayer format @name, whose size is yet to be set. FALSE if there is no such. */
+gboolean cuv_format_init_bayer (CuvFormat *format, const char *name);
+
 /* The picture of @format as @video, with as much of its colorimetry and chroma site as applies. */
 CuvFormat cuv_format_as_video (const CuvFormat *format, GstVideoFormat video);
 
@@ -56,10 +64,10 @@ CuvFormat cuv_format_as_matrix (const CuvFormat *format);
  * or GRAY16_LE where they fit, else a matrix. */
 CuvFormat cuv_format_retype (const CuvFormat *in, CuvDepth depth, int channels);
 
-/* A matrix counts as full-range grey or RGB. */
+/* A matrix is of full range, and in the space that cuv_format_family() finds. */
 CuvColorModel cuv_format_color_model (const CuvFormat *format);
 
-/* GStreamer's default strides for video, and none of padding for a matrix. */
+/* GStreamer's default strides for video and Bayer frames, and none of padding for a matrix. */
 CuvLayout cuv_format_default_layout (const CuvFormat *format);
 
 /* A view of the frame at @data. With NULL, each plane's address is its offset. */

@@ -1,198 +1,280 @@
+/* The CPU path makes a row at a time of all output planes that share a grid. */
 #include "kernels/color/convert.h"
 
+#include "kernels/color/float_rows.h"
+#include "kernels/color/mosaic.h"
+#include "kernels/color/spaces.h"
 #include "kernels/core/row.h"
 
-#include <math.h>
-#include <string.h>
-
-static const double BT601_KR = 0.299, BT601_KB = 0.114;
-
-/* Below this, a weight is what rounding left of terms that cancel. */
-static const double NEGLIGIBLE = 1e-12;
+/* The planes of an image that share a grid, and the channels that they hold. */
+typedef struct {
+  const CuvPlane *planes;
+  int n_planes, first_channel, end_channel;
+} Group;
 
 typedef struct {
-  double m[3][3];
-} Matrix;
+  const CuvConversion *conversion;
+  int width, height;
+  CuvFloatRows in, out, spare, raw;
+} Converter;
 
-/* code = zero + span × signal, where the signal runs from 0 to 1, or for chroma from -0.5 to 0.5.
- */
-typedef struct {
-  double zero, span;
-} Coding;
-
-static Coding
-coding_of (const CuvColorModel *model, CuvSampleType type, int channel)
+/* Returns how many there are: 2 if chroma is subsampled. */
+static int
+split_by_grid (const CuvImage *image, int channels, Group groups[2])
 {
-  const bool chroma = model->family == CUV_FAMILY_YUV && channel > 0;
-
-  if (type.depth == CUV_F32)
-    return (Coding){ 0, 1 };
-
-  const double unit = 1 << (type.bits - 8), highest = (1 << type.bits) - 1;
-  if (!model->limited_range || channel == CUV_ALPHA)
-    return (Coding){ chroma ? 128 * unit : 0, highest };
-  return chroma ? (Coding){ 128 * unit, 224 * unit } : (Coding){ 16 * unit, 219 * unit };
+  if (image->planes[image->n_planes - 1].grid_x == CUV_GRID_FULL) {
+    groups[0] = (Group){ image->planes, image->n_planes, 0, channels };
+    return 1;
+  }
+  groups[0] = (Group){ image->planes, 1, 0, 1 };
+  groups[1] = (Group){ image->planes + 1, image->n_planes - 1, 1, channels };
+  return 2;
 }
 
-static Matrix
-to_rgb (const CuvColorModel *model)
+CUV_INLINE void
+curve_as (bool encodes, CuvColorFamily family, bool bytes, int width, float *restrict a,
+    float *restrict b, float *restrict c)
 {
-  const double kr = model->kr, kb = model->kb, kg = 1 - kr - kb;
+  for (int x = 0; x < width; x++) {
+    const CuvColor in = cuv_color (a[x], b[x], c[x]);
+    const CuvColor out =
+        encodes ? cuv_space_encode (family, bytes, in) : cuv_space_decode (family, bytes, in);
 
-  if (model->family == CUV_FAMILY_GRAY)
-    return (Matrix){ { { 1 }, { 1 }, { 1 } } };
-  if (model->family == CUV_FAMILY_RGB)
-    return (Matrix){ { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
-  return (Matrix){ {
-      { 1, 0, 2 * (1 - kr) },
-      { 1, -2 * kb * (1 - kb) / kg, -2 * kr * (1 - kr) / kg },
-      { 1, 2 * (1 - kb), 0 },
-  } };
+    a[x] = out.c[0];
+    b[x] = out.c[1];
+    c[x] = out.c[2];
+  }
 }
 
-static Matrix
-from_rgb (const CuvColorModel *model)
+/* Inlined with constants, each loop is free of branches. */
+CUV_INLINE void
+curve_family (bool encodes, CuvColorFamily family, bool bytes, int width, float *const *rows)
 {
-  const double kr = model->kr, kb = model->kb, kg = 1 - kr - kb;
-
-  if (model->family == CUV_FAMILY_GRAY)
-    return (Matrix){ { { BT601_KR, 1 - BT601_KR - BT601_KB, BT601_KB } } };
-  if (model->family == CUV_FAMILY_RGB)
-    return to_rgb (model);
-  return (Matrix){ {
-      { kr, kg, kb },
-      { -kr / (2 * (1 - kb)), -kg / (2 * (1 - kb)), 0.5 },
-      { 0.5, -kg / (2 * (1 - kr)), -kb / (2 * (1 - kr)) },
-  } };
+  if (family == CUV_FAMILY_HSV)
+    curve_as (encodes, CUV_FAMILY_HSV, bytes, width, rows[0], rows[1], rows[2]);
+  else if (family == CUV_FAMILY_HLS)
+    curve_as (encodes, CUV_FAMILY_HLS, bytes, width, rows[0], rows[1], rows[2]);
+  else if (family == CUV_FAMILY_LAB)
+    curve_as (encodes, CUV_FAMILY_LAB, bytes, width, rows[0], rows[1], rows[2]);
+  else if (family == CUV_FAMILY_LUV)
+    curve_as (encodes, CUV_FAMILY_LUV, bytes, width, rows[0], rows[1], rows[2]);
 }
 
-static CuvConversion
-plan_conversion (const CuvConvertParams *params, const CuvImage *src, const CuvImage *dst)
+CUV_VECTORIZED static void
+curve (bool encodes, CuvColorFamily family, const CuvPlane *plane, const CuvFloatRows *rows)
 {
-  const CuvSampleType src_type = src->planes[0].type, dst_type = dst->planes[0].type;
-  const Matrix decode = to_rgb (&params->from), encode = from_rgb (&params->to);
-  CuvConversion conversion = { .nearest_chroma = params->nearest_chroma };
+  const bool bytes = plane->type.depth == CUV_U8;
 
-  for (int c = 0; c < 3; c++) {
-    const Coding out = coding_of (&params->to, dst_type, c);
+  if (encodes && bytes)
+    curve_family (true, family, true, plane->width, rows->of);
+  else if (encodes)
+    curve_family (true, family, false, plane->width, rows->of);
+  else if (bytes)
+    curve_family (false, family, true, plane->width, rows->of);
+  else
+    curve_family (false, family, false, plane->width, rows->of);
+}
 
-    conversion.offset[c] = out.zero;
-    for (int k = 0; k < 3; k++) {
-      const Coding in = coding_of (&params->from, src_type, k);
-      double weight = 0;
+CUV_VECTORIZED static void
+demosaic (CuvMosaic mosaic, int y, int width, float *const *raw, float *restrict red,
+    float *restrict green, float *restrict blue)
+{
+  const float *restrict above = raw[0], *restrict here = raw[1], *restrict below = raw[2];
+  const int first_green = !cuv_mosaic_is_green (mosaic, 0, y);
+  const bool red_row = cuv_mosaic_row_has_red (mosaic, y);
 
-      for (int i = 0; i < 3; i++)
-        weight += encode.m[c][i] * decode.m[i][k];
-      conversion.weight[c][k] = fabs (weight) < NEGLIGIBLE ? 0 : weight * out.span / in.span;
-      conversion.offset[c] -= conversion.weight[c][k] * in.zero;
+  for (int x = 0; x < width; x++) {
+    const CuvColor rgb =
+        cuv_demosaic ((x & 1) == first_green, red_row, here[x], here[x - 1] + here[x + 1],
+            above[x] + below[x], above[x - 1] + above[x + 1] + below[x - 1] + below[x + 1]);
+
+    red[x] = rgb.c[0];
+    green[x] = rgb.c[1];
+    blue[x] = rgb.c[2];
+  }
+}
+
+/* Row @y of @group, as the channels that the matrix takes. */
+static void
+read_group (const Converter *self, const Group *group, int y, const CuvFloatRows *rows)
+{
+  const CuvConversion *conversion = self->conversion;
+
+  if (conversion->mosaic) {
+    for (int j = 0; j < 3; j++) {
+      float *raw = self->raw.of[j];
+
+      cuv_float_rows_read (
+          &(CuvFloatRows){ { raw } }, group->planes, cuv_mosaic_index (y + j - 1, self->height));
+      raw[-1] = raw[cuv_mosaic_index (-1, self->width)];
+      raw[self->width] = raw[cuv_mosaic_index (self->width, self->width)];
+    }
+    demosaic (
+        conversion->mosaic, y, self->width, self->raw.of, rows->of[0], rows->of[1], rows->of[2]);
+    return;
+  }
+  for (int p = 0; p < group->n_planes; p++)
+    cuv_float_rows_read (rows, &group->planes[p], y);
+  if (cuv_family_is_curved (conversion->from))
+    curve (false, conversion->from, group->planes, rows);
+}
+
+CUV_VECTORIZED static void
+blend (float *restrict row, const float *restrict other, float share, int width)
+{
+  for (int x = 0; x < width; x++)
+    row[x] += share * (other[x] - row[x]);
+}
+
+/* Reads @group as it is on row @y of @grid: a mean of up to three of its own rows. */
+static void
+resample_down (const Converter *self, const Group *group, CuvGrid grid, int y)
+{
+  const CuvResampleTaps taps = cuv_resample_taps (
+      group->planes->grid_y, grid, y, self->height, self->conversion->nearest_chroma);
+  float total = 0;
+
+  for (int t = 0; t < CUV_RESAMPLE_TAPS; t++) {
+    if (taps.weight[t] == 0)
+      continue;
+    read_group (self, group, taps.first + t, total > 0 ? &self->spare : &self->in);
+    for (int c = group->first_channel; total > 0 && c < group->end_channel; c++)
+      blend (self->in.of[c], self->spare.of[c], taps.weight[t] / (total + taps.weight[t]),
+          group->planes->width);
+    total += taps.weight[t];
+  }
+}
+
+CUV_VECTORIZED static void
+upsample (float *restrict pixels, float *restrict samples, int count, CuvGrid grid, bool nearest)
+{
+  const float before = (float) cuv_upsample_quarters (grid, false, nearest) / 4,
+              after = (float) cuv_upsample_quarters (grid, true, nearest) / 4;
+
+  samples[-1] = samples[0];
+  samples[count] = samples[count - 1];
+  for (int i = 0; i < count; i++) {
+    pixels[2 * i] = samples[i] + before * (samples[i - 1] - samples[i]);
+    pixels[2 * i + 1] = samples[i] + after * (samples[i + 1] - samples[i]);
+  }
+}
+
+CUV_VECTORIZED static void
+subsample (float *restrict samples, float *restrict pixels, int width, CuvGrid grid)
+{
+  const float before = (float) cuv_subsample_quarters (grid, -1) / 4,
+              after = (float) cuv_subsample_quarters (grid, 1) / 4;
+
+  pixels[-1] = pixels[0];
+  pixels[width] = pixels[width - 1];
+  for (int i = 0; i < (width + 1) / 2; i++)
+    samples[i] = before * pixels[2 * i - 1] + pixels[2 * i] / 2 + after * pixels[2 * i + 1];
+}
+
+static void
+swap_rows (float **a, float **b)
+{
+  float *first = *a;
+
+  *a = *b;
+  *b = first;
+}
+
+static void
+resample_across (Converter *self, const Group *group, CuvGrid grid)
+{
+  const CuvGrid own = group->planes->grid_x;
+
+  for (int c = group->first_channel; own != grid && c < group->end_channel; c++) {
+    float **row = &self->in.of[c], **spare = &self->spare.of[c];
+
+    if (own != CUV_GRID_FULL) {
+      upsample (*spare, *row, group->planes->width, own, self->conversion->nearest_chroma);
+      swap_rows (row, spare);
+    }
+    if (grid != CUV_GRID_FULL) {
+      subsample (*spare, *row, self->width, grid);
+      swap_rows (row, spare);
     }
   }
-
-  const double opaque = coding_of (&params->to, dst_type, CUV_ALPHA).span;
-  if (src->has_alpha && dst->has_alpha)
-    conversion.weight[CUV_ALPHA][CUV_ALPHA] =
-        opaque / coding_of (&params->from, src_type, CUV_ALPHA).span;
-  else
-    conversion.offset[CUV_ALPHA] = opaque;
-  return conversion;
 }
 
-/* Brings one input channel to the grid of an output plane, a row at a time. */
-typedef struct {
-  CuvPlane channel;
-  CuvResampleTaps *across; /* NULL where the grids agree */
-  double *loaded, *blended, *row;
-} Resampler;
+/* Rows with no weight are not read, as they may be stale. No channel mixes all four. */
+CUV_VECTORIZED static void
+mix (float *restrict out, const CuvFloatRows *in, const float weights[4], float offset, int width)
+{
+  const float *rows[4];
+  float w[4];
+  int count = 0;
+
+  for (int k = 0; k < 4; k++) {
+    rows[count] = in->of[k];
+    w[count] = weights[k];
+    count += weights[k] != 0;
+  }
+  for (int x = 0; count == 0 && x < width; x++)
+    out[x] = offset;
+  for (int x = 0; count == 1 && x < width; x++)
+    out[x] = offset + w[0] * rows[0][x];
+  for (int x = 0; count == 2 && x < width; x++)
+    out[x] = offset + w[0] * rows[0][x] + w[1] * rows[1][x];
+  for (int x = 0; count == 3 && x < width; x++)
+    out[x] = offset + w[0] * rows[0][x] + w[1] * rows[1][x] + w[2] * rows[2][x];
+}
 
 static bool
-resampler_init (Resampler *self, CuvExecutor *executor, const CuvImage *src, int channel,
-    const CuvPlane *target, bool nearest)
+depends_on (const CuvColorMatrix *matrix, const Group *target, const Group *source)
 {
-  const int width = src->planes[0].width;
-  const size_t length = width + CUV_RESAMPLE_TAPS;
-
-  *self = (Resampler){ .channel = cuv_image_channel (src, channel) };
-  self->loaded = cuv_scratch (executor, 3 * length * sizeof (double));
-  if (!self->loaded)
-    return false;
-  memset (self->loaded, 0, 3 * length * sizeof (double));
-  self->row = self->blended = self->loaded + length;
-  if (self->channel.grid_x == target->grid_x)
-    return true;
-
-  self->row = self->blended + length;
-  self->across = cuv_scratch (executor, target->width * sizeof (CuvResampleTaps));
-  for (int x = 0; self->across && x < target->width; x++)
-    self->across[x] = cuv_resample_taps (self->channel.grid_x, target->grid_x, x, width, nearest);
-  return self->across != NULL;
+  for (int c = target->first_channel; c < target->end_channel; c++)
+    for (int k = source->first_channel; k < source->end_channel; k++)
+      if (matrix->weight[c][k] != 0)
+        return true;
+  return false;
 }
 
 static void
-resampler_load (Resampler *self, const CuvPlane *target, CuvResampleTaps down)
+make_row (Converter *self, const Group *sources, int n_sources, const Group *target, int y)
 {
-  if (down.weight[1] == 1) {
-    cuv_row_read (&self->channel, down.first + 1, self->blended);
-  } else {
-    memset (self->blended, 0, self->channel.width * sizeof (double));
-    for (int t = 0; t < CUV_RESAMPLE_TAPS; t++) {
-      if (down.weight[t] == 0)
-        continue;
-      cuv_row_read (&self->channel, down.first + t, self->loaded);
-      cuv_row_add (self->blended, self->loaded, down.weight[t], self->channel.width);
+  const CuvColorMatrix *matrix = &self->conversion->matrix;
+  const CuvPlane *first = target->planes;
+
+  for (const Group *source = sources; source < sources + n_sources; source++) {
+    if (depends_on (matrix, target, source)) {
+      resample_down (self, source, first->grid_y, y);
+      resample_across (self, source, first->grid_x);
     }
   }
-
-  /* Taps with no weight may reach the zeros on either side of the blended row. */
-  for (int x = 0; self->across && x < target->width; x++) {
-    const float *weight = self->across[x].weight;
-    const double *at = self->blended + self->across[x].first;
-
-    self->row[x] = weight[0] * at[0] + weight[1] * at[1] + weight[2] * at[2];
-  }
+  for (int c = target->first_channel; c < target->end_channel; c++)
+    mix (self->out.of[c], &self->in, matrix->weight[c], matrix->offset[c], first->width);
+  if (cuv_family_is_curved (self->conversion->to))
+    curve (true, self->conversion->to, first, &self->out);
+  for (int p = 0; p < target->n_planes; p++)
+    cuv_float_rows_write (&self->out, &target->planes[p], y);
 }
 
 static void
-convert_plane_cpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
-    const CuvPlane *dst)
+convert_cpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
+    const CuvImage *dst)
 {
-  Resampler inputs[4];
-  int n_inputs = 0;
+  Converter self = { conversion, dst->planes[0].width, dst->planes[0].height };
+  Group sources[2], targets[2];
+  const int n_sources = split_by_grid (src, conversion->mosaic ? 3 : src->channels, sources);
+  const int n_targets = split_by_grid (dst, cuv_max (dst->channels, dst->planes[0].slots), targets);
 
-  for (int k = 0; k < src->channels; k++) {
-    bool needed = false;
-
-    for (int slot = 0; slot < dst->slots; slot++)
-      needed |= conversion->weight[cuv_conversion_row (dst, slot)][k] != 0;
-    if (needed &&
-        !resampler_init (&inputs[n_inputs++], executor, src, k, dst, conversion->nearest_chroma))
-      return;
-  }
-
-  double *sum = cuv_scratch (executor, sizeof (double) * dst->width * (1 + dst->slots));
-  if (!sum)
+  if (!cuv_float_rows_init (&self.in, executor, self.width) ||
+      !cuv_float_rows_init (&self.out, executor, self.width) ||
+      !cuv_float_rows_init (&self.spare, executor, self.width) ||
+      !cuv_float_rows_init (&self.raw, executor, self.width))
     return;
-  double *pixels = sum + dst->width;
 
-  for (int y = 0; y < dst->height; y++) {
-    for (Resampler *input = inputs; input < inputs + n_inputs; input++)
-      resampler_load (input, dst,
-          cuv_resample_taps (input->channel.grid_y, dst->grid_y, y, src->planes[0].height,
-              conversion->nearest_chroma));
+  /* Chroma follows its luma, while the input's rows are in the cache. */
+  for (int y = 0; y < self.height; y++) {
+    for (const Group *target = targets; target < targets + n_targets; target++) {
+      const int span = cuv_grid_span (target->planes->grid_y);
 
-    for (int slot = 0; slot < dst->slots; slot++) {
-      const int c = cuv_conversion_row (dst, slot);
-
-      memset (sum, 0, dst->width * sizeof (double));
-      for (const Resampler *input = inputs; input < inputs + n_inputs; input++) {
-        const double weight = conversion->weight[c][input->channel.channel[0]];
-
-        if (weight != 0)
-          cuv_row_add (sum, input->row, weight, dst->width);
-      }
-      for (int x = 0; x < dst->width; x++)
-        pixels[x * dst->slots + slot] = sum[x] + conversion->offset[c];
+      if (y % span == 0)
+        make_row (&self, sources, n_sources, target, y / span);
     }
-    cuv_row_write (dst, y, pixels);
   }
 }
 
@@ -200,16 +282,19 @@ void
 cuv_convert (
     CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src, const CuvImage *dst)
 {
-  const CuvConversion conversion = plan_conversion (params, src, dst);
-
-  if (executor->on_gpu) {
-    cuv_convert_gpu (executor, &conversion, src, dst);
-    return;
-  }
-
   const int mark = cuv_scratch_mark (executor);
-  for (int p = 0; p < dst->n_planes; p++) {
-    convert_plane_cpu (executor, &conversion, src, &dst->planes[p]);
-    cuv_scratch_rewind (executor, mark);
-  }
+  CuvConversion conversion = {
+    .matrix = cuv_color_matrix (&params->from, src->planes[0].type, &params->to,
+        dst->planes[0].type, src->has_alpha && dst->has_alpha),
+    .from = params->from.family,
+    .to = params->to.family,
+    .mosaic = params->from.mosaic,
+    .nearest_chroma = params->nearest_chroma,
+  };
+
+  for (int c = 0; conversion.mosaic && c < 3; c++)
+    for (int k = 0; k < 3; k++)
+      conversion.matrix.weight[c][k] /= CUV_DEMOSAIC_UNIT;
+  (executor->on_gpu ? cuv_convert_gpu : convert_cpu) (executor, &conversion, src, dst);
+  cuv_scratch_rewind (executor, mark);
 }

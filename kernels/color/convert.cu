@@ -1,28 +1,36 @@
 /* The conversion of any layout and depth. A thread makes one pixel of one plane, and looks up the
- * types as it goes, so instructions bound it. convert_bytes.cu has the tuned 8-bit path. */
+ * types as it goes, so instructions bound it. patch.cuh has the tuned 8-bit path. */
 #include "kernels/color/convert.h"
+#include "kernels/color/mosaic.h"
+#include "kernels/color/spaces.h"
 #include "kernels/core/launch.cuh"
 #include "kernels/core/sample.h"
 
 namespace {
 
-struct Job {
-  CuvPlane channels[4], planes[3];
-  float weight[4][4], offset[4];
-  bool nearest;
+constexpr int FLOAT_ROWS = 2;
+
+struct Job : CuvConversion {
+  CuvPlane channels[4], planes[4];
 };
+
+__device__ float
+sample_at (const CuvPlane &channel, int x, int y)
+{
+  return load_sample<float> (channel.type, cuv_plane_row (&channel, y) + x * channel.step, 0);
+}
 
 __device__ float
 resample (const Job &job, const CuvPlane &channel, const CuvPlane &target, int x, int y)
 {
   if (channel.grid_x == target.grid_x && channel.grid_y == target.grid_y)
-    return load_sample<float> (channel.type, cuv_plane_row (&channel, y) + x * channel.step, 0);
+    return sample_at (channel, x, y);
 
   const CuvPlane &frame = job.planes[0];
   const CuvResampleTaps across =
-      cuv_resample_taps (channel.grid_x, target.grid_x, x, frame.width, job.nearest);
+      cuv_resample_taps (channel.grid_x, target.grid_x, x, frame.width, job.nearest_chroma);
   const CuvResampleTaps down =
-      cuv_resample_taps (channel.grid_y, target.grid_y, y, frame.height, job.nearest);
+      cuv_resample_taps (channel.grid_y, target.grid_y, y, frame.height, job.nearest_chroma);
   float sum = 0;
 
 #pragma unroll
@@ -30,11 +38,9 @@ resample (const Job &job, const CuvPlane &channel, const CuvPlane &target, int x
 #pragma unroll
     for (int i = 0; i < CUV_RESAMPLE_TAPS; i++) {
       const float weight = down.weight[j] * across.weight[i];
-      const uint8_t *at =
-          cuv_plane_row (&channel, down.first + j) + (across.first + i) * channel.step;
 
       if (weight != 0)
-        sum += weight * load_sample<float> (channel.type, at, 0);
+        sum += weight * sample_at (channel, across.first + i, down.first + j);
     }
   }
   return sum;
@@ -57,7 +63,7 @@ convert_any (const __grid_constant__ Job job)
 
 #pragma unroll
     for (int slot = 0; slot < CUV_MAX_INTERLEAVED; slot++) {
-      weight[slot] = slot < plane.slots ? job.weight[cuv_conversion_row (&plane, slot)][k] : 0;
+      weight[slot] = slot < plane.slots ? job.matrix.weight[cuv_color_row (&plane, slot)][k] : 0;
       needed |= weight[slot] != 0;
     }
     if (!needed)
@@ -74,7 +80,122 @@ convert_any (const __grid_constant__ Job job)
   for (int slot = 0; slot < CUV_MAX_INTERLEAVED; slot++)
     if (slot < plane.slots)
       store_sample (plane.type, cuv_plane_row (&plane, y), x * plane.slots + slot,
-          sum[slot] + job.offset[cuv_conversion_row (&plane, slot)]);
+          sum[slot] + job.matrix.offset[cuv_color_row (&plane, slot)]);
+}
+
+/* The RGB of a pixel of a mosaic or a curved family. */
+__device__ CuvColor
+decode (const Job &job, int x, int y)
+{
+  const CuvPlane &first = job.channels[0];
+
+  if (!job.mosaic)
+    return cuv_space_decode (job.from, first.type.depth == CUV_U8,
+        { { sample_at (first, x, y), sample_at (job.channels[1], x, y),
+            sample_at (job.channels[2], x, y) } });
+
+  const int left = cuv_mosaic_index (x - 1, first.width),
+            right = cuv_mosaic_index (x + 1, first.width),
+            above = cuv_mosaic_index (y - 1, first.height),
+            below = cuv_mosaic_index (y + 1, first.height);
+  auto beside = [&] (int row) {
+    return sample_at (first, left, row) + sample_at (first, right, row);
+  };
+
+  return cuv_demosaic (cuv_mosaic_is_green (job.mosaic, x, y),
+      cuv_mosaic_row_has_red (job.mosaic, y), sample_at (first, x, y), beside (y),
+      sample_at (first, x, above) + sample_at (first, x, below), beside (above) + beside (below));
+}
+
+__device__ CuvColor
+resample_decoded (const Job &job, const CuvPlane &target, int x, int y)
+{
+  const CuvPlane &frame = job.planes[0];
+  const int across = target.grid_x != CUV_GRID_FULL, down = target.grid_y != CUV_GRID_FULL;
+  CuvColor sum = {};
+
+  for (int j = -down; j <= down; j++) {
+    for (int i = -across; i <= across; i++) {
+      const float weight = (across ? cuv_subsample_quarters (target.grid_x, i) / 4.f : 1) *
+          (down ? cuv_subsample_quarters (target.grid_y, j) / 4.f : 1);
+
+      if (weight == 0)
+        continue;
+
+      const CuvColor rgb = decode (job, cuv_clamp ((x << across) + i, 0, frame.width - 1),
+          cuv_clamp ((y << down) + j, 0, frame.height - 1));
+      for (int k = 0; k < 3; k++)
+        sum.c[k] += weight * rgb.c[k];
+    }
+  }
+  return sum;
+}
+
+/* For a mosaic or a curved family on either side, where there is no alpha to carry. */
+__global__ void
+convert_through_rgb (const __grid_constant__ Job job)
+{
+  const CuvPlane &plane = job.planes[blockIdx.z];
+  const int x = thread_x (), y = thread_y ();
+  CuvColor color = {};
+
+  if (x >= plane.width || y >= plane.height)
+    return;
+
+  if (job.mosaic || cuv_family_is_curved (job.from)) {
+    color = resample_decoded (job, plane, x, y);
+  } else {
+#pragma unroll
+    for (int k = 0; k < 3; k++)
+      color.c[k] = job.channels[k].data ? resample (job, job.channels[k], plane, x, y) : 0;
+  }
+
+  color = cuv_color_transform (&job.matrix, color);
+  if (cuv_family_is_curved (job.to))
+    color = cuv_space_encode (job.to, plane.type.depth == CUV_U8, color);
+  for (int slot = 0; slot < plane.slots; slot++) {
+    const int c = cuv_color_row (&plane, slot);
+
+    store_sample (plane.type, cuv_plane_row (&plane, y), x * plane.slots + slot,
+        c == 0     ? color.c[0] :
+            c == 1 ? color.c[1] :
+            c == 2 ? color.c[2] :
+                     job.matrix.offset[CUV_ALPHA]);
+  }
+}
+
+/* From three interleaved floats to three, which needs no look-ups. Memory bounds it. */
+__global__ void
+convert_floats (const __grid_constant__ Job job)
+{
+  const CuvPlane &src = job.channels[0], &dst = job.planes[0];
+  const int x = thread_x (), top = FLOAT_ROWS * thread_y ();
+  CuvColor colors[FLOAT_ROWS];
+
+  if (x >= dst.width)
+    return;
+
+#pragma unroll
+  for (int r = 0; r < FLOAT_ROWS; r++)
+    colors[r] = ((const CuvColor *) cuv_plane_row (&src, min (top + r, src.height - 1)))[x];
+#pragma unroll
+  for (int r = 0; r < FLOAT_ROWS; r++) {
+    CuvColor color = colors[r];
+
+    if (cuv_family_is_curved (job.from))
+      color = cuv_space_decode (job.from, false, color);
+    color = cuv_color_transform (&job.matrix, color);
+    if (cuv_family_is_curved (job.to))
+      color = cuv_space_encode (job.to, false, color);
+    if (top + r < dst.height)
+      ((CuvColor *) cuv_plane_row (&dst, top + r))[x] = color;
+  }
+}
+
+bool
+is_three_floats (const CuvPlane &plane)
+{
+  return plane.type.depth == CUV_F32 && plane.slots == 3;
 }
 
 } // namespace
@@ -83,24 +204,26 @@ void
 cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
     const CuvImage *dst)
 {
-  if (cuv_convert_bytes_gpu (executor, conversion, src, dst))
+  const bool curved =
+      cuv_family_is_curved (conversion->from) || cuv_family_is_curved (conversion->to);
+
+  if ((curved ? cuv_convert_spaces_gpu : cuv_convert_bytes_gpu) (executor, conversion, src, dst))
     return;
 
-  Job job = {};
-  job.nearest = conversion->nearest_chroma;
+  Job job = { *conversion };
   for (int k = 0; k < src->channels; k++)
     job.channels[k] = cuv_image_channel (src, k);
   for (int p = 0; p < dst->n_planes; p++)
     job.planes[p] = dst->planes[p];
-  for (int c = 0; c < 4; c++) {
-    job.offset[c] = conversion->offset[c];
-    for (int k = 0; k < 4; k++)
-      job.weight[c][k] = conversion->weight[c][k];
-  }
 
+  const int width = dst->planes[0].width, height = dst->planes[0].height;
   const dim3 block (WARP, 8);
-  launch (executor,
-      { "convert colours",
-          cover (dst->planes[0].width, dst->planes[0].height, block, dst->n_planes), block },
-      convert_any, job);
+  if (is_three_floats (src->planes[0]) && is_three_floats (dst->planes[0]))
+    launch (executor,
+        { "convert float colours", cover (width, height, { block.x, block.y * FLOAT_ROWS }),
+            block },
+        convert_floats, job);
+  else
+    launch (executor, { "convert colours", cover (width, height, block, dst->n_planes), block },
+        curved || conversion->mosaic ? convert_through_rgb : convert_any, job);
 }

@@ -1,18 +1,10 @@
-/* Conversion between grey, RGB and YUV images of any layout, range and depth. */
+/* Conversion between colour models, in any layout, range and depth. */
 #pragma once
 
+#include "kernels/color/model.h"
 #include "kernels/core/executor.h"
 
 CUV_BEGIN_DECLS
-
-typedef enum { CUV_FAMILY_GRAY, CUV_FAMILY_RGB, CUV_FAMILY_YUV } CuvColorFamily;
-
-/* What an image's code values mean. White is 1 in f32. */
-typedef struct {
-  CuvColorFamily family;
-  bool limited_range; /* never for grey */
-  double kr, kb;      /* the luma weights of YUV */
-} CuvColorModel;
 
 typedef struct {
   CuvColorModel from, to;
@@ -22,7 +14,9 @@ typedef struct {
 /* Each output sample is an affine function of the input's channels, resampled to its place, and is
  * rounded once. Chroma is upsampled linearly or by repetition, and subsampled by a box where it is
  * centred and by 1-2-1 where it is cosited. Along an axis where both grids agree it is left alone.
- * Edges are replicated. Missing alpha, and padding, are opaque. Depths are u8, u16 and f32. */
+ * Edges are replicated. Missing alpha, and padding, are opaque. Depths are u8, u16 and f32.
+ *
+ * A mosaic or a curved family passes through RGB, which is not rounded. */
 void cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src,
     const CuvImage *dst);
 
@@ -31,9 +25,9 @@ void cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const C
 enum { CUV_RESAMPLE_TAPS = 3 };
 
 typedef struct {
-  /* Output channel c is offset[c] + Σ weight[c][k] × input channel k. Alpha's row serves padding.
-   */
-  double weight[4][4], offset[4];
+  CuvColorMatrix matrix; /* for a mosaic, from its RGB in quarters */
+  CuvColorFamily from, to;
+  CuvMosaic mosaic;
   bool nearest_chroma;
 } CuvConversion;
 
@@ -92,17 +86,12 @@ cuv_resample_taps (CuvGrid from, CuvGrid to, int i, int size, bool nearest)
   return taps;
 }
 
-/* The row of a CuvConversion that makes @slot of @plane. */
-CUV_INLINE int
-cuv_conversion_row (const CuvPlane *plane, int slot)
-{
-  return plane->channel[slot] == CUV_PADDING ? CUV_ALPHA : plane->channel[slot];
-}
-
 void cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
     const CuvImage *dst);
 
-/* Returns false, with nothing done, for a conversion that it does not cover. */
+/* These return false, with nothing done, for a conversion that they do not cover. */
+bool cuv_convert_spaces_gpu (CuvExecutor *executor, const CuvConversion *conversion,
+    const CuvImage *src, const CuvImage *dst);
 bool cuv_convert_bytes_gpu (CuvExecutor *executor, const CuvConversion *conversion,
     const CuvImage *src, const CuvImage *dst);
 

@@ -5,7 +5,7 @@
 #define FORMAT_NAME(name) #name,
 
 GstCaps *
-cuv_caps_template (gboolean cuda)
+cuv_caps_template (gboolean cuda, gboolean bayer)
 {
   static const char *const names[] = { CUV_VIDEO_FORMATS (FORMAT_NAME) NULL };
   g_autofree char *formats = g_strjoinv (",", (char **) names);
@@ -19,6 +19,12 @@ cuv_caps_template (gboolean cuda)
           formats, frame, depths, CUV_MAX_INTERLEAVED, frame, depths, CUV_MAX_PLANES, frame);
   GstCaps *system = gst_caps_from_string (text);
 
+  if (bayer) {
+    g_autofree char *mosaics = g_strjoinv (",", (char **) cuv_bayer_names);
+    g_autofree char *more = g_strdup_printf ("video/x-bayer, format={%s}, %s", mosaics, frame);
+
+    gst_caps_append (system, gst_caps_from_string (more));
+  }
   if (!cuda)
     return system;
 
@@ -57,6 +63,18 @@ parse_matrix (const GstStructure *structure, CuvFormat *format)
 }
 
 static gboolean
+parse_bayer (const GstStructure *structure, CuvFormat *format)
+{
+  if (!cuv_format_init_bayer (format, gst_structure_get_string (structure, "format")))
+    return FALSE;
+  gst_structure_get_fraction (
+      structure, "pixel-aspect-ratio", &format->aspect_n, &format->aspect_d);
+  format->aspect_n = MAX (format->aspect_n, 1);
+  return gst_structure_get (
+      structure, "width", G_TYPE_INT, &format->width, "height", G_TYPE_INT, &format->height, NULL);
+}
+
+static gboolean
 parse_video (const GstCaps *caps, CuvFormat *format)
 {
   const GstStructure *structure = gst_caps_get_structure (caps, 0);
@@ -90,8 +108,11 @@ cuv_caps_parse (const GstCaps *caps, CuvFormat *format, GError **error)
   const GstStructure *structure =
       gst_caps_is_fixed (caps) ? gst_caps_get_structure (caps, 0) : NULL;
   const gboolean matrix = structure && gst_structure_has_name (structure, CUV_MATRIX_CAPS_NAME);
+  const gboolean bayer = structure && gst_structure_has_name (structure, CUV_BAYER_CAPS_NAME);
 
-  if (structure && (matrix ? parse_matrix (structure, format) : parse_video (caps, format)))
+  if (matrix    ? parse_matrix (structure, format) :
+          bayer ? parse_bayer (structure, format) :
+                  structure && parse_video (caps, format))
     return cuv_format_check_size (format, error);
 
   g_autofree char *text = gst_caps_to_string (caps);

@@ -5,9 +5,10 @@
 
 #define CUV_VIDEO_CAPS_NAME "video/x-raw"
 #define CUV_MATRIX_CAPS_NAME "video/x-mat"
+#define CUV_BAYER_CAPS_NAME "video/x-bayer"
 
 /* Every format that we take, in system memory and with @cuda in CUDA memory too. */
-GstCaps *cuv_caps_template (gboolean cuda);
+GstCaps *cuv_caps_template (gboolean cuda, gboolean bayer);
 
 gboolean cuv_caps_are_cuda (const GstCaps *caps);
 

@@ -1,5 +1,6 @@
 #include "plugin/negotiation/choice.h"
 
+#include "elements/core/colorspace.h"
 #include "plugin/memory/compat.h"
 #include "plugin/negotiation/caps.h"
 
@@ -97,6 +98,15 @@ fit_to (const CuvFormats *formats, const CuvElement *element, gconstpointer sett
   return format;
 }
 
+static gboolean
+names_a_colorspace (const GstCaps *caps)
+{
+  for (guint i = 0; i < gst_caps_get_size (caps); i++)
+    if (gst_structure_has_field (gst_caps_get_structure (caps, i), "colorspace"))
+      return TRUE;
+  return FALSE;
+}
+
 /* The results that the element could compute, best first. */
 static GArray *
 list_candidates (const CuvFormats *formats, const CuvElement *element, gconstpointer settings,
@@ -119,6 +129,11 @@ list_candidates (const CuvFormats *formats, const CuvElement *element, gconstpoi
         candidates, &(Candidate){ format, loss_between (&wanted->format, &format) }, 1);
   }
   g_array_sort (candidates, compare_loss);
+
+  for (const GEnumValue *space = cuv_colorspace_enum.values + 1;
+       wanted->any_video_format && space->value_nick && names_a_colorspace (peer); space++)
+    g_array_append_vals (
+        candidates, &(Candidate){ cuv_format_in_colorspace (&formats->in, space->value) }, 1);
   return candidates;
 }
 
@@ -148,9 +163,10 @@ prefer_string (GstStructure *structure, const char *field, const char *value)
     gst_structure_set (structure, field, G_TYPE_STRING, value, NULL);
 }
 
-/* Fixed caps of @format that @peer takes, or NULL. */
+/* Fixed caps of @format, whose numbers are in @colorspace, that @peer takes, or NULL. */
 static GstCaps *
-match (const CuvFormat *format, const CuvResult *wanted, const GstCaps *in_caps, GstCaps *peer)
+match (const CuvFormat *format, const char *colorspace, const CuvResult *wanted,
+    const GstCaps *in_caps, GstCaps *peer)
 {
   g_autoptr (GstStructure) exact = cuv_caps_describe (format, gst_caps_get_structure (in_caps, 0));
   g_autoptr (GstCaps) ours = gst_caps_new_full (gst_structure_copy (exact), NULL);
@@ -160,6 +176,10 @@ match (const CuvFormat *format, const CuvResult *wanted, const GstCaps *in_caps,
   if (wanted->any_colorimetry && !gst_caps_can_intersect (ours, peer))
     gst_structure_remove_fields (
         gst_caps_get_structure (ours, 0), "colorimetry", "chroma-site", NULL);
+
+  /* After another element, such a field labels the numbers. A converter has to make it true. */
+  if (wanted->any_colorimetry && cuv_format_is_matrix (format) && names_a_colorspace (peer))
+    gst_caps_set_simple (ours, "colorspace", G_TYPE_STRING, colorspace, NULL);
 
   GstCaps *caps = gst_caps_intersect_full (peer, ours, GST_CAPS_INTERSECT_FIRST);
   if (gst_caps_is_empty (caps)) {
@@ -190,7 +210,8 @@ choose_among (CuvFormats *formats, const GArray *candidates, const GstCaps *in_c
       if (as_matrix && (cuv_format_is_subsampled (result) || (i > 0 && cuv_format_is_yuv (result))))
         continue;
 
-      g_autoptr (GstCaps) caps = match (&out, &formats->wanted, in_caps, peer);
+      g_autoptr (GstCaps) caps =
+          match (&out, cuv_format_colorspace (result), &formats->wanted, in_caps, peer);
       if (caps && cuv_caps_parse (caps, &formats->out, NULL)) {
         formats->result = cuv_format_is_matrix (&formats->out) ? *result : formats->out;
         return g_steal_pointer (&caps);

@@ -1,5 +1,6 @@
 #include "plugin/negotiation/offer.h"
 
+#include "elements/core/colorspace.h"
 #include "plugin/memory/compat.h"
 #include "plugin/negotiation/caps.h"
 
@@ -30,6 +31,7 @@ add_video_for (GstCaps *offer, const GstStructure *matrix)
     GValue name = G_VALUE_INIT;
 
     gst_structure_remove_fields (type, "width", "height", "framerate", NULL);
+    gst_structure_set (type, "colorspace", G_TYPE_STRING, cuv_format_colorspace (&video), NULL);
     if (cuv_format_is_subsampled (&video) || !gst_structure_can_intersect (type, matrix))
       continue;
     g_value_set_static_string (
@@ -63,6 +65,8 @@ add_loosened (
         offer, frame_of (structure, video ? CUV_MATRIX_CAPS_NAME : CUV_VIDEO_CAPS_NAME));
   else if (!video && direction == GST_PAD_SRC)
     offer = add_video_for (offer, structure);
+  if (gst_structure_has_name (given, CUV_BAYER_CAPS_NAME))
+    offer = gst_caps_merge_structure (offer, frame_of (structure, CUV_MATRIX_CAPS_NAME));
   gst_structure_free (structure);
   return offer;
 }
@@ -79,6 +83,12 @@ cuv_offer_across (
         gst_caps_merge_structure (system, gst_structure_copy (gst_caps_get_structure (caps, i)));
   for (guint i = 0; i < gst_caps_get_size (caps); i++)
     system = add_loosened (system, gst_caps_get_structure (caps, i), direction, changes);
+  /* The pad's template drops these again, unless the element takes them. */
+  for (guint i = 0;
+       direction == GST_PAD_SRC && (changes & CUV_CHANGES_TYPE) && i < gst_caps_get_size (caps);
+       i++)
+    system = gst_caps_merge_structure (
+        system, frame_of (gst_caps_get_structure (caps, i), CUV_BAYER_CAPS_NAME));
   if (memories == CUV_SYSTEM_ONLY || gst_caps_is_empty (system))
     return system;
 

@@ -1,0 +1,22 @@
+/* The `colorspace` of a matrix. */
+#pragma once
+
+#include "elements/core/format.h"
+#include "elements/core/property.h"
+
+/* A CuvColorFamily other than YUV, or this, which comes first. The nicks are the names in caps. */
+enum { CUV_NO_COLORSPACE = -1 };
+
+extern const CuvEnum cuv_colorspace_enum;
+
+/* A matrix with no known `colorspace` counts as grey or RGB. */
+CuvColorFamily cuv_format_family (const CuvFormat *format);
+
+/* The name of that family. For YUV it is one that no element reads. */
+const char *cuv_format_colorspace (const CuvFormat *format);
+
+/* The picture of @format as a matrix of @family, without alpha: f32 for f32, and otherwise u8. */
+CuvFormat cuv_format_in_colorspace (const CuvFormat *format, CuvColorFamily family);
+
+/* Refuses a matrix whose numbers cannot be read as colours. */
+gboolean cuv_format_check_picture (const CuvFormat *format, GError **error);

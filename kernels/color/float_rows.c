@@ -1,0 +1,106 @@
+#include "kernels/color/float_rows.h"
+
+#include "kernels/core/row.h"
+#include "kernels/core/sample.h"
+
+/* Floats in a cache line. */
+enum { LINE = 16 };
+
+bool
+cuv_float_rows_init (CuvFloatRows *rows, CuvExecutor *executor, int width)
+{
+  const size_t length = cuv_round_up (width, LINE) + 2 * LINE;
+  float *block = cuv_scratch (executor, (4 * length + 2 * LINE) * sizeof (float));
+
+  for (int c = 0; block && c < 4; c++)
+    rows->of[c] = block + 2 * LINE - (uintptr_t) block / sizeof (float) % LINE + c * length;
+  return block != NULL;
+}
+
+CUV_INLINE float
+get (CuvSampleType type, const uint8_t *row, int i)
+{
+  return type.depth == CUV_F32 ? ((const float *) row)[i] :
+                                 (float) cuv_sample_get_integer (type, row, i);
+}
+
+CUV_INLINE void
+set (CuvSampleType type, uint8_t *row, int i, float value)
+{
+  const float highest = type.depth == CUV_U8 ? UINT8_MAX : (float) ((1 << type.bits % 32) - 1);
+
+  if (type.depth == CUV_F32)
+    ((float *) row)[i] = value;
+  else
+    cuv_sample_set_integer (
+        type, row, i, (int32_t) cuv_nearest (cuv_lesser (cuv_greater (value, 0), highest)));
+}
+
+/* Inlined with all but the rows constant, it is a loop that vectorises. */
+CUV_INLINE void
+move (bool writes, CuvSampleType type, int slots, int width, uint8_t *restrict row,
+    float *restrict a, float *restrict b, float *restrict c, float *restrict d)
+{
+  for (int x = 0; x < width; x++) {
+    for (int slot = 0; slot < slots; slot++) {
+      float *value = slot == 0 ? a + x : slot == 1 ? b + x : slot == 2 ? c + x : d + x;
+
+      if (writes)
+        set (type, row, x * slots + slot, *value);
+      else
+        *value = get (type, row, x * slots + slot);
+    }
+  }
+}
+
+CUV_INLINE void
+move_depth (bool writes, CuvDepth depth, const CuvFloatRows *rows, const CuvPlane *plane, int y)
+{
+  const CuvSampleType type = { depth, plane->type.bits, plane->type.shift, false };
+  uint8_t *row = cuv_plane_row (plane, y);
+  float *of[CUV_MAX_INTERLEAVED] = { 0 };
+
+  for (int slot = 0; slot < plane->slots; slot++)
+    of[slot] = rows->of[cuv_color_row (plane, slot)];
+  if (plane->slots == 1)
+    move (writes, type, 1, plane->width, row, of[0], NULL, NULL, NULL);
+  else if (plane->slots == 2)
+    move (writes, type, 2, plane->width, row, of[0], of[1], NULL, NULL);
+  else if (plane->slots == 3)
+    move (writes, type, 3, plane->width, row, of[0], of[1], of[2], NULL);
+  else if (plane->slots == 4)
+    move (writes, type, 4, plane->width, row, of[0], of[1], of[2], of[3]);
+}
+
+static void
+write_signed (const CuvFloatRows *rows, const CuvPlane *plane, int y)
+{
+  for (int i = 0; i < plane->width * plane->slots; i++)
+    cuv_sample_set (plane->type, cuv_plane_row (plane, y), i,
+        rows->of[cuv_color_row (plane, i % plane->slots)][i / plane->slots]);
+}
+
+CUV_INLINE void
+move_any (bool writes, const CuvFloatRows *rows, const CuvPlane *plane, int y)
+{
+  if (plane->type.depth == CUV_U8)
+    move_depth (writes, CUV_U8, rows, plane, y);
+  else if (plane->type.depth == CUV_U16)
+    move_depth (writes, CUV_U16, rows, plane, y);
+  else if (plane->type.depth == CUV_F32 || !writes)
+    move_depth (writes, CUV_F32, rows, plane, y);
+  else
+    write_signed (rows, plane, y);
+}
+
+CUV_VECTORIZED void
+cuv_float_rows_read (const CuvFloatRows *rows, const CuvPlane *plane, int y)
+{
+  move_any (false, rows, plane, y);
+}
+
+CUV_VECTORIZED void
+cuv_float_rows_write (const CuvFloatRows *rows, const CuvPlane *plane, int y)
+{
+  move_any (true, rows, plane, y);
+}

@@ -1,0 +1,19 @@
+/* A row of each channel as floats, which is how the CPU converts every layout with one loop. */
+#pragma once
+
+#include "kernels/color/model.h"
+#include "kernels/core/executor.h"
+
+/* Rows are indexed by cuv_color_row(), and have room for a sample beyond either end. */
+typedef struct {
+  float *of[4];
+} CuvFloatRows;
+
+/* Takes rows of @width from scratch memory. */
+bool cuv_float_rows_init (CuvFloatRows *rows, CuvExecutor *executor, int width);
+
+/* @plane is of u8, u16 or f32. */
+void cuv_float_rows_read (const CuvFloatRows *rows, const CuvPlane *plane, int y);
+
+/* Rounds and saturates. @plane may also be of s16 or s32. */
+void cuv_float_rows_write (const CuvFloatRows *rows, const CuvPlane *plane, int y);

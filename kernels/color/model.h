@@ -1,0 +1,136 @@
+/* What the code values of an image mean as colours. */
+#pragma once
+
+#include "kernels/core/image.h"
+
+CUV_BEGIN_DECLS
+
+typedef enum {
+  CUV_FAMILY_GRAY,
+  CUV_FAMILY_RGB,
+  CUV_FAMILY_YUV,
+  /* OpenCV's spaces, in u8 or f32. */
+  CUV_FAMILY_XYZ,
+  CUV_FAMILY_YCRCB,
+  CUV_FAMILY_HSV,
+  CUV_FAMILY_HLS,
+  CUV_FAMILY_LAB,
+  CUV_FAMILY_LUV,
+} CuvColorFamily;
+
+/* Bayer patterns, named by the first two pixels of the first two rows. */
+typedef enum {
+  CUV_NO_MOSAIC,
+  CUV_MOSAIC_RGGB,
+  CUV_MOSAIC_BGGR,
+  CUV_MOSAIC_GRBG,
+  CUV_MOSAIC_GBRG,
+} CuvMosaic;
+
+/* White is 1 in f32. */
+typedef struct {
+  CuvColorFamily family;
+  bool limited_range; /* never for grey */
+  double kr, kb;      /* the luma weights of YUV */
+  CuvMosaic mosaic;   /* of RGB in one channel */
+} CuvColorModel;
+
+/* Output channel c is offset[c] + Σ weight[c][k] × input channel k. Alpha's row serves padding. */
+typedef struct {
+  float weight[4][4], offset[4];
+} CuvColorMatrix;
+
+/* The map between the code values of two models, in which a curved family stands for its RGB from
+ * 0 to 1. Alpha is scaled with @alpha, and is otherwise opaque. */
+CuvColorMatrix cuv_color_matrix (const CuvColorModel *from, CuvSampleType from_type,
+    const CuvColorModel *to, CuvSampleType to_type, bool alpha);
+
+/* The row of a CuvColorMatrix that makes @slot of @plane. */
+CUV_INLINE int
+cuv_color_row (const CuvPlane *plane, int slot)
+{
+  return plane->channel[slot] == CUV_PADDING ? CUV_ALPHA : plane->channel[slot];
+}
+
+/* Whether no matrix leads from RGB to @family. */
+CUV_INLINE bool
+cuv_family_is_curved (CuvColorFamily family)
+{
+  return family >= CUV_FAMILY_HSV;
+}
+
+typedef struct {
+  float c[3];
+} CuvColor;
+
+CUV_INLINE CuvColor
+cuv_color (float first, float second, float third)
+{
+  const CuvColor color = { { first, second, third } };
+
+  return color;
+}
+
+/* On the CPU, fmaxf() and fminf() would not vectorise. A NaN in @a gives @b. */
+CUV_INLINE float
+cuv_greater (float a, float b)
+{
+#ifdef __CUDA_ARCH__
+  return fmaxf (a, b);
+#else
+  return a > b ? a : b;
+#endif
+}
+
+CUV_INLINE float
+cuv_lesser (float a, float b)
+{
+#ifdef __CUDA_ARCH__
+  return fminf (a, b);
+#else
+  return a < b ? a : b;
+#endif
+}
+
+/* Rounds a number below 2^22. */
+CUV_INLINE float
+cuv_nearest (float value)
+{
+  return value + 0x1.8p23F - 0x1.8p23F;
+}
+
+/* Clips to between 0 and 1. NaN becomes 0. */
+CUV_INLINE float
+cuv_saturate (float value)
+{
+#ifdef __CUDA_ARCH__
+  return __saturatef (value);
+#else
+  return cuv_lesser (cuv_greater (value, 0), 1);
+#endif
+}
+
+CUV_INLINE CuvColor
+cuv_color_saturate (CuvColor color)
+{
+  return cuv_color (
+      cuv_saturate (color.c[0]), cuv_saturate (color.c[1]), cuv_saturate (color.c[2]));
+}
+
+CUV_INLINE float
+cuv_color_channel (const CuvColorMatrix *matrix, int channel, CuvColor color)
+{
+  const float *weight = matrix->weight[channel];
+
+  return matrix->offset[channel] + weight[0] * color.c[0] + weight[1] * color.c[1] +
+      weight[2] * color.c[2];
+}
+
+CUV_INLINE CuvColor
+cuv_color_transform (const CuvColorMatrix *matrix, CuvColor color)
+{
+  return cuv_color (cuv_color_channel (matrix, 0, color), cuv_color_channel (matrix, 1, color),
+      cuv_color_channel (matrix, 2, color));
+}
+
+CUV_END_DECLS
