@@ -1,3 +1,4 @@
+#include "plugin/device_provider.h"
 #include "plugin/short_names.h"
 #include "plugin/transform.h"
 
@@ -22,6 +23,8 @@ plugin_init (GstPlugin *plugin)
   for (const CuvElement *const *element = cuv_elements; *element; element++)
     if (!cuv_element_register (plugin, *element, (*element)->name))
       return FALSE;
+  if (!cuv_device_provider_register (plugin))
+    return FALSE;
   return !cuv_short_names_are_free (plugin) ||
       (cuv_element_register (plugin, &cuv_upload_element, "cudaupload") &&
           cuv_element_register (plugin, &cuv_download_element, "cudadownload"));
