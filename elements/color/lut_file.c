@@ -1,6 +1,7 @@
 #include "elements/color/lut_file.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

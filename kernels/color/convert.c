@@ -6,6 +6,9 @@
 #include "kernels/color/spaces.h"
 #include "kernels/core/row.h"
 
+/* The pixels that are mixed and written at a time, so that they stay in the nearest cache. */
+enum { STRIP = 512 };
+
 /* The planes of an image that share a grid, and the channels that they hold. */
 typedef struct {
   const CuvPlane *planes;
@@ -233,6 +236,26 @@ depends_on (const CuvColorMatrix *matrix, const Group *target, const Group *sour
 }
 
 static void
+finish_strip (const Converter *self, const Group *target, int x, int width, int y)
+{
+  const CuvConversion *conversion = self->conversion;
+  const CuvFloatRows in = { { self->in.of[0] + x, self->in.of[1] + x, self->in.of[2] + x,
+      self->in.of[3] + x } };
+
+  for (int c = target->first_channel; c < target->end_channel; c++)
+    mix (self->out.of[c], &in, conversion->matrix.weight[c], conversion->matrix.offset[c], width);
+  for (int p = 0; p < target->n_planes; p++) {
+    CuvPlane strip = target->planes[p];
+
+    strip.data += x * strip.step;
+    strip.width = width;
+    if (p == 0 && cuv_family_is_curved (conversion->to))
+      curve (true, conversion->to, &strip, &self->out);
+    cuv_float_rows_write (&self->out, &strip, y);
+  }
+}
+
+static void
 make_row (Converter *self, const Group *sources, int n_sources, const Group *target, int y)
 {
   const CuvColorMatrix *matrix = &self->conversion->matrix;
@@ -244,12 +267,8 @@ make_row (Converter *self, const Group *sources, int n_sources, const Group *tar
       resample_across (self, source, first->grid_x);
     }
   }
-  for (int c = target->first_channel; c < target->end_channel; c++)
-    mix (self->out.of[c], &self->in, matrix->weight[c], matrix->offset[c], first->width);
-  if (cuv_family_is_curved (self->conversion->to))
-    curve (true, self->conversion->to, first, &self->out);
-  for (int p = 0; p < target->n_planes; p++)
-    cuv_float_rows_write (&self->out, &target->planes[p], y);
+  for (int x = 0; x < first->width; x += STRIP)
+    finish_strip (self, target, x, cuv_min (STRIP, first->width - x), y);
 }
 
 static void
@@ -262,7 +281,7 @@ convert_cpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvIm
   const int n_targets = split_by_grid (dst, cuv_max (dst->channels, dst->planes[0].slots), targets);
 
   if (!cuv_float_rows_init (&self.in, executor, self.width) ||
-      !cuv_float_rows_init (&self.out, executor, self.width) ||
+      !cuv_float_rows_init (&self.out, executor, STRIP) ||
       !cuv_float_rows_init (&self.spare, executor, self.width) ||
       !cuv_float_rows_init (&self.raw, executor, self.width))
     return;

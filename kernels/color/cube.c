@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+/* The pixels that pass through all stages at a time. */
+enum { STRIP = 128 };
+
+/* A CuvCubePoint for arithmetic. */
+typedef float Point __attribute__ ((vector_size (sizeof (CuvCubePoint)), may_alias));
+
 typedef struct {
   const float *points;
   size_t count, serial;
@@ -36,54 +42,128 @@ axes_of (CuvExecutor *executor, const CuvCubeStage *stage, size_t count, size_t 
   return axes;
 }
 
-/* Adds to the second and third channels of @out, where pixels may share a sample. */
-CUV_VECTORIZED static void
-grade_row (CuvCubeJob job, const CuvFloatRows *in, const CuvFloatRows *out, int width)
+CUV_INLINE void
+transform (CuvColorMatrix matrix, bool clips, int count, float *restrict a, float *restrict b,
+    float *restrict c)
 {
-  const int shift = job.span_x / 2;
+  for (int x = 0; x < count; x++) {
+    const CuvColor in = cuv_color (a[x], b[x], c[x]);
+    const CuvColor out = cuv_color_transform (&matrix, clips ? cuv_color_saturate (in) : in);
 
-  for (int x = 0; x < width; x++) {
-    const CuvColor codes = cuv_color (in->of[0][x], in->of[1][x >> shift], in->of[2][x >> shift]);
-    const CuvColor graded = cuv_color_transform (&job.from_rgb, cuv_cube_grade (&job, codes));
-
-    out->of[0][x] = graded.c[0];
-    out->of[1][x >> shift] += graded.c[1];
-    out->of[2][x >> shift] += graded.c[2];
+    a[x] = out.c[0];
+    b[x] = out.c[1];
+    c[x] = out.c[2];
   }
+}
+
+/* Finding the corners vectorises over pixels, and blending them over channels. */
+CUV_INLINE void
+interpolate (CuvCubeAxes lattice, bool trilinear, int count, float *r, float *g, float *b)
+{
+  int offsets[8][STRIP];
+  float weights[8][STRIP];
+  CuvCubePoint sums[STRIP];
+
+  for (int x = 0; x < count; x++) {
+    const CuvCubeCorners corners =
+        cuv_cube_locate (&lattice, trilinear, cuv_color (r[x], g[x], b[x]));
+
+    for (int i = 0; i < cuv_cube_corner_count (trilinear); i++) {
+      offsets[i][x] = corners.offset[i];
+      weights[i][x] = corners.weight[i];
+    }
+  }
+  for (int x = 0; x < count; x++) {
+    Point sum = { 0 };
+
+    for (int i = 0; i < cuv_cube_corner_count (trilinear); i++)
+      sum += weights[i][x] * *(const Point *) &lattice.points[offsets[i][x]];
+    *(Point *) &sums[x] = sum;
+  }
+  for (int x = 0; x < count; x++) {
+    r[x] = sums[x].c[0];
+    g[x] = sums[x].c[1];
+    b[x] = sums[x].c[2];
+  }
+}
+
+/* From code values to code values, in place. */
+CUV_VECTORIZED static void
+grade_row (const CuvCubeJob *job, const CuvFloatRows *rows, int width)
+{
+  for (int x = 0; x < width; x += STRIP) {
+    float *const at[] = { rows->of[0] + x, rows->of[1] + x, rows->of[2] + x };
+    const int count = cuv_min (STRIP, width - x);
+
+    transform (job->to_rgb, false, count, at[0], at[1], at[2]);
+    for (int c = 0; job->curves.points && c < 3; c++)
+      for (int i = 0; i < count; i++)
+        at[c][i] = cuv_cube_curve (&job->curves, c, at[c][i]);
+    if (job->lattice.points && job->trilinear)
+      interpolate (job->lattice, true, count, at[0], at[1], at[2]);
+    else if (job->lattice.points)
+      interpolate (job->lattice, false, count, at[0], at[1], at[2]);
+    transform (job->from_rgb, job->clips, count, at[0], at[1], at[2]);
+  }
+}
+
+/* Grades the rows from @top that share a row of chroma. */
+CUV_VECTORIZED static void
+grade_subsampled (const CuvCubeJob *job, const CuvFloatRows *pixels, const CuvFloatRows *chroma,
+    const CuvImage *src, const CuvImage *dst, int top)
+{
+  const int sites = src->planes[1].width, width = src->planes[0].width;
+  const int rows = cuv_min (job->span_y, src->planes[0].height - top);
+  /* The input lies in the rows of luma and alpha, which chroma does not need. */
+  const CuvFloatRows given = { { NULL, chroma->of[0], chroma->of[CUV_ALPHA] } };
+
+  for (int p = 1; p < src->n_planes; p++)
+    cuv_float_rows_read (&given, &src->planes[p], top / job->span_y);
+  for (int y = top; y < top + rows; y++) {
+    cuv_float_rows_read (pixels, &src->planes[0], y);
+    /* An odd row ends on a copy of its last pixel, which leaves the mean as it is. */
+    pixels->of[0][width] = pixels->of[0][width - 1];
+    for (int c = 1; c < 3; c++)
+      for (int i = 0; i < sites; i++)
+        pixels->of[c][2 * i] = pixels->of[c][2 * i + 1] = given.of[c][i];
+    grade_row (job, pixels, 2 * sites);
+    cuv_float_rows_write (pixels, &dst->planes[0], y);
+    for (int c = 1; c < 3; c++)
+      for (int i = 0; i < sites; i++)
+        chroma->of[c][i] = (y > top ? chroma->of[c][i] : 0) +
+            (pixels->of[c][2 * i] + pixels->of[c][2 * i + 1]) / (float) (2 * rows);
+  }
+  for (int p = 1; p < dst->n_planes; p++)
+    cuv_float_rows_write (chroma, &dst->planes[p], top / job->span_y);
+}
+
+static void
+grade_full (const CuvCubeJob *job, const CuvFloatRows *pixels, const CuvImage *src,
+    const CuvImage *dst, int y)
+{
+  for (int c = src->channels; c < 3; c++)
+    memset (pixels->of[c], 0, src->planes[0].width * sizeof (float));
+  for (int p = 0; p < src->n_planes; p++)
+    cuv_float_rows_read (pixels, &src->planes[p], y);
+  grade_row (job, pixels, src->planes[0].width);
+  for (int p = 0; p < dst->n_planes; p++)
+    cuv_float_rows_write (pixels, &dst->planes[p], y);
 }
 
 static void
 cube_cpu (CuvExecutor *executor, const CuvCubeJob *job, const CuvImage *src, const CuvImage *dst)
 {
-  const int width = src->planes[0].width, height = src->planes[0].height;
-  const int sites = cuv_ceil_div (width, job->span_x);
-  CuvFloatRows in, out;
+  const CuvPlane *first = &src->planes[0];
+  CuvFloatRows pixels, chroma;
 
-  if (!cuv_float_rows_init (&in, executor, width) || !cuv_float_rows_init (&out, executor, width))
+  if (!cuv_float_rows_init (&pixels, executor, first->width) ||
+      !cuv_float_rows_init (&chroma, executor, first->width))
     return;
-  out.of[CUV_ALPHA] = in.of[CUV_ALPHA];
-  for (int c = 1; c < 3; c++)
-    memset (in.of[c], 0, sites * sizeof (float));
-
-  for (int top = 0; top < height; top += job->span_y) {
-    const int rows = cuv_min (job->span_y, height - top);
-
-    for (int p = 1; p < src->n_planes; p++)
-      cuv_float_rows_read (&in, &src->planes[p], top / job->span_y);
-    for (int c = 1; c < 3; c++)
-      memset (out.of[c], 0, sites * sizeof (float));
-
-    for (int y = top; y < top + rows; y++) {
-      cuv_float_rows_read (&in, &src->planes[0], y);
-      grade_row (*job, &in, &out, width);
-      cuv_float_rows_write (&out, &dst->planes[0], y);
-    }
-
-    for (int c = 1; job->span_x > 1 && c < 3; c++)
-      for (int i = 0; i < sites; i++)
-        out.of[c][i] /= (float) (rows * cuv_min (2, width - 2 * i));
-    for (int p = 1; p < dst->n_planes; p++)
-      cuv_float_rows_write (&out, &dst->planes[p], top / job->span_y);
+  for (int y = 0; y < first->height; y += job->span_y) {
+    if (job->span_x > 1)
+      grade_subsampled (job, &pixels, &chroma, src, dst, y);
+    else
+      grade_full (job, &pixels, src, dst, y);
   }
 }
 
@@ -110,7 +190,7 @@ cuv_cube_apply (
 
   if (executor->on_gpu)
     cuv_cube_gpu (executor, params, &job, src, dst);
-  else if (!cuv_executor_failure (executor))
+  else
     cube_cpu (executor, &job, src, dst);
   cuv_scratch_rewind (executor, mark);
 }

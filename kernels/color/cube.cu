@@ -5,6 +5,7 @@
 #include "kernels/color/codes.cuh"
 #include "kernels/color/cube.h"
 #include "kernels/core/launch.cuh"
+#include "kernels/core/sample.h"
 
 #include <algorithm>
 
@@ -40,6 +41,39 @@ sample_of (const CuvPlane &channel, int x, int y)
   return cuv_plane_row (&channel, y) + x * channel.step;
 }
 
+template <bool TRILINEAR>
+__device__ CuvColor
+interpolate (const CuvCubeAxes &lattice, CuvColor rgb)
+{
+  const CuvCubeCorners corners = cuv_cube_locate (&lattice, TRILINEAR, rgb);
+  CuvColor sum = {};
+
+#pragma unroll
+  for (int i = 0; i < cuv_cube_corner_count (TRILINEAR); i++) {
+    const float4 point = __ldg ((const float4 *) lattice.points + corners.offset[i]);
+    const float weight = corners.weight[i];
+
+    sum = { { fmaf (weight, point.x, sum.c[0]), fmaf (weight, point.y, sum.c[1]),
+        fmaf (weight, point.z, sum.c[2]) } };
+  }
+  return sum;
+}
+
+/* From a pixel's code values to the RGB that the cube gives it. */
+__device__ CuvColor
+grade_exactly (const Job &job, CuvColor codes)
+{
+  CuvColor rgb = cuv_color_transform (&job.to_rgb, codes);
+
+  if (job.curves.points)
+    rgb = { { cuv_cube_curve (&job.curves, 0, rgb.c[0]), cuv_cube_curve (&job.curves, 1, rgb.c[1]),
+        cuv_cube_curve (&job.curves, 2, rgb.c[2]) } };
+  if (job.lattice.points)
+    rgb = job.trilinear ? interpolate<true> (job.lattice, rgb) :
+                          interpolate<false> (job.lattice, rgb);
+  return job.clips ? cuv_color_saturate (rgb) : rgb;
+}
+
 /* A thread makes the pixels of one chroma sample, in any layout and depth. */
 __global__ void
 grade_any (const __grid_constant__ Job job)
@@ -65,7 +99,7 @@ grade_any (const __grid_constant__ Job job)
   CuvColor mean = {};
   for (int y = top; y < bottom; y++) {
     for (int x = left; x < right; x++) {
-      const CuvColor rgb = cuv_cube_grade (&job, { { read (0, x, y), second, third } });
+      const CuvColor rgb = grade_exactly (job, { { read (0, x, y), second, third } });
 
       write (0, x, y, cuv_color_channel (&job.from_rgb, 0, rgb));
       for (int c = 0; c < 3; c++)
@@ -79,13 +113,13 @@ grade_any (const __grid_constant__ Job job)
 
 extern __shared__ uint4 shared_lattice[];
 
-/* As cuv_cube_grade(), where `to_rgb` leads straight to the lattice's axes. */
+/* As grade_exactly(), where `to_rgb` leads straight to the lattice's axes. */
 template <Lattice K, bool CLIPS>
 __device__ CuvColor
 grade (const TunedJob &job, CuvColor codes)
 {
   if constexpr (K == Lattice::FLOATS) {
-    return cuv_cube_grade (&job, codes);
+    return grade_exactly (job, codes);
   } else {
     const int size = job.lattice.size, step[3] = { 4, 4 * size, 4 * size * size };
     /* Just short of the last point, so that no cell starts there. */
@@ -109,7 +143,7 @@ grade (const TunedJob &job, CuvColor codes)
         cuv_cube_box (fraction, step) :
         cuv_cube_tetrahedron (fraction, step);
 #pragma unroll
-    for (int i = 0; i < (K == Lattice::PACKED_TRILINEAR ? 8 : 4); i++) {
+    for (int i = 0; i < cuv_cube_corner_count (K == Lattice::PACKED_TRILINEAR); i++) {
       const uint32_t point = *(const uint32_t *) (cell + corners.offset[i]);
       const float weight = corners.weight[i] * WEIGHT_SCALE;
 
@@ -245,6 +279,7 @@ __launch_bounds__ (THREADS) grade_patches (const __grid_constant__ TunedJob job)
                  count = across * cuv_ceil_div (job.src[0].height, HEIGHT);
 
   if constexpr (K != Lattice::FLOATS) {
+#pragma unroll 4
     for (int i = threadIdx.x; i < job.packed_count; i += THREADS)
       shared_lattice[i] = __ldg (job.packed + i);
     __syncthreads ();

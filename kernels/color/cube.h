@@ -3,7 +3,6 @@
 
 #include "kernels/color/model.h"
 #include "kernels/core/executor.h"
-#include "kernels/core/sample.h"
 
 CUV_BEGIN_DECLS
 
@@ -54,22 +53,17 @@ typedef struct {
   int span_x, span_y; /* of a chroma sample */
 } CuvCubeJob;
 
-/* The point before @place, which is from 0 to 1 along an axis, and in @fraction the rest. */
-CUV_INLINE int
-cuv_cube_cell (float place, int size, float *fraction)
-{
-  const float along = place * (float) (size - 1);
-  const int cell = cuv_min ((int) along, size - 2);
-
-  *fraction = along - (float) cell;
-  return cell;
-}
-
 /* The corners that count, from the first of a cell, and their weights. */
 typedef struct {
   int offset[8];
   float weight[8];
 } CuvCubeCorners;
+
+CUV_INLINE int
+cuv_cube_corner_count (bool trilinear)
+{
+  return trilinear ? 8 : 4;
+}
 
 /* Four corners, on the way along the axis of the largest fraction first and the smallest last. */
 CUV_INLINE CuvCubeCorners
@@ -104,47 +98,43 @@ cuv_cube_box (const float fraction[3], const int step[3])
   return corners;
 }
 
-CUV_INLINE CuvColor
-cuv_cube_blend (const CuvCubePoint *cell, CuvCubeCorners corners, int count)
+/* The point before @value along axis @c, and in @fraction the rest. */
+CUV_INLINE int
+cuv_cube_cell (const CuvCubeAxes *axes, int c, float value, float *fraction)
 {
-  CuvCubePoint sum = { { 0 } };
+  const float along =
+      cuv_saturate (value * axes->scale[c] + axes->offset[c]) * (float) (axes->size - 1);
+  const int cell = cuv_min ((int) along, axes->size - 2);
 
-  for (int i = 0; i < count; i++) {
-    const CuvCubePoint point = cell[corners.offset[i]];
-
-    for (int c = 0; c < 4; c++)
-      sum.c[c] += corners.weight[i] * point.c[c];
-  }
-  return cuv_color (sum.c[0], sum.c[1], sum.c[2]);
+  *fraction = along - (float) cell;
+  return cell;
 }
 
-/* From a pixel's code values to the RGB that the cube gives it. */
-CUV_INLINE CuvColor
-cuv_cube_grade (const CuvCubeJob *job, CuvColor codes)
+CUV_INLINE float
+cuv_cube_curve (const CuvCubeAxes *curves, int c, float value)
 {
-  const CuvCubeAxes *curves = &job->curves, *lattice = &job->lattice;
+  float fraction;
+  const CuvCubePoint *at = curves->points + cuv_cube_cell (curves, c, value, &fraction);
+
+  return at[0].c[c] + fraction * (at[1].c[c] - at[0].c[c]);
+}
+
+/* The corners around @rgb, with offsets from the first point of @lattice. */
+CUV_INLINE CuvCubeCorners
+cuv_cube_locate (const CuvCubeAxes *lattice, bool trilinear, CuvColor rgb)
+{
   const int step[3] = { 1, lattice->size, lattice->size * lattice->size };
-  CuvColor rgb = cuv_color_transform (&job->to_rgb, codes);
   float fraction[3];
+  int cell = 0;
 
-  for (int c = 0; c < 3 && curves->points; c++) {
-    const CuvCubePoint *at = curves->points +
-        cuv_cube_cell (cuv_saturate (rgb.c[c] * curves->scale[c] + curves->offset[c]), curves->size,
-            &fraction[c]);
+  for (int c = 0; c < 3; c++)
+    cell += step[c] * cuv_cube_cell (lattice, c, rgb.c[c], &fraction[c]);
 
-    rgb.c[c] = at[0].c[c] + fraction[c] * (at[1].c[c] - at[0].c[c]);
-  }
-  if (lattice->points) {
-    const CuvCubePoint *cell = lattice->points;
-
-    for (int c = 0; c < 3; c++)
-      cell += step[c] *
-          cuv_cube_cell (cuv_saturate (rgb.c[c] * lattice->scale[c] + lattice->offset[c]),
-              lattice->size, &fraction[c]);
-    rgb = job->trilinear ? cuv_cube_blend (cell, cuv_cube_box (fraction, step), 8) :
-                           cuv_cube_blend (cell, cuv_cube_tetrahedron (fraction, step), 4);
-  }
-  return job->clips ? cuv_color_saturate (rgb) : rgb;
+  CuvCubeCorners corners =
+      trilinear ? cuv_cube_box (fraction, step) : cuv_cube_tetrahedron (fraction, step);
+  for (int i = 0; i < cuv_cube_corner_count (trilinear); i++)
+    corners.offset[i] += cell;
+  return corners;
 }
 
 void cuv_cube_gpu (CuvExecutor *executor, const CuvCubeParams *params, const CuvCubeJob *job,

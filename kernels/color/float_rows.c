@@ -3,6 +3,8 @@
 #include "kernels/core/row.h"
 #include "kernels/core/sample.h"
 
+#include <string.h>
+
 /* Floats in a cache line. */
 enum { LINE = 16 };
 
@@ -24,16 +26,25 @@ get (CuvSampleType type, const uint8_t *row, int i)
                                  (float) cuv_sample_get_integer (type, row, i);
 }
 
+/* Added to 2^23, a float's low bits are the nearest integer, and its bits grow with it. */
+CUV_INLINE uint32_t
+to_code (float value, int32_t highest)
+{
+  const uint32_t bits_of_zero = 0x4b000000;
+  const float sum = value + 0x1p23F;
+  uint32_t bits;
+
+  memcpy (&bits, &sum, sizeof bits);
+  return cuv_min ((int32_t) (bits - bits_of_zero), highest) & -(value > 0);
+}
+
 CUV_INLINE void
 set (CuvSampleType type, uint8_t *row, int i, float value)
 {
-  const float highest = type.depth == CUV_U8 ? UINT8_MAX : (float) ((1 << type.bits % 32) - 1);
-
   if (type.depth == CUV_F32)
     ((float *) row)[i] = value;
   else
-    cuv_sample_set_integer (
-        type, row, i, (int32_t) cuv_nearest (cuv_lesser (cuv_greater (value, 0), highest)));
+    cuv_sample_set_integer (type, row, i, (int32_t) to_code (value, cuv_sample_highest (type)));
 }
 
 /* Inlined with all but the rows constant, it is a loop that vectorises. */
@@ -41,7 +52,25 @@ CUV_INLINE void
 move (bool writes, CuvSampleType type, int slots, int width, uint8_t *restrict row,
     float *restrict a, float *restrict b, float *restrict c, float *restrict d)
 {
-  for (int x = 0; x < width; x++) {
+  /* Four bytes as one word need no shuffles. */
+  const bool words = type.depth == CUV_U8 && slots == 4;
+
+  for (int x = 0; words && x < width; x++) {
+    uint32_t word;
+
+    if (writes) {
+      word = to_code (a[x], UINT8_MAX) | to_code (b[x], UINT8_MAX) << 8 |
+          to_code (c[x], UINT8_MAX) << 16 | to_code (d[x], UINT8_MAX) << 24;
+      memcpy (row + 4 * x, &word, sizeof word);
+    } else {
+      memcpy (&word, row + 4 * x, sizeof word);
+      a[x] = (float) (int32_t) (word & 0xff);
+      b[x] = (float) (int32_t) (word >> 8 & 0xff);
+      c[x] = (float) (int32_t) (word >> 16 & 0xff);
+      d[x] = (float) (int32_t) (word >> 24);
+    }
+  }
+  for (int x = 0; !words && x < width; x++) {
     for (int slot = 0; slot < slots; slot++) {
       float *value = slot == 0 ? a + x : slot == 1 ? b + x : slot == 2 ? c + x : d + x;
 

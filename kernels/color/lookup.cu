@@ -40,7 +40,7 @@ __launch_bounds__ (THREADS) look_up (const __grid_constant__ CuvLookupJob job)
   const Entry *tables[GROUP];
 #pragma unroll
   for (int i = 0; i < GROUP; i++)
-    tables[i] = table + (job.slots == 3 ? (group + i) % 3 : i & (job.slots - 1)) * job.entries;
+    tables[i] = table + slot_of (group, i, job.slots) * job.entries;
 
 #pragma unroll
   for (int r = 0; r < ROWS; r++) {

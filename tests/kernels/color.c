@@ -1,6 +1,7 @@
 #include "elements/core/colorspace.h"
 #include "kernels/color/cube.h"
 #include "kernels/color/lookup.h"
+#include "kernels/core/sample.h"
 #include "tests/kernels/rig.h"
 #include "tests/kernels/suites.h"
 
