@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define SEPARATORS " \t,;"
+#define SEPARATORS " \t,;\""
 #define LINE_ENDS "\r\n#"
 
 enum {
@@ -84,7 +84,7 @@ read_numbers (Parser *parser, GError **error)
 static gboolean
 read_keyword (Parser *parser, GError **error)
 {
-  const gsize length = strcspn (parser->at, "\"" SEPARATORS LINE_ENDS);
+  const gsize length = strcspn (parser->at, SEPARATORS LINE_ENDS);
   Keyword key = 0;
 
   while (key < N_KEYWORDS &&

@@ -325,6 +325,7 @@ SAVED = {
     "tabs": lambda text: text.replace(" ", "\t"),
     "commas": lambda text: text.replace(" ", ", "),
     "semicolons": lambda text: text.replace(" ", ";"),
+    "quotes": lambda text: text.replace(" ", '","').replace("\n", '"\n"'),
     "indented, with blank lines": lambda text: text.replace("\n", " \n\n  "),
     "comments": lambda text: "# Café\n" + text.replace("\n", " # 1 2\n#\n"),
     "lower case": str.lower,
