@@ -1,5 +1,6 @@
 plugin = shared_module('gstcudavision',
   'device.c',
+  'device_provider.c',
   'element_type.c',
   'engine.c',
   'flow.c',

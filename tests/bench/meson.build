@@ -11,7 +11,7 @@ foreach name : ['c', 'ial', 'icc', 'idei', 'if', 'ig', 'im', 'ist']
 endforeach
 
 executable('kernel-bench',
-  compile_cuda.process('filter_rows.cu', 'measure_rows.cu', 'point_rows.cu', 'timing.cu',
+  compile_cuda.process('color_rows.cu', 'filter_rows.cu', 'measure_rows.cu', 'point_rows.cu', 'timing.cu',
     extra_args: ['-I', npp_root / 'include']),
   'shapes.c',
   dependencies: elements_dep,

@@ -19,6 +19,12 @@ SPEEDUPS = {
     "Dilate GRAY8, 31x31": 10,
     "NV12 to RGB, nearest chroma": 2.5,
     "RGBA to GRAY8": 1.2,
+    "RGB to HSV": 1,
+    "HSV to RGB": 1,
+    "BGR to Lab": 1,
+    "Bayer to RGB": 1,
+    "Bayer to RGBA": 1,
+    "Table GRAY8": 2,
     "Warp RGBA, affine": 1.6,
     "Warp RGBA, perspective": 1.7,
     "Absdiff RGBA": 1,
@@ -34,6 +40,7 @@ CEILINGS = {
     "Gaussian NV12, sigma 25": 150,
     "Dilate GRAY8, 151x151": 60,
     "Dilate GRAY8, 31x31 ellipse": 150,
+    "Cube NV12, 33 points": 60,
     "SSIM GRAY8": 120,
     "UQI GRAY8": 120,
 }
@@ -45,6 +52,7 @@ RELATIVE = {
     "Warp P010, affine": (3, "Warp NV12, affine"),
     "SSIM NV12": (1.8, "SSIM GRAY8"),
     "SSIM P010": (3, "SSIM NV12"),
+    "Cube P010, 33 points": (3, "Cube NV12, 33 points"),
 }
 POINTWISE = [
     "NV12 to RGBA",
@@ -53,6 +61,7 @@ POINTWISE = [
     "Divide RGBA",
     "Add f32",
     "XOR RGB",
+    "Table RGBA",
     "Compare GRAY8 with a number",
     "Logarithm of GRAY8",
     "Magnitude of s16",

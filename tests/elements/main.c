@@ -10,6 +10,8 @@ main (int argc, char **argv)
   gst_init (NULL, NULL);
   gpu_probe ();
   add_buffer_tests ();
+  add_color_tests ();
+  add_device_provider_tests ();
   add_device_tests ();
   add_list_tests ();
   add_negotiation_tests ();
