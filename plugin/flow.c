@@ -3,7 +3,6 @@
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
 #include "plugin/metas.h"
-#include "plugin/select/regions.h"
 
 static GstBaseTransformClass *parent;
 
@@ -215,8 +214,8 @@ produce (CuvTransform *self, CuvWork *work, GstBuffer **out)
   if (flow == GST_FLOW_ERROR)
     g_set_error_literal (&error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
         "could not allocate an output frame: out of memory");
-  if (flow == GST_FLOW_OK && run (self, work, *out, &error) && self->element->move_box)
-    cuv_regions_move (work->in, *out, self->element, self->settings->own, &self->formats);
+  if (flow == GST_FLOW_OK)
+    run (self, work, *out, &error);
   if (*out != work->in)
     gst_buffer_unref (work->in);
 

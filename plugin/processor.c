@@ -2,6 +2,7 @@
 
 #include "kernels/core/copy.h"
 #include "plugin/memory/layout.h"
+#include "plugin/select/regions.h"
 #include "plugin/select/selection.h"
 #include "plugin/side/operand.h"
 
@@ -110,6 +111,8 @@ filter (const CuvElement *element, const CuvWork *work, const Frames *frames, co
     element->process (work->settings->own, job);
   if (work->out)
     cuv_frame_commit (&frames->out, job->executor, &canvas);
+  if (work->out && element->move_box)
+    cuv_regions_move (work->in, work->out, element, work->settings->own, job);
 }
 
 static gboolean

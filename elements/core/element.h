@@ -138,9 +138,8 @@ typedef struct {
   /* For a filter that selects: how many pixels away the input can affect the result. */
   int (*reach) (gconstpointer settings);
 
-  /* For one that moves pixels: where @box goes. What falls outside the frame is then cut off. */
-  CuvRect (*move_box) (
-      gconstpointer settings, const CuvFormat *in, const CuvFormat *out, CuvRect box);
+  /* For one that moves pixels: where process() took @box. What falls outside is then cut off. */
+  CuvRect (*move_box) (gconstpointer settings, const CuvJob *job, CuvRect box);
 
   /* Makes it a measure, which passes frames on untouched. Adds the frame's fields to @report, or
    * none for no report. May return a warning, which is posted once. */

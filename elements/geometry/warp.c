@@ -154,11 +154,11 @@ process (gconstpointer settings, const CuvJob *job)
 }
 
 static CuvRect
-move_box (gconstpointer settings, const CuvFormat *in, const CuvFormat *out, CuvRect box)
+move_box (gconstpointer settings, const CuvJob *job, CuvRect box)
 {
   CuvHomography to_source, forward;
 
-  find_to_source (settings, in, out, &to_source);
+  find_to_source (settings, job->in_format, job->out_format, &to_source);
   cuv_homography_invert (&to_source, &forward);
   return cuv_homography_bounds (&forward, box);
 }

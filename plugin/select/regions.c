@@ -107,10 +107,10 @@ add_region (GstBuffer *buffer, const Region *region, CuvRect box)
 
 void
 cuv_regions_move (GstBuffer *in, GstBuffer *out, const CuvElement *element, gconstpointer settings,
-    const CuvFormats *formats)
+    const CuvJob *job)
 {
-  const CuvRect from = { 0, 0, formats->in.width, formats->in.height },
-                to = { 0, 0, formats->out.width, formats->out.height };
+  const CuvRect from = { 0, 0, job->in_format->width, job->in_format->height },
+                to = { 0, 0, job->out_format->width, job->out_format->height };
   g_autoptr (GArray) regions = list_regions (in);
 
   for (guint i = 0; i < regions->len; i++) {
@@ -118,7 +118,7 @@ cuv_regions_move (GstBuffer *in, GstBuffer *out, const CuvElement *element, gcon
     CuvRect box = cuv_rect_intersect (region->box, from);
 
     if (box.width > 0)
-      box = cuv_rect_intersect (element->move_box (settings, &formats->in, &formats->out, box), to);
+      box = cuv_rect_intersect (element->move_box (settings, job, box), to);
     if (box.width > 0)
       add_region (out, region, box);
   }

@@ -1,7 +1,7 @@
 /* Region metas: GstVideoRegionOfInterestMeta and, from GStreamer 1.24, analytics' detections. */
 #pragma once
 
-#include "plugin/negotiation/choice.h"
+#include "elements/core/element.h"
 
 gboolean cuv_meta_holds_regions (const GstMeta *meta);
 
@@ -10,4 +10,4 @@ void cuv_regions_collect (GstBuffer *buffer, const char *type, GArray *boxes);
 
 /* Adds to @out the regions of @in that @element moves into the frame. */
 void cuv_regions_move (GstBuffer *in, GstBuffer *out, const CuvElement *element,
-    gconstpointer settings, const CuvFormats *formats);
+    gconstpointer settings, const CuvJob *job);
