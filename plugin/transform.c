@@ -81,6 +81,7 @@ take_settings (CuvTransform *self, const GstCaps *in_caps, GError **error)
   cuv_sides_configure (&self->sides, &settings->sides);
   GST_OBJECT_LOCK (self);
   self->changes = element->changes ? element->changes (settings->own) : 0;
+  self->changes |= self->follows_tag ? CUV_CHANGES_SIZE : 0;
   GST_OBJECT_UNLOCK (self);
   return TRUE;
 }

@@ -11,6 +11,7 @@
 typedef enum {
   CUV_CHANGES_SIZE = 1 << 0, /* or pixel aspect ratio */
   CUV_CHANGES_TYPE = 1 << 1, /* video format, depth or channels */
+  CUV_CHANGES_AXES = 1 << 2, /* width and height trade places */
 } CuvChanges;
 
 typedef enum {
@@ -125,7 +126,7 @@ typedef struct {
       CuvResult *result, GError **error);
 
   /* For a result of any size: gives @out the size that downstream asks for. 0 leaves a side free.
-   */
+   * @out comes with the pixel aspect ratio that downstream asks for, or else that of @in. */
   void (*fit) (gconstpointer settings, const CuvFormat *in, int width, int height, CuvFormat *out);
 
   /* Runs only with settings and formats that passed the above. With none, frames are copied. */

@@ -85,6 +85,9 @@ fit_to (const CuvFormats *formats, const CuvElement *element, gconstpointer sett
   int width = side_in (wish, "width", 0), height = side_in (wish, "height", 0);
 
   for (int round = 0; round < 3; round++) {
+    format.aspect_n = formats->in.aspect_n;
+    format.aspect_d = formats->in.aspect_d;
+    gst_structure_get_fraction (wish, "pixel-aspect-ratio", &format.aspect_n, &format.aspect_d);
     element->fit (
         settings, &formats->in, MIN (width, CUV_MAX_SIZE), MIN (height, CUV_MAX_SIZE), &format);
 

@@ -46,11 +46,29 @@ add_video_for (GstCaps *offer, const GstStructure *matrix)
   return gst_caps_merge_structure (offer, structure);
 }
 
+static GstStructure *
+transposed (const GstStructure *given)
+{
+  static const char *const sides[] = { "width", "height" };
+  GstStructure *structure = gst_structure_copy (given);
+  int aspect_n, aspect_d;
+
+  gst_structure_remove_fields (structure, "width", "height", "pixel-aspect-ratio", NULL);
+  for (int i = 0; i < 2; i++)
+    if (gst_structure_has_field (given, sides[i]))
+      gst_structure_set_value (structure, sides[1 - i], gst_structure_get_value (given, sides[i]));
+  if (gst_structure_get_fraction (given, "pixel-aspect-ratio", &aspect_n, &aspect_d) && aspect_n)
+    gst_structure_set (
+        structure, "pixel-aspect-ratio", GST_TYPE_FRACTION, aspect_d, aspect_n, NULL);
+  return structure;
+}
+
 static GstCaps *
 add_loosened (
     GstCaps *offer, const GstStructure *given, GstPadDirection direction, CuvChanges changes)
 {
-  GstStructure *structure = gst_structure_copy (given);
+  GstStructure *structure =
+      changes & CUV_CHANGES_AXES ? transposed (given) : gst_structure_copy (given);
   const gboolean video = gst_structure_has_name (given, CUV_VIDEO_CAPS_NAME);
 
   if (changes & CUV_CHANGES_SIZE)
@@ -78,7 +96,7 @@ cuv_offer_across (
   GstCaps *system = gst_caps_new_empty ();
 
   /* Upstream should prefer what needs no change. */
-  for (guint i = 0; i < gst_caps_get_size (caps); i++)
+  for (guint i = 0; changes != CUV_CHANGES_AXES && i < gst_caps_get_size (caps); i++)
     system =
         gst_caps_merge_structure (system, gst_structure_copy (gst_caps_get_structure (caps, i)));
   for (guint i = 0; i < gst_caps_get_size (caps); i++)
