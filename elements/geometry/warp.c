@@ -1,6 +1,7 @@
 #include "kernels/geometry/warp.h"
 #include "elements/core/border.h"
 #include "elements/core/element.h"
+#include "elements/geometry/method.h"
 
 enum { MAX_POINTS = 4 };
 
@@ -13,16 +14,6 @@ typedef struct {
   CuvBorderSettings border;
 } Settings;
 
-static const CuvEnum method_enum = {
-  "GstCudaVisionMethod",
-  (const GEnumValue[]){
-      { CUV_METHOD_BILINEAR, "Linear between 2x2 pixels", "bilinear" },
-      { CUV_METHOD_NEAREST, "The nearest pixel", "nearest" },
-      { CUV_METHOD_BICUBIC, "OpenCV's cubic between 4x4 pixels", "bicubic" },
-      { 0 },
-  },
-};
-
 static const CuvProperty properties[] = {
   CUV_LIST ("matrix", matrix, "6 or 9 numbers that map source to destination"),
   CUV_BOOLEAN ("inverse", inverse, FALSE, "Apply the map the other way round"),
@@ -34,7 +25,7 @@ static const CuvProperty properties[] = {
   CUV_DOUBLE ("zoom", zoom, 1, 1e-4, 1e4, "Magnification about the input's centre"),
   CUV_INT ("width", width, 0, 0, CUV_MAX_SIZE, "The output's width (0: the input's)"),
   CUV_INT ("height", height, 0, 0, CUV_MAX_SIZE, "The output's height (0: the input's)"),
-  CUV_ENUM ("method", method, CUV_METHOD_BILINEAR, &method_enum, "How to interpolate"),
+  CUV_METHOD_PROPERTY (&cuv_method_enum),
   CUV_BORDER_PROPERTIES (CUV_BORDER_CONSTANT),
   { 0 },
 };

@@ -1,52 +1,16 @@
-/* Interpolation of 8- and 10-bit pixels that fit in a word, with no double. */
+/* Interpolation of pixels that fit in a word, with no double. */
 #pragma once
 
-#include "kernels/core/bytes.cuh"
 #include "kernels/geometry/interpolate.h"
+#include "kernels/geometry/word_pixel.cuh"
 
-#include <type_traits>
+inline bool
+blends_as_word (const CuvPlane &plane)
+{
+  const CuvDepth depth = plane.type.depth;
 
-/* C samples of type T. */
-template <class T, int C> struct WordPixel {
-  static constexpr int SLOTS = C, BYTES = C * sizeof (T);
-  static constexpr bool IS_BYTES = sizeof (T) == 1;
-  using Word =
-      std::conditional_t<BYTES == 4, uint32_t, std::conditional_t<BYTES == 2, uint16_t, uint8_t>>;
-
-  __device__ static uint32_t load (const uint8_t *at)
-  {
-    if constexpr (BYTES == 3)
-      return __ldg (at) | __ldg (at + 1) << 8 | __ldg (at + 2) << 16;
-    else
-      return __ldg ((const Word *) at);
-  }
-
-  __device__ static void store (uint8_t *at, uint32_t word)
-  {
-    if constexpr (BYTES == 3)
-      at[0] = word, at[1] = word >> 8, at[2] = word >> 16;
-    else
-      *(Word *) at = word;
-  }
-
-  __device__ static uint32_t sample (uint32_t word, int slot, CuvSampleType type)
-  {
-    if constexpr (IS_BYTES)
-      return C == 1 ? word : byte_of (word, slot);
-    else
-      return (slot ? word >> 16 : word & 0xffff) >> type.shift;
-  }
-
-  __device__ static uint32_t pack (const int (&value)[4], CuvSampleType type)
-  {
-    if constexpr (IS_BYTES)
-      return pack_bytes (value[0], value[1], value[2], value[3]);
-
-    const int highest = (1 << type.bits) - 1;
-    return (cuv_clamp (value[0], 0, highest) | cuv_clamp (value[1], 0, highest) << 16)
-        << type.shift;
-  }
-};
+  return fits_in_word (plane) && (depth == CUV_U8 || depth == CUV_U16 || depth == CUV_F32);
+}
 
 /* Two 15-bit weights times two bytes is one instruction. The weights sum to exactly 1. */
 template <int C>
@@ -100,26 +64,35 @@ blend (const uint32_t (&taps)[N][N], float fx, float fy, CuvSampleType type)
   } else if constexpr (N == 2 && Pixel::IS_BYTES) {
     return blend_bytes<Pixel::SLOTS> (taps, fx, fy);
   } else {
-    float across[N], down[N];
-    int value[4] = {};
+    float across[N], down[N], sums[Pixel::SLOTS] = {};
 
-    weigh_axis (fx, WEIGHT_SCALE, across);
+    weigh_axis (fx, Pixel::UNIT_WEIGHT, across);
     weigh_axis (fy, 1, down);
 #pragma unroll
     for (int slot = 0; slot < Pixel::SLOTS; slot++) {
-      float sum = 0;
-
 #pragma unroll
       for (int j = 0; j < N; j++) {
         float line = 0;
 
 #pragma unroll
         for (int i = 0; i < N; i++)
-          line += across[i] * as_tiny (Pixel::sample (taps[j][i], slot, type));
-        sum += down[j] * line;
+          line += across[i] * Pixel::sample (taps[j][i], slot, type);
+        sums[slot] += down[j] * line;
       }
-      value[slot] = round_sum (sum);
     }
-    return Pixel::pack (value, type);
+    return Pixel::pack (sums, type);
   }
+}
+
+/* The same among the taps from @corner on, in global or shared memory. */
+template <class Pixel, int N, class Stride>
+__device__ uint32_t
+blend_from (const uint8_t *corner, Stride stride, float fx, float fy, CuvSampleType type)
+{
+  uint32_t taps[N][N];
+
+#pragma unroll
+  for (int t = 0; t < N * N; t++)
+    taps[t / N][t % N] = Pixel::load (corner + t / N * stride + t % N * Pixel::BYTES);
+  return blend<Pixel> (taps, fx, fy, type);
 }

@@ -1,13 +1,9 @@
 /* Projective maps of the plane. */
 #pragma once
 
-#include "kernels/core/image.h"
+#include "kernels/geometry/interpolate.h"
 
 CUV_BEGIN_DECLS
-
-typedef struct {
-  double x, y;
-} CuvPoint;
 
 typedef struct {
   double m[3][3];

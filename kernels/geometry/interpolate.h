@@ -4,9 +4,36 @@
 #include "kernels/core/border.h"
 #include "kernels/core/sample.h"
 
-typedef enum { CUV_METHOD_BILINEAR, CUV_METHOD_NEAREST, CUV_METHOD_BICUBIC } CuvMethod;
+CUV_BEGIN_DECLS
 
-enum { CUV_METHOD_MAX_TAPS = 4 };
+typedef enum {
+  CUV_METHOD_BILINEAR,
+  CUV_METHOD_NEAREST,
+  CUV_METHOD_BICUBIC,
+  CUV_METHOD_AREA, /* for cuv_resize() alone */
+} CuvMethod;
+
+enum {
+  CUV_METHOD_MAX_TAPS = 4,
+  CUV_FAR_AWAY = 1 << 30, /* positions are clamped to this */
+};
+
+typedef struct {
+  double x, y;
+} CuvPoint;
+
+/* A plane, and how to read it anywhere. */
+typedef struct {
+  CuvPlane plane;
+  CuvMethod method;
+  CuvPlaneBorder border;
+  uint32_t border_word; /* the border's value as it is stored, if a pixel fits in a word */
+} CuvSampler;
+
+CuvSampler cuv_sampler (const CuvPlane *plane, CuvMethod method, const CuvBorder *border);
+
+/* The CPU path of cuv_interpolate(), for @count adjacent pixels of @out. */
+void cuv_interpolate_row (const CuvSampler *src, const CuvPoint *at, int count, uint8_t *out);
 
 /* OpenCV's cubic, with a = -0.75, at a distance from 0 to 1 and from 1 to 2. */
 #define CUV_CUBIC_NEAR(d) ((1.25f * (d) -2.25f) * (d) * (d) + 1)
@@ -23,9 +50,8 @@ CUV_INLINE void
 cuv_method_axis (
     CuvMethod method, CuvBorderMode border, double position, int size, int *index, double *weight)
 {
-  const double far_away = 1 << 30;
-
-  position = position < -far_away ? -far_away : position > far_away ? far_away : position;
+  position = position < -CUV_FAR_AWAY ? -CUV_FAR_AWAY : position;
+  position = position > CUV_FAR_AWAY ? CUV_FAR_AWAY : position;
   position += method == CUV_METHOD_NEAREST ? 0.5 : 0;
 
   const int truncated = (int) position, whole = truncated - (truncated > position);
@@ -44,11 +70,12 @@ cuv_method_axis (
     index[t] = cuv_border_index (border, whole + t - (method == CUV_METHOD_BICUBIC), size);
 }
 
-/* Writes one pixel to @out. A position that is NaN gives the border's value. */
+/* Inlined with a constant @method, its loops unroll. */
 CUV_INLINE void
-cuv_interpolate (const CuvPlane *src, CuvMethod method, const CuvPlaneBorder *border, double x,
-    double y, uint8_t *out)
+cuv_interpolate_by (const CuvSampler *sampler, CuvMethod method, double x, double y, uint8_t *out)
 {
+  const CuvPlane *src = &sampler->plane;
+  const CuvPlaneBorder *border = &sampler->border;
   const bool lost = x != x || y != y;
   const CuvBorderMode mode = lost ? CUV_BORDER_CONSTANT : border->mode;
   int columns[CUV_METHOD_MAX_TAPS], rows[CUV_METHOD_MAX_TAPS];
@@ -73,3 +100,17 @@ cuv_interpolate (const CuvPlane *src, CuvMethod method, const CuvPlaneBorder *bo
     cuv_sample_set (src->type, out, slot, sum);
   }
 }
+
+/* Writes one pixel to @out. A position that is NaN gives the border's value. */
+CUV_INLINE void
+cuv_interpolate (const CuvSampler *src, double x, double y, uint8_t *out)
+{
+  if (src->method == CUV_METHOD_BILINEAR)
+    cuv_interpolate_by (src, CUV_METHOD_BILINEAR, x, y, out);
+  else if (src->method == CUV_METHOD_NEAREST)
+    cuv_interpolate_by (src, CUV_METHOD_NEAREST, x, y, out);
+  else
+    cuv_interpolate_by (src, CUV_METHOD_BICUBIC, x, y, out);
+}
+
+CUV_END_DECLS

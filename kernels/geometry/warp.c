@@ -2,23 +2,14 @@
 
 #include "kernels/core/row.h"
 
-/* Inlined with constants, the loop loses its switches on type and method. */
-CUV_INLINE void
-warp_as (CuvWarpJob job, CuvSampleType type, CuvMethod method)
-{
-  job.src.type = type;
-  for (int y = 0; y < job.dst.height; y++)
-    for (int x = 0; x < job.dst.width; x++)
-      cuv_warp_pixel (&job, method, x, y);
-}
-
 CUV_VECTORIZED static void
-warp_cpu (const CuvWarpJob *job)
+warp_cpu (const CuvWarpJob *job, CuvPoint *restrict at)
 {
-  if (job->src.type.depth == CUV_U8 && job->method == CUV_METHOD_BILINEAR)
-    warp_as (*job, (CuvSampleType){ .depth = CUV_U8, .bits = 8 }, CUV_METHOD_BILINEAR);
-  else
-    warp_as (*job, job->src.type, job->method);
+  for (int y = 0; y < job->dst.height; y++) {
+    for (int x = 0; x < job->dst.width; x++)
+      at[x] = cuv_homography_apply (&job->to_source, x, y);
+    cuv_interpolate_row (&job->src, at, job->dst.width, cuv_plane_row (&job->dst, y));
+  }
 }
 
 /* From the samples of @plane to the pixels of its frame. */
@@ -36,6 +27,8 @@ void
 cuv_warp (
     CuvExecutor *executor, const CuvWarpParams *params, const CuvImage *src, const CuvImage *dst)
 {
+  CuvWarpJob jobs[CUV_MAX_PLANES];
+
   for (int p = 0; p < src->n_planes; p++) {
     const CuvPlane *plane = &src->planes[p];
     const CuvHomography enlarge = to_pixels (plane),
@@ -43,17 +36,19 @@ cuv_warp (
     CuvHomography shrink;
 
     cuv_homography_invert (&enlarge, &shrink);
-    const CuvWarpJob job = {
-      .src = *plane,
+    jobs[p] = (CuvWarpJob){
+      .src = cuv_sampler (plane, params->method, &params->border),
       .dst = dst->planes[p],
       .to_source = cuv_homography_chain (&moved, &shrink),
-      .method = params->method,
-      .border = cuv_plane_border (&params->border, plane),
     };
-
-    if (executor->on_gpu)
-      cuv_warp_gpu (executor, &job);
-    else
-      warp_cpu (&job);
   }
+
+  if (executor->on_gpu) {
+    cuv_warp_gpu (executor, jobs, src->n_planes);
+    return;
+  }
+
+  CuvPoint *at = cuv_scratch (executor, dst->planes[0].width * sizeof (CuvPoint));
+  for (int p = 0; at && p < src->n_planes; p++)
+    warp_cpu (&jobs[p], at);
 }

@@ -1,29 +1,42 @@
 /* A block makes a tile of 64×32 pixels. Floats cannot hold a position in a large frame to 1/1000
  * pixel, so one thread maps the tile's centre in double, and the rest work in floats relative to
- * it. Most tiles then lie wholly inside the source and check no bounds. A warp covers 16×2 pixels,
- * which keeps its taps within few cache lines under rotation. Instructions and those lines bound
- * it.
+ * it. Most tiles read a small rectangle inside the source, which they first copy to shared memory:
+ * under rotation, a warp's taps in global memory would lie in many cache lines. Instructions then
+ * bound it.
  *
  * Samples of more than 10 bits need finer positions than that, and take double for every pixel. */
-#include "kernels/core/launch.cuh"
-#include "kernels/geometry/blend.cuh"
+#include "kernels/geometry/gather.cuh"
+#include "kernels/geometry/tiles.cuh"
 #include "kernels/geometry/warp.h"
+
+#include <cuda_pipeline_primitives.h>
 
 namespace {
 
-constexpr int TILE_WIDTH = 64, TILE_HEIGHT = 32;
-constexpr int BLOCK_WIDTH = 16, BLOCK_HEIGHT = 8;
+#ifndef X_HEIGHT
+#define X_HEIGHT 32
+#endif
+#ifndef X_STAGE
+#define X_STAGE 32
+#endif
+constexpr int TILE_HEIGHT = X_HEIGHT;
+constexpr int CHUNK = sizeof (uint4), CHUNKS_PER_LINE = 8;
+constexpr int MAX_STAGE_BYTES = X_STAGE << 10;
 
 /* How far from its centre a tile may sample before floats are too coarse. */
 constexpr float MAX_REACH = 256;
 
-enum class TileKind { INSIDE, AT_EDGE, OUTSIDE, WILD };
+/* More than the rounding errors of a position. */
+constexpr float SLACK = 1.f / 64;
+
+enum class TileKind { STAGED, GATHERED, OUTSIDE, WILD };
 
 /* One coordinate of the source, at (dx, dy) from the tile's centre, is
  * origin + fraction + (by_x dx + by_y dy) / (1 + w_by_x dx + w_by_y dy). */
 struct Coordinate {
   int origin; /* of the first tap */
   float fraction, by_x, by_y;
+  int low, count; /* the taps of the whole tile */
 };
 
 struct Tile {
@@ -32,45 +45,52 @@ struct Tile {
   TileKind kind;
 };
 
-struct Position {
-  int x, y;
-  float fx, fy;
-};
+/* An odd number of chunks spreads a column over the banks. It allows for any alignment. */
+__host__ __device__ int
+stage_pitch (int row_bytes)
+{
+  return (cuv_ceil_div (row_bytes + CHUNK - 1, CHUNK) | 1) * CHUNK;
+}
 
 template <int N>
-__device__ Tile
-map_tile (const CuvWarpJob &job, int centre_x, int centre_y)
+__host__ __device__ Tile
+map_tile (const CuvWarpJob &job, int left, int top, int stage_bytes)
 {
   const auto &m = job.to_source.m;
+  const double centre_x = left + TILE_WIDTH / 2, centre_y = top + TILE_HEIGHT / 2;
   const double scale = 1 / (m[2][0] * centre_x + m[2][1] * centre_y + m[2][2]);
   Tile tile = { {}, {}, (float) (m[2][0] * scale), (float) (m[2][1] * scale) };
   const float least_w =
       1 - fabsf (tile.w_by_x) * (TILE_WIDTH / 2) - fabsf (tile.w_by_y) * (TILE_HEIGHT / 2);
+  const float stretch = 1 / least_w;
   bool tame = least_w > 0.5f, inside = true, outside = false;
 
   auto map = [&] (const double (&row)[3], int size) {
     const double at = (row[0] * centre_x + row[1] * centre_y + row[2]) * scale;
     const double shifted = at + (N == 1 ? 0.5 : N == 4 ? -1 : 0), whole = floor (shifted);
-    const Coordinate c = { (int) whole, (float) (shifted - whole),
-      (float) ((row[0] - at * m[2][0]) * scale), (float) ((row[1] - at * m[2][1]) * scale) };
-    const float reach = __fdividef (
-        fabsf (c.by_x) * (TILE_WIDTH / 2) + fabsf (c.by_y) * (TILE_HEIGHT / 2), least_w);
-    const float low = c.origin - reach - 1, high = c.origin + reach + N + 1;
+    const float fraction = shifted - whole, by_x = (row[0] - at * m[2][0]) * scale,
+                by_y = (row[1] - at * m[2][1]) * scale;
+    const float reach =
+        (fabsf (by_x) * (TILE_WIDTH / 2) + fabsf (by_y) * (TILE_HEIGHT / 2)) * stretch + SLACK;
 
-    tame &= reach < MAX_REACH && fabsf (low) < 0x1p20f;
-    inside &= low >= 0 && high < size;
-    outside |= high < 0 || low >= size;
-    return c;
+    tame &= reach < MAX_REACH && fabs (whole) < 0x1p20;
+    if (!tame)
+      return Coordinate{};
+
+    const int origin = whole, low = origin + (int) floorf (fraction - reach),
+              end = origin + (int) (fraction + reach) + N;
+    inside &= low >= 0 && end <= size;
+    outside |= end <= 0 || low >= size;
+    return Coordinate{ origin, fraction, by_x, by_y, low, end - low };
   };
-  tile.x = map (m[0], job.src.width);
-  tile.y = map (m[1], job.src.height);
+  tile.x = map (m[0], job.src.plane.width);
+  tile.y = map (m[1], job.src.plane.height);
 
-  const bool whole_tile =
-      centre_x + TILE_WIDTH / 2 <= job.dst.width && centre_y + TILE_HEIGHT / 2 <= job.dst.height;
-  tile.kind = !tame                                     ? TileKind::WILD :
-      inside && whole_tile                              ? TileKind::INSIDE :
-      outside && job.border.mode == CUV_BORDER_CONSTANT ? TileKind::OUTSIDE :
-                                                          TileKind::AT_EDGE;
+  const bool fits = stage_pitch (tile.x.count * job.dst.step) * tile.y.count <= stage_bytes;
+  tile.kind = !tame                                         ? TileKind::WILD :
+      inside && fits                                        ? TileKind::STAGED :
+      outside && job.src.border.mode == CUV_BORDER_CONSTANT ? TileKind::OUTSIDE :
+                                                              TileKind::GATHERED;
   return tile;
 }
 
@@ -78,7 +98,7 @@ __device__ void
 locate (const Coordinate &c, float dx, float dy, float scale, int &whole, float &fraction)
 {
   constexpr float UNITS = 0x1.8p23f; /* added to it, a number's integer part fills the low bits */
-  const float offset = fmaf (fmaf (c.by_x, dx, c.by_y * dy), scale, c.fraction);
+  const float offset = fmaf (fmaf (c.by_y, dy, c.by_x * dx), scale, c.fraction);
   const float floored = __fadd_rd (offset, UNITS);
 
   whole = __float_as_int (floored) + (c.origin - __float_as_int (UNITS));
@@ -93,163 +113,166 @@ locate (const Tile &tile, float dx, float dy)
 
   asm("rcp.approx.ftz.f32 %0, %1;"
       : "=f"(scale)
-      : "f"(fmaf (tile.w_by_x, dx, fmaf (tile.w_by_y, dy, 1))));
+      : "f"(fmaf (tile.w_by_y, dy, fmaf (tile.w_by_x, dx, 1))));
   locate (tile.x, dx, dy, scale, at.x, at.fx);
   locate (tile.y, dx, dy, scale, at.y, at.fy);
   return at;
 }
 
+/* @sample turns an array of positions into one of pixels. */
+template <class Pixel, int COUNT, class Sample>
+__device__ void
+fill_tile (const CuvPlane dst, const Tile &tile, int left, int top, Sample sample)
+{
+  constexpr int STEP = COUNT / COLUMNS * BLOCK_ROWS;
+  const int end = cuv_min (top + TILE_HEIGHT, dst.height);
+  const float dx = (int) threadIdx.x - TILE_WIDTH / 2;
+  float dy = (int) threadIdx.y - TILE_HEIGHT / 2;
+
+#pragma unroll 1
+  for (int y = top + threadIdx.y; y < end; y += STEP, dy += STEP) {
+    Position at[COUNT];
+    uint32_t pixels[COUNT];
+
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+      at[i] = locate (tile, dx + across_of (i), dy + down_of (i));
+    sample (at, pixels);
+    store_pixels<Pixel> (dst, left + threadIdx.x, y, pixels);
+  }
+}
+
+template <class Pixel, int N>
+__device__ void
+warp_staged (const CuvWarpJob &job, const Tile &tile, int left, int top)
+{
+  extern __shared__ uint4 stage_chunks[];
+  uint8_t *stage = (uint8_t *) stage_chunks;
+  const int thread = threadIdx.y * WARP + threadIdx.x;
+  const int first_byte = tile.x.low * Pixel::BYTES & -CHUNK,
+            bytes = (tile.x.low + tile.x.count) * Pixel::BYTES - first_byte,
+            pitch = stage_pitch (tile.x.count * Pixel::BYTES);
+  const CuvSampleType type = job.dst.type;
+
+#pragma unroll 1
+  for (int y = thread / CHUNKS_PER_LINE; y < tile.y.count; y += BLOCK_THREADS / CHUNKS_PER_LINE) {
+    const uint8_t *row = cuv_plane_row (&job.src.plane, tile.y.low + y) + first_byte;
+
+#pragma unroll 1
+    for (int at = thread % CHUNKS_PER_LINE * CHUNK; at < bytes; at += CHUNKS_PER_LINE * CHUNK)
+      __pipeline_memcpy_async (stage + y * pitch + at, row + at, CHUNK);
+  }
+  __pipeline_commit ();
+  __pipeline_wait_prior (0);
+  __syncthreads ();
+
+  const int origin = -(tile.y.low * pitch + first_byte);
+  fill_tile<Pixel, TOGETHER<N>> (job.dst, tile, left, top, [&] (const auto &at, auto &pixels) {
+#pragma unroll
+    for (int i = 0; i < TOGETHER<N>; i++)
+      pixels[i] = blend_from<Pixel, N> (stage + (at[i].y * pitch + at[i].x * Pixel::BYTES + origin),
+          pitch, at[i].fx, at[i].fy, type);
+  });
+}
+
 __device__ __noinline__ void
-warp_pixel_in_double (const CuvWarpJob &job, int x, int y)
+warp_tile_in_double (const CuvWarpJob &job, int left, int top)
 {
-  cuv_warp_pixel (&job, job.method, x, y);
-}
+  const int right = cuv_min (left + TILE_WIDTH, job.dst.width),
+            bottom = cuv_min (top + TILE_HEIGHT, job.dst.height);
 
-__device__ __noinline__ int
-far_index (CuvBorderMode mode, int i, int size)
-{
-  return cuv_border_index (mode, i, size);
-}
+  for (int y = top + threadIdx.y; y < bottom; y += BLOCK_ROWS) {
+    for (int x = left + threadIdx.x; x < right; x += WARP) {
+      const CuvPoint at = cuv_homography_apply (&job.to_source, x, y);
 
-template <class Pixel, int N>
-__device__ uint32_t
-sample_inside (const CuvPlane &src, const Position &at)
-{
-  const uint8_t *corner =
-      src.data + (ptrdiff_t) at.y * (int) src.stride + (unsigned) at.x * Pixel::BYTES;
-  uint32_t taps[N][N];
-
-#pragma unroll
-  for (int t = 0; t < N * N; t++)
-    taps[t / N][t % N] = Pixel::load (corner + t / N * src.stride + t % N * Pixel::BYTES);
-  return blend<Pixel> (taps, at.fx, at.fy, src.type);
-}
-
-template <class Pixel, int N>
-__device__ uint32_t
-sample_at_edge (const CuvWarpJob &job, const Position &at, uint32_t border_pixel)
-{
-  auto index = [&] (int i, int size) {
-    return (unsigned) i < (unsigned) size      ? i :
-        job.border.mode == CUV_BORDER_CONSTANT ? -1 :
-                                                 far_index (job.border.mode, i, size);
-  };
-  int columns[N], rows[N];
-  uint32_t taps[N][N];
-
-#pragma unroll
-  for (int t = 0; t < N; t++) {
-    columns[t] = index (at.x + t, job.src.width);
-    rows[t] = index (at.y + t, job.src.height);
+      cuv_interpolate_by (
+          &job.src, job.src.method, at.x, at.y, cuv_plane_row (&job.dst, y) + x * job.dst.step);
+    }
   }
-#pragma unroll
-  for (int t = 0; t < N * N; t++) {
-    const int x = columns[t % N], y = rows[t / N];
-
-    taps[t / N][t % N] =
-        (x | y) < 0 ? border_pixel : Pixel::load (cuv_plane_row (&job.src, y) + x * Pixel::BYTES);
-  }
-  return blend<Pixel> (taps, at.fx, at.fy, job.src.type);
 }
 
 template <class Pixel, int N>
-__global__ void
-__launch_bounds__ (BLOCK_WIDTH *BLOCK_HEIGHT, N == 4 ? 6 : 10)
-    warp_words (const __grid_constant__ CuvWarpJob job, uint32_t border_pixel)
+__device__ void
+warp_tile (const CuvWarpJob &job, int left, int top)
 {
-  constexpr int COLUMNS = TILE_WIDTH / BLOCK_WIDTH, TOGETHER = N == 4 ? 1 : COLUMNS;
-  const int centre_x = blockIdx.x * TILE_WIDTH + TILE_WIDTH / 2,
-            centre_y = blockIdx.y * TILE_HEIGHT + TILE_HEIGHT / 2;
-  const int first_dx = (int) threadIdx.x - TILE_WIDTH / 2,
-            first_dy = (int) threadIdx.y - TILE_HEIGHT / 2;
   __shared__ Tile mapped;
 
   if (threadIdx.x == 0 && threadIdx.y == 0)
-    mapped = map_tile<N> (job, centre_x, centre_y);
+    mapped = map_tile<N> (job, left, top, job.stage_bytes);
   __syncthreads ();
   const Tile tile = mapped;
 
-#pragma unroll 1
-  for (int dy = first_dy; dy < TILE_HEIGHT / 2 && centre_y + dy < job.dst.height;
-       dy += BLOCK_HEIGHT) {
-    uint8_t *centre = cuv_plane_row (&job.dst, centre_y + dy) + centre_x * Pixel::BYTES;
+  if (tile.kind == TileKind::STAGED)
+    warp_staged<Pixel, N> (job, tile, left, top);
+  else if (tile.kind == TileKind::GATHERED)
+    fill_tile<Pixel, TOGETHER<N>> (job.dst, tile, left, top,
+        [&] (const auto &at, auto &pixels) { gather<Pixel, N> (job.src, at, pixels); });
+  else if (tile.kind == TileKind::OUTSIDE)
+    fill_tile<Pixel, COLUMNS> (job.dst, tile, left, top,
+        [&] (const auto &, auto &pixels) { pixels[0] = pixels[1] = job.src.border_word; });
+  else
+    warp_tile_in_double (job, left, top);
+}
 
-    if (tile.kind == TileKind::INSIDE) {
-#pragma unroll 1
-      for (int column = 0; column < COLUMNS; column += TOGETHER) {
-        const int dx = first_dx + column * BLOCK_WIDTH;
-        uint32_t pixels[TOGETHER];
+/* Shared memory comes out of the cache, which gathered tiles need. So ask for no more than the
+ * tiles at the centre and the corners would use. */
+template <int N>
+int
+stage_bytes_for (const CuvWarpJob &job, int pixel_bytes)
+{
+  const int right = job.dst.width - TILE_WIDTH, bottom = job.dst.height - TILE_HEIGHT;
+  const int probes[][2] = { { right / 2, bottom / 2 }, { 0, 0 }, { right, 0 }, { 0, bottom },
+    { right, bottom } };
+  int most = 0;
 
-#pragma unroll
-        for (int i = 0; i < TOGETHER; i++)
-          pixels[i] =
-              sample_inside<Pixel, N> (job.src, locate (tile, (float) dx + i * BLOCK_WIDTH, dy));
-#pragma unroll
-        for (int i = 0; i < TOGETHER; i++)
-          Pixel::store (centre + dx * Pixel::BYTES + i * BLOCK_WIDTH * Pixel::BYTES, pixels[i]);
-      }
-      continue;
-    }
+  for (const auto &[left, top] : probes) {
+    const Tile tile = map_tile<N> (job, left, top, 0);
+    const int bytes = stage_pitch ((tile.x.count + 1) * pixel_bytes) * (tile.y.count + 1);
 
-#pragma unroll 1
-    for (int dx = first_dx; dx < TILE_WIDTH / 2 && centre_x + dx < job.dst.width;
-         dx += BLOCK_WIDTH) {
-      if (tile.kind == TileKind::WILD)
-        warp_pixel_in_double (job, centre_x + dx, centre_y + dy);
-      else
-        Pixel::store (centre + dx * Pixel::BYTES,
-            tile.kind == TileKind::OUTSIDE ?
-                border_pixel :
-                sample_at_edge<Pixel, N> (job, locate (tile, dx, dy), border_pixel));
-    }
+    if (bytes <= MAX_STAGE_BYTES)
+      most = cuv_max (most, bytes);
   }
+  return most;
 }
 
-template <CuvMethod METHOD>
-__global__ void
-warp_any (const __grid_constant__ CuvWarpJob job)
-{
-  if (thread_x () < job.dst.width && thread_y () < job.dst.height)
-    cuv_warp_pixel (&job, METHOD, thread_x (), thread_y ());
-}
-
-template <class Pixel>
+template <class Pixel, int N>
 void
-launch_words (CuvExecutor *executor, const CuvWarpJob *job)
+launch_words (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
 {
-  const Launch shape = { "warp 8- or 10-bit pixels",
-    cover (job->dst.width, job->dst.height, { TILE_WIDTH, TILE_HEIGHT }),
-    { BLOCK_WIDTH, BLOCK_HEIGHT } };
-  uint32_t border_pixel = 0;
+  const int stage_bytes = stage_bytes_for<N> (jobs[0], jobs[n_jobs - 1].dst.step);
 
-  for (int slot = 0; slot < Pixel::SLOTS; slot++)
-    border_pixel |= (uint32_t) job->border.value[slot] << job->src.type.shift
-                                                       << slot * (Pixel::IS_BYTES ? 8 : 16);
-  dispatch<1, 2, 4> (cuv_method_taps (job->method), [&] (auto taps) {
-    launch (executor, shape, warp_words<Pixel, decltype (taps)::value>, *job, border_pixel);
-  });
+  for (int p = 0; p < n_jobs; p++)
+    jobs[p].stage_bytes = stage_bytes;
+  launch_tiles<warp_tile<Pixel, N>, warp_tile<typename Pixel::Luma, N>> (executor,
+      { "warp 8- or 10-bit pixels", TILE_WIDTH, TILE_HEIGHT, (size_t) stage_bytes }, jobs, n_jobs);
+}
+
+__device__ void
+warp_any (const CuvWarpJob *job, int x, int y)
+{
+  const CuvPoint at = cuv_homography_apply (&job->to_source, x, y);
+
+  cuv_interpolate (&job->src, at.x, at.y, cuv_plane_row (&job->dst, y) + x * job->dst.step);
 }
 
 } // namespace
 
 void
-cuv_warp_gpu (CuvExecutor *executor, const CuvWarpJob *job)
+cuv_warp_gpu (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
 {
-  const CuvPlane &src = job->src;
-  const dim3 block (BLOCK_WIDTH, BLOCK_HEIGHT);
+  const CuvSampler &src = jobs[0].src;
 
-  if (src.type.depth == CUV_U8)
-    dispatch<1, 2, 3, 4> (src.slots, [&] (auto slots) {
-      launch_words<WordPixel<uint8_t, decltype (slots)::value>> (executor, job);
-    });
-  else if (src.type.bits <= 10 && src.slots <= 2)
-    dispatch<1, 2> (src.slots, [&] (auto slots) {
-      launch_words<WordPixel<uint16_t, decltype (slots)::value>> (executor, job);
-    });
-  else
-    dispatch<CUV_METHOD_BILINEAR, CUV_METHOD_NEAREST, CUV_METHOD_BICUBIC> (
-        job->method, [&] (auto method) {
-          launch (executor, { "warp", cover (job->dst.width, job->dst.height, block), block },
-              warp_any<decltype (method)::value>, *job);
-        });
+  if (!blends_as_word (src.plane) || src.plane.type.bits > 10) {
+    for (int p = 0; p < n_jobs; p++)
+      launch_each<warp_any> (executor, "warp", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
+    return;
+  }
+  dispatch_words (src.plane, [&] (auto pixel) {
+    using Pixel = decltype (pixel);
+
+    if constexpr (!Pixel::IS_FLOAT)
+      dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {
+        launch_words<Pixel, decltype (taps)::value> (executor, jobs, n_jobs);
+      });
+  });
 }

@@ -21,21 +21,12 @@ void cuv_warp (
 /* Private to the operation. */
 
 typedef struct {
-  CuvPlane src, dst;
+  CuvSampler src;
+  CuvPlane dst;
   CuvHomography to_source;
-  CuvMethod method;
-  CuvPlaneBorder border;
+  int stage_bytes; /* of shared memory, which the GPU path fills in */
 } CuvWarpJob;
 
-CUV_INLINE void
-cuv_warp_pixel (const CuvWarpJob *job, CuvMethod method, int x, int y)
-{
-  const CuvPoint at = cuv_homography_apply (&job->to_source, x, y);
-
-  cuv_interpolate (&job->src, method, &job->border, at.x, at.y,
-      cuv_plane_row (&job->dst, y) + x * job->dst.step);
-}
-
-void cuv_warp_gpu (CuvExecutor *executor, const CuvWarpJob *job);
+void cuv_warp_gpu (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs);
 
 CUV_END_DECLS

@@ -1,0 +1,139 @@
+#include "kernels/geometry/resize.h"
+#include "elements/core/border.h"
+#include "elements/core/element.h"
+#include "elements/geometry/method.h"
+#include "elements/geometry/picture.h"
+
+typedef struct {
+  int width, height;
+  CuvMethod method;
+  CuvList crop;
+  gboolean add_borders;
+  CuvBorderSettings border;
+} Settings;
+
+static const CuvProperty properties[] = {
+  CUV_INT ("width", width, 0, 0, CUV_MAX_SIZE,
+      "The output's width (0: from height and the picture's shape, or from downstream)"),
+  CUV_INT ("height", height, 0, 0, CUV_MAX_SIZE,
+      "The output's height (0: from width and the picture's shape, or from downstream)"),
+  CUV_METHOD_PROPERTY (&cuv_resize_method_enum),
+  CUV_LIST ("crop", crop, "The part of the input to take, as x,y,w,h (empty: all)"),
+  CUV_BOOLEAN ("add-borders", add_borders, FALSE, "Keep the shape with bars, in square pixels"),
+  CUV_LIST ("border-value", border.value,
+      "The bars' colour, one value or one for each channel (empty: transparent black)"),
+  { 0 },
+};
+
+static gboolean
+check (gconstpointer settings, GError **error)
+{
+  const CuvList *crop = &((const Settings *) settings)->crop;
+
+  if (crop->count > 0 && !cuv_list_has_shape (crop, 1, 4))
+    return cuv_bad_property (
+        error, "crop", "expected one row of x,y,w,h, not %d of %d", crop->rows, crop->columns);
+  for (int i = 0; i < crop->count; i++) {
+    const double value = crop->values[i];
+    const int least = i >= 2;
+
+    if (value != floor (value) || value < least || value > CUV_MAX_SIZE)
+      return cuv_bad_property (error, "crop", "expected %c to be an integer from %d to %d, not %g",
+          "xywh"[i], least, CUV_MAX_SIZE, value);
+  }
+  return TRUE;
+}
+
+static CuvRect
+crop_of (const Settings *self, const CuvFormat *in)
+{
+  const double *v = self->crop.values;
+
+  return self->crop.count ? (CuvRect){ (int) v[0], (int) v[1], (int) v[2], (int) v[3] } :
+                            (CuvRect){ 0, 0, in->width, in->height };
+}
+
+static CuvChanges
+changes (gconstpointer settings)
+{
+  return CUV_CHANGES_SIZE;
+}
+
+static void
+fit (gconstpointer settings, const CuvFormat *in, int width, int height, CuvFormat *out)
+{
+  const Settings *self = settings;
+  const gboolean given = self->width || self->height;
+  const CuvPicture picture = { crop_of (self, in), in->aspect_n, in->aspect_d };
+
+  if (self->add_borders)
+    out->aspect_n = out->aspect_d = 1;
+  out->width = given ? self->width : width;
+  out->height = given ? self->height : height;
+  cuv_picture_fill_in_size (&picture, out);
+  if (!self->add_borders && !cuv_format_is_matrix (in))
+    cuv_picture_stretch_pixels (&picture, out);
+}
+
+static gboolean
+result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
+{
+  const Settings *self = settings;
+  const CuvRect crop = crop_of (self, in);
+
+  if (crop.x + crop.width > in->width || crop.y + crop.height > in->height)
+    return cuv_bad_property (error, "crop",
+        "expected a box within the %dx%d input, not %d,%d,%d,%d", in->width, in->height, crop.x,
+        crop.y, crop.width, crop.height);
+  fit (self, in, 0, 0, &out->format);
+  out->any_size = !self->width || !self->height;
+  out->any_aspect = !self->add_borders;
+  return cuv_border_check (&self->border, in, error);
+}
+
+static CuvResizeParams
+params_of (const Settings *self, const CuvJob *job)
+{
+  const CuvFormat *in = job->in_format, *out = job->out_format;
+  const CuvPicture picture = { crop_of (self, in), in->aspect_n, in->aspect_d };
+
+  return (CuvResizeParams){
+    .from = picture.rect,
+    .to = self->add_borders ? cuv_picture_letterbox (&picture, out->width, out->height) :
+                              (CuvRect){ 0, 0, out->width, out->height },
+    .method = self->method,
+    .border = cuv_border_resolve (&self->border, in, job->in.planes[0].type),
+  };
+}
+
+static void
+process (gconstpointer settings, const CuvJob *job)
+{
+  const CuvResizeParams params = params_of (settings, job);
+
+  cuv_resize (job->executor, &params, &job->in, &job->out);
+}
+
+static CuvRect
+move_box (gconstpointer settings, const CuvJob *job, CuvRect box)
+{
+  const CuvResizeParams params = params_of (settings, job);
+
+  return cuv_resize_bounds (&params, box);
+}
+
+const CuvElement cuv_resize_element = {
+  .name = "cudaresize",
+  .title = "CUDA resize",
+  .category = "Filter/Converter/Video/Scaler",
+  .description = "Crops, scales and letterboxes",
+  .flags = CUV_MOVES_PIXELS,
+  .settings_size = sizeof (Settings),
+  .properties = properties,
+  .check = check,
+  .changes = changes,
+  .result = result,
+  .fit = fit,
+  .process = process,
+  .move_box = move_box,
+};

@@ -1,0 +1,206 @@
+#include "elements/geometry/yaml_file.h"
+
+#include "elements/core/file.h"
+
+#include <math.h>
+
+/* libyaml takes time in the square of each of these. */
+enum { MAX_DEPTH = 32, MAX_DEFINITIONS = 256 };
+
+enum { LONGEST_QUOTE = 24 };
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (yaml_parser_t, yaml_parser_delete)
+
+static int
+line_of (yaml_mark_t mark)
+{
+  return (int) mark.line + 1;
+}
+
+static gboolean
+refuse_syntax (const yaml_parser_t *parser, const GString *text, GError **error)
+{
+  int line = line_of (parser->problem_mark);
+
+  /* Bytes that are no text have an offset instead of a mark. */
+  for (gsize i = 0; i < MIN (parser->problem_offset, text->len); i++)
+    line += text->str[i] == '\n';
+  return cuv_bad_line (error, line, "expected YAML: %s%s%s",
+      parser->problem ? parser->problem : "out of memory", parser->context ? " " : "",
+      parser->context ? parser->context : "");
+}
+
+static gboolean
+start (yaml_parser_t *parser, const GString *text, GError **error)
+{
+  if (!yaml_parser_initialize (parser))
+    return refuse_syntax (parser, text, error);
+  yaml_parser_set_input_string (parser, (const guchar *) text->str, text->len);
+  return TRUE;
+}
+
+static gboolean
+check_limits (const GString *text, GError **error)
+{
+  g_auto (yaml_parser_t) parser = { 0 };
+  int definitions = 0;
+
+  if (!start (&parser, text, error))
+    return FALSE;
+  while (!parser.stream_end_produced) {
+    yaml_token_t token;
+
+    if (!yaml_parser_scan (&parser, &token))
+      return refuse_syntax (&parser, text, error);
+    definitions += token.type == YAML_ANCHOR_TOKEN || token.type == YAML_TAG_DIRECTIVE_TOKEN;
+    yaml_token_delete (&token);
+    if (parser.flow_level > MAX_DEPTH || definitions > MAX_DEFINITIONS)
+      return cuv_bad_line (error, line_of (parser.mark),
+          "expected at most %d nested brackets, and %d anchors and tag directives", MAX_DEPTH,
+          MAX_DEFINITIONS);
+  }
+  return TRUE;
+}
+
+static gboolean
+load (const GString *text, CuvYaml *yaml, GError **error)
+{
+  g_auto (yaml_parser_t) parser = { 0 };
+
+  if (!start (&parser, text, error))
+    return FALSE;
+  if (!yaml_parser_load (&parser, yaml))
+    return refuse_syntax (&parser, text, error);
+
+  const yaml_node_t *root = yaml_document_get_root_node (yaml);
+  return (root && root->type == YAML_MAPPING_NODE) ||
+      cuv_bad_line (error, root ? line_of (root->start_mark) : 1,
+          "expected YAML with lines of \"key: value\"");
+}
+
+CuvYaml *
+cuv_yaml_parse (GBytes *bytes, GError **error)
+{
+  g_autoptr (GString) text =
+      g_string_new_len (g_bytes_get_data (bytes, NULL), (gssize) g_bytes_get_size (bytes));
+  g_autoptr (CuvYaml) yaml = g_new0 (CuvYaml, 1);
+
+  /* OpenCV's "%YAML:1.0" is not YAML, nor are tabs as indentation. Lines keep their numbers. */
+  g_string_replace (text, "%YAML", "#YAML", 1);
+  g_strdelimit (text->str, "\t", ' ');
+  return check_limits (text, error) && load (text, yaml, error) ? g_steal_pointer (&yaml) : NULL;
+}
+
+void
+cuv_yaml_free (CuvYaml *yaml)
+{
+  yaml_document_delete (yaml);
+  g_free (yaml);
+}
+
+const char *
+cuv_yaml_text (const yaml_node_t *node)
+{
+  return node->type == YAML_SCALAR_NODE ? (const char *) node->data.scalar.value : "";
+}
+
+/* @name is in lower case. */
+static gboolean
+is_called (const char *key, const char *name)
+{
+  for (;; key++, name++) {
+    key += *key == '_';
+    name += *name == '_';
+    if (!*name || g_ascii_tolower (*key) != *name)
+      return *key == *name;
+  }
+}
+
+gboolean
+cuv_yaml_find (CuvYaml *yaml, const yaml_node_t *mapping, const char *name, const char *alias,
+    CuvYamlEntry *entry, GError **error)
+{
+  mapping = mapping ? mapping : yaml_document_get_root_node (yaml);
+  *entry = (CuvYamlEntry){ .key = name };
+  for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
+       pair < mapping->data.mapping.pairs.top; pair++) {
+    const yaml_node_t *key = yaml_document_get_node (yaml, pair->key);
+    const char *text = cuv_yaml_text (key);
+
+    if (!is_called (text, name) && !(alias && is_called (text, alias)))
+      continue;
+    if (entry->value)
+      return cuv_bad_line (error, line_of (key->start_mark),
+          "expected one %s, but line %d has another", name, entry->line);
+    *entry = (CuvYamlEntry){ yaml_document_get_node (yaml, pair->value), text,
+      line_of (key->start_mark) };
+  }
+  return TRUE;
+}
+
+static gboolean
+add_number (const yaml_node_t *node, const char *key, CuvYamlNumbers *numbers, GError **error)
+{
+  const char *text = cuv_yaml_text (node);
+  const int line = line_of (node->start_mark);
+  char *end;
+  const double value = g_ascii_strtod (text, &end);
+
+  if (end == text || *end || !isfinite (value)) {
+    g_autofree char *word = g_utf8_make_valid (text, (gssize) strnlen (text, LONGEST_QUOTE));
+
+    return cuv_bad_line (error, line, "expected a finite number in %s, not \"%s\"", key, word);
+  }
+  if (numbers->count == CUV_YAML_MAX_NUMBERS)
+    return cuv_bad_line (error, line, "%s has too many numbers", key);
+  numbers->values[numbers->count++] = value;
+  return TRUE;
+}
+
+/* What is no list counts as a list of itself. Returns NULL past the end. */
+static const yaml_node_t *
+item_of (CuvYaml *yaml, const yaml_node_t *list, int index)
+{
+  if (list->type != YAML_SEQUENCE_NODE)
+    return index == 0 ? list : NULL;
+
+  const yaml_node_item_t *item = list->data.sequence.items.start + index;
+  return item < list->data.sequence.items.top ? yaml_document_get_node (yaml, *item) : NULL;
+}
+
+/* Decimal commas, for one, make a matrix longer than it says. */
+static gboolean
+check_count (CuvYaml *yaml, const CuvYamlEntry *matrix, int count, GError **error)
+{
+  CuvYamlEntry rows, columns;
+
+  if (!cuv_yaml_find (yaml, matrix->value, "rows", NULL, &rows, error) ||
+      !cuv_yaml_find (yaml, matrix->value, "cols", NULL, &columns, error))
+    return FALSE;
+  return !rows.value || !columns.value ||
+      g_ascii_strtod (cuv_yaml_text (rows.value), NULL) *
+          g_ascii_strtod (cuv_yaml_text (columns.value), NULL) ==
+      count ||
+      cuv_bad_line (error, matrix->line, "expected rows times cols numbers in %s, not %d",
+          matrix->key, count);
+}
+
+gboolean
+cuv_yaml_numbers (CuvYaml *yaml, const CuvYamlEntry *entry, CuvYamlNumbers *numbers, GError **error)
+{
+  const gboolean matrix = entry->value && entry->value->type == YAML_MAPPING_NODE;
+  CuvYamlEntry data = *entry;
+  const yaml_node_t *row, *item;
+
+  *numbers = (CuvYamlNumbers){ 0 };
+  if (matrix && !cuv_yaml_find (yaml, entry->value, "data", NULL, &data, error))
+    return FALSE;
+  if (!data.value)
+    return !matrix || cuv_bad_line (error, entry->line, "expected data in %s", entry->key);
+
+  for (int y = 0; (row = item_of (yaml, data.value, y)); y++)
+    for (int x = 0; (item = item_of (yaml, row, x)); x++)
+      if (!add_number (item, entry->key, numbers, error))
+        return FALSE;
+  return !matrix || check_count (yaml, entry, numbers->count, error);
+}

@@ -1,0 +1,91 @@
+#include "kernels/geometry/flip.h"
+
+#include "kernels/core/row.h"
+#include "kernels/geometry/warp.h"
+
+#include <string.h>
+
+/* The source rows that a transposition keeps in the cache. */
+enum { STRIP_WIDTH = 32 };
+
+/* Inlined with a constant @bytes, each copy is one move. */
+CUV_INLINE void
+flip_as (int bytes, const CuvFlipJob *job)
+{
+  const CuvFlip flip = job->flip;
+  const int width = job->dst.width, strip = flip.transpose ? STRIP_WIDTH : width;
+  const ptrdiff_t down = flip.reverse_y ? -job->src.stride : job->src.stride;
+
+  for (int left = 0; left < width; left += strip) {
+    const int count = cuv_min (strip, width - left);
+
+    for (int y = 0; y < job->dst.height; y++) {
+      const uint8_t *restrict from = cuv_flip_source (job, left, y);
+      uint8_t *restrict to = cuv_plane_row (&job->dst, y) + left * bytes;
+
+      if (flip.transpose)
+        for (ptrdiff_t x = 0; x < count; x++)
+          memcpy (to + x * bytes, from + x * down, bytes);
+      else if (flip.reverse_x)
+        for (ptrdiff_t x = 0; x < count; x++)
+          memcpy (to + x * bytes, from - x * bytes, bytes);
+      else
+        memcpy (to, from, (size_t) count * bytes);
+    }
+  }
+}
+
+CUV_VECTORIZED static void
+flip_cpu (const CuvFlipJob *job)
+{
+  if (job->dst.step == 1)
+    flip_as (1, job);
+  else if (job->dst.step == 2)
+    flip_as (2, job);
+  else if (job->dst.step == 3)
+    flip_as (3, job);
+  else if (job->dst.step == 4)
+    flip_as (4, job);
+  else
+    flip_as (job->dst.step, job);
+}
+
+static void
+transpose_422_chroma (CuvExecutor *executor, CuvFlip flip, CuvImage src, CuvImage dst)
+{
+  const CuvWarpParams params = {
+    .to_source = { {
+        { 0, flip.reverse_x ? -1 : 1, flip.reverse_x ? src.planes[0].width - 1 : 0 },
+        { flip.reverse_y ? -1 : 1, 0, flip.reverse_y ? src.planes[0].height - 1 : 0 },
+        { 0, 0, 1 },
+    } },
+    .method = CUV_METHOD_BILINEAR,
+    .border = { CUV_BORDER_REPLICATE },
+  };
+
+  src.planes[0] = src.planes[--src.n_planes];
+  dst.planes[0] = dst.planes[--dst.n_planes];
+  cuv_warp (executor, &params, &src, &dst);
+}
+
+void
+cuv_flip (CuvExecutor *executor, CuvFlip flip, const CuvImage *src, const CuvImage *dst)
+{
+  const CuvPlane *last = &src->planes[src->n_planes - 1];
+  const bool chroma_apart =
+      flip.transpose && cuv_grid_span (last->grid_x) != cuv_grid_span (last->grid_y);
+  const int n_jobs = chroma_apart ? 1 : src->n_planes;
+  CuvFlipJob jobs[CUV_MAX_PLANES];
+
+  if (chroma_apart)
+    transpose_422_chroma (executor, flip, *src, *dst);
+  for (int p = 0; p < n_jobs; p++)
+    jobs[p] = (CuvFlipJob){ src->planes[p], dst->planes[p], flip };
+
+  if (executor->on_gpu) {
+    cuv_flip_gpu (executor, jobs, n_jobs);
+  } else {
+    for (int p = 0; p < n_jobs; p++)
+      flip_cpu (&jobs[p]);
+  }
+}

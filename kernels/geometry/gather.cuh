@@ -1,0 +1,81 @@
+/* Sampling a plane in global memory at scattered positions. */
+#pragma once
+
+#include "kernels/geometry/blend.cuh"
+
+/* The first tap, and the fraction among the taps. */
+struct Position {
+  int x, y;
+  float fx, fy;
+};
+
+/* As an x, it gives the border's value in every mode. */
+constexpr int NOWHERE = INT32_MIN;
+
+/* The pixels that a thread has registers to sample at once, with N×N taps each. */
+template <int N> constexpr int TOGETHER = N == 4 ? 2 : 4;
+
+static __device__ __noinline__ int
+index_beyond (CuvBorderMode mode, int i, int size)
+{
+  return i < NOWHERE + CUV_METHOD_MAX_TAPS ? -1 : cuv_border_index (mode, i, size);
+}
+
+/* Finds every index before the first load, so that no branch keeps the loads apart. */
+template <class Pixel, int N, int COUNT>
+__device__ void
+gather_at_edge (const CuvSampler &src, const Position (&at)[COUNT], uint32_t (&pixels)[COUNT])
+{
+  const unsigned width = src.plane.width, height = src.plane.height;
+  unsigned columns[COUNT * N], rows[COUNT * N];
+
+#pragma unroll
+  for (int i = 0; i < COUNT * N; i++) {
+    columns[i] = at[i / N].x + i % N;
+    rows[i] = at[i / N].y + i % N;
+  }
+  if (src.border.mode != CUV_BORDER_CONSTANT) {
+#pragma unroll
+    for (int i = 0; i < COUNT * N; i++) {
+      if (columns[i] >= width)
+        columns[i] = index_beyond (src.border.mode, columns[i], width);
+      if (rows[i] >= height)
+        rows[i] = index_beyond (src.border.mode, rows[i], height);
+    }
+  }
+
+  uint32_t taps[COUNT][N][N];
+#pragma unroll
+  for (int t = 0; t < COUNT * N * N; t++) {
+    const int i = t / (N * N), down = t / N % N, across = t % N;
+    const unsigned x = columns[i * N + across], y = rows[i * N + down];
+    const uint8_t *tap = src.plane.data + y * src.plane.stride + (size_t) x * Pixel::BYTES;
+
+    taps[i][down][across] = x < width && y < height ? Pixel::load (tap) : src.border_word;
+  }
+#pragma unroll
+  for (int i = 0; i < COUNT; i++)
+    pixels[i] = blend<Pixel> (taps[i], at[i].fx, at[i].fy, src.plane.type);
+}
+
+template <class Pixel, int N, int COUNT>
+__device__ void
+gather (const CuvSampler &src, const Position (&at)[COUNT], uint32_t (&pixels)[COUNT])
+{
+  const CuvPlane &plane = src.plane;
+  const unsigned columns = cuv_max (plane.width - N + 1, 0),
+                 rows = cuv_max (plane.height - N + 1, 0);
+  bool inside = true;
+
+#pragma unroll
+  for (int i = 0; i < COUNT; i++)
+    inside &= (unsigned) at[i].x < columns && (unsigned) at[i].y < rows;
+  if (!inside)
+    return gather_at_edge<Pixel, N> (src, at, pixels);
+
+#pragma unroll
+  for (int i = 0; i < COUNT; i++)
+    pixels[i] = blend_from<Pixel, N> (
+        plane.data + (ptrdiff_t) at[i].y * (int) plane.stride + (unsigned) at[i].x * Pixel::BYTES,
+        plane.stride, at[i].fx, at[i].fy, plane.type);
+}

@@ -1,0 +1,90 @@
+/* Sampling a frame where a map says. */
+#pragma once
+
+#include "kernels/core/executor.h"
+#include "kernels/geometry/interpolate.h"
+
+CUV_BEGIN_DECLS
+
+typedef struct {
+  CuvPlane map; /* for each pixel of dst, the x and y of its source as two f32 */
+  CuvMethod method;
+  CuvBorder border;
+} CuvRemapParams;
+
+/* Samples every plane to within one code value. A position that is NaN gives the border's value in
+ * every mode. A chroma sample between pixels follows the mean of their positions. */
+void cuv_remap (
+    CuvExecutor *executor, const CuvRemapParams *params, const CuvImage *src, const CuvImage *dst);
+
+/* Copies a map from system memory to GPU memory. @from may be freed on return. */
+void cuv_remap_upload (CuvExecutor *executor, const CuvPlane *from, const CuvPlane *to);
+
+/* The bounds of the pixels whose source lies in @box, or all zeros. Waits for the GPU. */
+CuvRect cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect box);
+
+/* Private to the operation. */
+
+typedef struct {
+  CuvSampler src;
+  CuvPlane dst, map;
+} CuvRemapJob;
+
+typedef struct {
+  float x, y;
+} CuvMapEntry;
+
+CUV_INLINE CuvMapEntry
+cuv_map_entry (const CuvPlane *map, int x, int y)
+{
+#ifdef __CUDA_ARCH__
+  const float2 pair = __ldg ((const float2 *) cuv_plane_row (map, y) + x);
+
+  return { pair.x, pair.y };
+#else
+  return ((const CuvMapEntry *) cuv_plane_row (map, y))[x];
+#endif
+}
+
+/* The source of a sample of a subsampled plane, in that plane. */
+CUV_INLINE CuvMapEntry
+cuv_map_chroma_entry (const CuvRemapJob *job, int x, int y)
+{
+  const CuvPlane *map = &job->map;
+  const bool halved = job->dst.grid_y != CUV_GRID_FULL;
+  const int left = 2 * x, top = halved ? 2 * y : y;
+  const bool wide = job->dst.grid_x == CUV_GRID_CENTRED && left + 1 < map->width,
+             tall = job->dst.grid_y == CUV_GRID_CENTRED && top + 1 < map->height;
+  const CuvMapEntry a = cuv_map_entry (map, left, top), b = cuv_map_entry (map, left + wide, top),
+                    c = cuv_map_entry (map, left, top + tall),
+                    d = cuv_map_entry (map, left + wide, top + tall);
+  const CuvMapEntry mean = { ((a.x + b.x) + (c.x + d.x) - (wide ? 2.f : 0.f)) * 0.125f,
+    ((a.y + b.y) + (c.y + d.y) - (tall ? 2.f : 0.f)) * (halved ? 0.125f : 0.25f) };
+
+  return mean;
+}
+
+CUV_INLINE CuvMapEntry
+cuv_remap_source (const CuvRemapJob *job, int x, int y)
+{
+  return job->dst.grid_x == CUV_GRID_FULL ? cuv_map_entry (&job->map, x, y) :
+                                            cuv_map_chroma_entry (job, x, y);
+}
+
+/* The first and last pixel of a row whose source lies in a box. With none, last is -1. */
+typedef struct {
+  int first, last;
+} CuvRemapSpan;
+
+CUV_INLINE bool
+cuv_map_entry_is_in (CuvMapEntry at, CuvRect box)
+{
+  return at.x + 0.5f >= (float) box.x && at.x + 0.5f < (float) (box.x + box.width) &&
+      at.y + 0.5f >= (float) box.y && at.y + 0.5f < (float) (box.y + box.height);
+}
+
+void cuv_remap_gpu (CuvExecutor *executor, const CuvRemapJob *jobs, int n_jobs);
+void cuv_remap_spans_gpu (
+    CuvExecutor *executor, const CuvPlane *map, CuvRect box, CuvRemapSpan *spans);
+
+CUV_END_DECLS

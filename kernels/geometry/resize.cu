@@ -1,0 +1,232 @@
+/* Positions are 32.32-bit integers, found once for each of a thread's columns and rows. A warp
+ * reads along one row of the source, with the taps of several pixels in flight, so memory bandwidth
+ * bounds it.
+ *
+ * For an area, a thread sums the boxes of four rows of the output side by side. Up to a warp of
+ * threads share a wide box, so that a thumbnail still fills the GPU. */
+#include "kernels/geometry/blend.cuh"
+#include "kernels/geometry/resize.h"
+#include "kernels/geometry/tiles.cuh"
+
+namespace {
+
+#ifndef X_ROWS
+#define X_ROWS 4
+#endif
+#ifndef X_BOX_ROWS
+#define X_BOX_ROWS 4
+#endif
+/* Of the output, for each thread. */
+template <int N> constexpr int ROWS = N == 4 ? 1 : X_ROWS;
+constexpr int BOX_ROWS = X_BOX_ROWS;
+
+constexpr int TAPS_PER_LANE = 4;
+
+/* A sample beside the picture gets the position of its edge. */
+__device__ int64_t
+first_tap (const CuvResizeAxis &axis, int i)
+{
+  return axis.fixed_origin +
+      axis.fixed_scale * (unsigned) cuv_clamp (i - axis.first, 0, axis.count - 1);
+}
+
+template <int N> struct Taps {
+  unsigned index[N];
+  float fraction;
+
+  __device__ void find (const CuvResizeAxis &axis, int i, int size)
+  {
+    const int64_t at = first_tap (axis, i);
+
+#pragma unroll
+    for (int t = 0; t < N; t++)
+      index[t] = cuv_clamp ((int) (at >> 32) + t, 0, size - 1);
+    fraction = (uint32_t) at * 0x1p-32f;
+  }
+};
+
+template <class Pixel, int N>
+__device__ void
+resize_tile (const CuvResizeJob &job, int left, int top)
+{
+  constexpr int COUNT = ROWS<N> * COLUMNS;
+  const CuvPlane &src = job.src.plane;
+  const int x = left + threadIdx.x, y = top + threadIdx.y;
+  Taps<N> columns[COLUMNS], rows[ROWS<N>];
+  uint32_t taps[COUNT][N][N], pixels[COUNT];
+
+#pragma unroll
+  for (int i = 0; i < COLUMNS; i++)
+    columns[i].find (job.x, x + across_of (i), src.width);
+#pragma unroll
+  for (int i = 0; i < ROWS<N>; i++)
+    rows[i].find (job.y, y + down_of (i * COLUMNS), src.height);
+#pragma unroll
+  for (int t = 0; t < COUNT * N * N; t++) {
+    const int i = t / (N * N), down = t / N % N, across = t % N;
+    const uint8_t *row = src.data + (size_t) rows[i / COLUMNS].index[down] * (unsigned) src.stride;
+
+    taps[i][down][across] =
+        Pixel::load (row + (size_t) columns[i % COLUMNS].index[across] * Pixel::BYTES);
+  }
+#pragma unroll
+  for (int i = 0; i < COUNT; i++) {
+    const bool shows =
+        cuv_resize_shows (&job.x, x + across_of (i)) & cuv_resize_shows (&job.y, y + down_of (i));
+    const uint32_t pixel =
+        blend<Pixel> (taps[i], columns[i % COLUMNS].fraction, rows[i / COLUMNS].fraction, src.type);
+
+    pixels[i] = shows ? pixel : job.src.border_word;
+  }
+  store_pixels<Pixel> (job.dst, x, y, pixels);
+}
+
+/* One side of a box. It covers `head` of its first sample, and `rest` after that. */
+struct BoxSide {
+  int first, last;
+  float head, rest;
+
+  __device__ void find (const CuvResizeAxis &axis, int i, int size)
+  {
+    const int64_t low = first_tap (axis, i), high = low + axis.fixed_scale - 1;
+    const float length = axis.fixed_scale * 0x1p-32f;
+
+    first = low >> 32;
+    last = cuv_clamp (high >> 32, 0, size - 1);
+    head = fminf (length, ~(uint32_t) low * 0x1p-32f);
+    rest = length - head;
+  }
+
+  __device__ unsigned index (int t) const { return cuv_clamp (first + t, 0, last); }
+  __device__ float weight (int t) const { return t ? __saturatef (rest - (t - 1)) : head; }
+};
+
+template <class Pixel>
+__device__ void
+area_tile (const CuvResizeJob &job, int left, int top)
+{
+  const CuvPlane &src = job.src.plane;
+  const int lanes = job.lanes, lane = threadIdx.x & (lanes - 1);
+  const int x = left + (threadIdx.x >> (__ffs (lanes) - 1)), y = top + threadIdx.y * BOX_ROWS;
+  BoxSide columns, rows[BOX_ROWS];
+  float sums[BOX_ROWS][Pixel::SLOTS] = {};
+
+  columns.find (job.x, x, src.width);
+#pragma unroll
+  for (int r = 0; r < BOX_ROWS; r++)
+    rows[r].find (job.y, y + r, src.height);
+
+#pragma unroll 1
+  for (int j = 0; j < job.y.taps; j++) {
+    float lines[BOX_ROWS][Pixel::SLOTS] = {};
+
+#pragma unroll 1
+    for (int i = lane; i < job.x.taps; i += lanes) {
+      const uint8_t *column = src.data + columns.index (i) * Pixel::BYTES;
+      const float across = columns.weight (i) * Pixel::UNIT_WEIGHT;
+
+#pragma unroll
+      for (int r = 0; r < BOX_ROWS; r++) {
+        const uint32_t tap =
+            Pixel::load (column + (size_t) rows[r].index (j) * (unsigned) src.stride);
+
+#pragma unroll
+        for (int slot = 0; slot < Pixel::SLOTS; slot++)
+          lines[r][slot] += across * Pixel::sample (tap, slot, src.type);
+      }
+    }
+#pragma unroll
+    for (int r = 0; r < BOX_ROWS; r++)
+#pragma unroll
+      for (int slot = 0; slot < Pixel::SLOTS; slot++)
+        sums[r][slot] += rows[r].weight (j) * lines[r][slot];
+  }
+
+#pragma unroll 1
+  for (int distance = 1; distance < lanes; distance *= 2)
+#pragma unroll
+    for (int t = 0; t < BOX_ROWS * Pixel::SLOTS; t++) {
+      float &sum = sums[t / Pixel::SLOTS][t % Pixel::SLOTS];
+
+      sum += __shfl_xor_sync (ALL_LANES, sum, distance);
+    }
+
+  const float per_area = 1 / ((columns.head + columns.rest) * (rows[0].head + rows[0].rest));
+#pragma unroll
+  for (int r = 0; r < BOX_ROWS; r++) {
+    const bool shows = cuv_resize_shows (&job.x, x) & cuv_resize_shows (&job.y, y + r);
+
+#pragma unroll
+    for (int slot = 0; slot < Pixel::SLOTS; slot++)
+      sums[r][slot] *= per_area;
+    if (lane == 0 && x < job.dst.width && y + r < job.dst.height)
+      Pixel::store (cuv_plane_row (&job.dst, y + r) + x * Pixel::BYTES,
+          shows ? Pixel::pack (sums[r], src.type) : job.src.border_word);
+  }
+}
+
+__device__ void
+area_tile_in_double (const CuvResizeJob &job, int left, int top)
+{
+  const int lane = threadIdx.x % job.lanes, x = left + threadIdx.x / job.lanes,
+            y = top + threadIdx.y;
+  const bool shows = cuv_resize_shows (&job.x, x) && cuv_resize_shows (&job.y, y);
+
+  for (int slot = 0; slot < job.dst.slots; slot++) {
+    double mean = shows ? cuv_resize_area_part (&job, x, y, slot, lane, job.lanes) : 0;
+
+    for (int distance = 1; distance < job.lanes; distance *= 2)
+      mean += __shfl_xor_sync (ALL_LANES, mean, distance);
+    if (lane == 0 && x < job.dst.width && y < job.dst.height)
+      cuv_sample_set (job.dst.type, cuv_plane_row (&job.dst, y), x * job.dst.slots + slot,
+          shows ? mean : job.src.border.value[slot]);
+  }
+}
+
+void
+launch_area (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs, bool as_words)
+{
+  int lanes = 1;
+
+  while (lanes < WARP && lanes * TAPS_PER_LANE < jobs[0].x.taps)
+    lanes *= 2;
+  for (int p = 0; p < n_jobs; p++)
+    jobs[p].lanes = lanes;
+
+  if (!as_words)
+    return launch_tiles<area_tile_in_double> (
+        executor, { "resize", WARP / lanes, BLOCK_ROWS }, jobs, n_jobs);
+  dispatch_words (jobs[0].dst, [&] (auto pixel) {
+    using Pixel = decltype (pixel);
+
+    launch_tiles<area_tile<Pixel>, area_tile<typename Pixel::Luma>> (
+        executor, { "resize words", WARP / lanes, BOX_ROWS * BLOCK_ROWS }, jobs, n_jobs);
+  });
+}
+
+} // namespace
+
+void
+cuv_resize_gpu (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs)
+{
+  const CuvSampler &src = jobs[0].src;
+  const bool as_words = blends_as_word (src.plane) && jobs[0].floats_suffice;
+
+  if (src.method == CUV_METHOD_AREA)
+    return launch_area (executor, jobs, n_jobs, as_words);
+  if (!as_words) {
+    for (int p = 0; p < n_jobs; p++)
+      launch_each<cuv_resize_pixel> (
+          executor, "resize", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
+    return;
+  }
+  dispatch_words (src.plane, [&] (auto pixel) {
+    dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {
+      using Pixel = decltype (pixel);
+      constexpr int N = decltype (taps)::value;
+
+      launch_tiles<resize_tile<Pixel, N>, resize_tile<typename Pixel::Luma, N>> (
+          executor, { "resize words", TILE_WIDTH, ROWS<N> * BLOCK_ROWS }, jobs, n_jobs);
+    });
+  });
+}

@@ -1,0 +1,227 @@
+/* Each row of the result is summed down, along whole rows of the source, and then across. */
+#include "kernels/core/row.h"
+#include "kernels/geometry/resize.h"
+
+#include <string.h>
+
+/* For each sample of an axis, `taps` of these. */
+typedef struct {
+  int index;
+  float weight;
+} Tap;
+
+static const Tap *
+list_taps (CuvExecutor *executor, const CuvResizeAxis *axis, CuvMethod method, int size)
+{
+  Tap *taps = cuv_scratch (executor, sizeof (Tap) * axis->count * axis->taps), *tap = taps;
+
+  for (int i = axis->first; taps && i < axis->first + axis->count; i++) {
+    int index[CUV_METHOD_MAX_TAPS] = { 0 };
+    double weight[CUV_METHOD_MAX_TAPS] = { 0 };
+
+    if (method != CUV_METHOD_AREA)
+      cuv_method_axis (
+          method, CUV_BORDER_REPLICATE, cuv_resize_centre (axis, i), size, index, weight);
+    for (int t = 0; t < axis->taps; t++, tap++) {
+      if (method == CUV_METHOD_AREA)
+        tap->weight = (float) cuv_resize_area_tap (axis, i, t, size, &tap->index);
+      else
+        *tap = (Tap){ index[t], (float) weight[t] };
+    }
+  }
+  return taps;
+}
+
+static uint8_t *
+picture_row (const CuvResizeJob *job, int y)
+{
+  return cuv_plane_row (&job->dst, job->y.first + y) + job->x.first * job->dst.step;
+}
+
+/* Inlined with a constant @bytes, each copy is one move. */
+CUV_INLINE void
+pick_as (size_t bytes, const Tap *taps, int count, const uint8_t *row, uint8_t *restrict out)
+{
+#pragma GCC unroll 4
+  for (int x = 0; x < count; x++)
+    memcpy (out + x * bytes, row + taps[x].index * bytes, bytes);
+}
+
+static void
+resize_nearest (CuvExecutor *executor, const CuvResizeJob *job)
+{
+  const CuvPlane *src = &job->src.plane;
+  const Tap *across = list_taps (executor, &job->x, CUV_METHOD_NEAREST, src->width),
+            *down = list_taps (executor, &job->y, CUV_METHOD_NEAREST, src->height);
+
+  for (int y = 0; across && down && y < job->y.count; y++) {
+    const uint8_t *row = cuv_plane_row (src, down[y].index);
+
+    if (src->step == 1)
+      pick_as (1, across, job->x.count, row, picture_row (job, y));
+    else if (src->step == 2)
+      pick_as (2, across, job->x.count, row, picture_row (job, y));
+    else if (src->step == 3)
+      pick_as (3, across, job->x.count, row, picture_row (job, y));
+    else if (src->step == 4)
+      pick_as (4, across, job->x.count, row, picture_row (job, y));
+    else
+      pick_as (src->step, across, job->x.count, row, picture_row (job, y));
+  }
+}
+
+CUV_INLINE float
+get_float (CuvSampleType type, const uint8_t *row, int i)
+{
+  return type.depth == CUV_F32 ? ((const float *) row)[i] :
+                                 (float) cuv_sample_get_integer (type, row, i);
+}
+
+CUV_INLINE void
+sum_down (CuvSampleType type, const CuvPlane *src, const Tap *taps, int n_taps, float *restrict sum)
+{
+  const int count = src->width * src->slots;
+
+  for (int t = 0; t < n_taps; t++) {
+    const uint8_t *restrict row = cuv_plane_row (src, taps[t].index);
+    const float weight = taps[t].weight;
+
+    for (int i = 0; i < count; i++)
+      sum[i] = (t ? sum[i] : 0) + weight * get_float (type, row, i);
+  }
+}
+
+/* A pixel of three slots is summed as four, which is one vector. The next overwrites the spare. */
+CUV_INLINE void
+sum_across_as (int slots, int n_taps, int count, const Tap *restrict tap,
+    const float *restrict line, float *restrict out)
+{
+  const int lanes = slots == 3 ? 4 : slots;
+
+  for (int x = 0; x < count; x++, out += slots, tap += n_taps) {
+    float sum[CUV_MAX_INTERLEAVED] = { 0 };
+
+    for (int t = 0; t < n_taps; t++) {
+      const float *pixel = line + tap[t].index * slots;
+
+#pragma GCC unroll 1
+      for (int slot = 0; slot < lanes; slot++)
+        sum[slot] += tap[t].weight * pixel[slot];
+    }
+    memcpy (out, sum, lanes * sizeof (float));
+  }
+}
+
+CUV_INLINE void
+sum_slots_across (
+    int slots, const CuvResizeAxis *axis, const Tap *taps, const float *line, float *out)
+{
+  if (axis->taps == 2)
+    sum_across_as (slots, 2, axis->count, taps, line, out);
+  else if (axis->taps == 4)
+    sum_across_as (slots, 4, axis->count, taps, line, out);
+  else
+    sum_across_as (slots, axis->taps, axis->count, taps, line, out);
+}
+
+CUV_VECTORIZED static void
+sum_across (int slots, const CuvResizeAxis *axis, const Tap *taps, const float *line, float *out)
+{
+  if (slots == 1)
+    sum_slots_across (1, axis, taps, line, out);
+  else if (slots == 2)
+    sum_slots_across (2, axis, taps, line, out);
+  else if (slots == 3)
+    sum_slots_across (3, axis, taps, line, out);
+  else
+    sum_slots_across (4, axis, taps, line, out);
+}
+
+/* Inlined with a constant @depth, the loops lose their switches on it. */
+CUV_INLINE void
+resize_row_as (CuvDepth depth, const CuvResizeJob *job, const Tap *across, const Tap *down,
+    float *line, float *sums, uint8_t *restrict out)
+{
+  const CuvSampleType type = { depth, job->dst.type.bits, job->dst.type.shift, false };
+  const int count = job->x.count * job->dst.slots;
+
+  sum_down (type, &job->src.plane, down, job->y.taps, line);
+  sum_across (job->dst.slots, &job->x, across, line, sums);
+  for (int i = 0; i < count; i++) {
+    if (depth == CUV_U8)
+      out[i] = (uint8_t) cuv_clamp ((int) rintf (sums[i]), 0, UINT8_MAX);
+    else
+      cuv_sample_set (type, out, i, sums[i]);
+  }
+}
+
+CUV_VECTORIZED static void
+resize_in_floats (CuvExecutor *executor, const CuvResizeJob *job)
+{
+  const CuvPlane *src = &job->src.plane;
+  const Tap *across = list_taps (executor, &job->x, job->src.method, src->width),
+            *down = list_taps (executor, &job->y, job->src.method, src->height);
+  float *line = cuv_scratch (executor, sizeof (float) * (src->width + 1) * src->slots),
+        *sums = cuv_scratch (executor, sizeof (float) * (job->x.count + 1) * src->slots);
+
+  for (int y = 0; across && down && line && sums && y < job->y.count; y++, down += job->y.taps) {
+    if (src->type.depth == CUV_U8)
+      resize_row_as (CUV_U8, job, across, down, line, sums, picture_row (job, y));
+    else if (src->type.depth == CUV_U16)
+      resize_row_as (CUV_U16, job, across, down, line, sums, picture_row (job, y));
+    else
+      resize_row_as (src->type.depth, job, across, down, line, sums, picture_row (job, y));
+  }
+}
+
+static void
+resize_in_double (const CuvResizeJob *job)
+{
+  for (int y = job->y.first; y < job->y.first + job->y.count; y++) {
+    for (int x = job->x.first; x < job->x.first + job->x.count; x++) {
+      if (job->src.method != CUV_METHOD_AREA) {
+        cuv_resize_pixel (job, x, y);
+        continue;
+      }
+      for (int slot = 0; slot < job->dst.slots; slot++)
+        cuv_sample_set (job->dst.type, cuv_plane_row (&job->dst, y), x * job->dst.slots + slot,
+            cuv_resize_area_part (job, x, y, slot, 0, 1));
+    }
+  }
+}
+
+/* Doubles what it has filled. */
+static void
+fill_run (const CuvResizeJob *job, int left, int right, int y)
+{
+  uint8_t *first = cuv_plane_row (&job->dst, y) + left * job->dst.step;
+  const int bytes = (right - left) * job->dst.step;
+
+  if (bytes > 0)
+    cuv_resize_fill (job, left, y);
+  for (int done = job->dst.step; done < bytes; done *= 2)
+    memcpy (first + done, first, cuv_min (done, bytes - done));
+}
+
+static void
+fill_bars (const CuvResizeJob *job)
+{
+  for (int y = 0; y < job->dst.height; y++) {
+    const int shown = cuv_resize_shows (&job->y, y) ? job->x.count : 0;
+
+    fill_run (job, 0, job->x.first, y);
+    fill_run (job, job->x.first + shown, job->dst.width, y);
+  }
+}
+
+void
+cuv_resize_cpu (CuvExecutor *executor, const CuvResizeJob *job)
+{
+  fill_bars (job);
+  if (job->src.method == CUV_METHOD_NEAREST)
+    resize_nearest (executor, job);
+  else if (job->floats_suffice)
+    resize_in_floats (executor, job);
+  else
+    resize_in_double (job);
+}
