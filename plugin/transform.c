@@ -319,6 +319,7 @@ note_orientation (CuvTransform *self, GstEvent *event)
   if (!gst_video_orientation_from_tag (tags, &direction))
     return event;
   set_tagged_direction (self, direction);
+  cuv_transform_update_settings (self, NULL);
   if (!self->follows_tag)
     return event;
 

@@ -70,7 +70,7 @@ side_in (const GstStructure *structure, const char *field, int wanted)
   g_autoptr (GstStructure) copy = gst_structure_copy (structure);
   int side = 0;
 
-  if (wanted)
+  if (wanted && gst_structure_has_field (copy, field))
     gst_structure_fixate_field_nearest_int (copy, field, wanted);
   gst_structure_get_int (copy, field, &side);
   return side;
