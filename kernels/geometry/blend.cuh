@@ -1,6 +1,7 @@
 /* Interpolation of pixels that fit in a word, with no double. */
 #pragma once
 
+#include "kernels/core/launch.cuh"
 #include "kernels/geometry/interpolate.h"
 #include "kernels/geometry/word_pixel.cuh"
 
@@ -10,6 +11,14 @@ blends_as_word (const CuvPlane &plane)
   const CuvDepth depth = plane.type.depth;
 
   return fits_in_word (plane) && (depth == CUV_U8 || depth == CUV_U16 || depth == CUV_F32);
+}
+
+/* Calls @body with @method as a constant. One kernel for all three would take 180 registers. */
+template <class Body>
+void
+dispatch_method (CuvMethod method, Body body)
+{
+  dispatch<CUV_METHOD_BILINEAR, CUV_METHOD_NEAREST, CUV_METHOD_BICUBIC> (method, body);
 }
 
 /* Two 15-bit weights times two bytes is one instruction. The weights sum to exactly 1. */

@@ -79,12 +79,14 @@ remap_tile (const CuvRemapJob &job, int left, int top)
   }
 }
 
+template <CuvMethod METHOD>
 __device__ void
 remap_any (const CuvRemapJob *job, int x, int y)
 {
   const CuvMapEntry at = cuv_remap_source (job, x, y);
 
-  cuv_interpolate (&job->src, at.x, at.y, cuv_plane_row (&job->dst, y) + x * job->dst.step);
+  cuv_interpolate_by (
+      &job->src, METHOD, at.x, at.y, cuv_plane_row (&job->dst, y) + x * job->dst.step);
 }
 
 /* A warp searches a row. */
@@ -118,9 +120,11 @@ cuv_remap_gpu (CuvExecutor *executor, const CuvRemapJob *jobs, int n_jobs)
   const CuvSampler &src = jobs[0].src;
 
   if (!blends_as_word (src.plane)) {
-    for (int p = 0; p < n_jobs; p++)
-      launch_each<remap_any> (executor, "remap", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
-    return;
+    return dispatch_method (src.method, [&] (auto method) {
+      for (int p = 0; p < n_jobs; p++)
+        launch_each<remap_any<decltype (method)::value>> (
+            executor, "remap", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
+    });
   }
   dispatch_words (src.plane, [&] (auto pixel) {
     dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {

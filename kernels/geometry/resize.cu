@@ -30,6 +30,19 @@ first_tap (const CuvResizeAxis &axis, int i)
       axis.fixed_scale * (unsigned) cuv_clamp (i - axis.first, 0, axis.count - 1);
 }
 
+/* Left to itself, the compiler adds the plane's address to every tap and not once to each row. */
+__device__ const uint8_t *
+row_of (const CuvPlane &plane, unsigned y)
+{
+  const uint8_t *row;
+
+  asm("mad.wide.u32 %0, %1, %2, %3;"
+      : "=l"(row)
+      : "r"(y), "r"((unsigned) plane.stride), "l"(plane.data));
+  __builtin_assume (__isGlobal (row));
+  return row;
+}
+
 template <int N> struct Taps {
   unsigned index[N];
   float fraction;
@@ -64,7 +77,7 @@ resize_tile (const CuvResizeJob &job, int left, int top)
 #pragma unroll
   for (int t = 0; t < COUNT * N * N; t++) {
     const int i = t / (N * N), down = t / N % N, across = t % N;
-    const uint8_t *row = src.data + (size_t) rows[i / COLUMNS].index[down] * (unsigned) src.stride;
+    const uint8_t *row = row_of (src, rows[i / COLUMNS].index[down]);
 
     taps[i][down][across] =
         Pixel::load (row + (size_t) columns[i % COLUMNS].index[across] * Pixel::BYTES);
@@ -79,6 +92,17 @@ resize_tile (const CuvResizeJob &job, int left, int top)
     pixels[i] = shows ? pixel : job.src.border_word;
   }
   store_pixels<Pixel> (job.dst, x, y, pixels);
+}
+
+template <CuvMethod METHOD>
+__device__ void
+resize_any (const CuvResizeJob *job, int x, int y)
+{
+  if (cuv_resize_shows (&job->x, x) && cuv_resize_shows (&job->y, y))
+    cuv_interpolate_by (&job->src, METHOD, cuv_resize_centre (&job->x, x),
+        cuv_resize_centre (&job->y, y), cuv_plane_row (&job->dst, y) + x * job->dst.step);
+  else
+    cuv_resize_fill (job, x, y);
 }
 
 /* One side of a box. It covers `head` of its first sample, and `rest` after that. */
@@ -215,10 +239,11 @@ cuv_resize_gpu (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs)
   if (src.method == CUV_METHOD_AREA)
     return launch_area (executor, jobs, n_jobs, as_words);
   if (!as_words) {
-    for (int p = 0; p < n_jobs; p++)
-      launch_each<cuv_resize_pixel> (
-          executor, "resize", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
-    return;
+    return dispatch_method (src.method, [&] (auto method) {
+      for (int p = 0; p < n_jobs; p++)
+        launch_each<resize_any<decltype (method)::value>> (
+            executor, "resize", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
+    });
   }
   dispatch_words (src.plane, [&] (auto pixel) {
     dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {

@@ -92,17 +92,6 @@ cuv_resize_fill (const CuvResizeJob *job, int x, int y)
         job->src.border.value[slot]);
 }
 
-/* For every method but the area. */
-CUV_INLINE void
-cuv_resize_pixel (const CuvResizeJob *job, int x, int y)
-{
-  if (cuv_resize_shows (&job->x, x) && cuv_resize_shows (&job->y, y))
-    cuv_interpolate (&job->src, cuv_resize_centre (&job->x, x), cuv_resize_centre (&job->y, y),
-        cuv_plane_row (&job->dst, y) + x * job->dst.step);
-  else
-    cuv_resize_fill (job, x, y);
-}
-
 void cuv_resize_cpu (CuvExecutor *executor, const CuvResizeJob *job);
 void cuv_resize_gpu (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs);
 

@@ -180,7 +180,8 @@ resize_in_double (const CuvResizeJob *job)
   for (int y = job->y.first; y < job->y.first + job->y.count; y++) {
     for (int x = job->x.first; x < job->x.first + job->x.count; x++) {
       if (job->src.method != CUV_METHOD_AREA) {
-        cuv_resize_pixel (job, x, y);
+        cuv_interpolate (&job->src, cuv_resize_centre (&job->x, x), cuv_resize_centre (&job->y, y),
+            cuv_plane_row (&job->dst, y) + x * job->dst.step);
         continue;
       }
       for (int slot = 0; slot < job->dst.slots; slot++)

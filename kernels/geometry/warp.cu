@@ -247,12 +247,14 @@ launch_words (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
       { "warp 8- or 10-bit pixels", TILE_WIDTH, TILE_HEIGHT, (size_t) stage_bytes }, jobs, n_jobs);
 }
 
+template <CuvMethod METHOD>
 __device__ void
 warp_any (const CuvWarpJob *job, int x, int y)
 {
   const CuvPoint at = cuv_homography_apply (&job->to_source, x, y);
 
-  cuv_interpolate (&job->src, at.x, at.y, cuv_plane_row (&job->dst, y) + x * job->dst.step);
+  cuv_interpolate_by (
+      &job->src, METHOD, at.x, at.y, cuv_plane_row (&job->dst, y) + x * job->dst.step);
 }
 
 } // namespace
@@ -263,9 +265,11 @@ cuv_warp_gpu (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
   const CuvSampler &src = jobs[0].src;
 
   if (!blends_as_word (src.plane) || src.plane.type.bits > 10) {
-    for (int p = 0; p < n_jobs; p++)
-      launch_each<warp_any> (executor, "warp", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
-    return;
+    return dispatch_method (src.method, [&] (auto method) {
+      for (int p = 0; p < n_jobs; p++)
+        launch_each<warp_any<decltype (method)::value>> (
+            executor, "warp", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
+    });
   }
   dispatch_words (src.plane, [&] (auto pixel) {
     using Pixel = decltype (pixel);

@@ -1,3 +1,7 @@
+#include "kernels/geometry/flip.h"
+#include "kernels/geometry/lens.h"
+#include "kernels/geometry/remap.h"
+#include "kernels/geometry/resize.h"
 #include "kernels/geometry/warp.h"
 #include "tests/kernels/rig.h"
 #include "tests/kernels/suites.h"
@@ -43,15 +47,21 @@ check_warp (Rig *rig, const CuvFormat *in, const CuvFormat *out, const CuvHomogr
     rig_assert_kernel (rig, "warp 8- or 10-bit pixels");
 }
 
+static CuvFormat
+at_random_size (Rig *rig, CuvFormat format)
+{
+  const CuvFormat size = rig_format (rig);
+
+  format.width = size.width;
+  format.height = size.height;
+  return format;
+}
+
 static void
 warp_any_map (Rig *rig)
 {
-  const CuvFormat in = rig_format (rig), size = rig_format (rig);
-  CuvFormat out = in;
+  const CuvFormat in = rig_format (rig), out = at_random_size (rig, in);
   CuvHomography map = random_map (rig, &in);
-
-  out.width = size.width;
-  out.height = size.height;
 
   /* Near the horizon, even doubles do not hold a position to one part in 2^31. */
   if (in.depth == CUV_S32)
@@ -73,9 +83,179 @@ warp_far_from_the_origin (Rig *rig)
   check_warp (rig, &in, &out, &map);
 }
 
+static gboolean
+blends_as_word (const CuvImage *image)
+{
+  const CuvPlane *plane = image->planes;
+
+  return plane->step <= 4 && plane->type.depth != CUV_S16 && plane->type.depth != CUV_S32;
+}
+
+static CuvRect
+random_rect (Rig *rig, const CuvFormat *within)
+{
+  const int x = rig_int (rig, 0, within->width - 1), y = rig_int (rig, 0, within->height - 1);
+
+  if (rig_int (rig, 0, 1))
+    return (CuvRect){ 0, 0, within->width, within->height };
+  return (
+      CuvRect){ x, y, rig_int (rig, 1, within->width - x), rig_int (rig, 1, within->height - y) };
+}
+
+static Twin *
+map_twin (Rig *rig, const CuvFormat *size)
+{
+  return rig_twin_of (rig,
+      &(CuvFormat){
+          .width = size->width, .height = size->height, .depth = CUV_F32, .channels = 2 });
+}
+
+/* Smooth or shaken, and now and then with numbers that are no position. */
+static const Twin *
+random_remap (Rig *rig, const CuvFormat *in, const CuvFormat *out)
+{
+  static const float strange[] = { NAN, INFINITY, -INFINITY, 1e30F, -1e30F, -1e-10F, 3e9F, 0.5F };
+  const double shake = (double[]){ 0, 0, 3, 500 }[rig_int (rig, 0, 3)];
+  const double share = rig_int (rig, 0, 2) ? 0 : 0.01;
+  const CuvHomography smooth = random_map (rig, in);
+  Twin *twin = map_twin (rig, out);
+
+  for (int y = 0; y < out->height; y++) {
+    float *row = (float *) cuv_plane_row (twin->on[CPU].planes, y);
+
+    for (int i = 0; i < 2 * out->width; i++) {
+      const int x = i / 2;
+      const CuvPoint at = cuv_homography_apply (&smooth, x, y);
+
+      row[i] = rig_real (rig, 0, 1) < share ?
+          strange[rig_int (rig, 0, G_N_ELEMENTS (strange) - 1)] :
+          (float) ((i % 2 ? at.y : at.x) + shake * rig_real (rig, -1, 1));
+    }
+  }
+  rig_upload (twin);
+  return twin;
+}
+
+static void
+remap_any_map (Rig *rig)
+{
+  const CuvFormat in = rig_format (rig), out = at_random_size (rig, in);
+  const Twin *src = rig_twin_of (rig, &in), *map = random_remap (rig, &in, &out);
+  Twin *dst = rig_twin_of (rig, &out);
+  CuvRemapParams params = { .method = rig_int (rig, 0, CUV_METHOD_BICUBIC) };
+
+  params.border = rig_border (rig, &src->on[CPU]);
+  for (Backend b = CPU; b < N_BACKENDS; b++) {
+    params.map = map->on[b].planes[0];
+    cuv_remap (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  }
+  rig_compare (rig, dst, params.method != CUV_METHOD_NEAREST);
+  rig_assert_kernel (rig, blends_as_word (&src->on[CPU]) ? "remap words" : "remap");
+}
+
+static void
+remap_bounds (Rig *rig)
+{
+  const CuvFormat in = rig_format (rig), out = at_random_size (rig, in);
+  const Twin *map = random_remap (rig, &in, &out);
+  const CuvRect box = random_rect (rig, &in);
+  CuvRect found[N_BACKENDS];
+
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    found[b] = cuv_remap_bounds (rig->on[b], map->on[b].planes, box);
+  g_assert_cmpmem (&found[GPU], sizeof (CuvRect), &found[CPU], sizeof (CuvRect));
+  rig_assert_kernel (rig, "find a region in a map");
+}
+
+static void
+lens_map (Rig *rig)
+{
+  const CuvFormat size = rig_format (rig);
+  const double zoom = rig_real (rig, 0.8, 1.5);
+  CuvLens lens = { 640, 480, 530, 540, 2, 330, 235, .model = rig_int (rig, 0, 1) };
+  Twin *map = map_twin (rig, &size);
+
+  for (int i = 0; i < CUV_LENS_COEFFICIENTS; i++)
+    lens.k[i] = rig_real (rig, -0.1, 0.1);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_lens_map (rig->on[b], &lens, zoom, map->on[b].planes);
+  rig_compare (rig, map, 1);
+  rig_assert_kernel (rig, "map a lens");
+}
+
+static void
+check_resize (Rig *rig, const CuvFormat *in, const CuvFormat *out, CuvResizeParams params)
+{
+  const Twin *src = rig_twin_of (rig, in);
+  Twin *dst = rig_twin_of (rig, out);
+
+  params.method = rig_int (rig, 0, CUV_METHOD_AREA);
+  params.border = rig_border (rig, &src->on[CPU]);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_resize (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, params.method != CUV_METHOD_NEAREST);
+
+  const gboolean copies = cuv_format_equal (in, out),
+                 modest = params.to.width <= 256 * params.from.width;
+  if (!copies && blends_as_word (&src->on[CPU]) &&
+      (params.method != CUV_METHOD_AREA || (src->on[CPU].planes[0].type.bits <= 10 && modest)))
+    rig_assert_kernel (rig, "resize words");
+}
+
+static void
+resize_any_rects (Rig *rig)
+{
+  const CuvFormat in = rig_format (rig), out = at_random_size (rig, in);
+  CuvResizeParams params = { random_rect (rig, &in) };
+
+  params.to = random_rect (rig, &out);
+  check_resize (rig, &in, &out, params);
+}
+
+static void
+resize_widest_frames (Rig *rig)
+{
+  CuvFormat in = rig_format (rig), out = in;
+
+  in.width = rig_int (rig, 0, 1) ? CUV_MAX_SIZE - rig_int (rig, 0, 99) : in.width;
+  out.width = rig_int (rig, 0, 1) ? CUV_MAX_SIZE - rig_int (rig, 0, 99) : out.width;
+  in.height = 3;
+  out.height = 2;
+  check_resize (rig, &in, &out,
+      (CuvResizeParams){ { 0, 0, in.width, in.height }, { 0, 0, out.width, out.height } });
+}
+
+static void
+flip_any_way (Rig *rig)
+{
+  const CuvFormat in = rig_format (rig);
+  const int way = rig_int (rig, 0, 7);
+  const CuvFlip flip = { way & 1, way & 2, way & 4 };
+  CuvFormat out = in;
+
+  out.width = flip.transpose ? in.height : in.width;
+  out.height = flip.transpose ? in.width : in.height;
+
+  const Twin *src = rig_twin_of (rig, &in);
+  Twin *dst = rig_twin_of (rig, &out);
+  const CuvPlane *last = &src->on[CPU].planes[src->on[CPU].n_planes - 1];
+
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_flip (rig->on[b], flip, &src->on[b], &dst->on[b]);
+  rig_compare (
+      rig, dst, flip.transpose && cuv_grid_span (last->grid_x) != cuv_grid_span (last->grid_y));
+  rig_assert_kernel (rig, last->step <= 4 ? "flip words" : "flip");
+}
+
 void
 add_geometry_tests (void)
 {
   rig_add ("/geometry/warp/any-map", warp_any_map);
   rig_add ("/geometry/warp/far-from-the-origin", warp_far_from_the_origin);
+  rig_add ("/geometry/remap/any-map", remap_any_map);
+  rig_add ("/geometry/remap/bounds", remap_bounds);
+  rig_add ("/geometry/lens/map", lens_map);
+  rig_add ("/geometry/resize/any-rects", resize_any_rects);
+  rig_add ("/geometry/resize/widest-frames", resize_widest_frames);
+  rig_add ("/geometry/flip/any-way", flip_any_way);
 }

@@ -2,50 +2,20 @@ import cv2
 import numpy as np
 import pytest
 
-from frames import (
-    BORDERS,
-    FORMATS,
-    Frame,
-    assert_close,
-    assert_equal,
-    black,
-    pad,
-    random_frame,
-    run,
-)
+from frames import BORDERS, FORMATS, Frame, assert_close, assert_equal, random_frame, run
+from resampling import resample
 
-MARGIN = 200
 PERSPECTIVE = np.array([[1.1, 0.2, -5.3], [-0.15, 0.9, 4.1], [1e-3, -2e-3, 1]])
 
 
-def cubic(distance):
-    d = np.abs(distance)
-    return np.where(d <= 1, (1.25 * d - 2.25) * d * d + 1, ((-0.75 * d + 3.75) * d - 6) * d + 3)
-
-
-def taps(position, method):
-    if method == "nearest":
-        return [(np.floor(position + 0.5).astype(int), 1)]
-    whole = np.floor(position).astype(int)
-    if method == "bilinear":
-        return [(whole + i, 1 - np.abs(position - whole - i)) for i in (0, 1)]
-    return [(whole + i, cubic(position - whole - i)) for i in (-1, 0, 1, 2)]
-
-
 def warp(frame, matrix, size=None, method="bilinear", border="constant", values=None):
-    width, height = size or (frame.width, frame.height)
     back = np.linalg.inv(np.vstack([matrix, [0, 0, 1]])[:3])
-    result = []
-    for c, channel in enumerate(frame.channels):
-        (across, down), (left, top) = frame.span(c), frame.site(c)
-        y, x = np.mgrid[0:height:down, 0:width:across]
-        u, v, w = np.tensordot(back, [x + left, y + top, np.ones_like(x)], 1)
-        padded = pad(channel, MARGIN, MARGIN, border, values[c] if values else black(frame, c))
-        columns, rows = taps((u / w - left) / across, method), taps((v / w - top) / down, method)
-        result.append(
-            sum(a * b * padded[j + MARGIN, i + MARGIN] for j, b in rows for i, a in columns)
-        )
-    return result
+
+    def source(x, y):
+        u, v, w = np.tensordot(back, [x, y, np.ones_like(x)], 1)
+        return u / w, v / w
+
+    return resample(frame, source, size or (frame.width, frame.height), method, border, values)
 
 
 def listed(matrix):
