@@ -5,13 +5,20 @@
 CUV_VECTORIZED static void
 remap_cpu (const CuvRemapJob *job, CuvPoint *restrict at)
 {
+  const int width = job->dst.width;
+  const bool subsampled = job->dst.grid_x != CUV_GRID_FULL;
+
   for (int y = 0; y < job->dst.height; y++) {
-    for (int x = 0; x < job->dst.width; x++) {
-      const CuvMapEntry source = cuv_remap_source (job, x, y);
+    const float *row = (const float *) cuv_plane_row (&job->map, y);
+
+    for (int x = 0; !subsampled && x < width; x++)
+      at[x] = (CuvPoint){ row[2 * x], row[2 * x + 1] };
+    for (int x = 0; subsampled && x < width; x++) {
+      const CuvMapEntry source = cuv_map_chroma_entry (job, x, y);
 
       at[x] = (CuvPoint){ source.x, source.y };
     }
-    cuv_interpolate_row (&job->src, at, job->dst.width, cuv_plane_row (&job->dst, y));
+    cuv_interpolate_row (&job->src, at, width, cuv_plane_row (&job->dst, y));
   }
 }
 

@@ -7,10 +7,7 @@
 
 namespace {
 
-#ifndef X_HEIGHT
-#define X_HEIGHT 16
-#endif
-constexpr int TILE_HEIGHT = X_HEIGHT;
+constexpr int TILE_HEIGHT = 16;
 
 template <int N>
 __device__ void
@@ -70,12 +67,10 @@ remap_tile (const CuvRemapJob &job, int left, int top)
 #pragma unroll
     for (int i = 0; i < COUNT; i++)
       at[i] = locate<N> (sources[i]);
-    if (TILE_HEIGHT > STEP && y + STEP < end)
+    if (y + STEP < end)
       read_map<Pixel> (job, x, y + STEP, sources);
     gather<Pixel, N> (job.src, at, pixels);
     store_pixels<Pixel> (job.dst, x, y, pixels);
-    if (TILE_HEIGHT <= STEP)
-      break;
   }
 }
 
@@ -83,7 +78,8 @@ template <CuvMethod METHOD>
 __device__ void
 remap_any (const CuvRemapJob *job, int x, int y)
 {
-  const CuvMapEntry at = cuv_remap_source (job, x, y);
+  const CuvMapEntry at = job->dst.grid_x == CUV_GRID_FULL ? cuv_map_entry (&job->map, x, y) :
+                                                            cuv_map_chroma_entry (job, x, y);
 
   cuv_interpolate_by (
       &job->src, METHOD, at.x, at.y, cuv_plane_row (&job->dst, y) + x * job->dst.step);

@@ -64,13 +64,6 @@ cuv_map_chroma_entry (const CuvRemapJob *job, int x, int y)
   return mean;
 }
 
-CUV_INLINE CuvMapEntry
-cuv_remap_source (const CuvRemapJob *job, int x, int y)
-{
-  return job->dst.grid_x == CUV_GRID_FULL ? cuv_map_entry (&job->map, x, y) :
-                                            cuv_map_chroma_entry (job, x, y);
-}
-
 /* The first and last pixel of a row whose source lies in a box. With none, last is -1. */
 typedef struct {
   int first, last;

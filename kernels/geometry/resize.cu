@@ -10,15 +10,9 @@
 
 namespace {
 
-#ifndef X_ROWS
-#define X_ROWS 4
-#endif
-#ifndef X_BOX_ROWS
-#define X_BOX_ROWS 4
-#endif
 /* Of the output, for each thread. */
-template <int N> constexpr int ROWS = N == 4 ? 1 : X_ROWS;
-constexpr int BOX_ROWS = X_BOX_ROWS;
+template <int N> constexpr int ROWS = N == 4 ? 1 : 4;
+constexpr int BOX_ROWS = 4;
 
 constexpr int TAPS_PER_LANE = 4;
 

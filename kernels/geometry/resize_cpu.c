@@ -101,6 +101,7 @@ sum_across_as (int slots, int n_taps, int count, const Tap *restrict tap,
   for (int x = 0; x < count; x++, out += slots, tap += n_taps) {
     float sum[CUV_MAX_INTERLEAVED] = { 0 };
 
+#pragma GCC unroll 4
     for (int t = 0; t < n_taps; t++) {
       const float *pixel = line + tap[t].index * slots;
 
@@ -174,6 +175,45 @@ resize_in_floats (CuvExecutor *executor, const CuvResizeJob *job)
   }
 }
 
+/* Whether each sample is the mean of its own two along @axis. */
+static bool
+halves (const CuvResizeAxis *axis, int size)
+{
+  return axis->taps == 2 && axis->scale == 2 && axis->origin == 0.5 && 2 * axis->count == size;
+}
+
+CUV_INLINE void
+halve_row_as (
+    int slots, int count, const uint8_t *above, const uint8_t *below, uint8_t *restrict out)
+{
+  for (int x = 0; x < count; x++, above += 2 * slots, below += 2 * slots, out += slots) {
+    for (int i = 0; i < slots; i++) {
+      const uint16_t sum = above[i] + above[slots + i] + below[i] + below[slots + i];
+
+      out[i] = (uint8_t) ((sum + 1 + (sum >> 2 & 1)) >> 2); /* half to even */
+    }
+  }
+}
+
+CUV_VECTORIZED static void
+halve_bytes (const CuvResizeJob *job)
+{
+  const CuvPlane *src = &job->src.plane;
+
+  for (int y = 0; y < job->y.count; y++) {
+    const uint8_t *above = cuv_plane_row (src, 2 * y), *below = above + src->stride;
+
+    if (src->slots == 1)
+      halve_row_as (1, job->x.count, above, below, picture_row (job, y));
+    else if (src->slots == 2)
+      halve_row_as (2, job->x.count, above, below, picture_row (job, y));
+    else if (src->slots == 3)
+      halve_row_as (3, job->x.count, above, below, picture_row (job, y));
+    else
+      halve_row_as (4, job->x.count, above, below, picture_row (job, y));
+  }
+}
+
 static void
 resize_in_double (const CuvResizeJob *job)
 {
@@ -218,9 +258,14 @@ fill_bars (const CuvResizeJob *job)
 void
 cuv_resize_cpu (CuvExecutor *executor, const CuvResizeJob *job)
 {
+  const CuvPlane *src = &job->src.plane;
+
   fill_bars (job);
   if (job->src.method == CUV_METHOD_NEAREST)
     resize_nearest (executor, job);
+  else if (src->type.depth == CUV_U8 && halves (&job->x, src->width) &&
+      halves (&job->y, src->height))
+    halve_bytes (job);
   else if (job->floats_suffice)
     resize_in_floats (executor, job);
   else

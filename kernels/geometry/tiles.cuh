@@ -10,10 +10,7 @@ constexpr int PLANES_PER_LAUNCH = 3;
 constexpr int BLOCK_ROWS = 4, BLOCK_THREADS = WARP * BLOCK_ROWS;
 
 /* As many as sm_75 holds, which leaves a thread 64 registers. */
-#ifndef X_RESIDENT
-#define X_RESIDENT 8
-#endif
-constexpr int RESIDENT_BLOCKS = X_RESIDENT;
+constexpr int RESIDENT_BLOCKS = 8;
 
 struct Tiling {
   const char *name; /* as in a Launch */

@@ -13,15 +13,9 @@
 
 namespace {
 
-#ifndef X_HEIGHT
-#define X_HEIGHT 32
-#endif
-#ifndef X_STAGE
-#define X_STAGE 32
-#endif
-constexpr int TILE_HEIGHT = X_HEIGHT;
+constexpr int TILE_HEIGHT = 32;
 constexpr int CHUNK = sizeof (uint4), CHUNKS_PER_LINE = 8;
-constexpr int MAX_STAGE_BYTES = X_STAGE << 10;
+constexpr int MAX_STAGE_BYTES = 32 << 10;
 
 /* How far from its centre a tile may sample before floats are too coarse. */
 constexpr float MAX_REACH = 256;

@@ -69,6 +69,14 @@ def test_is_opencvs(method, flag, size):
     np.testing.assert_allclose(result.channels[0], expected, atol=5e-5)
 
 
+@pytest.mark.parametrize("format", ["GRAY8", "NV12", "RGB", "RGBA"])
+@pytest.mark.parametrize("method", ["bilinear", "area"])
+def test_halving_rounds_to_even(format, method):
+    frame = random_frame(format, 140, 36)
+    result = run(f"cudaresize width=70 method={method}", frame)
+    assert_equal(result, [np.rint(channel) for channel in resize(frame, 70, 18, method)])
+
+
 def test_sampling_convention():
     result = run("cudaresize width=4 height=1", Frame("GRAY8", [[0, 255]]))
     assert_equal(result, [[[0, 64, 191, 255]]])
