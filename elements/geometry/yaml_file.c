@@ -25,9 +25,11 @@ refuse_syntax (const yaml_parser_t *parser, const GString *text, GError **error)
   /* Bytes that are no text have an offset instead of a mark. */
   for (gsize i = 0; i < MIN (parser->problem_offset, text->len); i++)
     line += text->str[i] == '\n';
-  return cuv_bad_line (error, line, "expected YAML: %s%s%s",
+  return cuv_bad_line (error, line, "expected YAML: %s%s%s%s",
       parser->problem ? parser->problem : "out of memory", parser->context ? " " : "",
-      parser->context ? parser->context : "");
+      parser->context ? parser->context : "",
+      parser->error == YAML_SCANNER_ERROR ? "; look for tabs among spaces, and no-break spaces" :
+                                            "");
 }
 
 static gboolean

@@ -78,8 +78,8 @@ cuv_interpolate_by (const CuvSampler *sampler, CuvMethod method, double x, doubl
   const CuvPlaneBorder *border = &sampler->border;
   const bool lost = x != x || y != y;
   const CuvBorderMode mode = lost ? CUV_BORDER_CONSTANT : border->mode;
-  int columns[CUV_METHOD_MAX_TAPS], rows[CUV_METHOD_MAX_TAPS];
-  double across[CUV_METHOD_MAX_TAPS], down[CUV_METHOD_MAX_TAPS];
+  int columns[CUV_METHOD_MAX_TAPS] = { 0 }, rows[CUV_METHOD_MAX_TAPS] = { 0 };
+  double across[CUV_METHOD_MAX_TAPS] = { 0 }, down[CUV_METHOD_MAX_TAPS] = { 0 };
 
   cuv_method_axis (method, mode, lost ? -CUV_METHOD_MAX_TAPS : x, src->width, columns, across);
   cuv_method_axis (method, mode, lost ? -CUV_METHOD_MAX_TAPS : y, src->height, rows, down);

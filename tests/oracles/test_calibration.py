@@ -157,6 +157,7 @@ BAD_FILES = {
     "xml": ('<?xml version="1.0"?>\n<opencv_storage/>\n', "line 1: expected YAML"),
     "binary": (b"a: 1\nb: \xff\xd8", "line 2: expected YAML: invalid leading UTF-8"),
     "cut short": (ros()[:100], "line 8: expected YAML"),
+    "one tab": (ros().replace("  rows", "\trows"), "line 6: expected YAML: .*tabs among spaces"),
     "no camera": (ros().replace("camera_matrix", "M1"), "expected camera_matrix"),
     "no distortion": (ros().replace("_coeff", ""), "expected distortion_coefficients"),
     "no data": (ros().replace("data", "date"), "line 4: expected data in camera_matrix"),
