@@ -26,6 +26,7 @@ static gboolean
 result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
 {
   cuv_result_of_filter (out, in, CUV_U8, CUV_YUV_LUMA_ALONE);
+  out->format.colorspace = NULL;
   return cuv_operation_check (settings, in, error);
 }
 

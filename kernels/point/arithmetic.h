@@ -91,9 +91,9 @@ cuv_operate (CuvOperation operation, Real a, Real b, Real scale, bool whole)
   case CUV_OP_ABSDIFF:
     return fabs (a - b) * scale;
   case CUV_OP_MIN:
-    return ((a < b) | (b != b) ? a : b) * scale;
+    return (a < b || b != b ? a : b) * scale;
   case CUV_OP_MAX:
-    return ((a > b) | (b != b) ? a : b) * scale;
+    return (a > b || b != b ? a : b) * scale;
   case CUV_OP_GT:
     return a > b ? (Real) UINT8_MAX : 0;
   case CUV_OP_GE:

@@ -5,31 +5,6 @@
 /* Adding this changes nothing, not even the sign of a zero. */
 static const double NO_OFFSET = -0.0;
 
-static const CuvStretch *
-find_stretch (CuvExecutor *executor, const CuvImage *src, CuvSampleType type)
-{
-  CuvStats *stats = cuv_scratch (executor, src->channels * sizeof (CuvStats));
-  CuvStretch *stretch = cuv_scratch (executor, sizeof (CuvStretch));
-  CuvImage measured = *src;
-
-  /* The sums take no f16. */
-  if (src->planes[0].type.depth == CUV_F16) {
-    for (int p = 0; p < src->n_planes; p++)
-      measured.planes[p].type = cuv_sample_type (CUV_F32);
-    if (cuv_scratch_image (executor, &measured))
-      cuv_recast (executor, NULL, src, &measured);
-  }
-  if (cuv_executor_failure (executor))
-    return NULL;
-
-  cuv_stats (executor, &measured, NULL, stats);
-  if (executor->on_gpu)
-    cuv_stretch_gpu (executor, stats, src->channels, type, stretch);
-  else
-    *stretch = cuv_stretch_of (stats, src->channels, type);
-  return stretch;
-}
-
 static CuvRecastSlot
 plan_slot (const CuvRecastParams *params, const CuvImage *src, int channel, CuvSampleType type)
 {
@@ -83,14 +58,11 @@ recast_cpu (CuvExecutor *executor, const CuvRecastJob *job, bool has_halves)
   }
 }
 
-void
-cuv_recast (
-    CuvExecutor *executor, const CuvRecastParams *params, const CuvImage *src, const CuvImage *dst)
+static void
+recast_planes (CuvExecutor *executor, const CuvRecastParams *params, const CuvStretch *stretch,
+    const CuvImage *src, const CuvImage *dst)
 {
   const CuvSampleType type = dst->planes[0].type;
-  const int mark = cuv_scratch_mark (executor);
-  const CuvStretch *stretch =
-      params && params->normalize ? find_stretch (executor, src, type) : NULL;
   CuvRecastJob jobs[CUV_MAX_PLANES];
 
   for (int p = 0; p < dst->n_planes; p++) {
@@ -104,5 +76,41 @@ cuv_recast (
     cuv_recast_gpu (executor, jobs, dst->n_planes);
   for (int p = 0; !executor->on_gpu && p < dst->n_planes; p++)
     recast_cpu (executor, &jobs[p], type.depth == CUV_F16 || src->planes[0].type.depth == CUV_F16);
+}
+
+static const CuvStretch *
+find_stretch (CuvExecutor *executor, const CuvImage *src, CuvSampleType type)
+{
+  CuvStats *stats = cuv_scratch (executor, src->channels * sizeof (CuvStats));
+  CuvStretch *stretch = cuv_scratch (executor, sizeof (CuvStretch));
+  CuvImage measured = *src;
+
+  /* The sums take no f16. */
+  if (src->planes[0].type.depth == CUV_F16) {
+    for (int p = 0; p < src->n_planes; p++)
+      measured.planes[p].type = cuv_sample_type (CUV_F32);
+    if (cuv_scratch_image (executor, &measured))
+      recast_planes (executor, NULL, NULL, src, &measured);
+  }
+  if (cuv_executor_failure (executor))
+    return NULL;
+
+  cuv_stats (executor, &measured, NULL, stats);
+  if (executor->on_gpu)
+    cuv_stretch_gpu (executor, stats, src->channels, type, stretch);
+  else
+    *stretch = cuv_stretch_of (stats, src->channels, type);
+  return stretch;
+}
+
+void
+cuv_recast (
+    CuvExecutor *executor, const CuvRecastParams *params, const CuvImage *src, const CuvImage *dst)
+{
+  const int mark = cuv_scratch_mark (executor);
+  const CuvStretch *stretch =
+      params && params->normalize ? find_stretch (executor, src, dst->planes[0].type) : NULL;
+
+  recast_planes (executor, params, stretch, src, dst);
   cuv_scratch_rewind (executor, mark);
 }

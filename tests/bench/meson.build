@@ -11,8 +11,15 @@ foreach name : ['c', 'ial', 'icc', 'idei', 'if', 'ig', 'im', 'ist']
 endforeach
 
 executable('kernel-bench',
-  compile_cuda.process('color_rows.cu', 'filter_rows.cu', 'measure_rows.cu', 'point_rows.cu', 'timing.cu',
-    extra_args: ['-I', npp_root / 'include']),
+  compile_cuda.process(
+    'color_rows.cu',
+    'filter_rows.cu',
+    'geometry_rows.cu',
+    'measure_rows.cu',
+    'point_rows.cu',
+    'timing.cu',
+    extra_args: ['-I', npp_root / 'include'],
+  ),
   'shapes.c',
   dependencies: elements_dep,
   link_args: npp_link_args,

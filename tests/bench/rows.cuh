@@ -36,12 +36,16 @@ struct Row {
 
   /* For a measure: a number from cuv_results() that the backends must agree on. */
   std::function<double (const void *results)> figure;
+
+  std::function<NppiSize (NppiSize in)> out_size; /* if it is not the input's */
+  int map_bytes = 0; /* also read for each pixel, which the copy counts */
 };
 
 constexpr size_t RESULT_BYTES = 4096;
 
 std::vector<Row> color_rows ();
 std::vector<Row> filter_rows ();
+std::vector<Row> geometry_rows ();
 std::vector<Row> measure_rows ();
 std::vector<Row> point_rows ();
 

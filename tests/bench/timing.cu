@@ -75,13 +75,18 @@ struct Ring {
   Frames shape;
   int inputs;
 
-  Ring (const char *in, const char *out, NppiSize size, int inputs = 1)
+  Ring (const char *in, const char *out, NppiSize size, NppiSize result, int inputs = 1)
       : shape{ pooled_shape (in, size.width, size.height, &in_size),
-          pooled_shape (out ? out : in, size.width, size.height, &out_size) },
+          pooled_shape (out ? out : in, result.width, result.height, &out_size) },
         inputs (inputs)
   {
     if (std::max (in_size, out_size) > LARGEST_FRAME)
       fail ("the frame is too large");
+  }
+
+  Ring (const Row &row, NppiSize size)
+      : Ring (row.in, row.out, size, row.out_size ? row.out_size (size) : size, row.inputs)
+  {
   }
 
   Frames at (int turn, uint8_t *in, uint8_t *out) const
@@ -121,7 +126,7 @@ public:
 
   void print_machine ()
   {
-    const Ring ring ("NV12", "RGBA", { 3840, 2160 });
+    const Ring ring ("NV12", "RGBA", { 3840, 2160 }, { 3840, 2160 });
     const Frames frames = ring.at (0, in, out);
     const NppLibraryVersion *npp = nppGetLibVersion ();
     void *pinned;
@@ -148,7 +153,7 @@ public:
     std::list<std::future<void>> checks;
 
     for (const Row &row : rows) {
-      const Ring ring (row.in, row.out, size, row.inputs);
+      const Ring ring (row, size);
       std::vector<uint8_t> actual (row.out ? ring.out_size : RESULT_BYTES);
 
       if (checks.size () >= std::thread::hardware_concurrency ())
@@ -164,8 +169,9 @@ public:
 
   void print_row (const Row &row, NppiSize size)
   {
-    const Ring ring (row.in, row.out, size, row.inputs);
+    const Ring ring (row, size);
     const size_t words = (row.inputs * sample_bytes (ring.shape.in) +
+                             (size_t) row.map_bytes * size.width * size.height +
                              (row.out ? sample_bytes (ring.shape.out) : 0)) /
         2 / sizeof (uint4);
     uint8_t *input = row.flat ? flat : in;
@@ -281,7 +287,7 @@ main (int argc, char **argv)
 
   std::vector<Row> rows;
   for (const std::vector<Row> &group :
-      { color_rows (), filter_rows (), point_rows (), measure_rows () })
+      { color_rows (), filter_rows (), geometry_rows (), point_rows (), measure_rows () })
     for (const Row &row : group)
       if (std::regex_search (row.name, std::regex (argv[1])))
         rows.push_back (row);

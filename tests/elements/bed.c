@@ -284,9 +284,18 @@ working_line (const CuvElement *element)
     "cudacopy value=128 roi=1,1,3,3",
     "cudagaussian sigma=2",
     "cudawarp angle=30 border=replicate",
+    "cudaflip video-direction=180",
     "tee ! q.reference it. ! cudaqualityindex metrics=psnr name=q",
   };
+  static char *undistort;
 
+  if (element->input == CUV_INPUT_MAP && !undistort) {
+    g_autofree char *camera = media_path ("left_intrinsics.yml");
+
+    undistort = g_strdup_printf ("cudaremap calibration-location=\"%s\" border=replicate", camera);
+  }
+  if (element->input == CUV_INPUT_MAP)
+    return undistort;
   for (gsize i = 0; i < G_N_ELEMENTS (lines); i++)
     if (strstr (lines[i], element->name))
       return lines[i];
