@@ -49,6 +49,8 @@ resample (const Job &job, const CuvPlane &channel, const CuvPlane &target, int x
 __global__ void
 convert_any (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   const CuvPlane &plane = job.planes[blockIdx.z];
   const int x = thread_x (), y = thread_y ();
   float sum[CUV_MAX_INTERLEAVED] = {};
@@ -135,6 +137,8 @@ resample_decoded (const Job &job, const CuvPlane &target, int x, int y)
 __global__ void
 convert_through_rgb (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   const CuvPlane &plane = job.planes[blockIdx.z];
   const int x = thread_x (), y = thread_y ();
   CuvColor color = {};
@@ -168,6 +172,8 @@ convert_through_rgb (const __grid_constant__ Job job)
 __global__ void
 convert_floats (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   const CuvPlane &src = job.channels[0], &dst = job.planes[0];
   const int x = thread_x (), top = FLOAT_ROWS * thread_y ();
   CuvColor colors[FLOAT_ROWS];

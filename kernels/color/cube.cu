@@ -78,6 +78,8 @@ grade_exactly (const Job &job, CuvColor codes)
 __global__ void
 grade_any (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   const int left = thread_x () * job.span_x, top = thread_y () * job.span_y;
   const int right = min (left + job.span_x, job.src[0].width),
             bottom = min (top + job.span_y, job.src[0].height);
@@ -275,6 +277,8 @@ template <Layout L, Lattice K>
 __global__ void
 __launch_bounds__ (THREADS) grade_patches (const __grid_constant__ TunedJob job)
 {
+  await_earlier_kernels ();
+
   const unsigned across = cuv_ceil_div (job.src[0].width, WIDTH),
                  count = across * cuv_ceil_div (job.src[0].height, HEIGHT);
 

@@ -14,6 +14,8 @@ template <int BYTES, class Entry, int ROWS>
 __global__ void
 __launch_bounds__ (THREADS) look_up (const __grid_constant__ CuvLookupJob job)
 {
+  await_earlier_kernels ();
+
   constexpr int SIZE = sizeof (Entry), WORDS = BYTE_VALUES * SIZE / 4;
   const int p = blockIdx.z, group = thread_x (), top = blockIdx.y * ROWS;
   const int rows = group * GROUP < job.samples ? job.height - top : 0;

@@ -378,6 +378,8 @@ template <Layout L, Result R, CuvColorFamily FROM = STRAIGHT, CuvColorFamily TO 
 __global__ void
 __launch_bounds__ (WARP *BLOCK_WARPS) convert_bytes (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   const int x = PATCH * thread_x (), y = PATCH * thread_y ();
   Pixel patch[PATCH][PATCH] = {};
 

@@ -34,6 +34,8 @@ copy_bytes (const uint8_t *__restrict__ from, uint8_t *__restrict__ to, int byte
 __global__ void
 copy_runs (const __grid_constant__ Runs runs)
 {
+  await_earlier_kernels ();
+
   const CuvCopyRun &run = runs.run[blockIdx.z];
   const int y = thread_y ();
 

@@ -7,6 +7,7 @@ enum {
   SCRATCH_ROW_ALIGNMENT = 128,
   TABLE_COUNT = 8,
   TENSOR_CORE_ARCHITECTURE = 80,
+  EARLY_START_ARCHITECTURE = 90,
 };
 
 typedef struct {
@@ -101,6 +102,7 @@ cuv_executor_new_gpu (cudaStream_t stream)
       "query the GPU");
   cuv_check (executor, cuv_kernel_architecture (&architecture), "load the kernels on this GPU");
   executor->tensor_cores = architecture >= TENSOR_CORE_ARCHITECTURE;
+  executor->starts_early = architecture >= EARLY_START_ARCHITECTURE;
   return executor;
 }
 

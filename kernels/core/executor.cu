@@ -1,8 +1,9 @@
-#include "kernels/core/executor.h"
+#include "kernels/core/launch.cuh"
 
 static __global__ void
 probe ()
 {
+  await_earlier_kernels ();
 }
 
 cudaError_t

@@ -18,6 +18,7 @@ typedef struct {
   cudaStream_t stream;
   int multiprocessors;
   bool tensor_cores;       /* the loaded code has mma.m16n8k16 */
+  bool starts_early;       /* and griddepcontrol */
   const char *last_kernel; /* lets tests see which path was taken */
   CuvExecutorPrivate *priv;
 } CuvExecutor;

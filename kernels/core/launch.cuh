@@ -14,6 +14,16 @@ struct Launch {
   size_t shared_bytes = 0;
 };
 
+/* Every kernel starts with this. From sm_90 on, launch() lets a kernel start while the one before
+ * it is being retired, which hides most of the gap between them. */
+__device__ inline void
+await_earlier_kernels ()
+{
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 template <class... Parameters, class... Arguments>
 void
 launch (CuvExecutor *executor, const Launch &shape, void (*kernel) (Parameters...),
@@ -22,8 +32,11 @@ launch (CuvExecutor *executor, const Launch &shape, void (*kernel) (Parameters..
   if (cuv_executor_failure (executor))
     return;
 
+  cudaLaunchAttribute early = { cudaLaunchAttributeProgrammaticStreamSerialization };
+  early.val.programmaticStreamSerializationAllowed = 1;
+
   const cudaLaunchConfig_t config = { shape.grid, shape.block, shape.shared_bytes, executor->stream,
-    nullptr, 0 };
+    &early, executor->starts_early };
   executor->last_kernel = shape.name;
   cuv_check (executor, cudaLaunchKernelEx (&config, kernel, arguments...), shape.name);
 }
@@ -60,6 +73,8 @@ template <class Job, void (*AT) (const Job *, int, int)>
 __global__ void
 visit_each (const __grid_constant__ Job job, int width, int height)
 {
+  await_earlier_kernels ();
+
   if (thread_x () < width && thread_y () < height)
     AT (&job, thread_x (), thread_y ());
 }

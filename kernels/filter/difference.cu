@@ -7,6 +7,8 @@ namespace {
 __global__ void
 subtract_bytes (const __grid_constant__ CuvDifference d)
 {
+  await_earlier_kernels ();
+
   const int at = thread_x (), y = thread_y ();
 
   if (at * (int) sizeof (uint4) >= cuv_plane_row_bytes (&d.dst) || y >= d.dst.height)
@@ -28,6 +30,8 @@ subtract_bytes (const __grid_constant__ CuvDifference d)
 __global__ void
 subtract_any (const __grid_constant__ CuvDifference d)
 {
+  await_earlier_kernels ();
+
   if (thread_x () < d.dst.width * d.dst.slots && thread_y () < d.dst.height)
     cuv_difference_at (&d, d.dst.type.depth, thread_x (), thread_y ());
 }

@@ -129,6 +129,8 @@ template <CuvDepth DEPTH, bool SMALLEST>
 __global__ void
 extremum_of_taps (const __grid_constant__ Job job, const __grid_constant__ Taps taps)
 {
+  await_earlier_kernels ();
+
   const int byte = CHUNK * thread_x (), y = thread_y ();
   Chunk best = { { job.neutral, job.neutral, job.neutral, job.neutral } }, even = best;
 
@@ -165,6 +167,8 @@ template <int C, bool SMALLEST>
 __global__ void
 __launch_bounds__ (WARP *SQUARE_WARPS) extremum_of_square (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   const int byte = CHUNK * thread_x (), top = SQUARE_ROWS * thread_y ();
   uint32_t rows[SQUARE_ROWS + 2][WORDS + 2];
   auto best_of = [] (uint32_t a, uint32_t b, uint32_t c) {

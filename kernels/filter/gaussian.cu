@@ -29,6 +29,8 @@ template <class Real>
 __global__ void
 blur_across (const __grid_constant__ Job<Real> job)
 {
+  await_earlier_kernels ();
+
   __shared__ Real staged[STRETCH + TAPS_PER_STAGE * CUV_MAX_INTERLEAVED];
   const int slots = job.src.slots, count = job.src.width * slots, n_taps = 2 * job.radius_x + 1;
   const int first = blockIdx.x * STRETCH;
@@ -73,6 +75,8 @@ template <class Real>
 __global__ void
 blur_down (const __grid_constant__ Job<Real> job)
 {
+  await_earlier_kernels ();
+
   const int at = thread_x (), top = blockIdx.y * PER_THREAD, n_taps = 2 * job.radius_y + 1;
 
   if (at >= job.src.width * job.src.slots)

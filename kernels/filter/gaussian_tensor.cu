@@ -42,6 +42,8 @@ __global__ void
 __launch_bounds__ (WARP *BLOCK_WARPS, resident_blocks (C, STEPS))
     blur_strips (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   constexpr int TILES = strip_tiles (C, STEPS), HALO = halo_of (STEPS);
   const int left = (blockIdx.x * BLOCK_WARPS + threadIdx.y) * TILES * TILE;
   const int top = blockIdx.y * job.strip_rows,
@@ -122,6 +124,8 @@ template <int C, bool WEIGHTED>
 __global__ void
 __launch_bounds__ (WARP *BLOCK_WARPS) blur_across (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   constexpr int SLOTS = C + WEIGHTED, TILES = pass_tiles (SLOTS);
   const int first = (blockIdx.x * BLOCK_WARPS + threadIdx.y) * TILES;
   const int top = blockIdx.y * TILE - halo_of (job.steps_y);
@@ -166,6 +170,8 @@ template <int C, bool WEIGHTED>
 __global__ void
 __launch_bounds__ (WARP *BLOCK_WARPS) blur_down (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   constexpr int SLOTS = C + WEIGHTED, TILES = pass_tiles (SLOTS);
   const int tile_x = blockIdx.x * BLOCK_WARPS + threadIdx.y, first = blockIdx.y * TILES;
   const int steps = min (job.steps_y + TILES - 1, job.tiles_y - first);

@@ -89,6 +89,8 @@ remap_any (const CuvRemapJob *job, int x, int y)
 __global__ void
 find_spans (const __grid_constant__ CuvPlane map, CuvRect box, CuvRemapSpan *spans)
 {
+  await_earlier_kernels ();
+
   int first = CUV_MAX_SIZE, last = -1;
 
   if (thread_y () >= map.height)

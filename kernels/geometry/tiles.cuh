@@ -31,6 +31,8 @@ __global__ void
 __launch_bounds__ (BLOCK_THREADS, RESIDENT_BLOCKS)
     make_tiles (const __grid_constant__ PlaneJobs<Job> planes)
 {
+  await_earlier_kernels ();
+
   int p = 0, index = blockIdx.x;
 
 #pragma unroll

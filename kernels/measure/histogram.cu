@@ -54,6 +54,8 @@ __global__ void
 __launch_bounds__ (THREADS)
     count_bytes (const __grid_constant__ CuvHistogramJob job, const Tally tally)
 {
+  await_earlier_kernels ();
+
   constexpr int COPIES = WARP / (C == 3 ? 4 : C);
   __shared__ unsigned counters[COUNTERS]; /* [value][slot][copy] */
   unsigned *mine = counters + threadIdx.x % COPIES;
@@ -95,6 +97,8 @@ __global__ void
 __launch_bounds__ (THREADS)
     count_any (const __grid_constant__ CuvHistogramJob job, const Tally tally)
 {
+  await_earlier_kernels ();
+
   __shared__ unsigned counters[COUNTERS];
   const CuvPlane &plane = job.plane;
   const bool by_value = plane.type.depth == CUV_U16 && (1 << plane.type.bits) <= COUNTERS;

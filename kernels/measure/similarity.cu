@@ -84,6 +84,8 @@ __launch_bounds__ (THREADS) score_windows (const __grid_constant__ CuvSimilarity
     const __grid_constant__ Taps<Number> taps, const GridParts<CuvScoreSum> memory,
     CuvScoreSum *result)
 {
+  await_earlier_kernels ();
+
   constexpr int ROWS = TILE_ROWS<Number>, COLUMNS = THREADS - SIDE + 1;
   constexpr int STRETCH = (COLUMNS * ROWS + THREADS - 1) / THREADS;
   __shared__ Number columns[M][ROWS][PITCH];

@@ -56,6 +56,8 @@ __global__ void
 __launch_bounds__ (THREADS) stats_any (
     const __grid_constant__ CuvSumsJob job, const GridParts<CuvStats> memory, CuvStats *results)
 {
+  await_earlier_kernels ();
+
   using Sum = SumOf<Value>;
   const int channel = job.a.channel[blockIdx.z];
 
@@ -93,6 +95,8 @@ __global__ void
 __launch_bounds__ (THREADS) pair_sums_any (const __grid_constant__ CuvSumsJob job,
     const GridParts<CuvPairSums> memory, CuvPairSums *results)
 {
+  await_earlier_kernels ();
+
   using Sum = SumOf<Value>;
   const int channel = job.a.channel[blockIdx.z];
 

@@ -112,6 +112,8 @@ __global__ void
 __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
     stats_bytes (const __grid_constant__ CuvSumsJob job, void *tally, CuvStats *results)
 {
+  await_earlier_kernels ();
+
   StatsTotals<C> totals;
 
   for_each_group<C, false> (job.a, job.a, job.weights,
@@ -166,6 +168,8 @@ __global__ void
 __launch_bounds__ (THREADS, C > 2 ? 1 : BLOCKS_PER_MULTIPROCESSOR)
     pair_sums_bytes (const __grid_constant__ CuvSumsJob job, void *tally, CuvPairSums *results)
 {
+  await_earlier_kernels ();
+
   PairTotals<C> totals;
 
   for_each_group<C, true> (job.a, job.b, job.weights,

@@ -14,6 +14,8 @@ template <int BYTES, CuvStatistic STATISTIC>
 __global__ void
 __launch_bounds__ (THREADS) accumulate_groups (const __grid_constant__ CuvAccumulateJob job)
 {
+  await_earlier_kernels ();
+
   const int group = thread_x (), top = blockIdx.y * ROWS;
   auto has = [] (unsigned words, int w) {
     return (cuv_statistic_is_spread (STATISTIC) || w < CUV_SECOND_LOW || w == CUV_COUNT) &&

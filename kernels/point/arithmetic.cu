@@ -22,6 +22,8 @@ __global__ void
 __launch_bounds__ (THREADS) operate_on_groups (
     const __grid_constant__ CuvArithmeticJob job, const __grid_constant__ Scalars scalars)
 {
+  await_earlier_kernels ();
+
   const int group = thread_x (), top = blockIdx.y * ROWS<BYTES>;
   const bool paired = OPERATION < CUV_OP_EXP && job.operand.data;
   const Decoder<BYTES> decode (job.src.type);

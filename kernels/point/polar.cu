@@ -11,6 +11,8 @@ template <int BYTES, CuvPolarOperation OPERATION>
 __global__ void
 __launch_bounds__ (THREADS) convert_groups (const __grid_constant__ CuvPolarJob job)
 {
+  await_earlier_kernels ();
+
   const int group = thread_x (), y = blockIdx.y;
   const bool interleaved = job.in_spacing == 2;
   const Decoder<BYTES> decode (job.in[0].type);

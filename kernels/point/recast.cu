@@ -25,6 +25,8 @@ template <class Stored, int SLOTS>
 __global__ void
 __launch_bounds__ (THREADS) recast_groups (const __grid_constant__ Batch batch)
 {
+  await_earlier_kernels ();
+
   const int p = blockIdx.x % batch.count, group = blockIdx.x / batch.count * THREADS + threadIdx.x;
   const CuvRecastJob &job = batch.jobs[p];
   const int top = blockIdx.y * ROWS, rows = job.dst.height - top;
@@ -76,6 +78,8 @@ __launch_bounds__ (THREADS) recast_groups (const __grid_constant__ Batch batch)
 __global__ void
 find_stretch (const CuvStats *stats, int channels, CuvSampleType type, CuvStretch *stretch)
 {
+  await_earlier_kernels ();
+
   *stretch = cuv_stretch_of (stats, channels, type);
 }
 

@@ -52,6 +52,8 @@ template <CuvOperation OPERATION>
 __global__ void __launch_bounds__ (2 * THREADS)
     operate_on_words (const __grid_constant__ CuvWordwiseJob job, unsigned across)
 {
+  await_earlier_kernels ();
+
   const int x = (unsigned) thread_x () % across, top = (unsigned) thread_x () / across * ROWS;
   const int phase = job.src.slots == 3 ? x % 3 * WORDS : 0;
   Quad<WORDS> a[ROWS], b[ROWS] = {};

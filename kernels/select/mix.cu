@@ -8,6 +8,8 @@ template <int C>
 static __global__ void
 mix_bytes (const __grid_constant__ CuvMixJob job)
 {
+  await_earlier_kernels ();
+
   const int quad = thread_x (), y = thread_y ();
 
   if (4 * quad >= job.dst.width || y >= job.dst.height)

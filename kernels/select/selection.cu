@@ -10,6 +10,8 @@ constexpr int GROUP = sizeof (uint4);
 __global__ void
 paint_bytes (const __grid_constant__ CuvPainting job)
 {
+  await_earlier_kernels ();
+
   const CuvRect box = job.boxes[blockIdx.z];
   const int x = (box.x / GROUP + thread_x ()) * GROUP, y = box.y + thread_y (),
             right = box.x + box.width;
@@ -37,6 +39,8 @@ paint_bytes (const __grid_constant__ CuvPainting job)
 __global__ void
 paint_any (const __grid_constant__ CuvPainting job)
 {
+  await_earlier_kernels ();
+
   const CuvRect box = job.boxes[blockIdx.z];
 
   if (thread_x () < box.width && thread_y () < box.height)

@@ -4,6 +4,7 @@
  *
  * Frames are random and rotate through arenas many times the size of the L2 cache. A figure is the
  * median of batches of launches between two events, in microseconds. */
+#include "kernels/core/launch.cuh"
 #include "kernels/core/sample.h"
 #include "tests/bench/rows.cuh"
 #include "tests/bench/shapes.h"
@@ -39,6 +40,8 @@ check (cudaError_t status)
 __global__ void
 copy_words (const uint4 *from, uint4 *to, size_t count)
 {
+  await_earlier_kernels ();
+
   if (const size_t i = blockIdx.x * (size_t) blockDim.x + threadIdx.x; i < count)
     to[i] = from[i];
 }
@@ -180,9 +183,8 @@ public:
     const float copy = microseconds ([&] (int turn) {
       const size_t at = turn % (ARENA / sizeof (uint4) / words) * words;
 
-      copy_words<<<(words + 255) / 256, 256, 0, stream>>> (
-          (uint4 *) in + at, (uint4 *) out + at, words);
-      check (cudaGetLastError ());
+      launch (executor, { "copy", dim3 ((words + 255) / 256), 256 }, copy_words, (uint4 *) in + at,
+          (uint4 *) out + at, words);
     });
     float npp = INFINITY;
 
