@@ -82,6 +82,15 @@ cuv_image_alpha_slot (const CuvImage *image, const CuvPlane *plane)
   return -1;
 }
 
+int
+cuv_image_unfiltered_slot (const CuvImage *image, const CuvPlane *plane, bool keep_alpha)
+{
+  for (int slot = 0; slot < plane->slots; slot++)
+    if (plane->channel[slot] == CUV_PADDING)
+      return slot;
+  return keep_alpha ? cuv_image_alpha_slot (image, plane) : -1;
+}
+
 void
 cuv_image_crop (CuvImage *image, CuvRect rect)
 {

@@ -181,6 +181,9 @@ CuvPlane cuv_image_channel (const CuvImage *image, int channel);
 /* The slot of @plane that holds alpha, or -1. */
 int cuv_image_alpha_slot (const CuvImage *image, const CuvPlane *plane);
 
+/* The slot of @plane that a filter hands on as it is: padding, or alpha if @keep_alpha. Or -1. */
+int cuv_image_unfiltered_slot (const CuvImage *image, const CuvPlane *plane, bool keep_alpha);
+
 /* Turns the alpha of a fourth channel into padding. */
 void cuv_image_drop_alpha (CuvImage *image);
 
