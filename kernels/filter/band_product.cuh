@@ -6,9 +6,9 @@
  * through shared memory. Bytes enter as subnormal halves, and the taps are scaled to make up. */
 #pragma once
 
-#include "kernels/core/border.h"
 #include "kernels/core/bytes.cuh"
 #include "kernels/core/launch.cuh"
+#include "kernels/filter/fold.cuh"
 
 #include <cuda_fp16.h>
 
@@ -56,32 +56,6 @@ fill_matrices (__half *next, const double *taps, int radius, int steps, bool acr
   }
 }
 
-/* cuv_border_index() by repeated mirroring or shifting, which needs few registers and no division.
- */
-struct Fold {
-  int size, sign, below, above;
-
-  static Fold of (CuvBorderMode mode, int size)
-  {
-    if (mode == CUV_BORDER_WRAP)
-      return { size, 1, size, -size };
-    if (mode == CUV_BORDER_REFLECT)
-      return { size, -1, -1, 2 * size - 1 };
-    if (mode == CUV_BORDER_REFLECT101 && size > 1)
-      return { size, -1, 0, 2 * size - 2 };
-    return { size, 0, 0, size - 1 };
-  }
-
-  __device__ bool holds (int i) const { return (unsigned) i < (unsigned) size; }
-
-  __device__ int operator() (int i) const
-  {
-    while (!holds (i))
-      i = sign * i + (i < 0 ? below : above);
-    return i;
-  }
-};
-
 struct Planes {
   const uint8_t *src;
   uint8_t *dst;
@@ -89,6 +63,17 @@ struct Planes {
   Fold x, y;
   bool constant_border;
   uint32_t border_pixel;
+
+  static Planes of (const CuvPlane &src, const CuvPlane &dst, const CuvPlaneBorder &border)
+  {
+    Planes planes = { src.data, dst.data, (int) src.stride, (int) dst.stride,
+      Fold::of (border.mode, src.width), Fold::of (border.mode, src.height),
+      border.mode == CUV_BORDER_CONSTANT };
+
+    for (int slot = 0; slot < src.slots; slot++)
+      planes.border_pixel |= (uint32_t) border.value[slot] << 8 * slot;
+    return planes;
+  }
 };
 
 __device__ inline void

@@ -273,15 +273,10 @@ blur_in_two_passes (CuvExecutor *executor, Job &job)
 void
 cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *plan)
 {
-  const CuvPlane &src = plan->src, &dst = plan->dst;
+  const CuvPlane &src = plan->src;
   const CuvGaussianKey key = cuv_gaussian_key (plan);
-  const CuvBorderMode border = plan->border.mode;
-  Job job = { { src.data, dst.data, (int) src.stride, (int) dst.stride,
-      Fold::of (border, src.width), Fold::of (border, src.height),
-      border == CUV_BORDER_CONSTANT } };
+  Job job = { Planes::of (src, plan->dst, plan->border) };
 
-  for (int slot = 0; slot < src.slots; slot++)
-    job.planes.border_pixel |= (uint32_t) plan->border.value[slot] << 8 * slot;
   job.weights = job.planes;
   job.weights.src = plan->weights.data;
   job.weights.src_stride = plan->weights.stride;

@@ -1,0 +1,208 @@
+#include "kernels/filter/correlate.h"
+
+#include "kernels/core/row.h"
+#include "kernels/filter/lines.h"
+
+#include <float.h>
+#include <string.h>
+#include <tgmath.h>
+
+/* What arithmetic may add to the rounding of the result: code values, and shares of the range. */
+static const double INTEGER_TOLERANCE = 0.1, FLOAT_TOLERANCE = 1e-5;
+
+/* Factors past this, or below its inverse, could leave the range of a float. */
+static const double LARGEST_FACTOR = 0x1p64;
+
+CuvGain
+cuv_gain_of (const double *weights, int count)
+{
+  CuvGain gain = { .whole = true };
+
+  for (int i = 0; i < count; i++) {
+    gain.gain += fabs (weights[i]);
+    gain.taps += weights[i] != 0;
+    gain.whole &= weights[i] == rint (weights[i]);
+  }
+  return gain;
+}
+
+static double
+peak_of (CuvSampleType type)
+{
+  return cuv_depth_is_float (type.depth) ? FLT_MAX : cuv_sample_highest (type) + 1.0;
+}
+
+static bool
+is_moderate (double factor)
+{
+  return factor <= LARGEST_FACTOR && factor >= 1 / LARGEST_FACTOR;
+}
+
+bool
+cuv_digits_suffice (int digits, CuvGain gain, const CuvSumTarget *target)
+{
+  enum { FINAL_ROUNDINGS = 4 }; /* of a root, the scale, the offset and their sum */
+  const CuvSampleType in = target->original.type, out = target->dst.type;
+  const double unit = ldexp (1, -digits), largest_sum = gain.gain * peak_of (in);
+  const double scale = fabs (target->scaling.scale), offset = fabs (target->scaling.offset);
+  const bool exact = gain.whole && !cuv_depth_is_float (in.depth) && largest_sum * unit <= 1;
+  const double relative_error = exact ? 0 : (gain.taps + 1) * unit;
+
+  if (digits <= FLT_MANT_DIG && !(is_moderate (gain.gain) && is_moderate (scale)))
+    return false;
+  if (cuv_depth_is_float (out.depth))
+    return relative_error * fmax (gain.gain, 1) <= FLOAT_TOLERANCE;
+
+  /* A larger result saturates, whatever its error. */
+  const double largest_result = fmin (largest_sum * scale, peak_of (out)) + offset;
+  return relative_error * largest_sum * scale + FINAL_ROUNDINGS * unit * largest_result <=
+      INTEGER_TOLERANCE;
+}
+
+CuvSumTarget
+cuv_sum_target (const CuvLinearParams *params, const CuvImage *src, const CuvImage *dst, int plane)
+{
+  const CuvPlane *original = &src->planes[plane];
+
+  return (CuvSumTarget){ dst->planes[plane], params->scaling,
+    cuv_image_unfiltered_slot (src, original, params->keep_alpha), *original };
+}
+
+size_t
+cuv_correlation_key (const CuvCorrelation *job, CuvCorrelationKey *key)
+{
+  const int count = job->window.width * job->window.height;
+
+  key->window = job->window;
+  key->n_terms = job->n_terms;
+  for (int t = 0; t < job->n_terms; t++)
+    memcpy (key->weights + t * count, job->terms[t].weights, sizeof (double) * count);
+  return offsetof (CuvCorrelationKey, weights) + sizeof (double) * count * job->n_terms;
+}
+
+/* The rows of one term that its window covers, and their sums. */
+typedef struct {
+  CuvLineType type;
+  size_t pitch;
+  uint8_t *lines;
+  void *sums;
+} Ring;
+
+/* Takes the next row of @term into @ring, and sums row @y if that completes its window. */
+static void
+sum_row (CuvWindow window, const CuvTerm *term, const Ring *ring, int y)
+{
+  const int slots = term->src.slots, newest = y + window.height - 1;
+  const bool zeros_matter = cuv_depth_is_float (term->src.type.depth);
+  CuvTap taps[CUV_WINDOW_MAX_TAPS];
+  int n_taps = 0;
+
+  cuv_line_read (ring->type, &term->src, &term->border, newest - window.anchor_y, window.anchor_x,
+      window.width - 1 - window.anchor_x, ring->lines + newest % window.height * ring->pitch);
+  if (y < 0)
+    return;
+
+  for (int row = 0; row < window.height; row++) {
+    const uint8_t *line = ring->lines + (y + row) % window.height * ring->pitch;
+    const double *weights = term->weights + row * window.width;
+
+    for (int column = 0; column < window.width; column++)
+      if (zeros_matter || weights[column] != 0)
+        taps[n_taps++] = (CuvTap){ line + column * slots * (int) ring->type, weights[column] };
+  }
+  cuv_line_weigh (ring->type, taps, n_taps, term->src.width * slots, ring->sums);
+}
+
+/* Defines a function that makes the results of row @y in the first term's sums. */
+#define DEFINE_FINISH(name, Real, Kept) \
+  CUV_VECTORIZED static void name (const CuvCorrelation *job, const Ring *rings, int y) \
+  { \
+    typedef Real Sum; \
+    const CuvSumTarget target = job->target; \
+    const Sum scale = target.scaling.scale, offset = target.scaling.offset; \
+    const Sum *second = rings[job->n_terms - 1].sums; \
+    const CuvSampleType type = Kept; \
+    const int count = target.dst.width * target.dst.slots; \
+    Sum *sums = rings[0].sums; \
+\
+    for (int i = 0; job->magnitude && i < count; i++) \
+      sums[i] = sqrt (sums[i] * sums[i] + second[i] * second[i]); \
+    for (int i = 0; !job->magnitude && job->n_terms > 1 && i < count; i++) \
+      sums[i] += second[i]; \
+    for (int i = 0; (scale != 1 || offset != 0) && i < count; i++) \
+      sums[i] = sums[i] * scale + offset; \
+    for (int i = 0; target.scaling.absolute && i < count; i++) \
+      sums[i] = fabs (sums[i]); \
+    for (int i = target.kept_slot; target.kept_slot >= 0 && i < count; i += target.dst.slots) \
+      sums[i] = cuv_sample_get_integer (type, cuv_plane_row (&target.original, y), i); \
+  }
+
+DEFINE_FINISH (finish_floats, float, (CuvSampleType){ CUV_U8 })
+DEFINE_FINISH (finish_doubles, double, target.original.type)
+
+static void
+correlate_cpu (CuvExecutor *executor, const CuvCorrelation *job)
+{
+  const CuvPlane *dst = &job->target.dst;
+  const CuvLineType type =
+      job->in_floats && job->terms[0].src.type.depth == CUV_U8 ? CUV_LINE_FLOAT : CUV_LINE_DOUBLE;
+  const size_t pitch = cuv_line_size (type, (dst->width + job->window.width - 1) * dst->slots);
+  Ring rings[CUV_MAX_TERMS] = { 0 };
+
+  for (int t = 0; t < job->n_terms; t++) {
+    rings[t] = (Ring){ type, pitch, cuv_scratch (executor, pitch * job->window.height) };
+    rings[t].sums = cuv_scratch (executor, pitch);
+  }
+  if (cuv_executor_failure (executor))
+    return;
+
+  for (int y = 1 - job->window.height; y < dst->height; y++) {
+    for (int t = 0; t < job->n_terms; t++)
+      sum_row (job->window, &job->terms[t], &rings[t], y);
+    if (y < 0)
+      continue;
+    (type == CUV_LINE_FLOAT ? finish_floats : finish_doubles) (job, rings, y);
+    cuv_line_write (type, dst, y, rings[0].sums);
+  }
+}
+
+void
+cuv_correlation_run (CuvExecutor *executor, const CuvCorrelation *job)
+{
+  const int mark = cuv_scratch_mark (executor);
+
+  if (!executor->on_gpu)
+    correlate_cpu (executor, job);
+  else if (!cuv_correlate_small_gpu (executor, job) && !cuv_correlate_tensor_gpu (executor, job))
+    cuv_correlate_gpu (executor, job);
+  cuv_scratch_rewind (executor, mark);
+}
+
+void
+cuv_correlation_run_alone (CuvExecutor *executor, CuvCorrelation *job)
+{
+  const int count = job->window.width * job->window.height;
+
+  job->in_floats = true;
+  for (int t = 0; t < job->n_terms; t++)
+    job->in_floats &=
+        cuv_digits_suffice (FLT_MANT_DIG, cuv_gain_of (job->terms[t].weights, count), &job->target);
+  cuv_correlation_run (executor, job);
+}
+
+void
+cuv_correlate (CuvExecutor *executor, const CuvLinearParams *params, CuvWindow window,
+    const double *weights, const CuvImage *src, const CuvImage *dst)
+{
+  for (int p = 0; p < src->n_planes; p++) {
+    const CuvPlane *plane = &src->planes[p];
+    CuvCorrelation job = {
+      .window = window,
+      .n_terms = 1,
+      .terms = { { *plane, cuv_plane_border (&params->border, plane), weights } },
+      .target = cuv_sum_target (params, src, dst, p),
+    };
+
+    cuv_correlation_run_alone (executor, &job);
+  }
+}

@@ -1,0 +1,13 @@
+/* Exact derivatives, with a thread for each sample. All others are correlations. */
+#include "kernels/core/launch.cuh"
+#include "kernels/filter/derivative.h"
+
+void
+cuv_exact_derivative_gpu (CuvExecutor *executor, const CuvExactDerivative *job)
+{
+  const CuvPlane &dst = job->target.dst;
+  const int samples = dst.width * dst.slots;
+
+  launch_each<cuv_exact_across_at> (executor, "sum rows exactly", *job, samples, dst.height + 1);
+  launch_each<cuv_exact_down_at> (executor, "sum columns exactly", *job, samples, dst.height);
+}

@@ -1,0 +1,273 @@
+/* The table in two launches, over bands of a few rows. The first finds the sum of each column above
+ * each band. In the second a block takes one band: a thread runs its four columns on down the band,
+ * and one scan across the block serves all the band's rows. Writing the table bounds it. */
+#include "kernels/core/bytes.cuh"
+#include "kernels/core/launch.cuh"
+#include "kernels/core/sample.h"
+#include "kernels/filter/integral.h"
+
+#include <cub/block/block_scan.cuh>
+
+namespace {
+
+constexpr int BAND = 8, QUAD = 4;
+constexpr int BAND_THREADS = 256;
+constexpr int STRIP_QUADS = 8, STRIP_PARTS = 64; /* a block of the first launch */
+
+/* Stands for samples of a type that is looked up at run time. */
+struct Any;
+
+template <class T, int N> struct alignas (sizeof (T) * N % 16 ? 4 : 16) Vector {
+  T at[N];
+
+  __device__ Vector operator+ (Vector other) const
+  {
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      other.at[i] += at[i];
+    return other;
+  }
+};
+
+template <class Sum> struct Job : CuvIntegralJob {
+  Sum *above; /* [band][sample] */
+  int above_stride, bands;
+};
+
+/* The terms that 4 × C samples add, from sample @first on. Those of Any type lie @spacing apart. */
+template <class T, int C, class Sum>
+__device__ Vector<Sum, QUAD * C>
+load_terms (const Job<Sum> &job, int first, int spacing, int y)
+{
+  const CuvPlane &src = job.src;
+  const int count = src.width * src.slots;
+  const uint8_t *row = cuv_plane_row (&src, min (y, src.height - 1));
+  Vector<Sum, QUAD * C> terms;
+
+  /* What lies past the frame reaches no sum within it, so any sample will do. */
+  if constexpr (std::is_same_v<T, uint8_t>) {
+    const Quad<C> quad = *(const Quad<C> *) (row + (first < count ? first : 0));
+
+#pragma unroll
+    for (int i = 0; i < QUAD * C; i++)
+      terms.at[i] = quad.sample (i / C, i % C);
+  } else if constexpr (std::is_same_v<T, uint16_t>) {
+    const uint2 pairs = *(const uint2 *) (row + 2 * (first < count ? first : 0));
+
+#pragma unroll
+    for (int i = 0; i < QUAD; i++)
+      terms.at[i] = (uint16_t) ((i < 2 ? pairs.x : pairs.y) >> i % 2 * 16) >> src.type.shift;
+  } else {
+#pragma unroll
+    for (int i = 0; i < QUAD; i++) {
+      const int at = min (first + i * spacing, count - 1);
+
+      if constexpr (std::is_same_v<Sum, double>)
+        terms.at[i] = ((const float *) row)[at];
+      else
+        terms.at[i] = cuv_sample_get_integer (src.type, row, at);
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < QUAD * C; i++)
+    terms.at[i] *= job.squared ? terms.at[i] : 1;
+  return terms;
+}
+
+/* A block takes a narrow strip of the whole height, and a thread a few bands of that. */
+template <class T, class Sum>
+__global__ void
+__launch_bounds__ (STRIP_QUADS *STRIP_PARTS) sum_columns (const __grid_constant__ Job<Sum> job)
+{
+  constexpr int BANDS_IN_FLIGHT = std::is_same_v<T, Any> ? 1 : 3;
+  using Sums = Vector<Sum, QUAD>;
+  __shared__ Sums totals[STRIP_PARTS][STRIP_QUADS];
+  const int first = QUAD * thread_x (), share = cuv_ceil_div (job.bands, STRIP_PARTS);
+  const int begin = threadIdx.y * share, end = min (begin + share, job.bands);
+  Sums sums = {};
+  auto add_band = [&] (int band) {
+#pragma unroll
+    for (int j = 0; j < BAND; j++)
+      sums = sums + load_terms<T, 1> (job, first, 1, band * BAND + j);
+  };
+
+#pragma unroll BANDS_IN_FLIGHT
+  for (int band = begin; band < end; band++)
+    add_band (band);
+  totals[threadIdx.y][threadIdx.x] = sums;
+  __syncthreads ();
+
+  sums = {};
+  for (int part = 0; begin < end && part < threadIdx.y; part++)
+    sums = sums + totals[part][threadIdx.x];
+#pragma unroll 1
+  for (int band = begin; first < job.above_stride && band < end; band++) {
+    *(Sums *) (job.above + (size_t) band * job.above_stride + first) = sums;
+    add_band (band);
+  }
+}
+
+template <class Out, class Sum>
+__device__ Out
+to_result (Sum sum)
+{
+  if constexpr (std::is_same_v<Sum, uint64_t>)
+    return (Out) (int64_t) sum;
+  else
+    return (Out) sum;
+}
+
+template <class T, class Out, class Sum, int N>
+__device__ void
+store_as (const CuvPlane &dst, int x, int slot, int y, const Vector<Sum, N> &sums)
+{
+  Out *row = (Out *) cuv_plane_row (&dst, y);
+  Vector<Out, N> results;
+
+#pragma unroll
+  for (int i = 0; i < N; i++)
+    results.at[i] = to_result<Out> (sums.at[i]);
+  if constexpr (std::is_same_v<T, Any>) {
+    if (dst.slots > 1) {
+#pragma unroll
+      for (int i = 0; i < N; i++)
+        row[(x + i) * dst.slots + slot] = results.at[i];
+      return;
+    }
+  }
+  *(Vector<Out, N> *) (row + x * dst.slots) = results;
+}
+
+template <class T, class Sum, int N>
+__device__ void
+store_sums (const CuvPlane &dst, int x, int slot, int y, const Vector<Sum, N> &sums)
+{
+  if (x >= dst.width || y >= dst.height)
+    return;
+  if (dst.type.depth == CUV_F32)
+    store_as<T, float> (dst, x, slot, y, sums);
+  else if (dst.type.depth == CUV_F64)
+    store_as<T, double> (dst, x, slot, y, sums);
+  else
+    store_as<T, uint32_t> (dst, x, slot, y, sums);
+}
+
+/* Only frames of unsigned samples have alpha. */
+template <class Sum>
+__device__ Sum
+kept_sample (const Job<Sum> &job, int x, int y)
+{
+  const CuvPlane &src = job.src;
+
+  if (x < 0 || x >= src.width || y >= src.height)
+    return 0;
+  return cuv_sample_get_integer ({ src.type.depth == CUV_U8 ? CUV_U8 : CUV_U16 },
+      cuv_plane_row (&src, y), x * src.slots + job.kept_slot);
+}
+
+/* A block makes all C slots of a band, or one slot if the type is Any. */
+template <class T, int C, class Sum>
+__global__ void
+__launch_bounds__ (BAND_THREADS) sum_bands (const __grid_constant__ Job<Sum> job)
+{
+  constexpr bool ANY = std::is_same_v<T, Any>;
+  using Columns = Vector<Sum, QUAD * C>;
+  using Rows = Vector<Sum, BAND * C>;
+  using Scan = cub::BlockScan<Rows, BAND_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename Scan::TempStorage storage;
+  const int slots = ANY ? job.src.slots : C, slot = blockIdx.x, top = blockIdx.y * BAND;
+  const Sum *above = job.above + (size_t) blockIdx.y * job.above_stride;
+  Rows earlier = {};
+
+  for (int left = 0; left < job.dst.width; left += QUAD * BAND_THREADS) {
+    const int x = left + QUAD * threadIdx.x, first = (x < job.src.width ? x : 0) * slots + slot;
+    Columns columns[BAND];
+    Rows own = {}, before, all;
+
+    if constexpr (ANY) {
+#pragma unroll
+      for (int i = 0; i < QUAD; i++)
+        columns[0].at[i] = above[first + i * slots];
+    } else {
+      columns[0] = *(const Columns *) (above + first);
+    }
+#pragma unroll
+    for (int j = 0; j < BAND; j++) {
+      columns[j] = columns[max (j - 1, 0)] + load_terms<T, C> (job, first, slots, top + j);
+#pragma unroll
+      for (int i = 0; i < QUAD * C; i++)
+        own.at[j * C + i % C] += columns[j].at[i];
+    }
+    __syncthreads ();
+    Scan (storage).ExclusiveScan (
+        own, before, earlier, [] (const Rows &a, const Rows &b) { return a + b; }, all);
+    earlier = earlier + all;
+
+    if (job.margin && top == 0)
+      store_sums<T> (job.dst, x, slot, 0, Columns{});
+#pragma unroll
+    for (int j = 0; j < BAND; j++) {
+      Columns sums;
+
+#pragma unroll
+      for (int i = 0; i < QUAD * C; i++) {
+        Sum &run = before.at[j * C + i % C];
+        const Sum without = run;
+
+        run += columns[j].at[i];
+        sums.at[i] = job.margin ? without : run;
+      }
+      if (slots == CUV_MAX_INTERLEAVED && job.kept_slot >= 0) {
+#pragma unroll
+        for (int i = 0; i < QUAD * C; i++)
+          if (slot + i % C == job.kept_slot)
+            sums.at[i] = kept_sample (job, x + i / C - job.margin, top + j);
+      }
+      store_sums<T> (job.dst, x, slot, top + j + job.margin, sums);
+    }
+  }
+}
+
+template <class T, int C, class Sum>
+void
+integrate (CuvExecutor *executor, const CuvIntegralJob *plan)
+{
+  constexpr bool ANY = std::is_same_v<T, Any>;
+  Job<Sum> job = { *plan };
+
+  job.bands = cuv_ceil_div (job.src.height, BAND);
+  job.above_stride = cuv_round_up (job.src.width, QUAD) * job.src.slots;
+  job.above = (Sum *) cuv_scratch (executor, sizeof (Sum) * job.bands * job.above_stride);
+  launch (executor,
+      { "sum columns", cover (job.above_stride, 1, QUAD * STRIP_QUADS),
+          { STRIP_QUADS, STRIP_PARTS } },
+      sum_columns<T, Sum>, job);
+  launch (executor,
+      { ANY ? "sum bands of any type" : "sum bands", dim3 (ANY ? job.src.slots : 1, job.bands),
+          BAND_THREADS },
+      sum_bands<T, C, Sum>, job);
+}
+
+} // namespace
+
+void
+cuv_integral_gpu (CuvExecutor *executor, const CuvIntegralJob *job)
+{
+  const CuvDepth depth = job->src.type.depth;
+  const bool grey = job->src.slots == 1;
+
+  if (job->sum_type == CUV_SUM_DOUBLE)
+    integrate<Any, 1, double> (executor, job);
+  else if (job->sum_type == CUV_SUM_128)
+    integrate<Any, 1, __int128_t> (executor, job);
+  else if (job->sum_type == CUV_SUM_32 && depth == CUV_U8)
+    dispatch<1, 2, 3, 4> (job->src.slots, [&] (auto slots) {
+      integrate<uint8_t, decltype (slots)::value, uint32_t> (executor, job);
+    });
+  else if (depth == CUV_U8 && grey)
+    integrate<uint8_t, 1, uint64_t> (executor, job);
+  else if (depth == CUV_U16 && grey)
+    integrate<uint16_t, 1, uint64_t> (executor, job);
+  else
+    integrate<Any, 1, uint64_t> (executor, job);
+}

@@ -1,0 +1,24 @@
+/* Rows of reals, which the CPU paths of linear filters weigh and add. */
+#pragma once
+
+#include "kernels/core/border.h"
+
+/* Floats halve the work, and serve 8-bit samples only. */
+typedef enum { CUV_LINE_FLOAT = sizeof (float), CUV_LINE_DOUBLE = sizeof (double) } CuvLineType;
+
+typedef struct {
+  const uint8_t *line;
+  double weight;
+} CuvTap;
+
+/* The room for @count samples. Lines are weighed in whole blocks, so it has a block to spare. */
+size_t cuv_line_size (CuvLineType type, int count);
+
+/* Row @y, which may lie outside, with @before and @after pixels of border at its ends. */
+void cuv_line_read (CuvLineType type, const CuvPlane *plane, const CuvPlaneBorder *border, int y,
+    int before, int after, uint8_t *line);
+
+/* sums[i] = Σ weight × line[i] */
+void cuv_line_weigh (CuvLineType type, const CuvTap *taps, int n_taps, int count, void *sums);
+
+void cuv_line_write (CuvLineType type, const CuvPlane *plane, int y, const void *line);
