@@ -88,29 +88,39 @@ typedef struct {
   void *sums;
 } Ring;
 
+/* Appends a tap for each of @count weights, one pixel apart from @line on. */
+static CuvTap *
+list_taps (CuvTap *next, const CuvPlane *src, CuvLineType type, const uint8_t *line,
+    const double *weights, int count)
+{
+  for (int i = 0; i < count; i++)
+    if (weights[i] != 0 || cuv_depth_is_float (src->type.depth))
+      *next++ = (CuvTap){ line + i * src->slots * (int) type, weights[i] };
+  return next;
+}
+
 /* Takes the next row of @term into @ring, and sums row @y if that completes its window. */
 static void
 sum_row (CuvWindow window, const CuvTerm *term, const Ring *ring, int y)
 {
-  const int slots = term->src.slots, newest = y + window.height - 1;
-  const bool zeros_matter = cuv_depth_is_float (term->src.type.depth);
-  CuvTap taps[CUV_WINDOW_MAX_TAPS];
-  int n_taps = 0;
+  const CuvPlane *src = &term->src;
+  const int count = src->width * src->slots, newest = y + window.height - 1;
+  const int columns = term->across ? 1 : window.width;
+  uint8_t *line = ring->lines + newest % window.height * ring->pitch;
+  CuvTap taps[CUV_WINDOW_MAX_TAPS], *end = taps;
 
-  cuv_line_read (ring->type, &term->src, &term->border, newest - window.anchor_y, window.anchor_x,
-      window.width - 1 - window.anchor_x, ring->lines + newest % window.height * ring->pitch);
+  cuv_line_read (ring->type, src, &term->border, newest - window.anchor_y, window.anchor_x,
+      window.width - 1 - window.anchor_x, term->across ? ring->sums : line);
+  if (term->across)
+    cuv_line_weigh (ring->type, taps,
+        list_taps (taps, src, ring->type, ring->sums, term->across, window.width), count, line);
   if (y < 0)
     return;
 
-  for (int row = 0; row < window.height; row++) {
-    const uint8_t *line = ring->lines + (y + row) % window.height * ring->pitch;
-    const double *weights = term->weights + row * window.width;
-
-    for (int column = 0; column < window.width; column++)
-      if (zeros_matter || weights[column] != 0)
-        taps[n_taps++] = (CuvTap){ line + column * slots * (int) ring->type, weights[column] };
-  }
-  cuv_line_weigh (ring->type, taps, n_taps, term->src.width * slots, ring->sums);
+  for (int row = 0; row < window.height; row++)
+    end = list_taps (end, src, ring->type, ring->lines + (y + row) % window.height * ring->pitch,
+        term->weights + row * columns, columns);
+  cuv_line_weigh (ring->type, taps, end, count, ring->sums);
 }
 
 /* Defines a function that makes the results of row @y in the first term's sums. */

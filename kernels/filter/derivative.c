@@ -1,4 +1,4 @@
-/* Breaks a derivative down into correlations, the same ones for both backends. */
+/* Breaks a derivative down into correlations. */
 #include "kernels/filter/derivative.h"
 
 #include <float.h>
@@ -63,37 +63,51 @@ correlate_once (CuvExecutor *executor, const CuvSeparable *taps, const CuvSumTar
   cuv_correlation_run_alone (executor, &job);
 }
 
+/* Sums @term across into scratch memory, and leaves it to be summed down. */
+static void
+sum_across (CuvExecutor *executor, CuvTerm *term, int size, bool in_floats)
+{
+  const CuvPlane src = term->src;
+  CuvCorrelation rows = {
+    .window = { size, 1, size / 2, 0 },
+    .n_terms = 1,
+    .terms = { { src, term->border, term->across } },
+    .in_floats = in_floats,
+    .target = { cuv_plane_shape (src.width, src.height, src.slots, in_floats ? CUV_F32 : CUV_F64),
+        { .scale = 1 }, -1, src },
+  };
+  double total = 0;
+
+  if (cuv_scratch_plane (executor, &rows.target.dst))
+    cuv_correlation_run (executor, &rows);
+  for (int i = 0; i < size; i++)
+    total += term->across[i];
+  for (int slot = 0; slot < src.slots; slot++)
+    term->border.value[slot] *= total;
+  term->src = rows.target.dst;
+  term->across = NULL;
+}
+
 static void
 correlate_twice (CuvExecutor *executor, const CuvSeparable *taps, const CuvSumTarget *target,
     CuvPlaneBorder border, bool in_floats)
 {
-  const CuvPlane *src = &target->original;
-  const int size = taps->size;
-  double across[CUV_DERIVATIVE_MAX_SIZE], down[CUV_MAX_TERMS][CUV_DERIVATIVE_MAX_SIZE];
-  CuvCorrelation columns = { { 1, size, 0, size / 2 }, taps->n_terms, .magnitude = taps->magnitude,
-    .in_floats = in_floats, .target = *target };
+  const int size = taps->size, width = executor->on_gpu ? 1 : size;
+  double across[CUV_MAX_TERMS][CUV_DERIVATIVE_MAX_SIZE] = { 0 };
+  double down[CUV_MAX_TERMS][CUV_DERIVATIVE_MAX_SIZE] = { 0 };
+  CuvCorrelation job = { { width, size, width / 2, size / 2 }, taps->n_terms,
+    .magnitude = taps->magnitude, .in_floats = in_floats, .target = *target };
 
   for (int t = 0; t < taps->n_terms; t++) {
-    CuvTerm *term = &columns.terms[t];
-    double total = 0;
-
-    *term = (CuvTerm){ cuv_plane_shape (
-                           src->width, src->height, src->slots, in_floats ? CUV_F32 : CUV_F64),
-      border, down[t] };
-    if (!cuv_scratch_plane (executor, &term->src))
-      return;
     for (int i = 0; i < size; i++) {
-      total += across[i] = taps->across[t][i];
+      across[t][i] = taps->across[t][i];
       down[t][i] = taps->down[t][i];
     }
-    for (int slot = 0; slot < src->slots; slot++)
-      term->border.value[slot] *= total;
-
-    const CuvCorrelation rows = { { size, 1, size / 2, 0 }, 1, { { *src, border, across } },
-      .in_floats = in_floats, .target = { term->src, { .scale = 1 }, target->kept_slot, *src } };
-    cuv_correlation_run (executor, &rows);
+    job.terms[t] = (CuvTerm){ target->original, border, down[t], across[t] };
+    if (executor->on_gpu)
+      sum_across (executor, &job.terms[t], size, in_floats);
   }
-  cuv_correlation_run (executor, &columns);
+  cuv_correlation_run (executor, &job);
 }
 
 static void
@@ -152,7 +166,7 @@ cuv_differentiate (CuvExecutor *executor, const CuvLinearParams *params,
     const bool integers = !cuv_depth_is_float (target.original.type.depth) &&
         !cuv_depth_is_float (target.dst.type.depth);
 
-    if (taps.size <= CUV_SMALL_WINDOW)
+    if (taps.size <= (executor->on_gpu ? CUV_SMALL_WINDOW : 3))
       correlate_once (executor, &taps, &target, border);
     else if (integers && !cuv_digits_suffice (DBL_MANT_DIG, gain, &target))
       sum_exactly (executor, &taps, &target, border);

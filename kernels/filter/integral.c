@@ -13,7 +13,7 @@
   { \
     typedef Sum Total; \
     const Sample *samples = row; \
-    const int slots = job->src.slots, count = job->src.width * slots; \
+    const int slots = job->src.slots, count = job->src.width * slots, kept = job->kept_slot; \
     const CuvDepth depth = job->dst.type.depth; \
     const bool squared = job->squared; \
     Total *totals = sums; \
@@ -21,7 +21,9 @@
     for (int slot = 0; slot < slots; slot++) { \
       Total run = 0; \
 \
-      for (int i = slot; i < count; i += slots) { \
+      for (int i = slot; slot == kept && i < count; i += slots) \
+        totals[i] = (Exact) samples[i]; \
+      for (int i = slot; slot != kept && i < count; i += slots) { \
         const Total sample = (Exact) samples[i]; \
 \
         run += squared ? sample * sample : sample; \
@@ -57,8 +59,6 @@ add_row (const CuvIntegralJob *job, int y, double *samples, void *sums, uint8_t 
     else
       (job->sum_type == CUV_SUM_128 ? add_row_128 : add_row_64) (job, samples, sums, out);
   }
-  for (int i = job->kept_slot; i >= 0 && i < src->width * src->slots; i += src->slots)
-    cuv_sample_set (job->dst.type, out, i, cuv_sample_get_integer (src->type, row, i));
 }
 
 static void

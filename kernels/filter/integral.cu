@@ -10,7 +10,7 @@
 
 namespace {
 
-constexpr int BAND = 8, QUAD = 4;
+constexpr int QUAD = 4;
 constexpr int BAND_THREADS = 256;
 constexpr int STRIP_QUADS = 8, STRIP_PARTS = 64; /* a block of the first launch */
 
@@ -75,11 +75,11 @@ load_terms (const Job<Sum> &job, int first, int spacing, int y)
 }
 
 /* A block takes a narrow strip of the whole height, and a thread a few bands of that. */
-template <class T, class Sum>
+template <class T, class Sum, int BAND>
 __global__ void
 __launch_bounds__ (STRIP_QUADS *STRIP_PARTS) sum_columns (const __grid_constant__ Job<Sum> job)
 {
-  constexpr int BANDS_IN_FLIGHT = std::is_same_v<T, Any> ? 1 : 3;
+  constexpr int BANDS_IN_FLIGHT = (std::is_same_v<T, Any> ? 8 : 24) / BAND;
   using Sums = Vector<Sum, QUAD>;
   __shared__ Sums totals[STRIP_PARTS][STRIP_QUADS];
   const int first = QUAD * thread_x (), share = cuv_ceil_div (job.bands, STRIP_PARTS);
@@ -166,9 +166,10 @@ kept_sample (const Job<Sum> &job, int x, int y)
 }
 
 /* A block makes all C slots of a band, or one slot if the type is Any. */
-template <class T, int C, class Sum>
+template <class T, int C, class Sum, int BAND>
 __global__ void
-__launch_bounds__ (BAND_THREADS) sum_bands (const __grid_constant__ Job<Sum> job)
+__launch_bounds__ (BAND_THREADS, C * sizeof (Sum) == 4 ? 3 : 2)
+    sum_bands (const __grid_constant__ Job<Sum> job)
 {
   constexpr bool ANY = std::is_same_v<T, Any>;
   using Columns = Vector<Sum, QUAD * C>;
@@ -228,7 +229,8 @@ __launch_bounds__ (BAND_THREADS) sum_bands (const __grid_constant__ Job<Sum> job
   }
 }
 
-template <class T, int C, class Sum>
+/* A band is as high as the registers allow. */
+template <class T, int C, class Sum, int BAND = C * sizeof (Sum) == 4 ? 8 : 4>
 void
 integrate (CuvExecutor *executor, const CuvIntegralJob *plan)
 {
@@ -241,11 +243,11 @@ integrate (CuvExecutor *executor, const CuvIntegralJob *plan)
   launch (executor,
       { "sum columns", cover (job.above_stride, 1, QUAD * STRIP_QUADS),
           { STRIP_QUADS, STRIP_PARTS } },
-      sum_columns<T, Sum>, job);
+      sum_columns<T, Sum, BAND>, job);
   launch (executor,
       { ANY ? "sum bands of any type" : "sum bands", dim3 (ANY ? job.src.slots : 1, job.bands),
           BAND_THREADS },
-      sum_bands<T, C, Sum>, job);
+      sum_bands<T, C, Sum, BAND>, job);
 }
 
 } // namespace
@@ -266,6 +268,8 @@ cuv_integral_gpu (CuvExecutor *executor, const CuvIntegralJob *job)
     });
   else if (depth == CUV_U8 && grey)
     integrate<uint8_t, 1, uint64_t> (executor, job);
+  else if (depth == CUV_U16 && grey && job->sum_type == CUV_SUM_32)
+    integrate<uint16_t, 1, uint32_t> (executor, job);
   else if (depth == CUV_U16 && grey)
     integrate<uint16_t, 1, uint64_t> (executor, job);
   else

@@ -58,14 +58,15 @@ cuv_line_read (CuvLineType type, const CuvPlane *plane, const CuvPlaneBorder *bo
 
 /* Compilers keep an array of vectors in registers, but not one of numbers. */
 #define DEFINE_WEIGH(name, Real) \
-  CUV_VECTORIZED static void name (const CuvTap *taps, int n_taps, int bytes, uint8_t *sums) \
+  CUV_VECTORIZED static void name ( \
+      const CuvTap *taps, const CuvTap *end, int bytes, uint8_t *sums) \
   { \
     typedef Real Vector __attribute__ ((vector_size (VECTOR_BYTES), aligned (1), may_alias)); \
 \
     for (int first = 0; first < bytes; first += BLOCK_BYTES) { \
       Vector block[BLOCK_VECTORS] = { 0 }; \
 \
-      for (const CuvTap *tap = taps; tap < taps + n_taps; tap++) \
+      for (const CuvTap *tap = taps; tap < end; tap++) \
         for (int v = 0; v < BLOCK_VECTORS; v++) \
           block[v] += (Real) tap->weight * ((const Vector *) (tap->line + first))[v]; \
       for (int v = 0; v < BLOCK_VECTORS; v++) \
@@ -77,9 +78,9 @@ DEFINE_WEIGH (weigh_floats, float)
 DEFINE_WEIGH (weigh_doubles, double)
 
 void
-cuv_line_weigh (CuvLineType type, const CuvTap *taps, int n_taps, int count, void *sums)
+cuv_line_weigh (CuvLineType type, const CuvTap *taps, const CuvTap *end, int count, void *sums)
 {
-  (type == CUV_LINE_FLOAT ? weigh_floats : weigh_doubles) (taps, n_taps, count * (int) type, sums);
+  (type == CUV_LINE_FLOAT ? weigh_floats : weigh_doubles) (taps, end, count * (int) type, sums);
 }
 
 CUV_INLINE int32_t

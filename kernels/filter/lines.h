@@ -18,7 +18,8 @@ size_t cuv_line_size (CuvLineType type, int count);
 void cuv_line_read (CuvLineType type, const CuvPlane *plane, const CuvPlaneBorder *border, int y,
     int before, int after, uint8_t *line);
 
-/* sums[i] = Σ weight × line[i] */
-void cuv_line_weigh (CuvLineType type, const CuvTap *taps, int n_taps, int count, void *sums);
+/* sums[i] = Σ weight × line[i], over the taps before @end */
+void cuv_line_weigh (
+    CuvLineType type, const CuvTap *taps, const CuvTap *end, int count, void *sums);
 
 void cuv_line_write (CuvLineType type, const CuvPlane *plane, int y, const void *line);
