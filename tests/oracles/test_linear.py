@@ -10,6 +10,7 @@ import gst
 from frames import (
     BORDERS,
     FORMATS,
+    USUAL,
     Frame,
     assert_close,
     assert_equal,
@@ -21,7 +22,6 @@ from frames import (
 from selections import blobs
 from test_selection import masked, mix, weights_of
 
-OPENCV_TYPES = ["GRAY8", "RGB", "RGBA", "s32x1", "f32x1", "f32x2", "NV12", "P010_10LE"]
 SHARPEN = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]])
 
 
@@ -61,7 +61,7 @@ def test_filter_of_every_format(format):
     assert_close(result, filter2d(frame, kernel, "constant"))
 
 
-@pytest.mark.parametrize("format", OPENCV_TYPES)
+@pytest.mark.parametrize("format", USUAL)
 @pytest.mark.parametrize(
     ("width", "height", "anchor"),
     [(3, 3, None), (7, 7, None), (4, 2, None), (9, 1, (8, 0)), (20, 13, (3, 12)), (63, 63, None)],
@@ -93,7 +93,7 @@ def test_filter_agrees_with_opencv():
     assert_close(run(f"cudafilter2d {settings}", frame), [expected])
 
 
-@pytest.mark.parametrize("format", OPENCV_TYPES)
+@pytest.mark.parametrize("format", USUAL)
 def test_filter_is_the_identity_by_default(format):
     frame = random_frame(format)
     assert_equal(run("cudafilter2d", frame), frame.channels)
@@ -141,7 +141,7 @@ def test_alpha_is_processed_on_request(element):
     np.testing.assert_array_equal(run(f"{element} process-alpha=true", frame).channels[3], alone)
 
 
-@pytest.mark.parametrize("format", OPENCV_TYPES)
+@pytest.mark.parametrize("format", USUAL)
 def test_filter_under_a_mask(format):
     frame, kernel = random_frame(format), random_kernel(7, 7)
     mask = blobs(frame)
@@ -212,7 +212,7 @@ def test_sobel_is_opencvs(format, dx, dy, size):
     assert_equal(result, filtered(frame, lambda c, _: cv2.Sobel(c, -1, dx, dy, ksize=size)))
 
 
-@pytest.mark.parametrize("format", OPENCV_TYPES)
+@pytest.mark.parametrize("format", USUAL)
 @pytest.mark.parametrize("size", [3, 5, 11, 31])
 def test_laplacian_is_opencvs(format, size):
     frame, scale = random_frame(format), 0.25 ** (size - 2)
