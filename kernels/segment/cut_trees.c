@@ -1,0 +1,355 @@
+/* The CPU's minimum cut, by Boykov and Kolmogorov's algorithm. Trees grow from the source and from
+ * the sink until they touch, flow is sent along that path, and the nodes that it cuts off look for
+ * new parents. In the end the sink's tree is all that can reach the sink.
+ *
+ * Arcs are found by their direction. A ring of nodes with no arcs spares checks of the bounds. */
+#include "kernels/segment/cut.h"
+
+#include <string.h>
+
+enum { STEPS_BETWEEN_CLOCK_READINGS = 1 << 16 };
+
+typedef enum { FREE, SOURCE, SINK } Tree;
+
+/* A parent is the direction of its arc, or one of these. */
+enum { TERMINAL = CUV_CUT_MAX_NEIGHBOURS, ORPHAN };
+
+typedef struct {
+  int64_t time; /* of the augmentation after which `depth` was right */
+  int32_t depth;
+  int32_t terminal; /* what is left of its capacity */
+  uint8_t tree, parent;
+  bool active;
+} Node;
+
+/* Has room for every node once. */
+typedef struct {
+  int32_t *items;
+  int size, head, count;
+} Queue;
+
+typedef struct {
+  const CuvCutParams *params;
+  int neighbours, pitch, offsets[CUV_CUT_MAX_NEIGHBOURS];
+  Node *nodes;
+  int32_t *arcs; /* residual, those of a node side by side */
+  Queue active, orphans;
+  int64_t flow, time, steps;
+  bool stopped;
+} Forest;
+
+static inline void
+queue_push (Queue *queue, int node)
+{
+  const int tail = queue->head + queue->count++;
+
+  queue->items[tail < queue->size ? tail : tail - queue->size] = node;
+}
+
+static inline void
+queue_drop_first (Queue *queue)
+{
+  queue->head = queue->head + 1 < queue->size ? queue->head + 1 : 0;
+  queue->count--;
+}
+
+static inline int
+node_at (const Forest *self, int x, int y)
+{
+  return (y + 1) * self->pitch + x + 1;
+}
+
+/* The arc that flow would take between @node and its child in direction @k, in @tree. */
+static inline int32_t *
+arc_to_child (const Forest *self, Tree tree, int node, int k)
+{
+  return tree == SOURCE ?
+      &self->arcs[node * self->neighbours + k] :
+      &self->arcs[(node + self->offsets[k]) * self->neighbours + cuv_arc_opposite (k)];
+}
+
+static inline int32_t *
+arc_to_parent (const Forest *self, Tree tree, int node, int k)
+{
+  return arc_to_child (self, tree == SOURCE ? SINK : SOURCE, node, k);
+}
+
+static inline void
+activate (Forest *self, int node)
+{
+  if (!self->nodes[node].active)
+    queue_push (&self->active, node);
+  self->nodes[node].active = true;
+}
+
+static inline void
+orphan (Forest *self, int node)
+{
+  self->nodes[node].parent = ORPHAN;
+  queue_push (&self->orphans, node);
+}
+
+static inline bool
+keep_going (Forest *self)
+{
+  if (++self->steps >= STEPS_BETWEEN_CLOCK_READINGS) {
+    self->steps = 0;
+    self->stopped = cuv_cut_must_stop (self->params);
+  }
+  return !self->stopped;
+}
+
+/* Takes in the free neighbours of @node. Returns the direction of one in the other tree, or -1. */
+static int
+grow (Forest *self, int node)
+{
+  const Node *from = &self->nodes[node];
+
+  for (int k = 0; from->tree != FREE && k < self->neighbours; k++) {
+    Node *to = &self->nodes[node + self->offsets[k]];
+
+    if (*arc_to_child (self, from->tree, node, k) == 0)
+      continue;
+    if (to->tree == FREE)
+      activate (self, node + self->offsets[k]);
+    else if (to->tree != from->tree)
+      return k;
+    else if (to->time > from->time || to->depth <= from->depth)
+      continue;
+    to->tree = from->tree;
+    to->parent = cuv_arc_opposite (k);
+    to->time = from->time;
+    to->depth = from->depth + 1;
+  }
+  return -1;
+}
+
+static int
+narrowest_to_root (const Forest *self, Tree tree, int node, int amount)
+{
+  for (int k; (k = self->nodes[node].parent) != TERMINAL; node += self->offsets[k])
+    amount = cuv_min (amount, *arc_to_parent (self, tree, node, k));
+  return cuv_min (amount, (tree == SOURCE ? 1 : -1) * self->nodes[node].terminal);
+}
+
+static void
+send_to_root (Forest *self, Tree tree, int node, int amount)
+{
+  for (int k; (k = self->nodes[node].parent) != TERMINAL; node += self->offsets[k]) {
+    *arc_to_child (self, tree, node, k) += amount;
+    if ((*arc_to_parent (self, tree, node, k) -= amount) == 0)
+      orphan (self, node);
+    self->steps++;
+  }
+  if ((self->nodes[node].terminal -= tree == SOURCE ? amount : -amount) == 0)
+    orphan (self, node);
+}
+
+/* Fills the path through @node and its neighbour in direction @k. */
+static void
+augment (Forest *self, int node, int k)
+{
+  const Tree tree = self->nodes[node].tree, other = tree == SOURCE ? SINK : SOURCE;
+  const int neighbour = node + self->offsets[k];
+  int32_t *bridge = arc_to_child (self, tree, node, k);
+  const int amount =
+      narrowest_to_root (self, other, neighbour, narrowest_to_root (self, tree, node, *bridge));
+
+  *bridge -= amount;
+  *arc_to_parent (self, tree, node, k) += amount;
+  send_to_root (self, tree, node, amount);
+  send_to_root (self, other, neighbour, amount);
+  self->flow += amount;
+  self->time++;
+}
+
+/* INT32_MAX if @start hangs from an orphan. Notes the depths on the way, to shorten later walks. */
+static int
+depth_of (Forest *self, int start)
+{
+  Node *node = &self->nodes[start];
+  int depth = 0;
+
+  for (; node->time != self->time && node->parent < TERMINAL; depth++)
+    node += self->offsets[node->parent];
+  self->steps += depth;
+  if (node->parent == ORPHAN)
+    return INT32_MAX;
+  if (node->parent == TERMINAL) {
+    node->time = self->time;
+    node->depth = 0;
+  }
+  depth += node->depth;
+
+  node = &self->nodes[start];
+  for (int left = depth; node->time != self->time; node += self->offsets[node->parent]) {
+    node->time = self->time;
+    node->depth = left--;
+  }
+  return depth;
+}
+
+static bool
+adopt (Forest *self, int node)
+{
+  Node *child = &self->nodes[node];
+  int best = ORPHAN, least = INT32_MAX;
+
+  for (int k = 0; k < self->neighbours && least > 0; k++) {
+    const int parent = node + self->offsets[k];
+
+    if (self->nodes[parent].tree != child->tree || !*arc_to_parent (self, child->tree, node, k))
+      continue;
+    const int depth = depth_of (self, parent);
+    if (depth < least) {
+      least = depth;
+      best = k;
+    }
+  }
+  if (best == ORPHAN)
+    return false;
+  child->parent = best;
+  child->time = self->time;
+  child->depth = least + 1;
+  return true;
+}
+
+static void
+release (Forest *self, int node)
+{
+  const Tree tree = self->nodes[node].tree;
+
+  self->nodes[node].tree = FREE;
+  for (int k = 0; k < self->neighbours; k++) {
+    const int neighbour = node + self->offsets[k];
+
+    if (self->nodes[neighbour].tree != tree)
+      continue;
+    if (*arc_to_parent (self, tree, node, k))
+      activate (self, neighbour);
+    if (self->nodes[neighbour].parent == cuv_arc_opposite (k))
+      orphan (self, neighbour);
+  }
+}
+
+static void
+solve (Forest *self)
+{
+  while (self->active.count && keep_going (self)) {
+    const int node = self->active.items[self->active.head], k = grow (self, node);
+
+    if (k < 0) {
+      self->nodes[node].active = false;
+      queue_drop_first (&self->active);
+      continue;
+    }
+    augment (self, node, k);
+    while (self->orphans.count && keep_going (self)) {
+      const int child = self->orphans.items[self->orphans.head];
+
+      queue_drop_first (&self->orphans);
+      if (!adopt (self, child))
+        release (self, child);
+    }
+  }
+}
+
+static float
+scale_of (const CuvCutParams *params, const CuvNetwork *network)
+{
+  float largest = 0;
+
+  if (network->depth == CUV_S32)
+    return 1;
+  for (int y = 0; y < network->height && !cuv_cut_is_cancelled (params); y++)
+    for (int x = 0; x < network->width; x++)
+      largest = fmaxf (largest, cuv_network_largest_arc (network, x, y));
+  return cuv_network_scale (largest);
+}
+
+static void
+load_row (Forest *self, const CuvNetwork *network, float scale, int y, CuvCut *cut)
+{
+  for (int x = 0; x < network->width; x++) {
+    const int node = node_at (self, x, y);
+
+    for (int c = 0; c <= self->neighbours; c++) {
+      const int32_t capacity = cuv_network_capacity (network, scale, c, x, y);
+
+      if (capacity == CUV_CUT_BAD_CAPACITY) {
+        *cut = (CuvCut){ .fault = { true, x, y, c } };
+        return;
+      }
+      if (c > 0)
+        self->arcs[node * self->neighbours + c - 1] = capacity;
+      else if (capacity)
+        self->nodes[node] = (Node){ 0, 0, capacity, capacity > 0 ? SOURCE : SINK, TERMINAL };
+    }
+  }
+}
+
+/* A root among its like has nowhere to grow. */
+static void
+activate_row (Forest *self, int y)
+{
+  for (int node = node_at (self, 0, y); node < node_at (self, -2, y + 1); node++) {
+    const Tree tree = self->nodes[node].tree;
+
+    for (int k = 0; tree != FREE && k < self->neighbours; k++)
+      if (self->nodes[node + self->offsets[k]].tree != tree)
+        activate (self, node);
+  }
+}
+
+static void
+clear_row (Forest *self, int y)
+{
+  const int first = node_at (self, -1, y);
+
+  memset (&self->nodes[first], 0, sizeof (Node) * self->pitch);
+  memset (&self->arcs[first * self->neighbours], 0,
+      sizeof (int32_t) * self->neighbours * self->pitch);
+}
+
+CuvCut
+cuv_cut_cpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork *network,
+    const CuvPlane *labels)
+{
+  const int size = (network->width + 2) * (network->height + 2);
+  const float scale = scale_of (params, network);
+  Forest forest = { params, network->neighbours, network->width + 2 };
+  CuvCut cut = { 0 };
+
+  forest.nodes = cuv_scratch (executor, sizeof (Node) * size);
+  forest.arcs = cuv_scratch (executor, sizeof (int32_t) * size * network->neighbours);
+  forest.active = (Queue){ cuv_scratch (executor, sizeof (int32_t) * size), size };
+  forest.orphans = (Queue){ cuv_scratch (executor, sizeof (int32_t) * size), size };
+  if (cuv_executor_failure (executor))
+    return cut;
+  for (int k = 0; k < network->neighbours; k++)
+    forest.offsets[k] = cuv_arc_dy (k) * forest.pitch + cuv_arc_dx (k);
+
+  clear_row (&forest, -1);
+  for (int y = 0; y <= network->height; y++) {
+    clear_row (&forest, y);
+    if (y < network->height)
+      load_row (&forest, network, scale, y, &cut);
+    if (cut.fault.found || cuv_cut_is_cancelled (params))
+      return cut;
+    if (y > 0)
+      activate_row (&forest, y - 1);
+  }
+  solve (&forest);
+
+  for (int y = 0; y < network->height && !cuv_cut_is_cancelled (params); y++) {
+    for (int x = 0; x < network->width; x++) {
+      const bool foreground = forest.nodes[node_at (&forest, x, y)].tree != SINK;
+
+      cuv_plane_row (labels, y)[x] = foreground ? UINT8_MAX : 0;
+      cut.foreground += foreground;
+    }
+  }
+  cut.flow = (double) forest.flow / scale;
+  cut.converged = !forest.stopped && !cuv_cut_is_cancelled (params);
+  return cut;
+}

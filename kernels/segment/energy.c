@@ -1,0 +1,79 @@
+#include "kernels/segment/energy.h"
+#include <stdlib.h>
+double tune(const char*n,double d);
+double tune(const char*n,double d){const char*s=getenv(n);return s?atof(s):d;}
+
+static void
+fill_priors (const void *key, void *table)
+{
+  const double trust = *(const double *) key;
+  int32_t *priors = table;
+
+  for (int seed = 1; seed < CUV_FOREGROUND; seed++)
+    priors[seed] = (int32_t) rint (trust * CUV_NAT * log (seed / (2.0 * CUV_UNKNOWN - seed)));
+  priors[CUV_BACKGROUND] = -CUV_CUT_MAX_TERMINAL;
+  priors[CUV_FOREGROUND] = CUV_CUT_MAX_TERMINAL;
+}
+
+/* For cuv_decay() to give exp (-contrast / (2 × @scale)). */
+static uint64_t
+rate_of (double scale)
+{
+  const double fastest = 32;
+
+  return (uint64_t) ldexp (fmin (M_LOG2E / (2 * scale), fastest), CUV_RATE_BITS);
+}
+
+static void
+connect (CuvNetwork *network, int channel, const CuvPlane *plane, int dx, int dy)
+{
+  network->channels[channel].data = cuv_plane_row (plane, dy) + dx * plane->step;
+  network->channels[channel].stride = plane->stride;
+}
+
+bool
+cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy *energy)
+{
+  const int width = params->picture.width, height = params->picture.height;
+  const double strongest = params->smoothness * CUV_NAT, trust = tune("TRUST",1);
+
+  *energy = (CuvEnergy){
+    .params = *params,
+    .network = { width, height, params->neighbours, CUV_S32 },
+    .terminals = cuv_plane_shape (width, height, 1, CUV_S32),
+    .strongest = { (int32_t) rint (strongest), (int32_t) rint (strongest * M_SQRT1_2) },
+    .edge_rate = rate_of (params->mean_contrast),
+    .change_rate = rate_of (tune("CHANGE",100)),
+    .priors = cuv_table (executor, fill_priors, &trust, sizeof trust, sizeof (int32_t[UINT8_MAX + 1])),
+    .loyalty = tune("LOYALTY",2)*CUV_NAT, .limit = tune("LIMIT",450)*CUV_NAT,
+  };
+  if (!cuv_scratch_plane (executor, &energy->terminals))
+    return false;
+  connect (&energy->network, 0, &energy->terminals, 0, 0);
+  for (int i = 0; i < params->neighbours / 2; i++) {
+    const int k = cuv_forward_arc (i), back = cuv_arc_opposite (k);
+
+    energy->arcs[i] = energy->terminals;
+    if (!cuv_scratch_plane (executor, &energy->arcs[i]))
+      return false;
+    connect (&energy->network, k + 1, &energy->arcs[i], 0, 0);
+    connect (&energy->network, back + 1, &energy->arcs[i], cuv_arc_dx (back), cuv_arc_dy (back));
+  }
+
+  if (executor->on_gpu)
+    cuv_energy_arcs_gpu (executor, energy);
+  for (int y = 0; !executor->on_gpu && y < height; y++)
+    for (int x = 0; x < width; x++)
+      cuv_energy_arcs_at (energy, x, y);
+  return true;
+}
+
+void
+cuv_energy_weigh (CuvExecutor *executor, const CuvEnergy *energy)
+{
+  if (executor->on_gpu)
+    cuv_energy_weigh_gpu (executor, energy);
+  for (int y = 0; !executor->on_gpu && y < energy->network.height; y++)
+    for (int x = 0; x < energy->network.width; x++)
+      cuv_energy_terminal_at (energy, x, y);
+}

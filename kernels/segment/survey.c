@@ -1,0 +1,66 @@
+#include "kernels/segment/survey.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Thumbnails are unrelated if they differ by this share of what two that are drawn independently
+ * would, and by more than noise or a flickering lamp explains. */
+static const double UNRELATED = 0.5, LEAST_CHANGE = 12;
+
+/* The share of the open pixels of two frames that must be open in both. */
+static const double SAME_PLACE = 0.6;
+
+static CuvCell
+survey_cell (const CuvSurveyJob *job, CuvRect rect)
+{
+  CuvCell cell = { 0 };
+
+  for (int y = rect.y; y < rect.y + rect.height; y++)
+    for (int x = rect.x; x < rect.x + rect.width; x++)
+      cuv_cell_add_pixel (&cell, job, x, y);
+  return cell;
+}
+
+bool
+cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey)
+{
+  CuvCell *cells = cuv_results (executor, sizeof (CuvCell) * CUV_SURVEY_CELLS);
+
+  if (cells && executor->on_gpu)
+    cuv_survey_gpu (executor, job, cells);
+  if (!cells || !cuv_executor_wait (executor))
+    return false;
+
+  survey->counts = (CuvCounts){ 0 };
+  for (int i = 0; i < CUV_SURVEY_CELLS; i++) {
+    const CuvRect rect = cuv_survey_cell (&job->picture, i);
+    const CuvCell cell = executor->on_gpu ? cells[i] : survey_cell (job, rect);
+
+    cuv_counts_merge (&survey->counts, &cell.counts);
+    for (int c = 0; c < CUV_COLORS; c++)
+      survey->thumbnail[i][c] = (float) cell.colors[c] / (float) cuv_max (rect.width * rect.height, 1);
+  }
+  return true;
+}
+
+bool
+cuv_survey_shows_new_scene (const CuvSurvey *before, const CuvSurvey *now)
+{
+  double change = 0, unrelated = 0;
+
+  for (int c = 0; c < CUV_COLORS; c++) {
+    double sum_before = 0, sum_now = 0;
+
+    for (int i = 0; i < CUV_SURVEY_CELLS; i++) {
+      const double a = before->thumbnail[i][c], b = now->thumbnail[i][c];
+
+      change += (a - b) * (a - b);
+      unrelated += a * a + b * b;
+      sum_before += a;
+      sum_now += b;
+    }
+    unrelated -= 2 * sum_before * sum_now / CUV_SURVEY_CELLS;
+  }
+  if (getenv("TRACE")) fprintf(stderr, "%.2f ", change/unrelated);
+  return change > fmax (UNRELATED * unrelated, LEAST_CHANGE * LEAST_CHANGE * CUV_COLORS * CUV_SURVEY_CELLS) ||
+      now->counts.open_twice < SAME_PLACE * now->counts.open;
+}

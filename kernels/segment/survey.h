@@ -1,0 +1,94 @@
+/* What the host must know of a frame before it is segmented. */
+#pragma once
+
+#include "kernels/segment/cut.h"
+#include "kernels/segment/picture.h"
+
+CUV_BEGIN_DECLS
+
+enum { CUV_SURVEY_SIDE = 16, CUV_SURVEY_CELLS = CUV_SURVEY_SIDE * CUV_SURVEY_SIDE };
+
+/* Sums over a part of the frame. */
+typedef struct {
+  uint64_t contrast; /* across the pairs of neighbours */
+  uint32_t pairs;
+  uint32_t background, foreground; /* seeds that are certain */
+  uint32_t open, open_twice;       /* pixels not ruled out in either frame, and in both */
+} CuvCounts;
+
+typedef struct {
+  CuvCounts counts;
+  float thumbnail[CUV_SURVEY_CELLS][CUV_COLORS];
+} CuvSurvey;
+
+typedef struct {
+  CuvPlane picture, seeds;
+  CuvPlane remembered; /* may have no data */
+  int neighbours;
+} CuvSurveyJob;
+
+/* Waits for the result. Returns false on failure. */
+bool cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey);
+
+/* Whether what was learnt from the frame @before is of no use @now: the thumbnails are unrelated, or
+ * the part of the frame that may hold the subject is another. */
+bool cuv_survey_shows_new_scene (const CuvSurvey *before, const CuvSurvey *now);
+
+/* Private to the operation. */
+
+typedef struct {
+  CuvCounts counts;
+  uint32_t colors[CUV_COLORS];
+} CuvCell;
+
+/* In a tiny frame, cells are empty. */
+CUV_INLINE CuvRect
+cuv_survey_cell (const CuvPlane *picture, int index)
+{
+  const int column = index % CUV_SURVEY_SIDE, row = index / CUV_SURVEY_SIDE;
+  const int x = column * picture->width / CUV_SURVEY_SIDE, y = row * picture->height / CUV_SURVEY_SIDE;
+  const CuvRect cell = { x, y, (column + 1) * picture->width / CUV_SURVEY_SIDE - x,
+    (row + 1) * picture->height / CUV_SURVEY_SIDE - y };
+
+  return cell;
+}
+
+CUV_INLINE void
+cuv_counts_merge (CuvCounts *sum, const CuvCounts *part)
+{
+  sum->contrast += part->contrast;
+  sum->pairs += part->pairs;
+  sum->background += part->background;
+  sum->foreground += part->foreground;
+  sum->open += part->open;
+  sum->open_twice += part->open_twice;
+}
+
+CUV_INLINE void
+cuv_cell_add_pixel (CuvCell *cell, const CuvSurveyJob *job, int x, int y)
+{
+  const CuvPixel pixel = *cuv_pixel_at (&job->picture, x, y);
+  const int seed = cuv_plane_row (&job->seeds, y)[x];
+  const bool is_open = seed != CUV_BACKGROUND,
+             was_open = job->remembered.data &&
+      !(cuv_pixel_at (&job->remembered, x, y)->alpha & CUV_WAS_RULED_OUT);
+  CuvCounts counts = { 0, 0, !is_open, seed == CUV_FOREGROUND, is_open || was_open,
+    is_open && was_open };
+
+  for (int i = 0; i < CUV_CUT_MAX_NEIGHBOURS / 2; i++) {
+    const int to_x = x + cuv_arc_dx (cuv_forward_arc (i)), to_y = y + cuv_arc_dy (cuv_forward_arc (i));
+
+    if (i < job->neighbours / 2 && to_x >= 0 && to_x < job->picture.width &&
+        to_y < job->picture.height) {
+      counts.contrast += cuv_contrast (pixel, *cuv_pixel_at (&job->picture, to_x, to_y));
+      counts.pairs++;
+    }
+  }
+  cuv_counts_merge (&cell->counts, &counts);
+  for (int c = 0; c < CUV_COLORS; c++)
+    cell->colors[c] += pixel.color[c];
+}
+
+void cuv_survey_gpu (CuvExecutor *executor, const CuvSurveyJob *job, CuvCell *cells);
+
+CUV_END_DECLS
