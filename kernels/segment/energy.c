@@ -1,6 +1,7 @@
 #include "kernels/segment/energy.h"
+
+#include <glib.h>
 #include <stdlib.h>
-double tune(const char*n,double d);
 double tune(const char*n,double d){const char*s=getenv(n);return s?atof(s):d;}
 
 static void
@@ -21,7 +22,7 @@ rate_of (double scale)
 {
   const double fastest = 32;
 
-  return (uint64_t) ldexp (fmin (M_LOG2E / (2 * scale), fastest), CUV_RATE_BITS);
+  return (uint64_t) ldexp (fmin (1 / (2 * G_LN2 * scale), fastest), CUV_RATE_BITS);
 }
 
 static void
@@ -35,17 +36,17 @@ bool
 cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy *energy)
 {
   const int width = params->picture.width, height = params->picture.height;
-  const double strongest = params->smoothness * CUV_NAT, trust = tune("TRUST",1);
+  const double strongest = params->smoothness * CUV_NAT, trust = params->trust;
 
   *energy = (CuvEnergy){
     .params = *params,
     .network = { width, height, params->neighbours, CUV_S32 },
     .terminals = cuv_plane_shape (width, height, 1, CUV_S32),
-    .strongest = { (int32_t) rint (strongest), (int32_t) rint (strongest * M_SQRT1_2) },
+    .strongest = { (int32_t) rint (strongest), (int32_t) rint (strongest * G_SQRT2 / 2) },
     .edge_rate = rate_of (params->mean_contrast),
     .change_rate = rate_of (tune("CHANGE",100)),
     .priors = cuv_table (executor, fill_priors, &trust, sizeof trust, sizeof (int32_t[UINT8_MAX + 1])),
-    .loyalty = tune("LOYALTY",2)*CUV_NAT, .limit = tune("LIMIT",450)*CUV_NAT,
+    .loyalty = tune("LOYALTY",2)*CUV_NAT,
   };
   if (!cuv_scratch_plane (executor, &energy->terminals))
     return false;
@@ -62,7 +63,7 @@ cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy
 
   if (executor->on_gpu)
     cuv_energy_arcs_gpu (executor, energy);
-  for (int y = 0; !executor->on_gpu && y < height; y++)
+  for (int y = 0; cuv_cpu_goes_on (executor) && y < height; y++)
     for (int x = 0; x < width; x++)
       cuv_energy_arcs_at (energy, x, y);
   return true;
@@ -73,7 +74,7 @@ cuv_energy_weigh (CuvExecutor *executor, const CuvEnergy *energy)
 {
   if (executor->on_gpu)
     cuv_energy_weigh_gpu (executor, energy);
-  for (int y = 0; !executor->on_gpu && y < energy->network.height; y++)
+  for (int y = 0; cuv_cpu_goes_on (executor) && y < energy->network.height; y++)
     for (int x = 0; x < energy->network.width; x++)
       cuv_energy_terminal_at (energy, x, y);
 }

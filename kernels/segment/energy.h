@@ -2,7 +2,7 @@
  * are in nats, and capacities count CUV_NAT to the nat. */
 #pragma once
 
-#include "kernels/segment/cut.h"
+#include "kernels/segment/cut/cut.h"
 #include "kernels/segment/mixture.h"
 
 CUV_BEGIN_DECLS
@@ -11,10 +11,11 @@ enum { CUV_NAT_BITS = 4, CUV_NAT = 1 << CUV_NAT_BITS, CUV_MAX_SMOOTHNESS = 10000
 
 typedef struct {
   CuvPlane picture, seeds;
-  CuvPlane remembered; /* the frame before, which may have no data */
+  CuvPrecedent before;
   const CuvMixtures *mixtures;
   int neighbours;
   double smoothness, mean_contrast;
+  double trust; int limit;
 } CuvEnergyParams;
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
   int32_t strongest[2];                                 /* straight and diagonal arcs */
   uint64_t edge_rate, change_rate;
   const int32_t *priors; /* by seed */
-  int loyalty, limit;
+  int loyalty;
 } CuvEnergy;
 
 /* Sets up @energy in scratch memory. An arc is smoothness × exp (-contrast / (2 × mean_contrast))
@@ -76,18 +77,18 @@ cuv_energy_terminal_at (const CuvEnergy *energy, int x, int y)
   const int seed = cuv_plane_row (&params->seeds, y)[x];
   int32_t terminal = energy->priors[seed];
 
-  if (seed != CUV_BACKGROUND && seed != CUV_FOREGROUND) {
+  if (!cuv_seed_is_certain (seed)) {
     const CuvPixel pixel = *cuv_pixel_at (&params->picture, x, y);
     int index;
     const int32_t as_background = cuv_mixture_cost (&params->mixtures->of[0], pixel, &index),
                   as_foreground = cuv_mixture_cost (&params->mixtures->of[1], pixel, &index);
 
     terminal += cuv_clamp ((as_background - as_foreground) / (1 << (CUV_COST_BITS - CUV_NAT_BITS)),
-        -energy->limit, energy->limit);
-    if (params->remembered.data) {
-      const CuvPixel before = *cuv_pixel_at (&params->remembered, x, y);
+        -params->limit, params->limit);
+    if (params->before.picture.data) {
+      const CuvPixel before = *cuv_pixel_at (&params->before.picture, x, y);
 
-      terminal += (before.alpha & CUV_WAS_FOREGROUND ? 1 : -1) *
+      terminal += (cuv_plane_row (&params->before.labels, y)[x] ? 1 : -1) *
           cuv_decay (energy->loyalty, cuv_contrast (pixel, before), energy->change_rate);
     }
   }

@@ -30,7 +30,7 @@ cuv_mixtures_learn (
     cuv_mixtures_learn_gpu (executor, &lesson);
     return;
   }
-  for (int y = 0; y < examples->picture.height; y++)
+  for (int y = 0; cuv_cpu_goes_on (executor) && y < examples->picture.height; y++)
     gather_row (&lesson, y);
   for (int side = 0; side < 2; side++)
     cuv_lesson_fit_at (&lesson, side, 0);

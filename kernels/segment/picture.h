@@ -2,7 +2,7 @@
  * and seeds, a plane of u8 that says what is known of each pixel. */
 #pragma once
 
-#include "kernels/core/executor.h"
+#include "kernels/core/copy.h"
 
 CUV_BEGIN_DECLS
 
@@ -39,7 +39,39 @@ cuv_forward_arc (int i)
   return i < 2 ? 2 * i + 1 : i + 4;
 }
 
-/* The alpha of the picture that is remembered from the frame before. */
-enum { CUV_WAS_FOREGROUND = 1 << 0, CUV_WAS_RULED_OUT = 1 << 1 };
+CUV_INLINE bool
+cuv_seed_is_certain (int seed)
+{
+  return seed == CUV_BACKGROUND || seed == CUV_FOREGROUND;
+}
+
+static inline CuvImage
+cuv_image_of (CuvPlane plane)
+{
+  const CuvImage image = { 1, plane.slots, false, { plane } };
+
+  return image;
+}
+
+static inline void
+cuv_copy_plane (CuvExecutor *executor, const CuvPlane *from, const CuvPlane *to)
+{
+  const CuvImage src = cuv_image_of (*from), dst = cuv_image_of (*to);
+
+  cuv_copy (executor, &src, &dst);
+}
+
+/* The condition of a CPU path's loop over rows. */
+static inline bool
+cuv_cpu_goes_on (const CuvExecutor *executor)
+{
+  return !executor->on_gpu && !cuv_executor_failure (executor) && !cuv_executor_is_interrupted (executor);
+}
+double tune (const char *name, double otherwise);
+
+/* A frame that was segmented. Its planes have no data if there is none. */
+typedef struct {
+  CuvPlane picture, seeds, labels;
+} CuvPrecedent;
 
 CUV_END_DECLS

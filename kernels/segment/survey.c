@@ -32,6 +32,9 @@ cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey)
 
   survey->counts = (CuvCounts){ 0 };
   for (int i = 0; i < CUV_SURVEY_CELLS; i++) {
+    if (cuv_executor_is_interrupted (executor))
+      return false;
+
     const CuvRect rect = cuv_survey_cell (&job->picture, i);
     const CuvCell cell = executor->on_gpu ? cells[i] : survey_cell (job, rect);
 

@@ -1,7 +1,7 @@
 /* What the host must know of a frame before it is segmented. */
 #pragma once
 
-#include "kernels/segment/cut.h"
+#include "kernels/segment/cut/cut.h"
 #include "kernels/segment/picture.h"
 
 CUV_BEGIN_DECLS
@@ -23,11 +23,11 @@ typedef struct {
 
 typedef struct {
   CuvPlane picture, seeds;
-  CuvPlane remembered; /* may have no data */
+  CuvPrecedent before;
   int neighbours;
 } CuvSurveyJob;
 
-/* Waits for the result. Returns false on failure. */
+/* Waits for the result. Returns false on failure or interruption. */
 bool cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey);
 
 /* Whether what was learnt from the frame @before is of no use @now: the thumbnails are unrelated, or
@@ -70,8 +70,7 @@ cuv_cell_add_pixel (CuvCell *cell, const CuvSurveyJob *job, int x, int y)
   const CuvPixel pixel = *cuv_pixel_at (&job->picture, x, y);
   const int seed = cuv_plane_row (&job->seeds, y)[x];
   const bool is_open = seed != CUV_BACKGROUND,
-             was_open = job->remembered.data &&
-      !(cuv_pixel_at (&job->remembered, x, y)->alpha & CUV_WAS_RULED_OUT);
+             was_open = job->before.seeds.data && cuv_plane_row (&job->before.seeds, y)[x] != CUV_BACKGROUND;
   CuvCounts counts = { 0, 0, !is_open, seed == CUV_FOREGROUND, is_open || was_open,
     is_open && was_open };
 

@@ -14,7 +14,7 @@
  * rounds turn cautious: they push only down the search's exact heights, which they leave alone.
  * That is the textbook algorithm in whatever order the threads run, each such round makes a push,
  * and the textbook algorithm makes only so many. */
-#include "kernels/segment/cut_grid.cuh"
+#include "kernels/segment/cut/grid.cuh"
 
 #include <chrono>
 #include <cooperative_groups.h>
@@ -22,6 +22,7 @@
 #include <thread>
 
 cut::Tuning cuv_tuning; int cuv_rounds;
+extern "C" double tune (const char *, double);
 
 namespace cut {
 namespace {
@@ -174,7 +175,7 @@ wait_for_search (CuvExecutor *executor, const CuvCutParams *params, Mailbox &mai
   auto next_query = std::chrono::steady_clock::now ();
 
   while (mailbox.searches == round && !cuv_executor_failure (executor)) {
-    if (cuv_cut_must_stop (params))
+    if (cuv_cut_must_stop (executor, params))
       mailbox.stop = true;
 
     /* This finds a kernel that failed, and submits the launches where the driver holds them. */
@@ -195,7 +196,7 @@ run_rounds (CuvExecutor *executor, const CuvCutParams *params, const Grid &g, in
 
   prepare (executor, g, false);
   for (Round round = { 0, g.tuning.first_steps, params->cautious };; round.index++) {
-    if (cuv_cut_must_stop (params))
+    if (cuv_cut_must_stop (executor, params))
       g.mailbox->stop = true;
     round.steps = g.tuning.first_steps + round.index * g.tuning.steps_percent / 100 + round.index * round.index * g.tuning.growth / 100;
     search (executor, g, searchers, round);
@@ -212,13 +213,11 @@ run_rounds (CuvExecutor *executor, const CuvCutParams *params, const Grid &g, in
 }
 
 CuvCut
-result_of (CuvExecutor *executor, const CuvNetwork *network, const Totals &totals)
+result_of (const CuvNetwork *network, const Totals &totals)
 {
   const int pixel = ~totals.fault >> CHANNEL_BITS, channel = ~totals.fault % (1 << CHANNEL_BITS);
   const double scale = network->depth == CUV_F32 ? cuv_network_scale (totals.largest_arc) : 1;
 
-  if (totals.state == STALLED)
-    cuv_check (executor, cudaErrorTimeout, "hand out the tiles of a minimum cut");
   if (totals.fault)
     return { 0, 0, false, { true, pixel % network->width, pixel / network->width, channel } };
   return { totals.flow / scale, totals.foreground, totals.state == CONVERGED };
@@ -235,6 +234,7 @@ cuv_cut_gpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
   const dim3 tiles = cover (network->width, network->height, dim3 (TILE, TILE));
   Grid g = { network->neighbours, (int) tiles.x + 2, (int) tiles.y + 2 };
   g.tuning = cuv_tuning;
+  if (const char *t = getenv ("TUNING")) for (int i, v, n; sscanf (t, "%d=%d,%n", &i, &v, &n) == 2; t += n) ((int *) &g.tuning)[i] = v;
   const int dischargers = discharge_blocks (executor, g);
 
   g.max_visits = VISITS_PER_TILE * g.tiles () + EXTRA_VISITS;
@@ -254,5 +254,5 @@ cuv_cut_gpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
       cudaMemcpyAsync (&g.mailbox->totals, &g.control->totals, sizeof (Totals),
           cudaMemcpyDeviceToHost, executor->stream),
       "read the flow");
-  return cuv_executor_wait (executor) ? result_of (executor, network, g.mailbox->totals) : CuvCut{};
+  return cuv_executor_wait (executor) ? result_of (network, g.mailbox->totals) : CuvCut{};
 }

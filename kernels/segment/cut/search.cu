@@ -1,7 +1,7 @@
 /* The breadth-first search of the minimum cut, on bit masks. In a step, a warp takes a tile 32 levels
  * further in its registers, and then the whole grid meets at a barrier. Those barriers bound it. The
  * launch is cooperative, so the driver starts its blocks together or not at all. */
-#include "kernels/segment/cut_grid.cuh"
+#include "kernels/segment/cut/grid.cuh"
 
 #include <algorithm>
 #include <cooperative_groups.h>

@@ -1,4 +1,4 @@
-#include "kernels/segment/cut.h"
+#include "kernels/segment/cut/cut.h"
 
 #include <glib.h>
 
@@ -17,15 +17,9 @@ cuv_network_of (const CuvImage *capacities)
 }
 
 bool
-cuv_cut_is_cancelled (const CuvCutParams *params)
+cuv_cut_must_stop (const CuvExecutor *executor, const CuvCutParams *params)
 {
-  return params->cancelled && g_atomic_int_get (params->cancelled);
-}
-
-bool
-cuv_cut_must_stop (const CuvCutParams *params)
-{
-  return cuv_cut_is_cancelled (params) ||
+  return cuv_executor_is_interrupted (executor) ||
       (params->deadline && g_get_monotonic_time () >= params->deadline);
 }
 

@@ -3,7 +3,7 @@
  *
  * It cannot stall, however few of its blocks the card runs at once: any block may take any entry,
  * so a block waits only while another one that is running visits a tile. */
-#include "kernels/segment/cut_tile.cuh"
+#include "kernels/segment/cut/tile.cuh"
 
 namespace cut {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 constexpr int TILE_BITS = 17, DROPPED = (1 << (31 - TILE_BITS)) - 1 /* a generation */;
 constexpr int QUEUE_END = -1;
 constexpr int TICKETS_BETWEEN_POLLS = 512;
-constexpr int PAUSE_NANOSECONDS = 40, MAX_PAUSES = 1 << 25; /* many seconds */
+constexpr int PAUSE_NANOSECONDS = 40;
 
 /* On one multiprocessor, by the neighbours. Turing runs only 1024 threads. */
 #if __CUDA_ARCH__ >= 800
@@ -41,13 +41,8 @@ take_entry (const Grid &g, int generations)
 
   if ((ticket + 1) % TICKETS_BETWEEN_POLLS == 0 && g.mailbox->stop)
     stop = true;
-  for (int pauses = 0; entry == 0; pauses++, entry = slot) {
-    if (pauses == MAX_PAUSES) {
-      g.control->totals.state = STALLED;
-      return QUEUE_END;
-    }
+  for (; entry == 0; entry = slot)
     __nanosleep (PAUSE_NANOSECONDS);
-  }
   slot = 0;
   if (entry != QUEUE_END && (entry >> TILE_BITS >= generations || ticket >= g.max_visits || stopped))
     return DROPPED << TILE_BITS | tile_of (entry);
@@ -114,7 +109,7 @@ __global__ void __launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_
   const bool cautious = g.control->cautious;
   bool gained = false;
 
-  if (__syncthreads_or (g.control->totals.state != RUNNING))
+  if (g.control->totals.state != RUNNING)
     return;
 
   /* This ends, since tickets only rise, and those past max_visits queue nothing. */

@@ -28,9 +28,8 @@ typedef struct {
 } CuvNetwork;
 
 typedef struct {
-  int64_t deadline;     /* by g_get_monotonic_time(), or 0 for none */
-  const int *cancelled; /* set by another thread, after which the labels mean nothing; or NULL */
-  bool cautious;        /* for tests: the GPU runs only the slow rounds that it falls back on */
+  int64_t deadline; /* by g_get_monotonic_time(), or 0 for none */
+  bool cautious; /* for tests: the GPU runs only the slow rounds that it falls back on */
 } CuvCutParams;
 
 typedef struct {
@@ -56,10 +55,8 @@ CuvCut cuv_cut (CuvExecutor *executor, const CuvCutParams *params, const CuvNetw
 /* @capacities has 5 or 9 planes of one channel each. */
 CuvNetwork cuv_network_of (const CuvImage *capacities);
 
-bool cuv_cut_is_cancelled (const CuvCutParams *params);
-
-/* Whether it is cancelled or past the deadline. */
-bool cuv_cut_must_stop (const CuvCutParams *params);
+/* Whether @executor is interrupted, or the deadline has passed. */
+bool cuv_cut_must_stop (const CuvExecutor *executor, const CuvCutParams *params);
 
 /* Where arc @k, which is channel @k + 1, leads. */
 CUV_INLINE int

@@ -3,7 +3,7 @@
  * new parents. In the end the sink's tree is all that can reach the sink.
  *
  * Arcs are found by their direction. A ring of nodes with no arcs spares checks of the bounds. */
-#include "kernels/segment/cut.h"
+#include "kernels/segment/cut/cut.h"
 
 #include <string.h>
 
@@ -29,6 +29,7 @@ typedef struct {
 } Queue;
 
 typedef struct {
+  const CuvExecutor *executor;
   const CuvCutParams *params;
   int neighbours, pitch, offsets[CUV_CUT_MAX_NEIGHBOURS];
   Node *nodes;
@@ -94,7 +95,7 @@ keep_going (Forest *self)
 {
   if (++self->steps >= STEPS_BETWEEN_CLOCK_READINGS) {
     self->steps = 0;
-    self->stopped = cuv_cut_must_stop (self->params);
+    self->stopped = cuv_cut_must_stop (self->executor, self->params);
   }
   return !self->stopped;
 }
@@ -255,13 +256,13 @@ solve (Forest *self)
 }
 
 static float
-scale_of (const CuvCutParams *params, const CuvNetwork *network)
+scale_of (const CuvExecutor *executor, const CuvNetwork *network)
 {
   float largest = 0;
 
   if (network->depth == CUV_S32)
     return 1;
-  for (int y = 0; y < network->height && !cuv_cut_is_cancelled (params); y++)
+  for (int y = 0; y < network->height && !cuv_executor_is_interrupted (executor); y++)
     for (int x = 0; x < network->width; x++)
       largest = fmaxf (largest, cuv_network_largest_arc (network, x, y));
   return cuv_network_scale (largest);
@@ -316,8 +317,8 @@ cuv_cut_cpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
     const CuvPlane *labels)
 {
   const int size = (network->width + 2) * (network->height + 2);
-  const float scale = scale_of (params, network);
-  Forest forest = { params, network->neighbours, network->width + 2 };
+  const float scale = scale_of (executor, network);
+  Forest forest = { executor, params, network->neighbours, network->width + 2 };
   CuvCut cut = { 0 };
 
   forest.nodes = cuv_scratch (executor, sizeof (Node) * size);
@@ -334,14 +335,14 @@ cuv_cut_cpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
     clear_row (&forest, y);
     if (y < network->height)
       load_row (&forest, network, scale, y, &cut);
-    if (cut.fault.found || cuv_cut_is_cancelled (params))
+    if (cut.fault.found || cuv_executor_is_interrupted (executor))
       return cut;
     if (y > 0)
       activate_row (&forest, y - 1);
   }
   solve (&forest);
 
-  for (int y = 0; y < network->height && !cuv_cut_is_cancelled (params); y++) {
+  for (int y = 0; y < network->height && !cuv_executor_is_interrupted (executor); y++) {
     for (int x = 0; x < network->width; x++) {
       const bool foreground = forest.nodes[node_at (&forest, x, y)].tree != SINK;
 
@@ -350,6 +351,6 @@ cuv_cut_cpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
     }
   }
   cut.flow = (double) forest.flow / scale;
-  cut.converged = !forest.stopped && !cuv_cut_is_cancelled (params);
+  cut.converged = !forest.stopped && !cuv_executor_is_interrupted (executor);
   return cut;
 }

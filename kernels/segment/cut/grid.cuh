@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/core/launch.cuh"
-#include "kernels/segment/cut.h"
+#include "kernels/segment/cut/cut.h"
 
 namespace cut {
 
@@ -16,7 +16,7 @@ struct Tuning {
   int first_steps = 2, steps_percent = 100, generations = 6, extra_percent = 25, batches = 8, walk = 3, few = 32, long_walk = 12, lazy = 1, patience = 16, far = 48, far_percent=200, growth = 0, blocks = 8;
 };
 
-enum State { RUNNING, CONVERGED, INTERRUPTED, REFUSED, STALLED };
+enum State { RUNNING, CONVERGED, INTERRUPTED, REFUSED };
 
 struct Totals {
   unsigned long long flow;

@@ -5,7 +5,7 @@
  * its excess and its arcs. Everyone else only adds to them, so a stale value is a lower bound. */
 #pragma once
 
-#include "kernels/segment/cut_grid.cuh"
+#include "kernels/segment/cut/grid.cuh"
 
 namespace cut {
 

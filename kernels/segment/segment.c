@@ -1,0 +1,172 @@
+#include "kernels/segment/segment.h"
+
+#include "kernels/measure/sums.h"
+#include "kernels/segment/downscale.h"
+#include "kernels/segment/energy.h"
+#include "kernels/segment/seeds.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The kept blocks. A frame's planes take turns with those of the frame before. */
+enum { MIXTURES, PICTURES, SEEDS = PICTURES + 2, LABELS = SEEDS + 2 };
+
+/* A side that has this many times fewer certain seeds than the other learns from the unknown too. */
+enum { OUTNUMBERED = 16 };
+
+/* One frame's work, on the coarse grid. */
+typedef struct {
+  CuvExecutor *executor;
+  const CuvSegmentParams *params;
+  CuvPrecedent now;
+  CuvMixtures *mixtures;
+  CuvSurvey survey;
+} Work;
+
+static bool
+keep_planes (Work *work, const CuvPlane *picture, int turn)
+{
+  const int width = cuv_ceil_div (picture->width, work->params->downscale),
+            height = cuv_ceil_div (picture->height, work->params->downscale);
+  CuvPrecedent *now = &work->now;
+
+  now->picture = cuv_plane_shape (width, height, sizeof (CuvPixel), CUV_U8);
+  now->seeds = now->labels = cuv_plane_shape (width, height, 1, CUV_U8);
+  work->mixtures = cuv_kept (work->executor, MIXTURES, sizeof (CuvMixtures));
+  return cuv_kept_plane (work->executor, PICTURES + turn, &now->picture) &&
+      cuv_kept_plane (work->executor, SEEDS + turn, &now->seeds) &&
+      cuv_kept_plane (work->executor, LABELS + turn, &now->labels);
+}
+
+/* The mixtures gain a component in each lesson, and settle in the last ones. */
+static void
+learn_from_seeds (const Work *work)
+{
+  const CuvCounts *counts = &work->survey.counts;
+  CuvExamples examples = { work->now.picture, work->now.seeds, { CUV_BACKGROUND, CUV_FOREGROUND },
+    { CUV_BACKGROUND, CUV_FOREGROUND }, tune ("FLOOR", 1) };
+
+  if (work->params->refine) {
+    examples.low[0] = tune ("RLOW", 0);
+    examples.high[0] = tune ("RHIGH", 0);
+    examples.low[1] = 255 - examples.high[0];
+    examples.high[1] = 255 - examples.low[0];
+  } else if (counts->foreground * OUTNUMBERED < counts->background) {
+    examples.low[1] = CUV_BACKGROUND + 1;
+  } else if (counts->background * OUTNUMBERED < counts->foreground) {
+    examples.high[0] = CUV_FOREGROUND - 1;
+  }
+  for (int i = 0; i < CUV_COMPONENTS + tune ("SETTLE", 2); i++)
+    cuv_mixtures_learn (work->executor, &examples, i == 0, work->mixtures);
+}
+
+static void
+learn_from_labels (const Work *work)
+{
+  const CuvExamples examples = { work->now.picture, work->now.labels, { CUV_BACKGROUND, CUV_FOREGROUND },
+    { CUV_BACKGROUND, CUV_FOREGROUND }, tune ("FLOOR", 1) };
+
+  cuv_mixtures_learn (work->executor, &examples, false, work->mixtures);
+}
+
+/* A cut that the deadline stops gives way to the whole one before it. */
+static CuvCut
+iterate (const Work *work, const CuvEnergy *energy, int iterations)
+{
+  CuvExecutor *executor = work->executor;
+  const CuvCutParams *params = &work->params->cut;
+  CuvPlane attempt = work->now.labels;
+
+  if (!cuv_scratch_plane (executor, &attempt))
+    return (CuvCut){ 0 };
+  cuv_energy_weigh (executor, energy);
+
+  CuvCut best = cuv_cut (executor, params, &energy->network, &work->now.labels);
+  for (int i = 1; i < iterations && best.converged && best.foreground > 0; i++) {
+    CuvCut cut = { 0 };
+
+    if (!cuv_cut_must_stop (executor, params)) {
+      learn_from_labels (work);
+      cuv_energy_weigh (executor, energy);
+      cut = cuv_cut (executor, params, &energy->network, &attempt);
+    }
+    best.converged = cut.converged;
+    if (cut.converged) {
+      best = cut;
+      cuv_copy_plane (executor, &attempt, &work->now.labels);
+    }
+  }
+  return best;
+}
+
+static CuvCut
+label (Work *work, const CuvSegmenter *state)
+{
+  const CuvSegmentParams *params = work->params;
+  const CuvPrecedent none = { 0 };
+  bool follows = params->temporal && !params->refine && state->downscale == params->downscale;
+  const CuvSurveyJob survey = { work->now.picture, work->now.seeds,
+    follows ? state->before : none, params->neighbours };
+  const CuvCounts *counts = &work->survey.counts;
+  CuvEnergy energy;
+
+  if (!cuv_survey (work->executor, &survey, &work->survey))
+    return (CuvCut){ 0 };
+  follows = follows && !cuv_survey_shows_new_scene (&state->survey, &work->survey);
+  if (!follows)
+    learn_from_seeds (work);
+
+  const CuvEnergyParams terms = {
+    .picture = work->now.picture,
+    .seeds = work->now.seeds,
+    .before = follows ? state->before : none,
+    .mixtures = work->mixtures,
+    .neighbours = params->neighbours,
+    /* A coarser grid shrinks areas by this much more than outlines. */
+    .smoothness = params->smoothness / params->downscale,
+    .mean_contrast = (double) counts->contrast / fmax (counts->pairs, 1),
+    .trust = tune ("TRUST", 1), .limit = CUV_NAT * tune ("LIMIT", 450),
+  };
+  if (!cuv_energy_init (work->executor, &terms, &energy))
+    return (CuvCut){ 0 };
+  return iterate (work, &energy, follows || params->refine ? 1 : params->iterations);
+}
+
+static int
+count_foreground (CuvExecutor *executor, const CuvPlane *mask)
+{
+  const CuvImage image = cuv_image_of (*mask);
+  CuvStats *stats = cuv_results (executor, sizeof (CuvStats));
+
+  if (!stats)
+    return 0;
+  cuv_stats (executor, &image, NULL, stats);
+  return cuv_executor_wait (executor) ? (int) stats->nonzero : 0;
+}
+
+CuvCut
+cuv_segment (CuvExecutor *executor, const CuvSegmentParams *params, CuvSegmenter *state,
+    const CuvPlane *picture, const CuvSelection *given, const CuvPlane *mask)
+{
+  const int mark = cuv_scratch_mark (executor);
+  const CuvPlane seeds = (params->refine ? cuv_seeds_from_soft_mask : cuv_seeds_from_trimap) (executor, given);
+  Work work = { executor, params };
+  CuvCut cut = { 0 };
+
+  if (keep_planes (&work, picture, state->turn)) {
+    const CuvDownscale grids = { params->downscale, *picture, seeds, work.now, *mask };
+
+    cuv_downscale_input (executor, &grids);
+    cut = label (&work, state);
+    cuv_downscale_output (executor, &grids);
+  }
+  cuv_scratch_rewind (executor, mark);
+
+  const bool leads = params->temporal && !params->refine && cut.foreground > 0;
+  *state = (CuvSegmenter){ leads ? params->downscale : 0, !state->turn, work.now, work.survey };
+  if (params->downscale > 1)
+    cut.foreground = count_foreground (executor, mask);
+  if (leads)
+    learn_from_labels (&work);
+  cut.flow /= CUV_NAT;
+  return cut;
+}
