@@ -20,7 +20,8 @@ typedef struct {
 static const CuvEnum mode_enum = {
   "GstCudaVisionGraphCutMode",
   (const GEnumValue[]){
-      { MODE_GRABCUT, "Find the subject in the boxes, or by the trimap on the seeds pad", "grabcut" },
+      { MODE_GRABCUT, "Find the subject in the boxes, or by the trimap on the seeds pad",
+          "grabcut" },
       { MODE_REFINE, "Snap the soft mask on the seeds pad to the picture's edges", "refine" },
       { MODE_NETWORK, "Cut a matrix of capacities", "network" },
       { 0 },
@@ -39,12 +40,17 @@ static const CuvEnum output_enum = {
 static const CuvProperty properties[] = {
   CUV_ENUM ("mode", mode, MODE_GRABCUT, &mode_enum, "What is cut"),
   CUV_ENUM ("output", output, OUTPUT_MASK, &output_enum, "How the result comes out"),
-  CUV_DOUBLE ("time-limit", time_limit, 0, 0, MAX_TIME_LIMIT, "Milliseconds after which a frame gets the best labels so far (0: no limit)"),
+  CUV_DOUBLE ("time-limit", time_limit, 0, 0, MAX_TIME_LIMIT,
+      "Milliseconds after which a frame gets the best labels so far (0: no limit)"),
   CUV_INT ("connectivity", connectivity, 8, 4, 8, "A pixel's neighbours: 4 or 8"),
-  CUV_DOUBLE ("smoothness", smoothness, 50, 0, CUV_MAX_SMOOTHNESS, "The cost of parting neighbours of one colour"),
-  CUV_INT ("downscale", downscale, 1, 1, CUV_MAX_DOWNSCALE, "Cut a grid that is so many times coarser. The mask still has the frame's size"),
-  CUV_INT ("iterations", iterations, 5, 1, MAX_ITERATIONS, "Rounds of learning and cutting on grabcut's first frame"),
-  CUV_BOOLEAN ("temporal", temporal, TRUE, "Give grabcut's later frames one round, from the models before"),
+  CUV_DOUBLE ("smoothness", smoothness, 50, 0, CUV_MAX_SMOOTHNESS,
+      "The cost of parting neighbours of one colour"),
+  CUV_INT ("downscale", downscale, 1, 1, CUV_MAX_DOWNSCALE,
+      "Cut a grid that is so many times coarser. The mask still has the frame's size"),
+  CUV_INT ("iterations", iterations, 5, 1, MAX_ITERATIONS,
+      "Rounds of learning and cutting on grabcut's first frame"),
+  CUV_BOOLEAN (
+      "temporal", temporal, TRUE, "Give grabcut's later frames one round, from the models before"),
   { 0 },
 };
 
@@ -72,10 +78,13 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
   const Settings *self = settings;
 
   if (MAX (in->width, in->height) > CUV_CUT_MAX_SIZE) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "expected a frame of at most %dx%d, not %dx%d", CUV_CUT_MAX_SIZE, CUV_CUT_MAX_SIZE, in->width, in->height);
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "expected a frame of at most %dx%d, not %dx%d", CUV_CUT_MAX_SIZE, CUV_CUT_MAX_SIZE,
+        in->width, in->height);
     return FALSE;
   }
-  out->format = cuv_format_as_video (in, self->output == OUTPUT_ALPHA ? GST_VIDEO_FORMAT_RGBA : GST_VIDEO_FORMAT_GRAY8);
+  out->format = cuv_format_as_video (
+      in, self->output == OUTPUT_ALPHA ? GST_VIDEO_FORMAT_RGBA : GST_VIDEO_FORMAT_GRAY8);
   return (self->mode == MODE_NETWORK ? cuv_check_network : cuv_check_picture) (in, error);
 }
 
@@ -93,10 +102,12 @@ process (gconstpointer settings, const CuvJob *job)
     .temporal = self->temporal,
     .cut.deadline = self->time_limit > 0 ? g_get_monotonic_time () + allowed : 0,
   };
-  const CuvCut cut = self->mode == MODE_NETWORK ? cuv_cut_network (job, &params.cut) : cuv_cut_picture (job, &params);
+  const CuvCut cut = self->mode == MODE_NETWORK ? cuv_cut_network (job, &params.cut) :
+                                                  cuv_cut_picture (job, &params);
   const double pixels = job->in_format->width * job->in_format->height;
 
-  gst_structure_set (job->report, "flow", G_TYPE_DOUBLE, cut.flow, "foreground-fraction", G_TYPE_DOUBLE, cut.foreground / pixels, "converged", G_TYPE_BOOLEAN, cut.converged, NULL);
+  gst_structure_set (job->report, "flow", G_TYPE_DOUBLE, cut.flow, "foreground-fraction",
+      G_TYPE_DOUBLE, cut.foreground / pixels, "converged", G_TYPE_BOOLEAN, cut.converged, NULL);
 }
 
 const CuvElement cuv_graphcut_element = {

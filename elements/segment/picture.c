@@ -11,7 +11,9 @@ cuv_check_picture (const CuvFormat *format, GError **error)
     return TRUE;
 
   g_autofree char *given = cuv_format_describe (format);
-  return cuv_bad_property (error, "mode", "expected \"network\", or else video or a grey, RGB or RGBA matrix of u8, u16 or f32, not %s", given);
+  return cuv_bad_property (error, "mode",
+      "expected \"network\", or else video or a grey, RGB or RGBA matrix of u8, u16 or f32, not %s",
+      given);
 }
 
 CuvCut
@@ -21,7 +23,8 @@ cuv_cut_picture (const CuvJob *job, const CuvSegmentParams *params)
   const gboolean as_alpha = job->out.has_alpha;
   const CuvFormat rgba = cuv_format_as_video (job->in_format, GST_VIDEO_FORMAT_RGBA);
   const CuvConvertParams colors = { cuv_format_color_model (job->in_format), { CUV_FAMILY_RGB } };
-  const CuvRect middle = { width / MARGINS, height / MARGINS, width - width / MARGINS * 2, height - height / MARGINS * 2 };
+  const CuvRect middle = { width / MARGINS, height / MARGINS, width - width / MARGINS * 2,
+    height - height / MARGINS * 2 };
   CuvImage picture = as_alpha ? job->out : cuv_format_shape (&rgba);
   CuvPlane mask = as_alpha ? cuv_plane_shape (width, height, 1, CUV_U8) : job->out.planes[0];
   CuvSelection given = *job->boxes;

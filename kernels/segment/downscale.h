@@ -51,7 +51,9 @@ cuv_downscale_input_at (const CuvDownscale *job, int x, int y)
     mean.color[c] = (uint8_t) ((colors[c] + count / 2) / count);
   *cuv_pixel_at (&job->coarse.picture, x, y) = mean;
   cuv_plane_row (&job->coarse.seeds, y)[x] = (uint8_t) (background == foreground ?
-      cuv_clamp (seeds / count, CUV_BACKGROUND + 1, CUV_FOREGROUND - 1) : foreground ? CUV_FOREGROUND : CUV_BACKGROUND);
+          cuv_clamp (seeds / count, CUV_BACKGROUND + 1, CUV_FOREGROUND - 1) :
+          foreground ? CUV_FOREGROUND :
+                       CUV_BACKGROUND);
 }
 
 CUV_INLINE void
@@ -68,10 +70,12 @@ cuv_downscale_output_at (const CuvDownscale *job, int x, int y)
               row = cuv_min (down / unit + i / 2, labels->height - 1);
 
     if (cuv_plane_row (labels, row)[column])
-      votes += (i % 2 ? across % unit : unit - across % unit) * (i / 2 ? down % unit : unit - down % unit);
+      votes += (i % 2 ? across % unit : unit - across % unit) *
+          (i / 2 ? down % unit : unit - down % unit);
   }
   cuv_plane_row (&job->mask, y)[x] = (uint8_t) (cuv_seed_is_certain (seed) ? seed :
-      2 * votes >= unit * unit ? CUV_FOREGROUND : CUV_BACKGROUND);
+          2 * votes >= unit * unit                                         ? CUV_FOREGROUND :
+                                                                             CUV_BACKGROUND);
 }
 
 void cuv_downscale_input_gpu (CuvExecutor *executor, const CuvDownscale *job);

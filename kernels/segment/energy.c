@@ -2,16 +2,24 @@
 
 #include <glib.h>
 #include <stdlib.h>
-double tune(const char*n,double d){const char*s=getenv(n);return s?atof(s):d;}
+double
+tune (const char *n, double d)
+{
+  const char *s = getenv (n);
+  return s ? atof (s) : d;
+}
+
+/* The contrast between two frames that noise and a slow movement explain. */
+static const double SAME_COLOR = 100;
 
 static void
 fill_priors (const void *key, void *table)
 {
-  const double trust = *(const double *) key;
+  const int nat = *(const int *) key;
   int32_t *priors = table;
 
   for (int seed = 1; seed < CUV_FOREGROUND; seed++)
-    priors[seed] = (int32_t) rint (trust * CUV_NAT * log (seed / (2.0 * CUV_UNKNOWN - seed)));
+    priors[seed] = (int32_t) rint (nat * log (seed / (2.0 * CUV_UNKNOWN - seed)));
   priors[CUV_BACKGROUND] = -CUV_CUT_MAX_TERMINAL;
   priors[CUV_FOREGROUND] = CUV_CUT_MAX_TERMINAL;
 }
@@ -36,7 +44,8 @@ bool
 cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy *energy)
 {
   const int width = params->picture.width, height = params->picture.height;
-  const double strongest = params->smoothness * CUV_NAT, trust = params->trust;
+  const double strongest = params->smoothness * CUV_NAT;
+  const int nat = CUV_NAT;
 
   *energy = (CuvEnergy){
     .params = *params,
@@ -44,9 +53,9 @@ cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy
     .terminals = cuv_plane_shape (width, height, 1, CUV_S32),
     .strongest = { (int32_t) rint (strongest), (int32_t) rint (strongest * G_SQRT2 / 2) },
     .edge_rate = rate_of (params->mean_contrast),
-    .change_rate = rate_of (tune("CHANGE",100)),
-    .priors = cuv_table (executor, fill_priors, &trust, sizeof trust, sizeof (int32_t[UINT8_MAX + 1])),
-    .loyalty = tune("LOYALTY",2)*CUV_NAT,
+    .change_rate = rate_of (SAME_COLOR),
+    .priors = cuv_table (executor, fill_priors, &nat, sizeof nat, sizeof (int32_t[UINT8_MAX + 1])),
+    .loyalty = tune ("LOYALTY", 2) * CUV_NAT,
   };
   if (!cuv_scratch_plane (executor, &energy->terminals))
     return false;
@@ -70,8 +79,9 @@ cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy
 }
 
 void
-cuv_energy_weigh (CuvExecutor *executor, const CuvEnergy *energy)
+cuv_energy_weigh (CuvExecutor *executor, CuvEnergy *energy, int emphasis)
 {
+  energy->emphasis = emphasis;
   if (executor->on_gpu)
     cuv_energy_weigh_gpu (executor, energy);
   for (int y = 0; cuv_cpu_goes_on (executor) && y < energy->network.height; y++)

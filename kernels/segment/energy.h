@@ -1,5 +1,5 @@
-/* From a picture, its seeds and colour models to the network whose minimum cut segments it. Energies
- * are in nats, and capacities count CUV_NAT to the nat. */
+/* From a picture, its seeds and colour models to the network whose minimum cut segments it.
+ * Energies are in nats, and capacities count CUV_NAT to the nat. */
 #pragma once
 
 #include "kernels/segment/cut/cut.h"
@@ -15,7 +15,7 @@ typedef struct {
   const CuvMixtures *mixtures;
   int neighbours;
   double smoothness, mean_contrast;
-  double trust; int limit;
+  int limit;
 } CuvEnergyParams;
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
   int32_t strongest[2];                                 /* straight and diagonal arcs */
   uint64_t edge_rate, change_rate;
   const int32_t *priors; /* by seed */
-  int loyalty;
+  int loyalty, emphasis;
 } CuvEnergy;
 
 /* Sets up @energy in scratch memory. An arc is smoothness × exp (-contrast / (2 × mean_contrast))
@@ -36,20 +36,23 @@ bool cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvE
 
 /* Sets the terminals from the mixtures as they now are. A certain seed cannot be cut off. Any other
  * pixel leans to the side whose colours it has, to its seed's, and, as far as its colour has stayed
- * the same, to its label in the frame before. */
-void cuv_energy_weigh (CuvExecutor *executor, const CuvEnergy *energy);
+ * the same, to its label in the frame before. Colours count @emphasis times, and not at all if a
+ * side had no examples. */
+void cuv_energy_weigh (CuvExecutor *executor, CuvEnergy *energy, int emphasis);
 
 /* Private to the operation. */
 
 enum { CUV_RATE_BITS = 32 };
 
-/* @value × 2^-(@contrast × @rate), to 1 part in 5000. Integers make it the same on both backends. */
+/* @value × 2^-(@contrast × @rate), to 1 part in 5000. Integers make it the same on both backends.
+ */
 CUV_INLINE int32_t
 cuv_decay (int32_t value, int contrast, uint64_t rate)
 {
   enum { BITS = 15, ONE = 1 << BITS, LINEAR = 22657, SQUARE = 7569, CUBE = 1296 };
   const uint64_t exponent = contrast * rate >> (CUV_RATE_BITS - BITS);
-  const int halvings = exponent < 31 * ONE ? (int) exponent >> BITS : 31, x = (int) (exponent % ONE);
+  const int halvings = exponent < 31 * ONE ? (int) exponent >> BITS : 31,
+            x = (int) (exponent % ONE);
   const int64_t factor = ONE - (x * (LINEAR - (x * (SQUARE - (x * CUBE >> BITS)) >> BITS)) >> BITS);
 
   return (int32_t) (((value * factor >> halvings) + ONE / 2) >> BITS);
@@ -61,9 +64,11 @@ cuv_energy_arcs_at (const CuvEnergy *energy, int x, int y)
   const CuvPlane *picture = &energy->params.picture;
 
   for (int i = 0; i < CUV_CUT_MAX_NEIGHBOURS / 2; i++) {
-    const int to_x = x + cuv_arc_dx (cuv_forward_arc (i)), to_y = y + cuv_arc_dy (cuv_forward_arc (i));
+    const int to_x = x + cuv_arc_dx (cuv_forward_arc (i)),
+              to_y = y + cuv_arc_dy (cuv_forward_arc (i));
 
-    if (i < energy->params.neighbours / 2 && to_x >= 0 && to_x < picture->width && to_y < picture->height)
+    if (i < energy->params.neighbours / 2 && to_x >= 0 && to_x < picture->width &&
+        to_y < picture->height)
       ((int32_t *) cuv_plane_row (&energy->arcs[i], y))[x] = cuv_decay (energy->strongest[i / 2],
           cuv_contrast (*cuv_pixel_at (picture, x, y), *cuv_pixel_at (picture, to_x, to_y)),
           energy->edge_rate);
@@ -83,8 +88,10 @@ cuv_energy_terminal_at (const CuvEnergy *energy, int x, int y)
     const int32_t as_background = cuv_mixture_cost (&params->mixtures->of[0], pixel, &index),
                   as_foreground = cuv_mixture_cost (&params->mixtures->of[1], pixel, &index);
 
-    terminal += cuv_clamp ((as_background - as_foreground) / (1 << (CUV_COST_BITS - CUV_NAT_BITS)),
-        -params->limit, params->limit);
+    if (as_background != CUV_IMPOSSIBLE && as_foreground != CUV_IMPOSSIBLE)
+      terminal += cuv_clamp ((as_background - as_foreground) /
+              (1 << (CUV_COST_BITS - CUV_NAT_BITS)) * energy->emphasis,
+          -params->limit, params->limit);
     if (params->before.picture.data) {
       const CuvPixel before = *cuv_pixel_at (&params->before.picture, x, y);
 

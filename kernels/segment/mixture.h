@@ -37,11 +37,10 @@ typedef struct {
 typedef struct {
   CuvPlane picture, classes;
   int low[2], high[2];
-  double floor;
 } CuvExamples;
 
-/* Gives each example to its likeliest component, and fits the components to what they got. A mixture
- * that is short of components then splits its widest. With @afresh, it starts with none.
+/* Gives each example to its likeliest component, and fits the components to what they got. A
+ * mixture that is short of components then splits its widest. With @afresh, it starts with none.
  * @mixtures is where the executor computes. */
 void cuv_mixtures_learn (
     CuvExecutor *executor, const CuvExamples *examples, bool afresh, CuvMixtures *mixtures);

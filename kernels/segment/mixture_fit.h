@@ -31,7 +31,8 @@ cuv_lesson_assign (const CuvLesson *lesson, int x, int y)
   if (value < examples->low[side] || value > examples->high[side])
     return -1;
   if (!lesson->afresh)
-    cuv_mixture_cost (&lesson->mixtures->of[side], *cuv_pixel_at (&examples->picture, x, y), &index);
+    cuv_mixture_cost (
+        &lesson->mixtures->of[side], *cuv_pixel_at (&examples->picture, x, y), &index);
   return side * CUV_COMPONENTS + index;
 }
 
@@ -73,7 +74,8 @@ cuv_clusters_split (CuvCluster *clusters, int count)
 
   for (int i = 0; i < count; i++) {
     for (int c = 0; c < CUV_COLORS; c++) {
-      /* The margin keeps the last bit, which the backends round differently, from breaking a tie. */
+      /* The margin keeps the last bit, which the backends round differently, from breaking a tie.
+       */
       if (clusters[i].covariance[c][c] > widest * (1 + 1e-9)) {
         widest = clusters[i].covariance[c][c];
         parent = &clusters[i];
@@ -87,7 +89,8 @@ cuv_clusters_split (CuvCluster *clusters, int count)
   for (int c = 0; c < CUV_COLORS; c++)
     shift[c] = half_mean * parent->covariance[axis][c] / sqrt (widest);
   for (int i = 0; i < CUV_COLORS * CUV_COLORS; i++)
-    parent->covariance[i / CUV_COLORS][i % CUV_COLORS] -= shift[i / CUV_COLORS] * shift[i % CUV_COLORS];
+    parent->covariance[i / CUV_COLORS][i % CUV_COLORS] -=
+        shift[i / CUV_COLORS] * shift[i % CUV_COLORS];
   parent->weight /= 2;
   clusters[count] = *parent;
   for (int c = 0; c < CUV_COLORS; c++) {
@@ -99,14 +102,16 @@ cuv_clusters_split (CuvCluster *clusters, int count)
 
 /* Whitens by the inverse of the Cholesky factor of the covariance. */
 CUV_INLINE CuvComponent
-cuv_component_of (const CuvCluster *cluster, double total_weight, double floor)
+cuv_component_of (const CuvCluster *cluster, double total_weight)
 {
+  /* It stands for noise, and keeps a flat colour's costs within 32 bits. */
+  const double least_variance = 1;
   const double (*v)[CUV_COLORS] = cluster->covariance;
-  const double a = sqrt (v[0][0] + floor), b = v[1][0] / a, c = sqrt (v[1][1] + floor - b * b),
-               d = v[2][0] / a, e = (v[2][1] - b * d) / c,
-               f = sqrt (v[2][2] + floor - d * d - e * e);
-  const double inverse[] = { 1 / a, -b / (a * c), 1 / c, (b * e - c * d) / (a * c * f), -e / (c * f),
-    1 / f };
+  const double a = sqrt (v[0][0] + least_variance), b = v[1][0] / a,
+               c = sqrt (v[1][1] + least_variance - b * b), d = v[2][0] / a,
+               e = (v[2][1] - b * d) / c, f = sqrt (v[2][2] + least_variance - d * d - e * e);
+  const double inverse[] = { 1 / a, -b / (a * c), 1 / c, (b * e - c * d) / (a * c * f),
+    -e / (c * f), 1 / f };
   CuvComponent component;
 
   for (int row = 0, i = 0; row < CUV_COLORS; row++) {
@@ -116,7 +121,8 @@ cuv_component_of (const CuvCluster *cluster, double total_weight, double floor)
       component.whiten[i] = (int32_t) rint (inverse[i] * (1 << CUV_WHITEN_BITS));
       centre += component.whiten[i] * cluster->mean[column];
     }
-    /* Few examples can put the centre at a half exactly, where rounding would depend on the last bit. */
+    /* Few examples can put the centre at a half exactly, where rounding would depend on the last
+     * bit. */
     component.centre[row] = (int32_t) rint (centre + 1e-6);
   }
   component.bias =
@@ -145,7 +151,7 @@ cuv_lesson_fit_at (const CuvLesson *lesson, int side, int unused)
   if (count < CUV_COMPONENTS && cuv_clusters_split (clusters, count))
     count++;
   for (int i = 0; i < count; i++)
-    mixture->components[i] = cuv_component_of (&clusters[i], total_weight, lesson->examples.floor);
+    mixture->components[i] = cuv_component_of (&clusters[i], total_weight);
   mixture->count = count;
 }
 

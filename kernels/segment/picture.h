@@ -65,7 +65,8 @@ cuv_copy_plane (CuvExecutor *executor, const CuvPlane *from, const CuvPlane *to)
 static inline bool
 cuv_cpu_goes_on (const CuvExecutor *executor)
 {
-  return !executor->on_gpu && !cuv_executor_failure (executor) && !cuv_executor_is_interrupted (executor);
+  return !executor->on_gpu && !cuv_executor_failure (executor) &&
+      !cuv_executor_is_interrupted (executor);
 }
 double tune (const char *name, double otherwise);
 

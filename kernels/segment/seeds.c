@@ -3,18 +3,23 @@
 #include "kernels/filter/gaussian.h"
 
 /* The blur that puts a mask's edge in doubt, as a share of the frame's longer side. */
-#define DOUBT tune ("DOUBT", 1.0 / 80)
+static const double DOUBT = 1.0 / 64, SIGMAS = 2.5;
 
+/* The weights of the mask alone, or of the boxes alone. */
 static CuvPlane
-weigh (CuvExecutor *executor, const CuvSelection *given, bool with_mask)
+weigh (CuvExecutor *executor, const CuvSelection *given, bool of_mask)
 {
   const CuvImage shape = cuv_image_of (cuv_plane_shape (given->width, given->height, 1, CUV_U8));
   CuvSelection selection = *given;
 
   selection.blend = true;
-  if (!with_mask)
+  if (of_mask)
+    selection.has_boxes = false;
+  else
     selection.mask = (CuvMask){ 0 };
-  return cuv_selection_weigh (executor, &selection, (CuvRect){ 0, 0, given->width, given->height }, &shape).planes[0];
+  return cuv_selection_weigh (
+      executor, &selection, (CuvRect){ 0, 0, given->width, given->height }, &shape)
+      .planes[0];
 }
 
 CuvPlane
@@ -34,7 +39,7 @@ CuvPlane
 cuv_seeds_from_soft_mask (CuvExecutor *executor, const CuvSelection *given)
 {
   const double sigma = fmax (DOUBT * cuv_max (given->width, given->height), 1);
-  const CuvGaussianAxis axis = { sigma, (int) ceil (2.5 * sigma) };
+  const CuvGaussianAxis axis = { sigma, (int) ceil (SIGMAS * sigma) };
   const CuvGaussianParams blur = { axis, axis, { CUV_BORDER_REPLICATE } };
   const CuvImage mask = cuv_image_of (weigh (executor, given, true));
   CuvImage blurred = mask;
@@ -43,7 +48,7 @@ cuv_seeds_from_soft_mask (CuvExecutor *executor, const CuvSelection *given)
     return blurred.planes[0];
   cuv_gaussian (executor, &blur, &mask, &blurred);
 
-  const CuvSoftMaskJob job = { mask.planes[0], blurred.planes[0], weigh (executor, given, false), tune ("OWN", 2), tune ("SURE", 24) };
+  const CuvSoftMaskJob job = { mask.planes[0], blurred.planes[0], weigh (executor, given, false) };
   if (executor->on_gpu)
     cuv_seeds_from_soft_mask_gpu (executor, &job);
   for (int y = 0; cuv_cpu_goes_on (executor) && y < given->height; y++)

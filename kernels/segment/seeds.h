@@ -9,8 +9,8 @@ CUV_BEGIN_DECLS
 /* Both give a plane of the frame's size in scratch memory, which is background outside the boxes of
  * @given. It has no data on failure. */
 
-/* The mask of @given is stretched by its nearest pixel, and all but black and white is unknown. With
- * no mask, all is. */
+/* The mask of @given is stretched by its nearest pixel, and all but black and white is unknown.
+ * With no mask, all is. */
 CuvPlane cuv_seeds_from_trimap (CuvExecutor *executor, const CuvSelection *given);
 
 /* The mask of @given is stretched linearly, and is in doubt where it is grey or near its edge. */
@@ -26,7 +26,6 @@ typedef struct {
 typedef struct {
   CuvPlane seeds; /* the mask, beforehand */
   CuvPlane blurred, boxes;
-  int own, sure;
 } CuvSoftMaskJob;
 
 CUV_INLINE void
@@ -37,18 +36,22 @@ cuv_seed_from_trimap_at (const CuvTrimapJob *job, int x, int y)
   float value = CUV_UNKNOWN;
 
   if (job->trimap.n_channels)
-    value = UINT8_MAX * cuv_mask_value (&job->trimap, (2 * x + 1) * trimap->width / (2 * job->seeds.width),
-        (2 * y + 1) * trimap->height / (2 * job->seeds.height));
-  *seed = !*seed || value < 0.5F ? CUV_BACKGROUND : value > UINT8_MAX - 0.5F ? CUV_FOREGROUND : CUV_UNKNOWN;
+    value = UINT8_MAX *
+        cuv_mask_value (&job->trimap, (2 * x + 1) * trimap->width / (2 * job->seeds.width),
+            (2 * y + 1) * trimap->height / (2 * job->seeds.height));
+  *seed = !*seed || value < 0.5F ? CUV_BACKGROUND :
+      value > UINT8_MAX - 0.5F   ? CUV_FOREGROUND :
+                                   CUV_UNKNOWN;
 }
 
 /* The mask's own share keeps what is thinner than the blur from vanishing. */
 CUV_INLINE void
 cuv_seed_from_soft_mask_at (const CuvSoftMaskJob *job, int x, int y)
 {
+  enum { SURE = 24 }; /* from either end, since a neural network never quite gets there */
   uint8_t *seed = cuv_plane_row (&job->seeds, y) + x;
-  const int mixed = (job->own * *seed + (8 - job->own) * cuv_plane_row (&job->blurred, y)[x]) / 8,
-            stretched = (mixed - job->sure) * UINT8_MAX / (UINT8_MAX - 2 * job->sure);
+  const int mixed = (*seed + 3 * cuv_plane_row (&job->blurred, y)[x]) / 4,
+            stretched = (mixed - SURE) * UINT8_MAX / (UINT8_MAX - 2 * SURE);
 
   *seed = (uint8_t) cuv_clamp (stretched, 0, cuv_plane_row (&job->boxes, y)[x]);
 }

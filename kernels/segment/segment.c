@@ -4,14 +4,18 @@
 #include "kernels/segment/downscale.h"
 #include "kernels/segment/energy.h"
 #include "kernels/segment/seeds.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 /* The kept blocks. A frame's planes take turns with those of the frame before. */
 enum { MIXTURES, PICTURES, SEEDS = PICTURES + 2, LABELS = SEEDS + 2 };
 
-/* A side that has this many times fewer certain seeds than the other learns from the unknown too. */
+/* A side that has this many times fewer certain seeds than the other learns from the unknown too.
+ */
 enum { OUTNUMBERED = 16 };
+
+/* A soft mask is learnt from where it is this near to either end, in about so many rows. */
+enum { NEARLY_CERTAIN = 48, SAMPLED_ROWS = 256 };
+
+enum { SETTLING_LESSONS = 2, RESCUE_EMPHASIS = 4 };
 
 /* One frame's work, on the coarse grid. */
 typedef struct {
@@ -37,40 +41,53 @@ keep_planes (Work *work, const CuvPlane *picture, int turn)
       cuv_kept_plane (work->executor, LABELS + turn, &now->labels);
 }
 
+static CuvPlane
+some_rows (CuvPlane plane)
+{
+  const int step = cuv_max (plane.height / SAMPLED_ROWS, 1);
+
+  plane.stride *= step;
+  plane.height /= step;
+  return plane;
+}
+
 /* The mixtures gain a component in each lesson, and settle in the last ones. */
 static void
 learn_from_seeds (const Work *work)
 {
   const CuvCounts *counts = &work->survey.counts;
   CuvExamples examples = { work->now.picture, work->now.seeds, { CUV_BACKGROUND, CUV_FOREGROUND },
-    { CUV_BACKGROUND, CUV_FOREGROUND }, tune ("FLOOR", 1) };
+    { CUV_BACKGROUND, CUV_FOREGROUND } };
 
   if (work->params->refine) {
-    examples.low[0] = tune ("RLOW", 0);
-    examples.high[0] = tune ("RHIGH", 0);
-    examples.low[1] = 255 - examples.high[0];
-    examples.high[1] = 255 - examples.low[0];
+    examples.high[0] += NEARLY_CERTAIN;
+    examples.low[1] -= NEARLY_CERTAIN;
+    examples.picture = some_rows (examples.picture);
+    examples.classes = some_rows (examples.classes);
   } else if (counts->foreground * OUTNUMBERED < counts->background) {
     examples.low[1] = CUV_BACKGROUND + 1;
   } else if (counts->background * OUTNUMBERED < counts->foreground) {
     examples.high[0] = CUV_FOREGROUND - 1;
   }
-  for (int i = 0; i < CUV_COMPONENTS + tune ("SETTLE", 2); i++)
+  for (int i = 0; i < CUV_COMPONENTS + SETTLING_LESSONS; i++)
     cuv_mixtures_learn (work->executor, &examples, i == 0, work->mixtures);
 }
 
 static void
 learn_from_labels (const Work *work)
 {
-  const CuvExamples examples = { work->now.picture, work->now.labels, { CUV_BACKGROUND, CUV_FOREGROUND },
-    { CUV_BACKGROUND, CUV_FOREGROUND }, tune ("FLOOR", 1) };
+  const CuvExamples examples = { work->now.picture, work->now.labels,
+    { CUV_BACKGROUND, CUV_FOREGROUND }, { CUV_BACKGROUND, CUV_FOREGROUND } };
 
   cuv_mixtures_learn (work->executor, &examples, false, work->mixtures);
 }
 
-/* A cut that the deadline stops gives way to the whole one before it. */
+/* A cut that the deadline stops gives way to the whole one before it.
+ *
+ * The first model of the foreground has all the colours of a box, and may be too weak to pay for a
+ * small subject's outline. If nothing is found, the second cut lets colours count for more. */
 static CuvCut
-iterate (const Work *work, const CuvEnergy *energy, int iterations)
+iterate (const Work *work, CuvEnergy *energy, int iterations)
 {
   CuvExecutor *executor = work->executor;
   const CuvCutParams *params = &work->params->cut;
@@ -78,15 +95,19 @@ iterate (const Work *work, const CuvEnergy *energy, int iterations)
 
   if (!cuv_scratch_plane (executor, &attempt))
     return (CuvCut){ 0 };
-  cuv_energy_weigh (executor, energy);
+  cuv_energy_weigh (executor, energy, 1);
 
   CuvCut best = cuv_cut (executor, params, &energy->network, &work->now.labels);
-  for (int i = 1; i < iterations && best.converged && best.foreground > 0; i++) {
+  for (int i = 1; i < iterations && best.converged; i++) {
+    const bool empty = best.foreground == 0;
     CuvCut cut = { 0 };
 
+    if (empty && (i > 1 || i == iterations - 1))
+      break;
     if (!cuv_cut_must_stop (executor, params)) {
-      learn_from_labels (work);
-      cuv_energy_weigh (executor, energy);
+      if (!empty)
+        learn_from_labels (work);
+      cuv_energy_weigh (executor, energy, empty ? RESCUE_EMPHASIS : 1);
       cut = cuv_cut (executor, params, &energy->network, &attempt);
     }
     best.converged = cut.converged;
@@ -104,8 +125,8 @@ label (Work *work, const CuvSegmenter *state)
   const CuvSegmentParams *params = work->params;
   const CuvPrecedent none = { 0 };
   bool follows = params->temporal && !params->refine && state->downscale == params->downscale;
-  const CuvSurveyJob survey = { work->now.picture, work->now.seeds,
-    follows ? state->before : none, params->neighbours };
+  const CuvSurveyJob survey = { work->now.picture, work->now.seeds, follows ? state->before : none,
+    params->neighbours };
   const CuvCounts *counts = &work->survey.counts;
   CuvEnergy energy;
 
@@ -124,7 +145,7 @@ label (Work *work, const CuvSegmenter *state)
     /* A coarser grid shrinks areas by this much more than outlines. */
     .smoothness = params->smoothness / params->downscale,
     .mean_contrast = (double) counts->contrast / fmax (counts->pairs, 1),
-    .trust = tune ("TRUST", 1), .limit = CUV_NAT * tune ("LIMIT", 450),
+    .limit = CUV_NAT * tune ("LIMIT", 450),
   };
   if (!cuv_energy_init (work->executor, &terms, &energy))
     return (CuvCut){ 0 };
@@ -148,7 +169,8 @@ cuv_segment (CuvExecutor *executor, const CuvSegmentParams *params, CuvSegmenter
     const CuvPlane *picture, const CuvSelection *given, const CuvPlane *mask)
 {
   const int mark = cuv_scratch_mark (executor);
-  const CuvPlane seeds = (params->refine ? cuv_seeds_from_soft_mask : cuv_seeds_from_trimap) (executor, given);
+  const CuvPlane seeds =
+      (params->refine ? cuv_seeds_from_soft_mask : cuv_seeds_from_trimap) (executor, given);
   Work work = { executor, params };
   CuvCut cut = { 0 };
 

@@ -1,10 +1,8 @@
 #include "kernels/segment/survey.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 /* Thumbnails are unrelated if they differ by this share of what two that are drawn independently
  * would, and by more than noise or a flickering lamp explains. */
-static const double UNRELATED = 0.5, LEAST_CHANGE = 12;
+static const double UNRELATED = 0.4, LEAST_CHANGE = 12;
 
 /* The share of the open pixels of two frames that must be open in both. */
 static const double SAME_PLACE = 0.6;
@@ -40,7 +38,8 @@ cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey)
 
     cuv_counts_merge (&survey->counts, &cell.counts);
     for (int c = 0; c < CUV_COLORS; c++)
-      survey->thumbnail[i][c] = (float) cell.colors[c] / (float) cuv_max (rect.width * rect.height, 1);
+      survey->thumbnail[i][c] =
+          (float) cell.colors[c] / (float) cuv_max (rect.width * rect.height, 1);
   }
   return true;
 }
@@ -63,7 +62,7 @@ cuv_survey_shows_new_scene (const CuvSurvey *before, const CuvSurvey *now)
     }
     unrelated -= 2 * sum_before * sum_now / CUV_SURVEY_CELLS;
   }
-  if (getenv("TRACE")) fprintf(stderr, "%.2f ", change/unrelated);
-  return change > fmax (UNRELATED * unrelated, LEAST_CHANGE * LEAST_CHANGE * CUV_COLORS * CUV_SURVEY_CELLS) ||
+  return change >
+      fmax (UNRELATED * unrelated, LEAST_CHANGE * LEAST_CHANGE * CUV_COLORS * CUV_SURVEY_CELLS) ||
       now->counts.open_twice < SAME_PLACE * now->counts.open;
 }

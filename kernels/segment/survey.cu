@@ -18,7 +18,8 @@ struct MergeCells {
   }
 };
 
-__global__ void __launch_bounds__ (WARPS *WARP)
+__global__ void
+__launch_bounds__ (WARPS *WARP)
     survey_cells (const __grid_constant__ CuvSurveyJob job, CuvCell *cells)
 {
   using Reduce = cub::BlockReduce<CuvCell, WARPS * WARP>;
@@ -39,5 +40,6 @@ __global__ void __launch_bounds__ (WARPS *WARP)
 void
 cuv_survey_gpu (CuvExecutor *executor, const CuvSurveyJob *job, CuvCell *cells)
 {
-  launch (executor, { "survey a picture", CUV_SURVEY_CELLS, WARPS * WARP }, survey_cells, *job, cells);
+  launch (
+      executor, { "survey a picture", CUV_SURVEY_CELLS, WARPS * WARP }, survey_cells, *job, cells);
 }

@@ -30,8 +30,8 @@ typedef struct {
 /* Waits for the result. Returns false on failure or interruption. */
 bool cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey);
 
-/* Whether what was learnt from the frame @before is of no use @now: the thumbnails are unrelated, or
- * the part of the frame that may hold the subject is another. */
+/* Whether what was learnt from the frame @before is of no use @now: the thumbnails are unrelated,
+ * or the part of the frame that may hold the subject is another. */
 bool cuv_survey_shows_new_scene (const CuvSurvey *before, const CuvSurvey *now);
 
 /* Private to the operation. */
@@ -46,7 +46,8 @@ CUV_INLINE CuvRect
 cuv_survey_cell (const CuvPlane *picture, int index)
 {
   const int column = index % CUV_SURVEY_SIDE, row = index / CUV_SURVEY_SIDE;
-  const int x = column * picture->width / CUV_SURVEY_SIDE, y = row * picture->height / CUV_SURVEY_SIDE;
+  const int x = column * picture->width / CUV_SURVEY_SIDE,
+            y = row * picture->height / CUV_SURVEY_SIDE;
   const CuvRect cell = { x, y, (column + 1) * picture->width / CUV_SURVEY_SIDE - x,
     (row + 1) * picture->height / CUV_SURVEY_SIDE - y };
 
@@ -70,12 +71,14 @@ cuv_cell_add_pixel (CuvCell *cell, const CuvSurveyJob *job, int x, int y)
   const CuvPixel pixel = *cuv_pixel_at (&job->picture, x, y);
   const int seed = cuv_plane_row (&job->seeds, y)[x];
   const bool is_open = seed != CUV_BACKGROUND,
-             was_open = job->before.seeds.data && cuv_plane_row (&job->before.seeds, y)[x] != CUV_BACKGROUND;
+             was_open = job->before.seeds.data &&
+      cuv_plane_row (&job->before.seeds, y)[x] != CUV_BACKGROUND;
   CuvCounts counts = { 0, 0, !is_open, seed == CUV_FOREGROUND, is_open || was_open,
     is_open && was_open };
 
   for (int i = 0; i < CUV_CUT_MAX_NEIGHBOURS / 2; i++) {
-    const int to_x = x + cuv_arc_dx (cuv_forward_arc (i)), to_y = y + cuv_arc_dy (cuv_forward_arc (i));
+    const int to_x = x + cuv_arc_dx (cuv_forward_arc (i)),
+              to_y = y + cuv_arc_dy (cuv_forward_arc (i));
 
     if (i < job->neighbours / 2 && to_x >= 0 && to_x < job->picture.width &&
         to_y < job->picture.height) {

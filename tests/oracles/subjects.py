@@ -1,12 +1,14 @@
 """Pictures whose true mask is known: textured shapes, pasted on frames of the bundled clips."""
 
+import tempfile
 from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from frames import Frame
+from frames import Frame, play
+from reports import read_rows
 
 MEDIA = Path(__file__).parents[2] / "media"
 
@@ -26,7 +28,10 @@ def blob(random, width, height):
     """A wavy shape near the middle."""
     y, x = np.mgrid[:height, :width]
     place = (x - width * random.uniform(0.4, 0.6)) + 1j * (y - height * random.uniform(0.45, 0.55))
-    waves = sum(random.uniform(0, 0.5 / k) * np.cos(k * np.angle(place) + random.uniform(0, 7)) for k in (2, 3, 5, 9))
+    waves = sum(
+        random.uniform(0, 0.5 / k) * np.cos(k * np.angle(place) + random.uniform(0, 7))
+        for k in (2, 3, 5, 9)
+    )
     return np.abs(place) < min(width, height) * 0.26 * (1 + waves)
 
 
@@ -50,7 +55,7 @@ def box_around(mask, margin=6):
 
 
 def coarse(mask, seed, size=48):
-    """The mask as a neural network might give it: small, soft, a little off and never quite sure."""
+    """The mask as a neural network might give it: small, soft, a bit off and never quite sure."""
     random = np.random.default_rng(seed)
     small = cv2.resize(mask.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
     error = cv2.resize(random.normal(0, 0.2, (8, 8)), (size, size), interpolation=cv2.INTER_CUBIC)
@@ -65,3 +70,11 @@ def as_frame(picture):
 def overlap(a, b):
     """Intersection over union."""
     return np.logical_and(a, b).sum() / max(np.logical_or(a, b).sum(), 1)
+
+
+def cut(settings, frames, seeds=None):
+    """The frames that come out of cudagraphcut, and its reports."""
+    link, inputs = ("{seeds} ! it.seeds", {"seeds": seeds}) if seeds else ("", {})
+    with tempfile.NamedTemporaryFile() as file:
+        line = f"{{main}} ! cudagraphcut name=it {settings} location={file.name} ! {{sink}} {link}"
+        return play(line, main=frames, **inputs), read_rows(file.name)

@@ -1,5 +1,6 @@
-/* The GPU's minimum cut, by push-relabel on tiles of 32×32. A pixel's terminal capacity is its first
- * excess, and a negative excess is a deficit, which stands for the sink. The host repeats rounds of
+/* The GPU's minimum cut, by push-relabel on tiles of 32×32. A pixel's terminal capacity is its
+ * first excess, and a negative excess is a deficit, which stands for the sink. The host repeats
+ * rounds of
  *
  *   prepare    packs the residual arcs of the tiles that changed into bit masks;
  *   search     goes breadth first from the deficits, a little deeper each round, sets the heights,
@@ -21,7 +22,8 @@
 #include <cooperative_groups/reduce.h>
 #include <thread>
 
-cut::Tuning cuv_tuning; int cuv_rounds;
+cut::Tuning cuv_tuning;
+int cuv_rounds;
 extern "C" double tune (const char *, double);
 
 namespace cut {
@@ -39,7 +41,8 @@ template <class Number>
 __device__ void
 add_warp (Number *total, Number part)
 {
-  part = cg::reduce (cg::tiled_partition<WARP> (cg::this_thread_block ()), part, cg::plus<Number> ());
+  part =
+      cg::reduce (cg::tiled_partition<WARP> (cg::this_thread_block ()), part, cg::plus<Number> ());
   if (lane () == 0 && part)
     atomicAdd (total, part);
 }
@@ -180,7 +183,8 @@ wait_for_search (CuvExecutor *executor, const CuvCutParams *params, Mailbox &mai
 
     /* This finds a kernel that failed, and submits the launches where the driver holds them. */
     if (const auto now = std::chrono::steady_clock::now (); now >= next_query) {
-      if (const cudaError_t status = cudaStreamQuery (executor->stream); status != cudaErrorNotReady)
+      if (const cudaError_t status = cudaStreamQuery (executor->stream);
+          status != cudaErrorNotReady)
         cuv_check (executor, status, "find a minimum cut");
       next_query = now + QUERY_INTERVAL;
       std::this_thread::yield ();
@@ -198,7 +202,8 @@ run_rounds (CuvExecutor *executor, const CuvCutParams *params, const Grid &g, in
   for (Round round = { 0, g.tuning.first_steps, params->cautious };; round.index++) {
     if (cuv_cut_must_stop (executor, params))
       g.mailbox->stop = true;
-    round.steps = g.tuning.first_steps + round.index * g.tuning.steps_percent / 100 + round.index * round.index * g.tuning.growth / 100;
+    round.steps = g.tuning.first_steps + round.index * g.tuning.steps_percent / 100 +
+        round.index * round.index * g.tuning.growth / 100;
     search (executor, g, searchers, round);
     discharge (executor, g, dischargers, round);
     prepare (executor, g, false);
@@ -234,7 +239,9 @@ cuv_cut_gpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
   const dim3 tiles = cover (network->width, network->height, dim3 (TILE, TILE));
   Grid g = { network->neighbours, (int) tiles.x + 2, (int) tiles.y + 2 };
   g.tuning = cuv_tuning;
-  if (const char *t = getenv ("TUNING")) for (int i, v, n; sscanf (t, "%d=%d,%n", &i, &v, &n) == 2; t += n) ((int *) &g.tuning)[i] = v;
+  if (const char *t = getenv ("TUNING"))
+    for (int i, v, n; sscanf (t, "%d=%d,%n", &i, &v, &n) == 2; t += n)
+      ((int *) &g.tuning)[i] = v;
   const int dischargers = discharge_blocks (executor, g);
 
   g.max_visits = VISITS_PER_TILE * g.tiles () + EXTRA_VISITS;

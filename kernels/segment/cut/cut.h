@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
   int64_t deadline; /* by g_get_monotonic_time(), or 0 for none */
-  bool cautious; /* for tests: the GPU runs only the slow rounds that it falls back on */
+  bool cautious;    /* for tests: the GPU runs only the slow rounds that it falls back on */
 } CuvCutParams;
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* The discharge of the minimum cut. Blocks take tiles from a queue, visit them, and queue the tiles
- * that they leave excess in, with no barrier across the grid. The longest chain of visits bounds it.
+ * that they leave excess in, with no barrier across the grid. The longest chain of visits bounds
+ * it.
  *
  * It cannot stall, however few of its blocks the card runs at once: any block may take any entry,
  * so a block waits only while another one that is running visits a tile. */
@@ -44,7 +45,8 @@ take_entry (const Grid &g, int generations)
   for (; entry == 0; entry = slot)
     __nanosleep (PAUSE_NANOSECONDS);
   slot = 0;
-  if (entry != QUEUE_END && (entry >> TILE_BITS >= generations || ticket >= g.max_visits || stopped))
+  if (entry != QUEUE_END &&
+      (entry >> TILE_BITS >= generations || ticket >= g.max_visits || stopped))
     return DROPPED << TILE_BITS | tile_of (entry);
   return entry;
 }
@@ -100,7 +102,8 @@ generations_for (const Grid &g, int excess_steps)
 }
 
 template <int K>
-__global__ void __launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_EIGHT)
+__global__ void
+__launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_EIGHT)
     discharge_tiles (const __grid_constant__ Grid g, int round)
 {
   extern __shared__ int4 shared[];

@@ -8,12 +8,14 @@ namespace cut {
 
 constexpr int TILE = WARP; /* a tile's row is one word of a bit mask, and one warp */
 constexpr int THREADS = 256, ROWS_PER_WARP = TILE * TILE / THREADS;
-constexpr int CENTRE = 4, AROUND = 9; /* of the 3×3 tiles around one */
-constexpr int UNREACHED = 1 << 27;    /* a height */
+constexpr int CENTRE = 4, AROUND = 9;            /* of the 3×3 tiles around one */
+constexpr int UNREACHED = 1 << 27;               /* a height */
 constexpr size_t LEAST_SHARED_MEMORY = 64 << 10; /* that a card may have */
 
 struct Tuning {
-  int first_steps = 2, steps_percent = 100, generations = 6, extra_percent = 25, batches = 8, walk = 3, few = 32, long_walk = 12, lazy = 1, patience = 16, far = 48, far_percent=200, growth = 0, blocks = 8;
+  int first_steps = 2, steps_percent = 100, generations = 6, extra_percent = 25, batches = 8,
+      walk = 3, few = 32, long_walk = 12, lazy = 1, patience = 16, far = 48, far_percent = 200,
+      growth = 0, blocks = 8;
 };
 
 enum State { RUNNING, CONVERGED, INTERRUPTED, REFUSED };

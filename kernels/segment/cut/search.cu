@@ -1,6 +1,6 @@
-/* The breadth-first search of the minimum cut, on bit masks. In a step, a warp takes a tile 32 levels
- * further in its registers, and then the whole grid meets at a barrier. Those barriers bound it. The
- * launch is cooperative, so the driver starts its blocks together or not at all. */
+/* The breadth-first search of the minimum cut, on bit masks. In a step, a warp takes a tile 32
+ * levels further in its registers, and then the whole grid meets at a barrier. Those barriers bound
+ * it. The launch is cooperative, so the driver starts its blocks together or not at all. */
 #include "kernels/segment/cut/grid.cuh"
 
 #include <algorithm>
@@ -51,7 +51,8 @@ pack_rows (const Grid &g, int pixel, int word, bool guess, unsigned (&deficits)[
 }
 
 template <int K>
-__global__ void __launch_bounds__ (THREADS) prepare_tiles (const __grid_constant__ Grid g, bool guess)
+__global__ void
+__launch_bounds__ (THREADS) prepare_tiles (const __grid_constant__ Grid g, bool guess)
 {
   const int tile = g.inner_tile (blockIdx.x), pixel = g.pixel (tile, lane (), tile_row (0)),
             word = g.word (tile, tile_row (0)), stamp = g.control->steps + 1;
@@ -221,8 +222,8 @@ conclude (const Grid &g, Round round, State state)
 /* Every thread leaves the loop in the same step, since nothing that it reads after a barrier is
  * written again before the next. */
 template <int K>
-__global__ void __launch_bounds__ (SEARCH_WARPS *WARP)
-    search_grid (const __grid_constant__ Grid g, Round round)
+__global__ void
+__launch_bounds__ (SEARCH_WARPS *WARP) search_grid (const __grid_constant__ Grid g, Round round)
 {
   extern __shared__ unsigned histories[];
   Control &control = *g.control;
@@ -290,8 +291,9 @@ search_kernel (const Grid &g)
 int
 search_blocks (CuvExecutor *executor, const Grid &g)
 {
-  return std::min ({ resident_blocks (executor, search_kernel (g), SEARCH_WARPS * WARP, HISTORY_BYTES),
-      executor->multiprocessors, g.inner_tiles () });
+  return std::min (
+      { resident_blocks (executor, search_kernel (g), SEARCH_WARPS * WARP, HISTORY_BYTES),
+          executor->multiprocessors, g.inner_tiles () });
 }
 
 void

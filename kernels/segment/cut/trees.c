@@ -308,8 +308,8 @@ clear_row (Forest *self, int y)
   const int first = node_at (self, -1, y);
 
   memset (&self->nodes[first], 0, sizeof (Node) * self->pitch);
-  memset (&self->arcs[first * self->neighbours], 0,
-      sizeof (int32_t) * self->neighbours * self->pitch);
+  memset (
+      &self->arcs[first * self->neighbours], 0, sizeof (int32_t) * self->neighbours * self->pitch);
 }
 
 CuvCut
