@@ -182,8 +182,9 @@ compute (CuvProcessor *processor, CuvWork *work, const Frames *frames, GError **
   const gboolean filters = element->process &&
       !(cuv_element_only_converts (element, work->settings->own) &&
           cuv_format_equal (&formats->in, &formats->result));
+  GError *refusal = NULL;
   CuvJob job = { processor->engine->executor, &formats->in, &formats->result,
-    .report = work->report, .frame = work->frame, .state = processor->state,
+    .report = work->report, .frame = work->frame, .error = &refusal, .state = processor->state,
     .draining = work->draining };
   Extras extras;
 
@@ -203,7 +204,9 @@ compute (CuvProcessor *processor, CuvWork *work, const Frames *frames, GError **
     filter (element, work, frames, &extras, &job);
   else if (!cuv_executor_failure (job.executor))
     work->warning = element->measure (work->settings->own, &job, work->report);
-  return TRUE;
+  if (refusal)
+    g_propagate_error (error, refusal);
+  return !refusal;
 }
 
 static gboolean

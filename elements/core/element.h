@@ -88,6 +88,7 @@ typedef struct {
   const CuvSelection *boxes; /* for an element that takes them */
   GstStructure *report;      /* for an element that reports: it adds the frame's fields */
   guint64 frame;
+  GError **error; /* for process() to refuse what the frame holds */
 
   /* Zeros at the start and after a flush, and for a filter after a change of format. */
   gpointer state;
