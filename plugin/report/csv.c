@@ -68,6 +68,8 @@ append_cell (GString *row, const GValue *value)
         isnan (g_value_get_double (value)) ?
             "nan" :
             g_ascii_dtostr (number, sizeof number, g_value_get_double (value)));
+  else if (G_VALUE_HOLDS_BOOLEAN (value))
+    g_string_append_c (row, g_value_get_boolean (value) ? '1' : '0');
   else if (G_VALUE_HOLDS_INT (value))
     g_string_append_printf (row, "%d", g_value_get_int (value));
   else if (g_value_get_uint64 (value) != GST_CLOCK_TIME_NONE)
