@@ -4,7 +4,7 @@ A GPU host need not have PyGObject, and a process for each test would spend its 
 """
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any
 
@@ -12,6 +12,7 @@ SECOND = 10**9
 PATIENCE = 120 * SECOND
 STATE_NULL, STATE_PLAYING = 1, 4
 MESSAGE_EOS, MESSAGE_ERROR = 1, 2
+PROBE_BUFFER, PROBE_OK = 16, 1
 
 _libraries = [ctypes.CDLL(f"lib{name}-1.0.so.0") for name in ("gstreamer", "gstapp", "gstvideo")]
 
@@ -42,6 +43,9 @@ _parse_launch = _bind("gst_parse_launch", _P, c_char_p, _ErrorOut)
 _set_state = _bind("gst_element_set_state", c_int, _P, c_int)
 _get_bus = _bind("gst_element_get_bus", _P, _P)
 _get_by_name = _bind("gst_bin_get_by_name", _P, _P, c_char_p)
+_get_pad = _bind("gst_element_get_static_pad", _P, _P, c_char_p)
+_Probe = ctypes.CFUNCTYPE(c_int, _P, _P, _P)
+_add_probe = _bind("gst_pad_add_probe", c_size_t, _P, c_int, _Probe, _P, _P)
 _pop = _bind("gst_bus_timed_pop_filtered", _P, _P, c_uint64, c_int)
 _parse_error = _bind("gst_message_parse_error", None, _P, _ErrorOut, _P)
 _has_name = _bind("gst_message_has_name", c_int, _P, c_char_p)
@@ -92,6 +96,7 @@ class Pipeline:
         if error:
             raise PipelineError(error.contents.message.decode())
         self._bus = _get_bus(self._pipeline)
+        self._probes: list[object] = []
 
     def __enter__(self) -> "Pipeline":
         _set_state(self._pipeline, STATE_PLAYING)
@@ -106,6 +111,18 @@ class Pipeline:
         child: int = _get_by_name(self._pipeline, name.encode())
         _object_unref(child)
         return child
+
+    def watch(self, name: str, pad_name: str, callback: Callable[[], object]) -> None:
+        """Calls back, on the streaming thread, for each buffer that passes a pad of `name`."""
+
+        def probe(*arguments: object) -> int:
+            callback()
+            return PROBE_OK
+
+        self._probes.append(_Probe(probe))
+        pad = _get_pad(self._child(name), pad_name.encode())
+        _add_probe(pad, PROBE_BUFFER, self._probes[-1], None, None)
+        _object_unref(pad)
 
     def feed(self, name: str, frames: list[bytes]) -> None:
         """Sends all of a stream into the appsrc called `name`."""
