@@ -12,14 +12,17 @@ tune (const char *n, double d)
 /* The contrast between two frames that noise and a slow movement explain. */
 static const double SAME_COLOR = 100;
 
+/* Nats for each of a seed's log-odds. */
+enum { SEED_WEIGHT = 2 };
+
 static void
 fill_priors (const void *key, void *table)
 {
-  const int nat = *(const int *) key;
+  const int unit = *(const int *) key;
   int32_t *priors = table;
 
   for (int seed = 1; seed < CUV_FOREGROUND; seed++)
-    priors[seed] = (int32_t) rint (nat * log (seed / (2.0 * CUV_UNKNOWN - seed)));
+    priors[seed] = (int32_t) rint (unit * log (seed / (2.0 * CUV_UNKNOWN - seed)));
   priors[CUV_BACKGROUND] = -CUV_CUT_MAX_TERMINAL;
   priors[CUV_FOREGROUND] = CUV_CUT_MAX_TERMINAL;
 }
@@ -34,7 +37,7 @@ rate_of (double scale)
 }
 
 static void
-connect (CuvNetwork *network, int channel, const CuvPlane *plane, int dx, int dy)
+point_channel (CuvNetwork *network, int channel, const CuvPlane *plane, int dx, int dy)
 {
   network->channels[channel].data = cuv_plane_row (plane, dy) + dx * plane->step;
   network->channels[channel].stride = plane->stride;
@@ -45,7 +48,7 @@ cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy
 {
   const int width = params->picture.width, height = params->picture.height;
   const double strongest = params->smoothness * CUV_NAT;
-  const int nat = CUV_NAT;
+  const int prior_unit = SEED_WEIGHT * CUV_NAT;
 
   *energy = (CuvEnergy){
     .params = *params,
@@ -54,20 +57,22 @@ cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy
     .strongest = { (int32_t) rint (strongest), (int32_t) rint (strongest * G_SQRT2 / 2) },
     .edge_rate = rate_of (params->mean_contrast),
     .change_rate = rate_of (SAME_COLOR),
-    .priors = cuv_table (executor, fill_priors, &nat, sizeof nat, sizeof (int32_t[UINT8_MAX + 1])),
+    .priors = cuv_table (
+        executor, fill_priors, &prior_unit, sizeof prior_unit, sizeof (int32_t[UINT8_MAX + 1])),
     .loyalty = tune ("LOYALTY", 2) * CUV_NAT,
   };
   if (!cuv_scratch_plane (executor, &energy->terminals))
     return false;
-  connect (&energy->network, 0, &energy->terminals, 0, 0);
+  point_channel (&energy->network, 0, &energy->terminals, 0, 0);
   for (int i = 0; i < params->neighbours / 2; i++) {
     const int k = cuv_forward_arc (i), back = cuv_arc_opposite (k);
 
     energy->arcs[i] = energy->terminals;
     if (!cuv_scratch_plane (executor, &energy->arcs[i]))
       return false;
-    connect (&energy->network, k + 1, &energy->arcs[i], 0, 0);
-    connect (&energy->network, back + 1, &energy->arcs[i], cuv_arc_dx (back), cuv_arc_dy (back));
+    point_channel (&energy->network, k + 1, &energy->arcs[i], 0, 0);
+    point_channel (
+        &energy->network, back + 1, &energy->arcs[i], cuv_arc_dx (back), cuv_arc_dy (back));
   }
 
   if (executor->on_gpu)

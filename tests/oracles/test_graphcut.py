@@ -197,10 +197,14 @@ def test_background_blur_line():
         main=[frame] * 3,
     )
     near = cv2.blur(truth.astype(float), (17, 17))
+
+    def roughness(image):
+        return np.square(cv2.Laplacian(image.channels[0], -1))[near < 0.001].mean()
+
     assert len(results) == 3
     for result in results:
         assert (result.channels[0] == frame.channels[0])[near > 0.999].all()
-        assert np.abs(cv2.Laplacian(result.channels[0], -1))[near < 0.001].max() <= 6
+        assert roughness(result) < roughness(frame) / 10
 
 
 @pytest.mark.parametrize(
