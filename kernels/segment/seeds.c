@@ -2,30 +2,33 @@
 
 #include "kernels/filter/gaussian.h"
 
-/* The blur that puts a mask's edge in doubt, as a share of the frame's longer side. */
+/* The blur that puts a mask's edge in doubt, as a share of the frame's longer side, and its reach.
+ */
 static const double DOUBT = 1.0 / 64, SIGMAS = 2.5;
 
-/* The weights of the mask alone, or of the boxes alone. */
-static CuvPlane
-weigh (CuvExecutor *executor, const CuvSelection *given, bool of_mask)
-{
-  const CuvImage shape = cuv_image_of (cuv_plane_shape (given->width, given->height, 1, CUV_U8));
-  CuvSelection selection = *given;
+/* So wide a blur needs no longer side than about this. */
+enum { BLURRED_SIDE = 256 };
 
-  selection.blend = true;
-  if (of_mask)
-    selection.has_boxes = false;
-  else
-    selection.mask = (CuvMask){ 0 };
-  return cuv_selection_weigh (
-      executor, &selection, (CuvRect){ 0, 0, given->width, given->height }, &shape)
-      .planes[0];
+static CuvImage
+weigh (CuvExecutor *executor, const CuvSelection *selection)
+{
+  const CuvRect all = { 0, 0, selection->width, selection->height };
+  const CuvImage shape = cuv_image_of (cuv_plane_shape (all.width, all.height, 1, CUV_U8));
+
+  return cuv_image_of (cuv_selection_weigh (executor, selection, all, &shape).planes[0]);
+}
+
+static CuvPlane
+paint_boxes (CuvExecutor *executor, CuvSelection selection)
+{
+  selection.mask = (CuvMask){ 0 };
+  return weigh (executor, &selection).planes[0];
 }
 
 CuvPlane
 cuv_seeds_from_trimap (CuvExecutor *executor, const CuvSelection *given)
 {
-  const CuvTrimapJob job = { weigh (executor, given, false), given->mask };
+  const CuvTrimapJob job = { paint_boxes (executor, *given), given->mask };
 
   if (executor->on_gpu)
     cuv_seeds_from_trimap_gpu (executor, &job);
@@ -35,20 +38,32 @@ cuv_seeds_from_trimap (CuvExecutor *executor, const CuvSelection *given)
   return job.seeds;
 }
 
+static CuvMask
+blur (CuvExecutor *executor, const CuvSelection *given)
+{
+  const int longer = cuv_max (given->width, given->height),
+            step = cuv_max (longer / BLURRED_SIDE, 1);
+  const double sigma = fmax (DOUBT * longer / step, 1);
+  const CuvGaussianAxis axis = { sigma, (int) ceil (SIGMAS * sigma) };
+  const CuvGaussianParams params = { axis, axis, { CUV_BORDER_REPLICATE } };
+  const CuvSelection small = { cuv_ceil_div (given->width, step),
+    cuv_ceil_div (given->height, step), given->mask, .blend = true };
+  const CuvImage sharp = weigh (executor, &small);
+  CuvImage blurred = sharp;
+
+  if (cuv_scratch_image (executor, &blurred))
+    cuv_gaussian (executor, &params, &sharp, &blurred);
+  return (CuvMask){ 1, { blurred.planes[0] }, .share = { 1 }, .white = UINT8_MAX };
+}
+
 CuvPlane
 cuv_seeds_from_soft_mask (CuvExecutor *executor, const CuvSelection *given)
 {
-  const double sigma = fmax (DOUBT * cuv_max (given->width, given->height), 1);
-  const CuvGaussianAxis axis = { sigma, (int) ceil (SIGMAS * sigma) };
-  const CuvGaussianParams blur = { axis, axis, { CUV_BORDER_REPLICATE } };
-  const CuvImage mask = cuv_image_of (weigh (executor, given, true));
-  CuvImage blurred = mask;
+  CuvSoftMaskJob job = { paint_boxes (executor, *given),
+    { given->width, given->height, given->mask, .blend = true } };
 
-  if (!cuv_scratch_image (executor, &blurred))
-    return blurred.planes[0];
-  cuv_gaussian (executor, &blur, &mask, &blurred);
-
-  const CuvSoftMaskJob job = { mask.planes[0], blurred.planes[0], weigh (executor, given, false) };
+  job.blurred = job.sharp;
+  job.blurred.mask = blur (executor, given);
   if (executor->on_gpu)
     cuv_seeds_from_soft_mask_gpu (executor, &job);
   for (int y = 0; cuv_cpu_goes_on (executor) && y < given->height; y++)

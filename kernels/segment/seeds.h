@@ -13,7 +13,8 @@ CUV_BEGIN_DECLS
  * With no mask, all is. */
 CuvPlane cuv_seeds_from_trimap (CuvExecutor *executor, const CuvSelection *given);
 
-/* The mask of @given is stretched linearly, and is in doubt where it is grey or near its edge. */
+/* @given has a mask, which is stretched linearly, and is in doubt where it is grey or near its
+ * edge. */
 CuvPlane cuv_seeds_from_soft_mask (CuvExecutor *executor, const CuvSelection *given);
 
 /* Private to the operation. */
@@ -24,8 +25,8 @@ typedef struct {
 } CuvTrimapJob;
 
 typedef struct {
-  CuvPlane seeds; /* the mask, beforehand */
-  CuvPlane blurred, boxes;
+  CuvPlane seeds; /* likewise */
+  CuvSelection sharp, blurred;
 } CuvSoftMaskJob;
 
 CUV_INLINE void
@@ -50,10 +51,12 @@ cuv_seed_from_soft_mask_at (const CuvSoftMaskJob *job, int x, int y)
 {
   enum { SURE = 24 }; /* from either end, since a neural network never quite gets there */
   uint8_t *seed = cuv_plane_row (&job->seeds, y) + x;
-  const int mixed = (*seed + 3 * cuv_plane_row (&job->blurred, y)[x]) / 4,
+  const int mixed =
+                (cuv_mask_weight (&job->sharp, x, y) + 3 * cuv_mask_weight (&job->blurred, x, y)) /
+      4,
             stretched = (mixed - SURE) * UINT8_MAX / (UINT8_MAX - 2 * SURE);
 
-  *seed = (uint8_t) cuv_clamp (stretched, 0, cuv_plane_row (&job->boxes, y)[x]);
+  *seed = (uint8_t) cuv_clamp (stretched, 0, *seed);
 }
 
 void cuv_seeds_from_trimap_gpu (CuvExecutor *executor, const CuvTrimapJob *job);
