@@ -1,13 +1,6 @@
 #include "kernels/segment/energy.h"
 
 #include <glib.h>
-#include <stdlib.h>
-double
-tune (const char *n, double d)
-{
-  const char *s = getenv (n);
-  return s ? atof (s) : d;
-}
 
 /* The contrast between two frames that noise and a slow movement explain. */
 static const double SAME_COLOR = 100;
@@ -59,7 +52,6 @@ cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy
     .change_rate = rate_of (SAME_COLOR),
     .priors = cuv_table (
         executor, fill_priors, &prior_unit, sizeof prior_unit, sizeof (int32_t[UINT8_MAX + 1])),
-    .loyalty = tune ("LOYALTY", 2) * CUV_NAT,
   };
   if (!cuv_scratch_plane (executor, &energy->terminals))
     return false;

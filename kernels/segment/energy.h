@@ -15,7 +15,6 @@ typedef struct {
   const CuvMixtures *mixtures;
   int neighbours;
   double smoothness, mean_contrast;
-  int limit;
 } CuvEnergyParams;
 
 typedef struct {
@@ -27,7 +26,7 @@ typedef struct {
   int32_t strongest[2];                                 /* straight and diagonal arcs */
   uint64_t edge_rate, change_rate;
   const int32_t *priors; /* by seed */
-  int loyalty, emphasis;
+  int emphasis;
 } CuvEnergy;
 
 /* Sets up @energy in scratch memory. An arc is smoothness × exp (-contrast / (2 × mean_contrast))
@@ -42,10 +41,12 @@ void cuv_energy_weigh (CuvExecutor *executor, CuvEnergy *energy, int emphasis);
 
 /* Private to the operation. */
 
-enum { CUV_RATE_BITS = 32 };
+enum {
+  CUV_RATE_BITS = 32,
+  CUV_LOYALTY = 2 * CUV_NAT, /* of a pixel that has not changed, to its label */
+};
 
-/* @value × 2^-(@contrast × @rate), to 1 part in 5000. Integers make it the same on both backends.
- */
+/* @value × 2^-(@contrast × @rate), to 1 part in 5000. Integers make both backends agree. */
 CUV_INLINE int32_t
 cuv_decay (int32_t value, int contrast, uint64_t rate)
 {
@@ -89,14 +90,13 @@ cuv_energy_terminal_at (const CuvEnergy *energy, int x, int y)
                   as_foreground = cuv_mixture_cost (&params->mixtures->of[1], pixel, &index);
 
     if (as_background != CUV_IMPOSSIBLE && as_foreground != CUV_IMPOSSIBLE)
-      terminal += cuv_clamp ((as_background - as_foreground) /
-              (1 << (CUV_COST_BITS - CUV_NAT_BITS)) * energy->emphasis,
-          -params->limit, params->limit);
+      terminal += (as_background - as_foreground) / (1 << (CUV_COST_BITS - CUV_NAT_BITS)) *
+          energy->emphasis;
     if (params->before.picture.data) {
       const CuvPixel before = *cuv_pixel_at (&params->before.picture, x, y);
 
       terminal += (cuv_plane_row (&params->before.labels, y)[x] ? 1 : -1) *
-          cuv_decay (energy->loyalty, cuv_contrast (pixel, before), energy->change_rate);
+          cuv_decay (CUV_LOYALTY, cuv_contrast (pixel, before), energy->change_rate);
     }
   }
   ((int32_t *) cuv_plane_row (&energy->terminals, y))[x] = terminal;

@@ -68,7 +68,6 @@ cuv_cpu_goes_on (const CuvExecutor *executor)
   return !executor->on_gpu && !cuv_executor_failure (executor) &&
       !cuv_executor_is_interrupted (executor);
 }
-double tune (const char *name, double otherwise);
 
 /* A frame that was segmented. Its planes have no data if there is none. */
 typedef struct {

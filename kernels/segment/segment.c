@@ -8,8 +8,7 @@
 /* The kept blocks. A frame's planes take turns with those of the frame before. */
 enum { MIXTURES, PICTURES, SEEDS = PICTURES + 2, LABELS = SEEDS + 2 };
 
-/* A side that has this many times fewer certain seeds than the other learns from the unknown too.
- */
+/* A side with this many times fewer certain seeds than the other learns from the unknown too. */
 enum { OUTNUMBERED = 16 };
 
 /* A soft mask is learnt from where it is this near to either end, in about so many rows. */
@@ -145,7 +144,6 @@ label (Work *work, const CuvSegmenter *state)
     /* A coarser grid shrinks areas by this much more than outlines. */
     .smoothness = params->smoothness / params->downscale,
     .mean_contrast = (double) counts->contrast / fmax (counts->pairs, 1),
-    .limit = CUV_NAT * tune ("LIMIT", 450),
   };
   if (!cuv_energy_init (work->executor, &terms, &energy))
     return (CuvCut){ 0 };

@@ -24,7 +24,6 @@
 
 cut::Tuning cuv_tuning;
 int cuv_rounds;
-extern "C" double tune (const char *, double);
 
 namespace cut {
 namespace {

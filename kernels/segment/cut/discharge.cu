@@ -54,7 +54,7 @@ take_entry (const Grid &g, int generations)
 /* After a visit, thread i deals with tile i of those around. A tile is queued by whoever raises its
  * `wakes` from 0, or by its own visitor, so it is never visited twice at once. */
 __device__ void
-wake_tiles (const Grid &g, int entry, unsigned changed, unsigned woken, int wakes_seen)
+wake_tiles (const Grid &g, int entry, unsigned changed, unsigned woken, int wakes_seen, int cost)
 {
   const int i = threadIdx.x, tile = g.around (tile_of (entry), i);
   const bool has_work = woken >> i & 1;
@@ -63,14 +63,13 @@ wake_tiles (const Grid &g, int entry, unsigned changed, unsigned woken, int wake
     g.dirty[tile] = true;
   if (i != CENTRE && !has_work)
     return;
-  __threadfence (); /* publishes the whole block's write-back */
+  fence (); /* publishes the whole block's write-back */
 
   const int change = has_work ? 1 : -wakes_seen, before = atomicAdd (&g.wakes[tile], change);
   if (i == CENTRE ? before + change == 0 : before != 0)
     return;
-  __threadfence ();
   *(volatile int *) &g.queue[atomicAdd (&g.control->tail, 1)] =
-      ((entry >> TILE_BITS) + 1) << TILE_BITS | tile;
+      min ((entry >> TILE_BITS) + cost, DROPPED) << TILE_BITS | tile;
 }
 
 /* The first warp counts an entry as finished. If it was the last, it sends every block home. */
@@ -81,9 +80,9 @@ finish_entry (const Grid &g)
 
   __syncwarp ();
   if (lane () == 0) {
-    __threadfence ();
+    fence ();
     const int finished = atomicAdd (&g.control->finished, 1) + 1;
-    __threadfence ();
+    fence ();
     if (finished == *(volatile int *) &g.control->tail)
       end = finished;
   }
@@ -109,7 +108,7 @@ __launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_EIGHT)
   extern __shared__ int4 shared[];
   auto &s = *(SharedTile<K> *) shared;
   const int generations = generations_for (g, g.control->excess_steps);
-  const bool cautious = g.control->cautious;
+  const bool cautious = g.control->cautious, far = g.control->excess_steps > g.tuning.far;
   bool gained = false;
 
   if (g.control->totals.state != RUNNING)
@@ -123,7 +122,7 @@ __launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_EIGHT)
       s.entry = take_entry (g, generations);
       if (s.entry != QUEUE_END)
         wakes_seen = atomicAdd (&g.wakes[tile_of (s.entry)], 0);
-      __threadfence ();
+      fence ();
       s.changed = 1 << CENTRE;
       s.woken = s.added[0] = s.added[2] = 0;
     }
@@ -135,12 +134,12 @@ __launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_EIGHT)
 
     const bool dropped = entry >> TILE_BITS == DROPPED;
     if (!dropped)
-      gained |= visit (g, s, tile_of (entry), cautious);
+      gained |= visit (g, s, tile_of (entry), cautious, far);
     __syncthreads ();
     if (dropped && threadIdx.x == 0)
       atomicExch (&g.wakes[tile_of (entry)], 0);
     if (!dropped && threadIdx.x < AROUND)
-      wake_tiles (g, entry, s.changed, s.woken, wakes_seen);
+      wake_tiles (g, entry, s.changed, s.woken, wakes_seen, g.tuning.visit_cost + s.batches);
     if (warp () == 0)
       finish_entry (g);
   }

@@ -4,6 +4,8 @@
 #include "kernels/core/launch.cuh"
 #include "kernels/segment/cut/cut.h"
 
+#include <cuda/atomic>
+
 namespace cut {
 
 constexpr int TILE = WARP; /* a tile's row is one word of a bit mask, and one warp */
@@ -12,10 +14,18 @@ constexpr int CENTRE = 4, AROUND = 9;            /* of the 3×3 tiles around one
 constexpr int UNREACHED = 1 << 27;               /* a height */
 constexpr size_t LEAST_SHARED_MEMORY = 64 << 10; /* that a card may have */
 
+/* Cheaper than __threadfence(), which is sequentially consistent. */
+template <cuda::thread_scope SCOPE = cuda::thread_scope_device>
+__device__ inline void
+fence ()
+{
+  cuda::atomic_thread_fence (cuda::memory_order_acq_rel, SCOPE);
+}
+
 struct Tuning {
-  int first_steps = 2, steps_percent = 100, generations = 6, extra_percent = 25, batches = 8,
-      walk = 3, few = 32, long_walk = 12, lazy = 1, patience = 16, far = 48, far_percent = 200,
-      growth = 0, blocks = 8;
+  int first_steps = 2, steps_percent = 100, generations = 90, extra_percent = 400, batches = 8,
+      walk = 3, few = 32, long_walk = 3, lazy = 1, patience = 16, far = 48, far_percent = 3200,
+      growth = 0, blocks = 8, slack = 99, visit_cost = 8;
 };
 
 enum State { RUNNING, CONVERGED, INTERRUPTED, REFUSED };

@@ -233,6 +233,9 @@ __launch_bounds__ (SEARCH_WARPS *WARP) search_grid (const __grid_constant__ Grid
   /* Its warp is the least likely to have a tile. */
   const bool poller = blockIdx.x == gridDim.x - 1 && threadIdx.x == blockDim.x - 1;
   State state = control.totals.fault ? REFUSED : control.totals.state;
+  /* Excess that is cut off stays so, and the rest is seldom much farther than it last was. */
+  const int steps =
+      round.index ? min (round.steps, control.excess_steps + g.tuning.slack) : round.steps;
   int step = 0, excess_steps = 0;
 
   if (state != (round.guess ? INTERRUPTED : RUNNING)) {
@@ -259,7 +262,7 @@ __launch_bounds__ (SEARCH_WARPS *WARP) search_grid (const __grid_constant__ Grid
     else if (polls && control.stop)
       state = INTERRUPTED;
     if (round.guess || excess_steps > 0)
-      more &= step + 1 < round.steps;
+      more &= step + 1 < steps;
     more &= round.guess || state == RUNNING;
   }
   if (round.guess)

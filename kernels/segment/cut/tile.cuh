@@ -19,6 +19,7 @@ template <int K> struct SharedTile {
   uint16_t fifo[FIFO_SIZE]; /* the active cells, each at most once */
   int added[3];             /* to the FIFO; batches take turns, so that they need one barrier */
   int entry;                /* from the queue of tiles */
+  int batches;              /* that the visit took */
   unsigned changed, woken;  /* a bit for each of the tiles around */
 
   __device__ int *arc (int cell, int k) { return (int *) &arcs[K > 4 ? k / 4 : 0][cell] + k % 4; }
@@ -90,24 +91,25 @@ push (SharedTile<K> &s, int cell, bool cautious)
   const int to = cell_beside (cell, k), amount = min (excess, *s.arc (cell, k));
   atomicSub (s.arc (cell, k), amount);
   atomicAdd (s.arc (to, cuv_arc_opposite (k)), amount);
-  __threadfence_block (); /* the cell's next owner must see the smaller arc */
+  fence<cuda::thread_scope_block> (); /* the cell's next owner must see the smaller arc */
 
   const int had = atomicAdd (&s.excess[to], amount);
   const int kept = atomicSub (&s.excess[cell], amount) > amount ? cell : -1;
-  __threadfence_block ();
+  fence<cuda::thread_scope_block> ();
   return had <= 0 && had + amount > 0 ? int2{ to, kept } : int2{ kept, -1 };
 }
 
 /* Works through the FIFO, which starts with added[2] cells. Returns whether any are left. */
 template <int K>
 __device__ bool
-run_batches (SharedTile<K> &s, bool cautious, const Tuning &tuning)
+run_batches (SharedTile<K> &s, bool cautious, bool far, const Tuning &tuning)
 {
   unsigned head = 0, tail = s.added[2];
+  int batches = 0;
 
   for (int batch = 0, turn = 0; batch < tuning.batches && head < tail; batch++) {
     const int next_turn = turn == 2 ? 0 : turn + 1;
-    const int walk = tail - head <= tuning.few ? tuning.long_walk : tuning.walk;
+    const int walk = far ? 16 : tail - head <= tuning.few ? tuning.long_walk : tuning.walk;
     auto enqueue = [&] (int cell) {
       if (cell >= 0)
         s.fifo[(tail + atomicAdd (&s.added[turn], 1)) % FIFO_SIZE] = cell;
@@ -130,7 +132,10 @@ run_batches (SharedTile<K> &s, bool cautious, const Tuning &tuning)
     head = min (head + THREADS, tail);
     tail += s.added[turn];
     turn = next_turn;
+    batches++;
   }
+  if (threadIdx.x == 0)
+    s.batches = batches;
   return head < tail;
 }
 
@@ -164,7 +169,7 @@ store_outline (const Grid &g, SharedTile<K> &s, int origin)
  * the same memory during this kernel. */
 template <int K>
 __device__ bool
-visit (const Grid &g, SharedTile<K> &s, int tile, bool cautious)
+visit (const Grid &g, SharedTile<K> &s, int tile, bool cautious, bool far)
 {
   const int origin = g.pixel (tile, 0, 0);
   int excess[ROWS_PER_WARP], heights[ROWS_PER_WARP];
@@ -199,7 +204,7 @@ visit (const Grid &g, SharedTile<K> &s, int tile, bool cautious)
   }
   __syncthreads ();
 
-  if (run_batches (s, cautious, g.tuning) && threadIdx.x == 0)
+  if (run_batches (s, cautious, far, g.tuning) && threadIdx.x == 0)
     atomicOr (&s.woken, 1 << CENTRE);
 
 #pragma unroll

@@ -14,12 +14,17 @@ typedef enum { FREE, SOURCE, SINK } Tree;
 /* A parent is the direction of its arc, or one of these. */
 enum { TERMINAL = CUV_CUT_MAX_NEIGHBOURS, ORPHAN };
 
+/* A walk to the root reads little else, so this is kept small for the cache. */
+typedef struct {
+  int16_t up; /* from the node to its parent, and 0 if it has none */
+  uint8_t parent;
+  uint8_t tree : 2, active : 1;
+} Link;
+
 typedef struct {
   int64_t time; /* of the augmentation after which `depth` was right */
   int32_t depth;
   int32_t terminal; /* what is left of its capacity */
-  uint8_t tree, parent;
-  bool active;
 } Node;
 
 /* Has room for every node once. */
@@ -32,6 +37,7 @@ typedef struct {
   const CuvExecutor *executor;
   const CuvCutParams *params;
   int neighbours, pitch, offsets[CUV_CUT_MAX_NEIGHBOURS];
+  Link *links;
   Node *nodes;
   int32_t *arcs; /* residual, those of a node side by side */
   Queue active, orphans;
@@ -45,6 +51,14 @@ queue_push (Queue *queue, int node)
   const int tail = queue->head + queue->count++;
 
   queue->items[tail < queue->size ? tail : tail - queue->size] = node;
+}
+
+static inline void
+queue_push_first (Queue *queue, int node)
+{
+  queue->head = (queue->head ? queue->head : queue->size) - 1;
+  queue->items[queue->head] = node;
+  queue->count++;
 }
 
 static inline void
@@ -78,16 +92,27 @@ arc_to_parent (const Forest *self, Tree tree, int node, int k)
 static inline void
 activate (Forest *self, int node)
 {
-  if (!self->nodes[node].active)
+  if (!self->links[node].active)
     queue_push (&self->active, node);
-  self->nodes[node].active = true;
+  self->links[node].active = true;
 }
 
 static inline void
+attach (Forest *self, int node, int k, int64_t time, int depth)
+{
+  self->links[node].parent = k;
+  self->links[node].up = (int16_t) self->offsets[k];
+  self->nodes[node].time = time;
+  self->nodes[node].depth = depth;
+}
+
+/* Returns @node, for the queue of orphans. */
+static inline int
 orphan (Forest *self, int node)
 {
-  self->nodes[node].parent = ORPHAN;
-  queue_push (&self->orphans, node);
+  self->links[node].parent = ORPHAN;
+  self->links[node].up = 0;
+  return node;
 }
 
 static inline bool
@@ -104,62 +129,83 @@ keep_going (Forest *self)
 static int
 grow (Forest *self, int node)
 {
+  const Tree tree = self->links[node].tree;
   const Node *from = &self->nodes[node];
 
-  for (int k = 0; from->tree != FREE && k < self->neighbours; k++) {
-    Node *to = &self->nodes[node + self->offsets[k]];
+  for (int k = 0; tree != FREE && k < self->neighbours; k++) {
+    const int to = node + self->offsets[k];
 
-    if (*arc_to_child (self, from->tree, node, k) == 0)
+    if (*arc_to_child (self, tree, node, k) == 0)
       continue;
-    if (to->tree == FREE)
-      activate (self, node + self->offsets[k]);
-    else if (to->tree != from->tree)
+    if (self->links[to].tree == FREE)
+      activate (self, to);
+    else if (self->links[to].tree != tree)
       return k;
-    else if (to->time > from->time || to->depth <= from->depth)
+    else if (self->nodes[to].time > from->time || self->nodes[to].depth <= from->depth)
       continue;
-    to->tree = from->tree;
-    to->parent = cuv_arc_opposite (k);
-    to->time = from->time;
-    to->depth = from->depth + 1;
+    self->links[to].tree = tree;
+    attach (self, to, cuv_arc_opposite (k), from->time, from->depth + 1);
   }
   return -1;
 }
 
-static int
-narrowest_to_root (const Forest *self, Tree tree, int node, int amount)
+/* The arcs between a node and its parent. */
+typedef struct {
+  int32_t *forward, *back;
+} Step;
+
+CUV_INLINE Step
+step_up (int32_t *arcs, int neighbours, Tree tree, int node, Link link)
 {
-  for (int k; (k = self->nodes[node].parent) != TERMINAL; node += self->offsets[k])
-    amount = cuv_min (amount, *arc_to_parent (self, tree, node, k));
+  int32_t *up = &arcs[node * neighbours + link.parent],
+          *down = &arcs[(node + link.up) * neighbours + cuv_arc_opposite (link.parent)];
+
+  return tree == SOURCE ? (Step){ down, up } : (Step){ up, down };
+}
+
+CUV_INLINE int
+narrowest_to_root (Forest *self, Tree tree, int node, int amount)
+{
+  int length = 0;
+
+  for (Link link; (link = self->links[node]).up; node += link.up, length++)
+    amount = cuv_min (amount, *step_up (self->arcs, self->neighbours, tree, node, link).forward);
+  self->steps += length;
   return cuv_min (amount, (tree == SOURCE ? 1 : -1) * self->nodes[node].terminal);
 }
 
-static void
+/* Orphans near the root go first, since the others can then be adopted through them. */
+CUV_INLINE void
 send_to_root (Forest *self, Tree tree, int node, int amount)
 {
-  for (int k; (k = self->nodes[node].parent) != TERMINAL; node += self->offsets[k]) {
-    *arc_to_child (self, tree, node, k) += amount;
-    if ((*arc_to_parent (self, tree, node, k) -= amount) == 0)
-      orphan (self, node);
-    self->steps++;
+  const int neighbours = self->neighbours;
+
+  for (Link link; (link = self->links[node]).up; node += link.up) {
+    const Step step = step_up (self->arcs, neighbours, tree, node, link);
+
+    *step.back += amount;
+    if ((*step.forward -= amount) == 0)
+      queue_push_first (&self->orphans, orphan (self, node));
   }
   if ((self->nodes[node].terminal -= tree == SOURCE ? amount : -amount) == 0)
-    orphan (self, node);
+    queue_push_first (&self->orphans, orphan (self, node));
 }
 
 /* Fills the path through @node and its neighbour in direction @k. */
 static void
 augment (Forest *self, int node, int k)
 {
-  const Tree tree = self->nodes[node].tree, other = tree == SOURCE ? SINK : SOURCE;
-  const int neighbour = node + self->offsets[k];
+  const Tree tree = self->links[node].tree;
+  const int neighbour = node + self->offsets[k], from = tree == SOURCE ? node : neighbour,
+            to = tree == SOURCE ? neighbour : node;
   int32_t *bridge = arc_to_child (self, tree, node, k);
   const int amount =
-      narrowest_to_root (self, other, neighbour, narrowest_to_root (self, tree, node, *bridge));
+      narrowest_to_root (self, SINK, to, narrowest_to_root (self, SOURCE, from, *bridge));
 
   *bridge -= amount;
   *arc_to_parent (self, tree, node, k) += amount;
-  send_to_root (self, tree, node, amount);
-  send_to_root (self, other, neighbour, amount);
+  send_to_root (self, SOURCE, from, amount);
+  send_to_root (self, SINK, to, amount);
   self->flow += amount;
   self->time++;
 }
@@ -168,24 +214,22 @@ augment (Forest *self, int node, int k)
 static int
 depth_of (Forest *self, int start)
 {
-  Node *node = &self->nodes[start];
-  int depth = 0;
+  const Link *links = self->links;
+  const int64_t now = self->time;
+  Node *nodes = self->nodes;
+  int node = start, depth = 0;
 
-  for (; node->time != self->time && node->parent < TERMINAL; depth++)
-    node += self->offsets[node->parent];
+  for (; links[node].up && nodes[node].time != now; depth++)
+    node += links[node].up;
   self->steps += depth;
-  if (node->parent == ORPHAN)
+  if (links[node].parent == ORPHAN)
     return INT32_MAX;
-  if (node->parent == TERMINAL) {
-    node->time = self->time;
-    node->depth = 0;
-  }
-  depth += node->depth;
+  nodes[node].time = now;
+  depth += nodes[node].depth;
 
-  node = &self->nodes[start];
-  for (int left = depth; node->time != self->time; node += self->offsets[node->parent]) {
-    node->time = self->time;
-    node->depth = left--;
+  for (int left = depth; start != node; start += links[start].up) {
+    nodes[start].time = now;
+    nodes[start].depth = left--;
   }
   return depth;
 }
@@ -193,13 +237,13 @@ depth_of (Forest *self, int start)
 static bool
 adopt (Forest *self, int node)
 {
-  Node *child = &self->nodes[node];
+  const Tree tree = self->links[node].tree;
   int best = ORPHAN, least = INT32_MAX;
 
   for (int k = 0; k < self->neighbours && least > 0; k++) {
     const int parent = node + self->offsets[k];
 
-    if (self->nodes[parent].tree != child->tree || !*arc_to_parent (self, child->tree, node, k))
+    if (self->links[parent].tree != tree || !*arc_to_parent (self, tree, node, k))
       continue;
     const int depth = depth_of (self, parent);
     if (depth < least) {
@@ -209,27 +253,25 @@ adopt (Forest *self, int node)
   }
   if (best == ORPHAN)
     return false;
-  child->parent = best;
-  child->time = self->time;
-  child->depth = least + 1;
+  attach (self, node, best, self->time, least + 1);
   return true;
 }
 
 static void
 release (Forest *self, int node)
 {
-  const Tree tree = self->nodes[node].tree;
+  const Tree tree = self->links[node].tree;
 
-  self->nodes[node].tree = FREE;
+  self->links[node].tree = FREE;
   for (int k = 0; k < self->neighbours; k++) {
     const int neighbour = node + self->offsets[k];
 
-    if (self->nodes[neighbour].tree != tree)
+    if (self->links[neighbour].tree != tree)
       continue;
     if (*arc_to_parent (self, tree, node, k))
       activate (self, neighbour);
-    if (self->nodes[neighbour].parent == cuv_arc_opposite (k))
-      orphan (self, neighbour);
+    if (self->links[neighbour].parent == cuv_arc_opposite (k))
+      queue_push (&self->orphans, orphan (self, neighbour));
   }
 }
 
@@ -240,7 +282,7 @@ solve (Forest *self)
     const int node = self->active.items[self->active.head], k = grow (self, node);
 
     if (k < 0) {
-      self->nodes[node].active = false;
+      self->links[node].active = false;
       queue_drop_first (&self->active);
       continue;
     }
@@ -281,10 +323,12 @@ load_row (Forest *self, const CuvNetwork *network, float scale, int y, CuvCut *c
         *cut = (CuvCut){ .fault = { true, x, y, c } };
         return;
       }
-      if (c > 0)
+      if (c > 0) {
         self->arcs[node * self->neighbours + c - 1] = capacity;
-      else if (capacity)
-        self->nodes[node] = (Node){ 0, 0, capacity, capacity > 0 ? SOURCE : SINK, TERMINAL };
+      } else if (capacity) {
+        self->nodes[node].terminal = capacity;
+        self->links[node] = (Link){ 0, TERMINAL, capacity > 0 ? SOURCE : SINK };
+      }
     }
   }
 }
@@ -294,10 +338,10 @@ static void
 activate_row (Forest *self, int y)
 {
   for (int node = node_at (self, 0, y); node < node_at (self, -2, y + 1); node++) {
-    const Tree tree = self->nodes[node].tree;
+    const Tree tree = self->links[node].tree;
 
     for (int k = 0; tree != FREE && k < self->neighbours; k++)
-      if (self->nodes[node + self->offsets[k]].tree != tree)
+      if (self->links[node + self->offsets[k]].tree != tree)
         activate (self, node);
   }
 }
@@ -307,6 +351,7 @@ clear_row (Forest *self, int y)
 {
   const int first = node_at (self, -1, y);
 
+  memset (&self->links[first], 0, sizeof (Link) * self->pitch);
   memset (&self->nodes[first], 0, sizeof (Node) * self->pitch);
   memset (
       &self->arcs[first * self->neighbours], 0, sizeof (int32_t) * self->neighbours * self->pitch);
@@ -321,6 +366,7 @@ cuv_cut_cpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
   Forest forest = { executor, params, network->neighbours, network->width + 2 };
   CuvCut cut = { 0 };
 
+  forest.links = cuv_scratch (executor, sizeof (Link) * size);
   forest.nodes = cuv_scratch (executor, sizeof (Node) * size);
   forest.arcs = cuv_scratch (executor, sizeof (int32_t) * size * network->neighbours);
   forest.active = (Queue){ cuv_scratch (executor, sizeof (int32_t) * size), size };
@@ -344,7 +390,7 @@ cuv_cut_cpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
 
   for (int y = 0; y < network->height && !cuv_executor_is_interrupted (executor); y++) {
     for (int x = 0; x < network->width; x++) {
-      const bool foreground = forest.nodes[node_at (&forest, x, y)].tree != SINK;
+      const bool foreground = forest.links[node_at (&forest, x, y)].tree != SINK;
 
       cuv_plane_row (labels, y)[x] = foreground ? UINT8_MAX : 0;
       cut.foreground += foreground;
