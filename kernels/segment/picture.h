@@ -32,13 +32,6 @@ cuv_contrast (CuvPixel a, CuvPixel b)
   return sum;
 }
 
-/* The arc that stands for pair @i of opposite ones: right, bottom, bottom-left, bottom-right. */
-CUV_INLINE int
-cuv_forward_arc (int i)
-{
-  return i < 2 ? 2 * i + 1 : i + 4;
-}
-
 CUV_INLINE bool
 cuv_seed_is_certain (int seed)
 {

@@ -22,16 +22,13 @@
 #include <cooperative_groups/reduce.h>
 #include <thread>
 
-cut::Tuning cuv_tuning;
-int cuv_rounds;
-
 namespace cut {
 namespace {
 
 namespace cg = cooperative_groups;
 
 constexpr int VISITS_PER_TILE = 64, EXTRA_VISITS = 4096; /* in one round, at most */
-constexpr int GUESS_STEPS = 8;
+constexpr int FIRST_STEPS = 2, GUESS_STEPS = 8;
 constexpr int CHANNEL_BITS = 4; /* of a fault's place */
 constexpr size_t ARRAY_ALIGNMENT = 256;
 constexpr auto QUERY_INTERVAL = std::chrono::microseconds (250);
@@ -72,6 +69,7 @@ load (const __grid_constant__ Grid g, const __grid_constant__ CuvNetwork network
   unsigned long long deficit = 0;
 
   __builtin_assume (network.depth == DEPTH);
+#pragma unroll
   for (int i = 0; i < ROWS_PER_WARP; i++) {
     const int x = blockIdx.x * TILE + lane (), y = blockIdx.y * TILE + tile_row (i),
               p = g.pixel (tile, lane (), tile_row (i));
@@ -198,21 +196,20 @@ run_rounds (CuvExecutor *executor, const CuvCutParams *params, const Grid &g, in
   const int searchers = search_blocks (executor, g);
 
   prepare (executor, g, false);
-  for (Round round = { 0, g.tuning.first_steps, params->cautious };; round.index++) {
+  for (int index = 0;; index++) {
     if (cuv_cut_must_stop (executor, params))
       g.mailbox->stop = true;
-    round.steps = g.tuning.first_steps + round.index * g.tuning.steps_percent / 100 +
-        round.index * round.index * g.tuning.growth / 100;
+
+    const Round round = { index, FIRST_STEPS + index, params->cautious, g.mailbox->stop != 0 };
     search (executor, g, searchers, round);
     discharge (executor, g, dischargers, round);
     prepare (executor, g, false);
-    cuv_rounds = round.index + 1;
     if (!wait_for_search (executor, params, *g.mailbox, round.index))
       break;
   }
   if (g.mailbox->stop) {
     prepare (executor, g, true);
-    search (executor, g, searchers, { 0, GUESS_STEPS, false, true });
+    search (executor, g, searchers, { 0, GUESS_STEPS, false, false, true });
   }
 }
 
@@ -237,10 +234,6 @@ cuv_cut_gpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
   using namespace cut;
   const dim3 tiles = cover (network->width, network->height, dim3 (TILE, TILE));
   Grid g = { network->neighbours, (int) tiles.x + 2, (int) tiles.y + 2 };
-  g.tuning = cuv_tuning;
-  if (const char *t = getenv ("TUNING"))
-    for (int i, v, n; sscanf (t, "%d=%d,%n", &i, &v, &n) == 2; t += n)
-      ((int *) &g.tuning)[i] = v;
   const int dischargers = discharge_blocks (executor, g);
 
   g.max_visits = VISITS_PER_TILE * g.tiles () + EXTRA_VISITS;

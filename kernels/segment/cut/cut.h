@@ -77,6 +77,13 @@ cuv_arc_opposite (int k)
   return k ^ (k < 4 ? 1 : 3);
 }
 
+/* The arc that stands for pair @i of opposite ones: right, bottom, bottom-left, bottom-right. */
+CUV_INLINE int
+cuv_forward_arc (int i)
+{
+  return i < 2 ? 2 * i + 1 : i + 4;
+}
+
 /* Private to the operation. */
 
 enum {

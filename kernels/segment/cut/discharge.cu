@@ -12,6 +12,7 @@ namespace {
 /* An entry is generation << TILE_BITS | tile. An empty slot is 0, since tile 0 is in the ring. */
 constexpr int TILE_BITS = 17, DROPPED = (1 << (31 - TILE_BITS)) - 1 /* a generation */;
 constexpr int QUEUE_END = -1;
+constexpr int LEAST_GENERATIONS = 6;
 constexpr int TICKETS_BETWEEN_POLLS = 512;
 constexpr int PAUSE_NANOSECONDS = 40;
 
@@ -54,22 +55,21 @@ take_entry (const Grid &g, int generations)
 /* After a visit, thread i deals with tile i of those around. A tile is queued by whoever raises its
  * `wakes` from 0, or by its own visitor, so it is never visited twice at once. */
 __device__ void
-wake_tiles (const Grid &g, int entry, unsigned changed, unsigned woken, int wakes_seen, int cost)
+wake_tiles (const Grid &g, int entry, unsigned woken, int wakes_seen)
 {
   const int i = threadIdx.x, tile = g.around (tile_of (entry), i);
   const bool has_work = woken >> i & 1;
 
-  if (changed >> i & 1)
-    g.dirty[tile] = true;
   if (i != CENTRE && !has_work)
     return;
+  g.dirty[tile] = true;
   fence (); /* publishes the whole block's write-back */
 
   const int change = has_work ? 1 : -wakes_seen, before = atomicAdd (&g.wakes[tile], change);
   if (i == CENTRE ? before + change == 0 : before != 0)
     return;
   *(volatile int *) &g.queue[atomicAdd (&g.control->tail, 1)] =
-      min ((entry >> TILE_BITS) + cost, DROPPED) << TILE_BITS | tile;
+      ((entry >> TILE_BITS) + 1) << TILE_BITS | tile;
 }
 
 /* The first warp counts an entry as finished. If it was the last, it sends every block home. */
@@ -93,11 +93,10 @@ finish_entry (const Grid &g)
 
 /* How long a round's chains of visits may be. Where a search is dear, excess goes all the way. */
 __device__ int
-generations_for (const Grid &g, int excess_steps)
+generations_for (int excess_steps)
 {
-  return min (g.tuning.generations + excess_steps * g.tuning.extra_percent / 100 +
-          max (excess_steps - g.tuning.far, 0) * g.tuning.far_percent / 100,
-      DROPPED - 1);
+  return min (
+      LEAST_GENERATIONS + excess_steps / 4 + 2 * max (excess_steps - FAR_STEPS, 0), DROPPED - 1);
 }
 
 template <int K>
@@ -107,8 +106,8 @@ __launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_EIGHT)
 {
   extern __shared__ int4 shared[];
   auto &s = *(SharedTile<K> *) shared;
-  const int generations = generations_for (g, g.control->excess_steps);
-  const bool cautious = g.control->cautious, far = g.control->excess_steps > g.tuning.far;
+  const int generations = generations_for (g.control->excess_steps);
+  const bool cautious = g.control->cautious, far = g.control->excess_steps > FAR_STEPS;
   bool gained = false;
 
   if (g.control->totals.state != RUNNING)
@@ -123,7 +122,6 @@ __launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_EIGHT)
       if (s.entry != QUEUE_END)
         wakes_seen = atomicAdd (&g.wakes[tile_of (s.entry)], 0);
       fence ();
-      s.changed = 1 << CENTRE;
       s.woken = s.added[0] = s.added[2] = 0;
     }
     __syncthreads ();
@@ -139,7 +137,7 @@ __launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_EIGHT)
     if (dropped && threadIdx.x == 0)
       atomicExch (&g.wakes[tile_of (entry)], 0);
     if (!dropped && threadIdx.x < AROUND)
-      wake_tiles (g, entry, s.changed, s.woken, wakes_seen, g.tuning.visit_cost + s.batches);
+      wake_tiles (g, entry, s.woken, wakes_seen);
     if (warp () == 0)
       finish_entry (g);
   }
@@ -157,7 +155,7 @@ discharge_blocks (CuvExecutor *executor, const Grid &g)
   dispatch<4, 8> (g.neighbours, [&] (auto k) {
     blocks = resident_blocks (executor, discharge_tiles<k>, THREADS, sizeof (SharedTile<k>));
   });
-  return cuv_min (cuv_min (blocks, g.tuning.blocks * executor->multiprocessors), g.inner_tiles ());
+  return cuv_min (blocks, g.inner_tiles ());
 }
 
 void

@@ -22,11 +22,8 @@ fence ()
   cuda::atomic_thread_fence (cuda::memory_order_acq_rel, SCOPE);
 }
 
-struct Tuning {
-  int first_steps = 2, steps_percent = 100, generations = 90, extra_percent = 400, batches = 8,
-      walk = 3, few = 32, long_walk = 3, lazy = 1, patience = 16, far = 48, far_percent = 3200,
-      growth = 0, blocks = 8, slack = 99, visit_cost = 8;
-};
+/* Excess that a search took more steps than this to reach is on a long and narrow path. */
+constexpr int FAR_STEPS = 48;
 
 enum State { RUNNING, CONVERGED, INTERRUPTED, REFUSED };
 
@@ -85,7 +82,6 @@ struct Grid {
   int *queue;
   Control *control;
   Mailbox *mailbox;
-  Tuning tuning;
 
   __host__ __device__ int tiles () const { return tiles_x * tiles_y; }
   __host__ __device__ int inner_tiles () const { return (tiles_x - 2) * (tiles_y - 2); }
@@ -114,6 +110,7 @@ struct Round {
   int index;
   int steps; /* the search stops after so many, if it has reached any excess */
   bool cautious;
+  bool stop;  /* it ends the solve after one step */
   bool guess; /* it only labels a flow that is not maximal */
 };
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int SEARCH_WARPS = 16, LEVELS = TILE, LEVEL_BITS = 5;
 constexpr int STEPS_BETWEEN_POLLS = 16;
+constexpr int PATIENCE = 16; /* rounds with no gain, before they turn cautious */
 constexpr size_t HISTORY_BYTES = SEARCH_WARPS * LEVELS * TILE * sizeof (unsigned);
 
 static_assert (HISTORY_BYTES <= LEAST_SHARED_MEMORY);
@@ -214,7 +215,7 @@ conclude (const Grid &g, Round round, State state)
 {
   Control &control = *g.control;
 
-  control.cautious = round.cautious || round.index - control.last_gain > g.tuning.patience;
+  control.cautious = round.cautious || round.index - control.last_gain > PATIENCE;
   control.totals.state = state;
   g.mailbox->searches = state == RUNNING ? round.index + 1 : -1;
 }
@@ -233,9 +234,6 @@ __launch_bounds__ (SEARCH_WARPS *WARP) search_grid (const __grid_constant__ Grid
   /* Its warp is the least likely to have a tile. */
   const bool poller = blockIdx.x == gridDim.x - 1 && threadIdx.x == blockDim.x - 1;
   State state = control.totals.fault ? REFUSED : control.totals.state;
-  /* Excess that is cut off stays so, and the rest is seldom much farther than it last was. */
-  const int steps =
-      round.index ? min (round.steps, control.excess_steps + g.tuning.slack) : round.steps;
   int step = 0, excess_steps = 0;
 
   if (state != (round.guess ? INTERRUPTED : RUNNING)) {
@@ -246,7 +244,7 @@ __launch_bounds__ (SEARCH_WARPS *WARP) search_grid (const __grid_constant__ Grid
 
   for (bool more = true; more; step++) {
     const int stamp = first_stamp + step;
-    const bool polls = step % STEPS_BETWEEN_POLLS == 0 && !round.guess;
+    const bool polls = (step + 1) % STEPS_BETWEEN_POLLS == 0 && !round.guess;
 
     if (polls && poller)
       control.stop = g.mailbox->stop;
@@ -259,10 +257,10 @@ __launch_bounds__ (SEARCH_WARPS *WARP) search_grid (const __grid_constant__ Grid
     more = control.frontier[step % 2] == stamp;
     if (!more && excess_steps == 0)
       state = CONVERGED;
-    else if (polls && control.stop)
+    else if (round.stop || (polls && control.stop))
       state = INTERRUPTED;
     if (round.guess || excess_steps > 0)
-      more &= step + 1 < steps;
+      more &= step + 1 < round.steps;
     more &= round.guess || state == RUNNING;
   }
   if (round.guess)

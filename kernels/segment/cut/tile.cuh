@@ -12,6 +12,10 @@ namespace cut {
 constexpr int SPAN = TILE + 2; /* a tile and its halo */
 constexpr int FIFO_SIZE = 2 * TILE * TILE;
 
+/* A visit has so many batches, in which each thread takes a cell and pushes so many times. A round
+ * waits for its slowest visits, so longer ones pay only where excess has far to go. */
+constexpr int BATCHES = 8, WALK = 3, LONG_WALK = 16;
+
 template <int K> struct SharedTile {
   int4 arcs[K / 4][SPAN * SPAN]; /* in the halo: the flow that has left the tile */
   int excess[SPAN * SPAN];
@@ -19,8 +23,7 @@ template <int K> struct SharedTile {
   uint16_t fifo[FIFO_SIZE]; /* the active cells, each at most once */
   int added[3];             /* to the FIFO; batches take turns, so that they need one barrier */
   int entry;                /* from the queue of tiles */
-  int batches;              /* that the visit took */
-  unsigned changed, woken;  /* a bit for each of the tiles around */
+  unsigned woken;           /* a bit for each of the tiles around */
 
   __device__ int *arc (int cell, int k) { return (int *) &arcs[K > 4 ? k / 4 : 0][cell] + k % 4; }
 };
@@ -102,14 +105,12 @@ push (SharedTile<K> &s, int cell, bool cautious)
 /* Works through the FIFO, which starts with added[2] cells. Returns whether any are left. */
 template <int K>
 __device__ bool
-run_batches (SharedTile<K> &s, bool cautious, bool far, const Tuning &tuning)
+run_batches (SharedTile<K> &s, bool cautious, int walk)
 {
   unsigned head = 0, tail = s.added[2];
-  int batches = 0;
 
-  for (int batch = 0, turn = 0; batch < tuning.batches && head < tail; batch++) {
+  for (int batch = 0, turn = 0; batch < BATCHES && head < tail; batch++) {
     const int next_turn = turn == 2 ? 0 : turn + 1;
-    const int walk = far ? 16 : tail - head <= tuning.few ? tuning.long_walk : tuning.walk;
     auto enqueue = [&] (int cell) {
       if (cell >= 0)
         s.fifo[(tail + atomicAdd (&s.added[turn], 1)) % FIFO_SIZE] = cell;
@@ -132,10 +133,7 @@ run_batches (SharedTile<K> &s, bool cautious, bool far, const Tuning &tuning)
     head = min (head + THREADS, tail);
     tail += s.added[turn];
     turn = next_turn;
-    batches++;
   }
-  if (threadIdx.x == 0)
-    s.batches = batches;
   return head < tail;
 }
 
@@ -155,12 +153,8 @@ store_outline (const Grid &g, SharedTile<K> &s, int origin)
     } else if (const int amount = *s.arc (cell_at (to_x, to_y), cuv_arc_opposite (k))) {
       atomicSub (&g.arcs[p * K + k], amount);
       atomicAdd (&g.arcs[to * K + cuv_arc_opposite (k)], amount);
-      atomicOr (&s.changed, 1 << to_tile);
-      if (!g.tuning.lazy) {
-        atomicAdd (&g.excess[to], amount);
-        atomicOr (&s.woken, 1 << to_tile);
-      } else if (atomicAdd (&g.excess[to], amount) + amount > 0)
-        atomicOr (&s.woken, 1 << to_tile);
+      atomicAdd (&g.excess[to], amount);
+      atomicOr (&s.woken, 1 << to_tile);
     }
   }
 }
@@ -204,7 +198,7 @@ visit (const Grid &g, SharedTile<K> &s, int tile, bool cautious, bool far)
   }
   __syncthreads ();
 
-  if (run_batches (s, cautious, far, g.tuning) && threadIdx.x == 0)
+  if (run_batches (s, cautious, far ? LONG_WALK : WALK) && threadIdx.x == 0)
     atomicOr (&s.woken, 1 << CENTRE);
 
 #pragma unroll

@@ -36,10 +36,11 @@ typedef struct {
 typedef struct {
   const CuvExecutor *executor;
   const CuvCutParams *params;
-  int neighbours, pitch, offsets[CUV_CUT_MAX_NEIGHBOURS];
+  int neighbours, pitch;
+  int offsets[CUV_CUT_MAX_NEIGHBOURS], arc_offsets[CUV_CUT_MAX_NEIGHBOURS]; /* by direction */
   Link *links;
   Node *nodes;
-  int32_t *arcs; /* residual, those of a node side by side */
+  int32_t *arcs; /* residual: for each node, those to later nodes, each beside its opposite */
   Queue active, orphans;
   int64_t flow, time, steps;
   bool stopped;
@@ -74,19 +75,24 @@ node_at (const Forest *self, int x, int y)
   return (y + 1) * self->pitch + x + 1;
 }
 
-/* The arc that flow would take between @node and its child in direction @k, in @tree. */
+/* The place of the arc that leaves @node in direction @k. Its opposite is at that place ^ 1. */
+static inline int
+arc_at (const Forest *self, int node, int k)
+{
+  return node * self->neighbours + self->arc_offsets[k];
+}
+
+/* The arc that flow would take in @tree between @node and its child in direction @k. */
 static inline int32_t *
 arc_to_child (const Forest *self, Tree tree, int node, int k)
 {
-  return tree == SOURCE ?
-      &self->arcs[node * self->neighbours + k] :
-      &self->arcs[(node + self->offsets[k]) * self->neighbours + cuv_arc_opposite (k)];
+  return &self->arcs[arc_at (self, node, k) ^ (tree == SINK)];
 }
 
 static inline int32_t *
 arc_to_parent (const Forest *self, Tree tree, int node, int k)
 {
-  return arc_to_child (self, tree == SOURCE ? SINK : SOURCE, node, k);
+  return &self->arcs[arc_at (self, node, k) ^ (tree == SOURCE)];
 }
 
 static inline void
@@ -149,27 +155,13 @@ grow (Forest *self, int node)
   return -1;
 }
 
-/* The arcs between a node and its parent. */
-typedef struct {
-  int32_t *forward, *back;
-} Step;
-
-CUV_INLINE Step
-step_up (int32_t *arcs, int neighbours, Tree tree, int node, Link link)
-{
-  int32_t *up = &arcs[node * neighbours + link.parent],
-          *down = &arcs[(node + link.up) * neighbours + cuv_arc_opposite (link.parent)];
-
-  return tree == SOURCE ? (Step){ down, up } : (Step){ up, down };
-}
-
 CUV_INLINE int
 narrowest_to_root (Forest *self, Tree tree, int node, int amount)
 {
   int length = 0;
 
   for (Link link; (link = self->links[node]).up; node += link.up, length++)
-    amount = cuv_min (amount, *step_up (self->arcs, self->neighbours, tree, node, link).forward);
+    amount = cuv_min (amount, *arc_to_parent (self, tree, node, link.parent));
   self->steps += length;
   return cuv_min (amount, (tree == SOURCE ? 1 : -1) * self->nodes[node].terminal);
 }
@@ -178,13 +170,12 @@ narrowest_to_root (Forest *self, Tree tree, int node, int amount)
 CUV_INLINE void
 send_to_root (Forest *self, Tree tree, int node, int amount)
 {
-  const int neighbours = self->neighbours;
-
   for (Link link; (link = self->links[node]).up; node += link.up) {
-    const Step step = step_up (self->arcs, neighbours, tree, node, link);
+    int32_t *forward = arc_to_parent (self, tree, node, link.parent),
+            *back = arc_to_child (self, tree, node, link.parent);
 
-    *step.back += amount;
-    if ((*step.forward -= amount) == 0)
+    *back += amount;
+    if ((*forward -= amount) == 0)
       queue_push_first (&self->orphans, orphan (self, node));
   }
   if ((self->nodes[node].terminal -= tree == SOURCE ? amount : -amount) == 0)
@@ -324,7 +315,7 @@ load_row (Forest *self, const CuvNetwork *network, float scale, int y, CuvCut *c
         return;
       }
       if (c > 0) {
-        self->arcs[node * self->neighbours + c - 1] = capacity;
+        self->arcs[arc_at (self, node, c - 1)] = capacity;
       } else if (capacity) {
         self->nodes[node].terminal = capacity;
         self->links[node] = (Link){ 0, TERMINAL, capacity > 0 ? SOURCE : SINK };
@@ -357,6 +348,19 @@ clear_row (Forest *self, int y)
       &self->arcs[first * self->neighbours], 0, sizeof (int32_t) * self->neighbours * self->pitch);
 }
 
+static void
+set_offsets (Forest *self)
+{
+  for (int i = 0; i < self->neighbours / 2; i++) {
+    const int k = cuv_forward_arc (i), back = cuv_arc_opposite (k);
+
+    self->offsets[k] = cuv_arc_dy (k) * self->pitch + cuv_arc_dx (k);
+    self->offsets[back] = -self->offsets[k];
+    self->arc_offsets[k] = 2 * i;
+    self->arc_offsets[back] = self->offsets[back] * self->neighbours + 2 * i + 1;
+  }
+}
+
 CuvCut
 cuv_cut_cpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork *network,
     const CuvPlane *labels)
@@ -373,8 +377,7 @@ cuv_cut_cpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
   forest.orphans = (Queue){ cuv_scratch (executor, sizeof (int32_t) * size), size };
   if (cuv_executor_failure (executor))
     return cut;
-  for (int k = 0; k < network->neighbours; k++)
-    forest.offsets[k] = cuv_arc_dy (k) * forest.pitch + cuv_arc_dx (k);
+  set_offsets (&forest);
 
   clear_row (&forest, -1);
   for (int y = 0; y <= network->height; y++) {
