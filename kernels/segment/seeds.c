@@ -32,8 +32,8 @@ cuv_seeds_from_trimap (CuvExecutor *executor, const CuvSelection *given)
 
   if (executor->on_gpu)
     cuv_seeds_from_trimap_gpu (executor, &job);
-  for (int y = 0; cuv_cpu_goes_on (executor) && y < given->height; y++)
-    for (int x = 0; x < given->width; x++)
+  for (int y = 0; cuv_cpu_goes_on (executor) && y < job.seeds.height; y++)
+    for (int x = 0; x < job.seeds.width; x++)
       cuv_seed_from_trimap_at (&job, x, y);
   return job.seeds;
 }
@@ -66,8 +66,8 @@ cuv_seeds_from_soft_mask (CuvExecutor *executor, const CuvSelection *given)
   job.blurred.mask = blur (executor, given);
   if (executor->on_gpu)
     cuv_seeds_from_soft_mask_gpu (executor, &job);
-  for (int y = 0; cuv_cpu_goes_on (executor) && y < given->height; y++)
-    for (int x = 0; x < given->width; x++)
+  for (int y = 0; cuv_cpu_goes_on (executor) && y < job.seeds.height; y++)
+    for (int x = 0; x < job.seeds.width; x++)
       cuv_seed_from_soft_mask_at (&job, x, y);
   return job.seeds;
 }

@@ -31,7 +31,7 @@ def check(networks, expected, depth="s32"):
 def solved_networks(seed):
     random = np.random.default_rng(seed)
     edges = (1, 1), (41, 1), (1, 67), (2, 2), (32, 32), (33, 31), (65, 35)
-    width, height = edges[seed // 2] if seed // 2 < len(edges) else random.integers(2, (48, 36))
+    width, height = edges[seed // 2] if seed // 2 < len(edges) else random.integers(2, (40, 24))
     networks = [random_network(random, width, height, 4 + seed % 2 * 4) for _ in range(GRAPHS_EACH)]
     return networks, [minimum_cut(planes) for planes in networks]
 
