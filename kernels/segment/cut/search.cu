@@ -311,8 +311,8 @@ search (CuvExecutor *executor, const Grid &g, int blocks, Round round)
 
   if (!cuv_executor_failure (executor))
     cuv_check (executor,
-        cudaLaunchCooperativeKernel (search_kernel (g), blocks, SEARCH_WARPS * WARP, arguments,
-            HISTORY_BYTES, executor->stream),
+        cudaLaunchCooperativeKernel ((const void *) search_kernel (g), blocks, SEARCH_WARPS * WARP,
+            arguments, HISTORY_BYTES, executor->stream),
         "search from the sink");
 }
 
