@@ -10,6 +10,7 @@ extern const CuvElement cuv_filter2d_element, cuv_sobel_element, cuv_laplacian_e
 extern const CuvElement cuv_integral_element;
 extern const CuvElement cuv_warp_element, cuv_remap_element, cuv_resize_element, cuv_flip_element;
 extern const CuvElement cuv_stats_element, cuv_histogram_element, cuv_qualityindex_element;
+extern const CuvElement cuv_graphcut_element;
 
 const CuvElement *const cuv_elements[] = {
   &cuv_upload_element,
@@ -39,5 +40,6 @@ const CuvElement *const cuv_elements[] = {
   &cuv_histogram_element,
   &cuv_integral_element,
   &cuv_qualityindex_element,
+  &cuv_graphcut_element,
   NULL,
 };

@@ -107,6 +107,8 @@ template <class Real>
 __global__ void
 __launch_bounds__ (TILE_WIDTH) correlate_tiles (const __grid_constant__ Job<Real> job)
 {
+  await_earlier_kernels ();
+
   __shared__ Stage<Real> stage;
   const CuvWindow &window = job.plan.window;
   const CuvSumTarget &target = job.plan.target;

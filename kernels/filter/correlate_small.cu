@@ -120,6 +120,8 @@ template <class T, int C, int SIZE, int TERMS, int PIXELS, int AHEAD>
 __global__ void
 __launch_bounds__ (THREADS) correlate_strips (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   constexpr int RADIUS = SIZE / 2;
   using Row = Line<T, C, PIXELS, RADIUS>;
   const int x = thread_x () * PIXELS, top = blockIdx.y * job.strip_rows;

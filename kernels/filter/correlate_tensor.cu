@@ -60,6 +60,8 @@ __global__ void
 __launch_bounds__ (WARP *BLOCK_WARPS, RESIDENT_BLOCKS)
     correlate_rows (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   constexpr int TILES = warp_tiles (C);
   const int left = blockIdx.x * TILES * TILE, top = thread_y () * TILE;
   Sums<C> output[TILES];

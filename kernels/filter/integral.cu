@@ -79,6 +79,8 @@ template <class T, class Sum, int BAND>
 __global__ void
 __launch_bounds__ (STRIP_QUADS *STRIP_PARTS) sum_columns (const __grid_constant__ Job<Sum> job)
 {
+  await_earlier_kernels ();
+
   constexpr int BANDS_IN_FLIGHT = (std::is_same_v<T, Any> ? 8 : 24) / BAND;
   using Sums = Vector<Sum, QUAD>;
   __shared__ Sums totals[STRIP_PARTS][STRIP_QUADS];
@@ -171,6 +173,8 @@ __global__ void
 __launch_bounds__ (BAND_THREADS, C * sizeof (Sum) == 4 ? 3 : 2)
     sum_bands (const __grid_constant__ Job<Sum> job)
 {
+  await_earlier_kernels ();
+
   constexpr bool ANY = std::is_same_v<T, Any>;
   using Columns = Vector<Sum, QUAD * C>;
   using Rows = Vector<Sum, BAND * C>;

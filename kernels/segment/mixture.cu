@@ -11,6 +11,8 @@ constexpr int SUMS = 2 * CUV_COMPONENTS * CUV_MOMENTS;
 __global__ void
 gather (const __grid_constant__ CuvLesson lesson)
 {
+  await_earlier_kernels ();
+
   __shared__ uint32_t sums[SUMS];
   const CuvPlane &picture = lesson.examples.picture;
   const int x = thread_x (), top = thread_y () * COLUMN, thread = threadIdx.y * WARP + threadIdx.x;

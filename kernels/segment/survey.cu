@@ -22,6 +22,8 @@ __global__ void
 __launch_bounds__ (WARPS *WARP)
     survey_cells (const __grid_constant__ CuvSurveyJob job, CuvCell *cells)
 {
+  await_earlier_kernels ();
+
   using Reduce = cub::BlockReduce<CuvCell, WARPS * WARP>;
   __shared__ Reduce::TempStorage storage;
   const CuvRect rect = cuv_survey_cell (&job.picture, blockIdx.x);

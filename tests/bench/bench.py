@@ -11,8 +11,9 @@ import gst
 import memory
 import pipelines
 import report
+import segmentation
 
-PARTS = ["kernels", "pipelines", "cpu"]
+PARTS = list(report.SECTIONS)
 
 
 def time_kernels(build: Path, pattern: str, sizes: list[str]) -> report.Figures:
@@ -43,6 +44,8 @@ def main() -> None:
     if "pipelines" in parts:
         figures["pipelines"] = pipelines.measure(figures)
         figures["memory"] = memory.measure()
+    if "segmentation" in parts:
+        figures["segmentation"] = segmentation.measure()
     if "cpu" in parts:
         figures |= {"opencv": cpu.VERSION, "cpu": cpu.measure()}
     print(report.render(figures))

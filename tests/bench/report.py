@@ -210,6 +210,20 @@ def cpu_table(figures: Figures) -> str:
     )
 
 
+def segmentation_table(rows: list[Figures]) -> str:
+    return table(
+        ["Work", "Ours", "Target"],
+        [
+            [
+                row["name"],
+                f"{row['ours']:.1f}",
+                marked(str(row["target"]), row["ours"] <= row["target"]),
+            ]
+            for row in rows
+        ],
+    )
+
+
 def speedups(figures: Figures) -> dict[str, float]:
     """NPP's time over ours, for the rows that have a target for it."""
     return {
@@ -243,13 +257,23 @@ def pipeline_section(figures: Figures) -> str:
     )
 
 
+def segmentation_section(figures: Figures) -> str:
+    text = f"{figures['card']}, {figures['gstreamer']}. Milliseconds a frame of {HD}."
+    return f"{text}\n\n{segmentation_table(figures['segmentation'])}"
+
+
 def cpu_section(figures: Figures) -> str:
     text = f"OpenCV {figures['opencv']}, {figures['gstreamer']}. "
     text += f"Microseconds a frame of {HD}, on one thread."
     return f"{text}\n\n{cpu_table(figures)}"
 
 
-SECTIONS = {"kernels": kernel_section, "pipelines": pipeline_section, "cpu": cpu_section}
+SECTIONS = {
+    "kernels": kernel_section,
+    "pipelines": pipeline_section,
+    "segmentation": segmentation_section,
+    "cpu": cpu_section,
+}
 
 
 def render(figures: Figures) -> str:

@@ -95,7 +95,7 @@ def time_stop(frame: bytes, chain: str) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def measure(clip: Path = CLIP, box: tuple[int, ...] = MIDDLE) -> dict[str, float]:
+def measure(clip: Path = CLIP, box: tuple[int, ...] = MIDDLE) -> list[report.Figures]:
     pictures = read_pictures(clip)
     frames = [cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420).tobytes() for picture in pictures]
     frames *= 1 + REPEATS // len(frames)
@@ -118,17 +118,10 @@ def measure(clip: Path = CLIP, box: tuple[int, ...] = MIDDLE) -> dict[str, float
             time_stop(frames[0], ON_GPU),
             time_stop(frames[0], ON_CPU),
         ]
-    return dict(zip(TARGETS, figures, strict=True))
-
-
-def render(figures: dict[str, float]) -> str:
-    return report.table(
-        ["cudagraphcut at 1080p", "Milliseconds", "Target"],
-        [
-            [name, f"{ours:.1f}", report.marked(f"{TARGETS[name]}", ours <= TARGETS[name])]
-            for name, ours in figures.items()
-        ],
-    )
+    return [
+        {"name": name, "ours": ours, "target": target}
+        for (name, target), ours in zip(TARGETS.items(), figures, strict=True)
+    ]
 
 
 if __name__ == "__main__":
@@ -136,4 +129,4 @@ if __name__ == "__main__":
     parser.add_argument("clip", nargs="?", type=Path, default=CLIP, help="or a picture")
     parser.add_argument("box", nargs="*", type=int, default=MIDDLE, help="x y w h, at 1080p")
     options = parser.parse_args()
-    print(render(measure(options.clip, tuple(options.box))))
+    print(report.segmentation_table(measure(options.clip, tuple(options.box))))

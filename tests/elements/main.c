@@ -14,6 +14,7 @@ main (int argc, char **argv)
   add_device_provider_tests ();
   add_device_tests ();
   add_geometry_tests ();
+  add_graphcut_tests ();
   add_list_tests ();
   add_negotiation_tests ();
   add_report_tests ();

@@ -5,6 +5,7 @@ void add_color_tests (void);
 void add_device_provider_tests (void);
 void add_device_tests (void);
 void add_geometry_tests (void);
+void add_graphcut_tests (void);
 void add_list_tests (void);
 void add_negotiation_tests (void);
 void add_report_tests (void);

@@ -46,6 +46,8 @@ add_warp (Number *total, Number part)
 __global__ void
 find_largest_arc (const __grid_constant__ CuvNetwork network, Totals *totals)
 {
+  await_earlier_kernels ();
+
   float largest = 0;
 
   for (int i = 0; i < ROWS_PER_WARP; i++)
@@ -63,6 +65,8 @@ template <int K, CuvDepth DEPTH>
 __global__ void
 load (const __grid_constant__ Grid g, const __grid_constant__ CuvNetwork network)
 {
+  await_earlier_kernels ();
+
   const int tile = (blockIdx.y + 1) * g.tiles_x + blockIdx.x + 1;
   Totals &totals = g.control->totals;
   const float scale = DEPTH == CUV_F32 ? cuv_network_scale (totals.largest_arc) : 1;
@@ -98,6 +102,8 @@ load (const __grid_constant__ Grid g, const __grid_constant__ CuvNetwork network
 __global__ void
 store (const __grid_constant__ Grid g, const __grid_constant__ CuvPlane labels)
 {
+  await_earlier_kernels ();
+
   const int tile = (blockIdx.y + 1) * g.tiles_x + blockIdx.x + 1;
   unsigned long long left = 0;
   int foreground = 0;

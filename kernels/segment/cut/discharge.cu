@@ -104,6 +104,8 @@ __global__ void
 __launch_bounds__ (THREADS, K == 4 ? BLOCKS_OF_FOUR : BLOCKS_OF_EIGHT)
     discharge_tiles (const __grid_constant__ Grid g, int round)
 {
+  await_earlier_kernels ();
+
   extern __shared__ int4 shared[];
   auto &s = *(SharedTile<K> *) shared;
   const int generations = generations_for (g.control->excess_steps);

@@ -55,6 +55,8 @@ template <int K>
 __global__ void
 __launch_bounds__ (THREADS) prepare_tiles (const __grid_constant__ Grid g, bool guess)
 {
+  await_earlier_kernels ();
+
   const int tile = g.inner_tile (blockIdx.x), pixel = g.pixel (tile, lane (), tile_row (0)),
             word = g.word (tile, tile_row (0)), stamp = g.control->steps + 1;
   const bool dirty = g.dirty[tile] || guess;
@@ -226,6 +228,8 @@ template <int K>
 __global__ void
 __launch_bounds__ (SEARCH_WARPS *WARP) search_grid (const __grid_constant__ Grid g, Round round)
 {
+  await_earlier_kernels ();
+
   extern __shared__ unsigned histories[];
   Control &control = *g.control;
   const int first = warp () * gridDim.x + blockIdx.x, stride = SEARCH_WARPS * gridDim.x,
