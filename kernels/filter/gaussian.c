@@ -1,10 +1,10 @@
 #include "kernels/filter/gaussian.h"
 
-#include "kernels/core/row.h"
+#include "kernels/filter/lines.h"
 
 #include <math.h>
 
-enum { MAX_TAPS = 2 * CUV_GAUSSIAN_MAX_RADIUS + 1, CHUNK = 512 };
+enum { MAX_TAPS = 2 * CUV_GAUSSIAN_MAX_RADIUS + 1 };
 
 void
 cuv_gaussian_taps (double sigma, int radius, double *taps)
@@ -17,80 +17,47 @@ cuv_gaussian_taps (double sigma, int radius, double *taps)
     taps[d + radius] /= total;
 }
 
-/* out[i] = Σ taps[t] × lines[t][i], for symmetric taps. A chunk of sums stays in the first cache.
- */
-CUV_VECTORIZED static void
-weigh_lines (
-    double *restrict out, const double *const *lines, const double *taps, int radius, int count)
+/* Leaves out the tails that floats cannot resolve, whose products would be slow subnormals. */
+static int
+useful_radius (CuvLineType type, CuvGaussianAxis axis)
 {
-  for (int first = 0; first < count; first += CHUNK) {
-    const int end = cuv_min (first + CHUNK, count);
+  enum { RESOLVED_SIGMAS = 6 };
 
-    for (int i = first; i < end; i++)
-      out[i] = taps[radius] * lines[radius][i];
-    for (int t = 0; t < radius; t++) {
-      const double *before = lines[t], *after = lines[2 * radius - t];
-
-      for (int i = first; i < end; i++)
-        out[i] += taps[t] * (before[i] + after[i]);
-    }
-  }
-}
-
-static void
-fill_pixel (const CuvGaussianJob *job, double *row, int x, int from)
-{
-  for (int slot = 0; slot < job->src.slots; slot++)
-    row[x * job->src.slots + slot] =
-        from < 0 ? job->border.value[slot] : row[from * job->src.slots + slot];
-}
-
-/* Row @y, which may lie outside, with the border on either side. */
-static void
-read_bordered_row (const CuvGaussianJob *job, int y, double *row)
-{
-  const int width = job->src.width;
-
-  y = cuv_border_index (job->border.mode, y, job->src.height);
-  if (y >= 0)
-    cuv_row_read (&job->src, y, row);
-  for (int x = 0; y < 0 && x < width; x++)
-    fill_pixel (job, row, x, -1);
-  for (int d = 1; d <= job->x.radius; d++) {
-    fill_pixel (job, row, -d, cuv_border_index (job->border.mode, -d, width));
-    fill_pixel (job, row, width - 1 + d, cuv_border_index (job->border.mode, width - 1 + d, width));
-  }
+  return type == CUV_LINE_FLOAT ? cuv_min (axis.radius, (int) (RESOLVED_SIGMAS * axis.sigma)) :
+                                  axis.radius;
 }
 
 /* Rows are blurred across into a ring, from which each output row is blurred down. */
 static void
 gaussian_cpu (CuvExecutor *executor, const CuvGaussianJob *job)
 {
-  const int rx = job->x.radius, ry = job->y.radius, slots = job->src.slots;
-  const int ring_rows = 2 * ry + 1;
-  const ptrdiff_t count = job->src.width * slots;
-  double across[MAX_TAPS], down[MAX_TAPS];
-  const double *shifted[MAX_TAPS], *window[MAX_TAPS];
-  double *ring = cuv_scratch (executor, sizeof (double) * count * ring_rows);
-  double *bordered = cuv_scratch (executor, sizeof (double) * (count + 2 * rx * slots));
+  const CuvLineType type = job->dst.type.depth == CUV_U8 ? CUV_LINE_FLOAT : CUV_LINE_DOUBLE;
+  const int rx = useful_radius (type, job->x), ry = useful_radius (type, job->y);
+  const int slots = job->src.slots, count = job->src.width * slots, ring_rows = 2 * ry + 1;
+  const size_t pitch = cuv_line_size (type, count);
+  double weights[MAX_TAPS];
+  CuvTap across[MAX_TAPS], down[MAX_TAPS];
+  uint8_t *ring = cuv_scratch (executor, pitch * ring_rows);
+  uint8_t *line = cuv_scratch (executor, cuv_line_size (type, count + 2 * rx * slots));
 
-  if (!ring || !bordered)
+  if (!ring || !line)
     return;
 
-  cuv_gaussian_taps (job->x.sigma, rx, across);
-  cuv_gaussian_taps (job->y.sigma, ry, down);
+  cuv_gaussian_taps (job->x.sigma, rx, weights);
   for (int t = 0; t <= 2 * rx; t++)
-    shifted[t] = bordered + t * slots;
+    across[t] = (CuvTap){ line + t * slots * (int) type, weights[t] };
+  cuv_gaussian_taps (job->y.sigma, ry, weights);
 
   for (int y = -2 * ry; y < job->src.height; y++) {
-    read_bordered_row (job, y + ry, bordered + rx * slots);
-    weigh_lines (ring + (y + 2 * ry) % ring_rows * count, shifted, across, rx, (int) count);
+    cuv_line_read (type, &job->src, &job->border, y + ry, rx, rx, line);
+    cuv_line_weigh (
+        type, across, across + 2 * rx + 1, count, ring + (y + 2 * ry) % ring_rows * pitch);
     if (y < 0)
       continue;
     for (int t = 0; t < ring_rows; t++)
-      window[t] = ring + (y + t) % ring_rows * count;
-    weigh_lines (bordered, window, down, ry, (int) count);
-    cuv_row_write (&job->dst, y, bordered);
+      down[t] = (CuvTap){ ring + (y + t) % ring_rows * pitch, weights[t] };
+    cuv_line_weigh (type, down, down + ring_rows, count, line);
+    cuv_line_write (type, &job->dst, y, line);
   }
 }
 
