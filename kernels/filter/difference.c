@@ -1,11 +1,32 @@
 #include "kernels/filter/difference.h"
 
-CUV_INLINE void
-subtract_as (CuvDepth depth, CuvDifference difference)
+#include "kernels/core/row.h"
+
+CUV_VECTORIZED static void
+subtract_bytes (const CuvDifference *d, int y)
 {
-  for (int y = 0; y < difference.dst.height; y++)
-    for (int i = 0; i < difference.dst.width * difference.dst.slots; i++)
-      cuv_difference_at (&difference, depth, i, y);
+  const uint8_t *a = cuv_plane_row (&d->minuend, y), *b = cuv_plane_row (&d->subtrahend, y);
+  const uint8_t *original = cuv_plane_row (&d->original, y), alpha = (uint8_t) d->alpha_slot;
+  const int count = cuv_plane_row_bytes (&d->dst);
+  uint8_t *restrict out = cuv_plane_row (&d->dst, y);
+
+  for (int i = 0; i < count; i++) {
+    const uint8_t kept = original[i], difference = (a[i] > b[i] ? a[i] : b[i]) - b[i];
+
+    out[i] = (uint8_t) i % CUV_MAX_INTERLEAVED == alpha ? kept : difference;
+  }
+}
+
+static void
+subtract_cpu (CuvDifference difference)
+{
+  for (int y = 0; y < difference.dst.height; y++) {
+    if (difference.dst.type.depth == CUV_U8)
+      subtract_bytes (&difference, y);
+    else
+      for (int i = 0; i < difference.dst.width * difference.dst.slots; i++)
+        cuv_difference_at (&difference, i, y);
+  }
 }
 
 void
@@ -16,8 +37,6 @@ cuv_difference (CuvExecutor *executor, const CuvDifference *difference)
 
   if (executor->on_gpu)
     cuv_difference_gpu (executor, difference);
-  else if (difference->dst.type.depth == CUV_U8)
-    subtract_as (CUV_U8, *difference);
   else
-    subtract_as (difference->dst.type.depth, *difference);
+    subtract_cpu (*difference);
 }

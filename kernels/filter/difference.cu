@@ -33,7 +33,7 @@ subtract_any (const __grid_constant__ CuvDifference d)
   await_earlier_kernels ();
 
   if (thread_x () < d.dst.width * d.dst.slots && thread_y () < d.dst.height)
-    cuv_difference_at (&d, d.dst.type.depth, thread_x (), thread_y ());
+    cuv_difference_at (&d, thread_x (), thread_y ());
 }
 
 } // namespace

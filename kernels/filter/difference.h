@@ -18,14 +18,13 @@ void cuv_difference (CuvExecutor *executor, const CuvDifference *difference);
 /* Private to the operation. */
 
 CUV_INLINE void
-cuv_difference_at (const CuvDifference *d, CuvDepth depth, int i, int y)
+cuv_difference_at (const CuvDifference *d, int i, int y)
 {
   const uint8_t *a = cuv_plane_row (&d->minuend, y), *b = cuv_plane_row (&d->subtrahend, y);
   uint8_t *out = cuv_plane_row (&d->dst, y);
-  CuvSampleType from = d->minuend.type, to = d->dst.type;
+  const CuvSampleType from = d->minuend.type, to = d->dst.type;
 
-  from.depth = to.depth = depth;
-  if (depth == CUV_F32) {
+  if (to.depth == CUV_F32) {
     ((float *) out)[i] = ((const float *) a)[i] - ((const float *) b)[i];
   } else if (i % CUV_MAX_INTERLEAVED == d->alpha_slot) {
     cuv_sample_set_integer (
