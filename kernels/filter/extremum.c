@@ -3,20 +3,23 @@
 #include "kernels/core/row.h"
 #include "kernels/core/sample.h"
 
+#include <limits.h>
 #include <string.h>
 
+/* Defines a function that makes each sample of @out the extremum of those of two rows. */
 #define DEFINE_MERGE(name, Sample) \
   CUV_VECTORIZED static void name ( \
-      void *restrict best_row, const void *restrict row, int count, bool smallest) \
+      void *out, const void *first, const void *second, int bytes, bool smallest) \
   { \
     typedef Sample Type; \
-    Type *best = best_row; \
-    const Type *other = row; \
+    const Type *a = first, *b = second; \
+    const int count = bytes / (int) sizeof (Type); \
+    Type *best = out; \
 \
     for (int i = 0; smallest && i < count; i++) \
-      best[i] = other[i] < best[i] ? other[i] : best[i]; \
+      best[i] = b[i] < a[i] || isnan ((float) a[i]) ? b[i] : a[i]; \
     for (int i = 0; !smallest && i < count; i++) \
-      best[i] = other[i] > best[i] ? other[i] : best[i]; \
+      best[i] = b[i] > a[i] || isnan ((float) a[i]) ? b[i] : a[i]; \
   }
 
 DEFINE_MERGE (merge_u8, uint8_t)
@@ -26,23 +29,23 @@ DEFINE_MERGE (merge_s32, int32_t)
 DEFINE_MERGE (merge_f32, float)
 
 static void
-merge (CuvDepth depth, void *best, const void *row, int count, bool smallest)
+merge (const CuvExtremumPass *pass, void *out, const void *first, const void *second, int bytes)
 {
-  switch (depth) {
+  switch (pass->src.type.depth) {
   case CUV_U8:
-    merge_u8 (best, row, count, smallest);
+    merge_u8 (out, first, second, bytes, pass->smallest);
     break;
   case CUV_U16:
-    merge_u16 (best, row, count, smallest);
+    merge_u16 (out, first, second, bytes, pass->smallest);
     break;
   case CUV_S16:
-    merge_s16 (best, row, count, smallest);
+    merge_s16 (out, first, second, bytes, pass->smallest);
     break;
   case CUV_S32:
-    merge_s32 (best, row, count, smallest);
+    merge_s32 (out, first, second, bytes, pass->smallest);
     break;
   default:
-    merge_f32 (best, row, count, smallest);
+    merge_f32 (out, first, second, bytes, pass->smallest);
   }
 }
 
@@ -56,8 +59,23 @@ cuv_extremum_fill_neutral (CuvSampleType type, bool smallest, uint8_t *row, int 
     memcpy (row + done, row, cuv_min (done, bytes - done));
 }
 
+CUV_VECTORIZED static void
+restore_alpha (const CuvExtremumPass *pass, int y)
+{
+  const int size = cuv_depth_size (pass->dst.type.depth), bytes = cuv_plane_row_bytes (&pass->dst);
+  const uint8_t *restrict original = cuv_plane_row (&pass->original, y);
+  uint8_t *restrict out = cuv_plane_row (&pass->dst, y);
+  const uint8_t place = CUV_MAX_INTERLEAVED * size - size, alpha = pass->alpha_slot * size;
+
+  for (int i = 0; i < bytes; i++) {
+    const uint8_t kept = original[i], found = out[i];
+
+    out[i] = (uint8_t) (i & place) == alpha ? kept : found;
+  }
+}
+
 static void
-extremum_row_cpu (const CuvExtremumPass *pass, int y)
+taps_row_cpu (const CuvExtremumPass *pass, const CuvOffset *taps, int n_taps, int y)
 {
   const CuvPlane *src = &pass->src, *dst = &pass->dst;
   uint8_t *out = cuv_plane_row (dst, y);
@@ -65,34 +83,188 @@ extremum_row_cpu (const CuvExtremumPass *pass, int y)
   if (!pass->accumulate)
     cuv_extremum_fill_neutral (dst->type, pass->smallest, out, dst->width * dst->slots);
 
-  for (const CuvOffset *tap = pass->taps; tap < pass->taps + pass->n_taps; tap++) {
+  for (const CuvOffset *tap = taps; tap < taps + n_taps; tap++) {
     const int first = cuv_max (0, -tap->x), end = cuv_min (dst->width, src->width - tap->x);
 
     if (y + tap->y >= 0 && y + tap->y < src->height && first < end)
-      merge (dst->type.depth, out + first * dst->step,
+      merge (pass, out + first * dst->step, out + first * dst->step,
           cuv_plane_row (src, y + tap->y) + (first + tap->x) * src->step,
-          (end - first) * dst->slots, pass->smallest);
+          (end - first) * dst->step);
   }
-
-  if (pass->alpha_slot >= 0) {
-    const CuvSampleType type = dst->type;
-    const uint8_t *original = cuv_plane_row (&pass->original, y);
-
-    for (int i = pass->alpha_slot, end = dst->width * dst->slots; i < end; i += CUV_MAX_INTERLEAVED)
-      cuv_sample_set_integer (type, out, i, cuv_sample_get_integer (type, original, i));
-  }
+  if (pass->alpha_slot >= 0)
+    restore_alpha (pass, y);
 }
 
 void
-cuv_extremum (CuvExecutor *executor, const CuvExtremumPass *pass)
+cuv_extremum_of_taps (
+    CuvExecutor *executor, const CuvExtremumPass *pass, const CuvOffset *taps, int n_taps)
 {
   if (cuv_executor_failure (executor))
     return;
 
   if (executor->on_gpu) {
-    cuv_extremum_gpu (executor, pass);
+    cuv_extremum_of_taps_gpu (executor, pass, taps, n_taps);
   } else {
     for (int y = 0; y < pass->dst.height; y++)
-      extremum_row_cpu (pass, y);
+      taps_row_cpu (pass, taps, n_taps, y);
   }
+}
+
+/* Where a tile lies in the output, in bytes and rows, and the memory that it is made in. */
+typedef struct {
+  int byte, y;
+  uint8_t *neutral, *level, *best;
+} Tile;
+
+static void
+load_tile (const CuvExtremumPass *pass, const CuvTilePlan *plan, const Tile *tile)
+{
+  const int pitch = plan->pitch * CUV_CHUNK, left = tile->byte + plan->left * CUV_CHUNK;
+  const int first = cuv_max (left, 0),
+            end = cuv_min (left + pitch, cuv_plane_row_bytes (&pass->src));
+
+  for (int row = 0; row < plan->rows; row++) {
+    const int y = tile->y + plan->top + row;
+    const int bytes = y >= 0 && y < pass->src.height ? end - first : 0;
+    uint8_t *line = tile->level + row * pitch;
+
+    if (bytes < pitch)
+      memcpy (line, tile->neutral, pitch);
+    if (bytes > 0)
+      memcpy (line + first - left, cuv_plane_row (&pass->src, y) + first, bytes);
+  }
+}
+
+static void
+make_tile (const CuvExtremumPass *pass, const CuvTilePlan *plan, const Tile *tile)
+{
+  const int pitch = plan->pitch * CUV_CHUNK,
+            rows = cuv_min (plan->height, pass->dst.height - tile->y);
+  const int bytes =
+      cuv_min (plan->width * CUV_CHUNK, cuv_plane_row_bytes (&pass->dst) - tile->byte);
+  const uint8_t *best = tile->neutral;
+
+  load_tile (pass, plan, tile);
+  for (const CuvTileStep *step = plan->steps; step < plan->steps + plan->n_steps; step++) {
+    const uint8_t *shifted = tile->level + step->shift;
+
+    if (step->take)
+      merge (pass, tile->best, best, shifted, (rows - 1) * pitch + bytes);
+    else
+      merge (pass, tile->level, tile->level, shifted, plan->rows * pitch - step->shift);
+    best = step->take ? tile->best : best;
+  }
+
+  for (int row = 0; row < rows; row++) {
+    uint8_t *out = cuv_plane_row (&pass->dst, tile->y + row) + tile->byte;
+
+    if (pass->accumulate)
+      merge (pass, out, out, best + row * pitch, bytes);
+    else
+      memcpy (out, best + row * pitch, bytes);
+  }
+}
+
+static void
+tiles_cpu (CuvExecutor *executor, const CuvExtremumPass *pass, const CuvTilePlan *plan)
+{
+  const int mark = cuv_scratch_mark (executor), size = plan->rows * plan->pitch * CUV_CHUNK;
+  const CuvPlane *dst = &pass->dst;
+  uint8_t *memory = cuv_scratch (executor, 3 * (size_t) size);
+
+  cuv_scratch_rewind (executor, mark);
+  if (!memory)
+    return;
+
+  Tile tile = { .neutral = memory, .level = memory + size, .best = memory + 2 * size };
+  cuv_extremum_fill_neutral (
+      dst->type, pass->smallest, tile.neutral, size / cuv_depth_size (dst->type.depth));
+  for (; tile.y < dst->height; tile.y += plan->height) {
+    for (tile.byte = 0; tile.byte < cuv_plane_row_bytes (dst); tile.byte += plan->width * CUV_CHUNK)
+      make_tile (pass, plan, &tile);
+    for (int y = tile.y; pass->alpha_slot >= 0 && y < cuv_min (tile.y + plan->height, dst->height);
+         y++)
+      restore_alpha (pass, y);
+  }
+}
+
+/* The chunks that a row of boxes touches, times their rows, stay near an eighth of a tile. Then the
+ * margins leave nearly half of it for output. */
+int
+cuv_extremum_most_columns (const CuvPlane *plane, int rows)
+{
+  return CUV_EXTREMUM_MOST_ROWS / rows * CUV_CHUNK / plane->step;
+}
+
+/* Gives the tile the shape in which its margins waste least. Outputs are whole 32-byte sectors. */
+static CuvTilePlan
+shape_tile (const CuvPlane *dst, CuvRect bounds, bool on_gpu)
+{
+  enum { SECTOR = 2, LONG_LINE = 64 };
+  const int left = (int) floor ((double) bounds.x * dst->step / CUV_CHUNK);
+  const int margin =
+      cuv_ceil_div ((bounds.x + bounds.width - 1) * dst->step - left * CUV_CHUNK, CUV_CHUNK);
+  const int chunks = cuv_ceil_div (cuv_plane_row_bytes (dst), CUV_CHUNK);
+  int ideal = (int) sqrt (CUV_TILE_CHUNKS * (margin + 1.0) / bounds.height) - margin;
+  CuvTilePlan plan = { left, bounds.y };
+
+  /* A processor fetches long lines much better. */
+  if (!on_gpu)
+    ideal = cuv_max (ideal, cuv_min (LONG_LINE, CUV_TILE_CHUNKS / (3 * bounds.height) - margin));
+
+  plan.width = cuv_round_up (
+      cuv_ceil_div (chunks, cuv_ceil_div (chunks, cuv_round_up (cuv_max (ideal, 1), SECTOR))),
+      SECTOR);
+  plan.pitch = plan.width + margin;
+  plan.height = cuv_min (CUV_TILE_CHUNKS / plan.pitch - (bounds.height - 1), dst->height);
+  plan.rows = plan.height + bounds.height - 1;
+  return plan;
+}
+
+/* Each step at most doubles the @span that the tile's extrema cover. */
+static void
+widen (CuvTilePlan *plan, int *span, int goal, int unit)
+{
+  while (*span < goal) {
+    const int more = cuv_min (*span, goal - *span);
+
+    plan->steps[plan->n_steps++] = (CuvTileStep){ (uint16_t) (more * unit) };
+    *span += more;
+  }
+}
+
+static CuvRect
+bounds_of (const CuvRect *boxes, int n_boxes)
+{
+  int left = INT_MAX, top = INT_MAX, right = INT_MIN, bottom = INT_MIN;
+
+  for (const CuvRect *box = boxes; box < boxes + n_boxes; box++) {
+    left = cuv_min (left, box->x);
+    top = cuv_min (top, box->y);
+    right = cuv_max (right, box->x + box->width);
+    bottom = cuv_max (bottom, box->y + box->height);
+  }
+  return (CuvRect){ left, top, right - left, bottom - top };
+}
+
+void
+cuv_extremum_of_boxes (
+    CuvExecutor *executor, const CuvExtremumPass *pass, const CuvRect *boxes, int n_boxes)
+{
+  CuvTilePlan plan = shape_tile (&pass->dst, bounds_of (boxes, n_boxes), executor->on_gpu);
+  const int step = pass->dst.step, pitch = plan.pitch * CUV_CHUNK;
+  int span_x = 1, span_y = 1;
+
+  for (const CuvRect *box = boxes; box < boxes + n_boxes; box++) {
+    widen (&plan, &span_x, box->width, step);
+    widen (&plan, &span_y, box->height, pitch);
+    plan.steps[plan.n_steps++] = (CuvTileStep){
+      (uint16_t) ((box->y - plan.top) * pitch + box->x * step - plan.left * CUV_CHUNK), true
+    };
+  }
+
+  if (executor->on_gpu)
+    cuv_extremum_of_tiles_gpu (executor, pass, &plan);
+  else
+    tiles_cpu (executor, pass, &plan);
 }

@@ -1,6 +1,7 @@
 /* Rows are taken as flat bytes, 16 to a thread, whatever the channel count. A shifted tap is two
  * aligned loads and a funnel shift, so the first-level cache bounds a pass with many taps and
- * memory bandwidth one with few.
+ * memory bandwidth one with few. Boxes take their shifts from a tile in shared memory instead, and
+ * its bandwidth and the comparisons bound them about equally.
  *
  * The GPU compares pairs of 16-bit numbers but not bytes. The upper byte of a 16-bit extremum is
  * right whatever the lower bytes hold, so odd and even bytes each take one such comparison. */
@@ -10,10 +11,12 @@
 namespace {
 
 constexpr int WORDS = 4;
-constexpr int CHUNK = sizeof (uint4);
+constexpr int CHUNK = CUV_CHUNK;
 constexpr int BLOCK_ROWS = 8;
 constexpr int SQUARE_ROWS = 4; /* that a thread of the 3×3 kernel makes */
 constexpr int SQUARE_WARPS = 4;
+constexpr int TILE_SHARE = 4; /* chunks of a tile that a thread holds */
+constexpr int TILE_THREADS = CUV_TILE_CHUNKS / TILE_SHARE;
 
 struct alignas (CHUNK) Chunk {
   uint32_t word[WORDS];
@@ -85,30 +88,47 @@ load_chunk (const Job &job, const uint8_t *row, int byte)
   return chunk;
 }
 
+/* Calls @body with a function that gives the 16 bytes from @skip on of two chunks. The words that
+ * it picks are then known when it is compiled. */
+template <class Body>
+__device__ void
+with_skip (int skip, Body body)
+{
+  auto from_word = [&] (int first) {
+    body ([&] (const Chunk &low, const Chunk &high) {
+      auto word = [&] (int w) { return w < WORDS ? low.word[w] : high.word[w - WORDS]; };
+      Chunk chunk;
+
+#pragma unroll
+      for (int w = 0; w < WORDS; w++)
+        chunk.word[w] = __funnelshift_r (word (first + w), word (first + w + 1), 8 * skip);
+      return chunk;
+    });
+  };
+
+  if (skip < 4)
+    from_word (0);
+  else if (skip < 8)
+    from_word (1);
+  else if (skip < 12)
+    from_word (2);
+  else
+    from_word (3);
+}
+
 /* The 16 bytes from @byte on. Its place within a chunk is the same for the whole warp. */
 __device__ Chunk
 load_shifted (const Job &job, const uint8_t *row, int byte)
 {
   const int skip = byte & (CHUNK - 1);
-  Chunk both[2] = { load_chunk (job, row, byte - skip) };
+  Chunk chunk = load_chunk (job, row, byte - skip);
 
-  if (skip == 0)
-    return both[0];
-  both[1] = load_chunk (job, row, byte - skip + CHUNK);
+  if (skip > 0) {
+    const Chunk next = load_chunk (job, row, byte - skip + CHUNK);
 
-  auto from_word = [&] (int first) {
-    Chunk chunk;
-
-#pragma unroll
-    for (int w = first; w < first + WORDS; w++)
-      chunk.word[w - first] = __funnelshift_r (
-          both[w / WORDS].word[w % WORDS], both[(w + 1) / WORDS].word[(w + 1) % WORDS], 8 * skip);
-    return chunk;
-  };
-  return skip < 4 ? from_word (0) :
-      skip < 8    ? from_word (1) :
-      skip < 12   ? from_word (2) :
-                    from_word (3);
+    with_skip (skip, [&] (auto join) { chunk = join (chunk, next); });
+  }
+  return chunk;
 }
 
 __device__ void
@@ -159,6 +179,124 @@ extremum_of_taps (const __grid_constant__ Job job, const __grid_constant__ Taps 
       best.word[w] = interleave (even.word[w], best.word[w]);
   }
   store_chunk (job, byte, y, best);
+}
+
+template <CuvDepth DEPTH, bool SMALLEST>
+__device__ void
+merge_chunk (Chunk &best, const Chunk &other)
+{
+#pragma unroll
+  for (int w = 0; w < WORDS; w++) {
+    const uint32_t a = best.word[w], b = other.word[w], picked = pick<DEPTH, SMALLEST> (a, b);
+
+    best.word[w] =
+        DEPTH == CUV_U8 ? interleave (pick<DEPTH, SMALLEST> (a << 8, b << 8), picked) : picked;
+  }
+}
+
+using Share = Chunk[TILE_SHARE];
+
+/* A warp holds one stretch of the tile, so it can skip a step as a whole. */
+__device__ int
+place_in_tile (int k)
+{
+  return threadIdx.x / WARP * WARP * TILE_SHARE + k * WARP + threadIdx.x % WARP;
+}
+
+/* All loads are issued before the first is trimmed. */
+__device__ void
+load_share (const Job &job, const CuvTilePlan &plan, Share &share)
+{
+  int bytes[TILE_SHARE];
+
+#pragma unroll
+  for (int k = 0; k < TILE_SHARE; k++) {
+    const unsigned place = place_in_tile (k), row = place / plan.pitch;
+    const int y = blockIdx.y * plan.height + plan.top + row;
+
+    bytes[k] = CHUNK * (blockIdx.x * plan.width + plan.left + place - row * plan.pitch);
+    share[k] = { { job.neutral, job.neutral, job.neutral, job.neutral } };
+    if ((unsigned) y < job.src_rows && (unsigned) bytes[k] < job.src_bytes)
+      share[k] = *(const Chunk *) (job.src + (ptrdiff_t) y * job.src_stride + bytes[k]);
+  }
+#pragma unroll
+  for (int k = 0; k < TILE_SHARE; k++) {
+    if (bytes[k] < job.src_bytes && bytes[k] + CHUNK > job.src_bytes) {
+#pragma unroll
+      for (int w = 0; w < WORDS; w++)
+        share[k].word[w] = trim (job, share[k].word[w], bytes[k] + 4 * w);
+    }
+  }
+}
+
+/* Merges the tile, shifted, into a thread's share of the first @count chunks. */
+template <CuvDepth DEPTH, bool SMALLEST>
+__device__ void
+merge_shifted (Share &share, const Chunk *tile, int shift, int count)
+{
+  const Chunk *first = tile + shift / CHUNK + place_in_tile (0);
+  auto merge_all = [&] (auto join) {
+#pragma unroll
+    for (int k = 0; k < TILE_SHARE; k++)
+      merge_chunk<DEPTH, SMALLEST> (share[k], join (first[k * WARP], first[k * WARP + 1]));
+  };
+
+  if (place_in_tile (0) >= count)
+    return;
+  if (shift % CHUNK == 0)
+    merge_all ([] (const Chunk &low, const Chunk &) { return low; });
+  else
+    with_skip (shift % CHUNK, merge_all);
+}
+
+template <CuvDepth DEPTH, bool SMALLEST>
+__global__ void
+__launch_bounds__ (TILE_THREADS, 2)
+    extremum_of_tiles (const __grid_constant__ Job job, const __grid_constant__ CuvTilePlan plan)
+{
+  /* A thread whose first chunk counts reads all of its own. */
+  __shared__ Chunk tile[CUV_TILE_CHUNKS + WARP * TILE_SHARE];
+  Share level, best;
+  bool changed = true;
+
+  load_share (job, plan, level);
+#pragma unroll
+  for (int k = 0; k < TILE_SHARE; k++)
+    best[k] = { { job.neutral, job.neutral, job.neutral, job.neutral } };
+
+#pragma unroll 1
+  for (int s = 0; s < plan.n_steps; s++) {
+    const CuvTileStep step = plan.steps[s];
+
+    if (changed) {
+      __syncthreads ();
+#pragma unroll
+      for (int k = 0; k < TILE_SHARE; k++)
+        tile[place_in_tile (k)] = level[k];
+      __syncthreads ();
+    }
+    if (step.take)
+      merge_shifted<DEPTH, SMALLEST> (
+          best, tile, step.shift, (plan.height - 1) * plan.pitch + plan.width);
+    else
+      merge_shifted<DEPTH, SMALLEST> (
+          level, tile, step.shift, plan.rows * plan.pitch - step.shift / CHUNK);
+    changed = !step.take;
+  }
+
+#pragma unroll
+  for (int k = 0; k < TILE_SHARE; k++) {
+    const unsigned place = place_in_tile (k), row = place / plan.pitch;
+    const int column = place - row * plan.pitch;
+    const int byte = CHUNK * (blockIdx.x * plan.width + column), y = blockIdx.y * plan.height + row;
+
+    if (column >= plan.width || row >= plan.height || byte >= job.dst_bytes || y >= job.dst_rows)
+      continue;
+    if (job.accumulate)
+      merge_chunk<DEPTH, SMALLEST> (
+          best[k], *(const Chunk *) (job.dst + (ptrdiff_t) y * job.dst_stride + byte));
+    store_chunk (job, byte, y, best[k]);
+  }
 }
 
 /* All of a thread's loads are issued before the first is used. A row past the edge repeats the
@@ -243,20 +381,39 @@ job_of (const CuvExtremumPass *pass)
 } // namespace
 
 void
-cuv_extremum_gpu (CuvExecutor *executor, const CuvExtremumPass *pass)
+cuv_extremum_of_taps_gpu (
+    CuvExecutor *executor, const CuvExtremumPass *pass, const CuvOffset *offsets, int n_taps)
 {
   const Job job = job_of (pass);
   const Launch shape = { "find extrema",
     cover (job.dst_bytes, job.dst_rows, { WARP * CHUNK, BLOCK_ROWS }), { WARP, BLOCK_ROWS } };
-  Taps taps = { pass->n_taps };
+  Taps taps = { n_taps };
 
   for (int t = 0; t < taps.count; t++)
-    taps.offset[t] = { pass->taps[t].x * pass->src.step, pass->taps[t].y };
+    taps.offset[t] = { offsets[t].x * pass->src.step, offsets[t].y };
   dispatch<CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F32> (pass->src.type.depth, [&] (auto depth) {
     constexpr CuvDepth DEPTH = decltype (depth)::value;
 
     launch (executor, shape,
         pass->smallest ? extremum_of_taps<DEPTH, true> : extremum_of_taps<DEPTH, false>, job, taps);
+  });
+}
+
+void
+cuv_extremum_of_tiles_gpu (
+    CuvExecutor *executor, const CuvExtremumPass *pass, const CuvTilePlan *plan)
+{
+  const Job job = job_of (pass);
+  const Launch shape = { "find extrema in tiles",
+    cover (job.dst_bytes, job.dst_rows, dim3 (CHUNK * plan->width, plan->height)),
+    WARP * cuv_ceil_div (plan->rows * plan->pitch, WARP * TILE_SHARE) };
+
+  dispatch<CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F32> (pass->src.type.depth, [&] (auto depth) {
+    constexpr CuvDepth DEPTH = decltype (depth)::value;
+
+    launch (executor, shape,
+        pass->smallest ? extremum_of_tiles<DEPTH, true> : extremum_of_tiles<DEPTH, false>, job,
+        *plan);
   });
 }
 

@@ -1,4 +1,4 @@
-/* Breaks a shape down into cuv_extremum() passes, the same ones for both backends. */
+/* Breaks a shape down into the passes of extremum.h, the same ones for both backends. */
 #include "kernels/filter/morphology.h"
 
 #include "kernels/filter/difference.h"
@@ -7,110 +7,62 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-  MAX_FACTOR = 7,     /* past this many taps, a further pass is cheaper */
-  MAX_RUNS = 63 * 32, /* of a chequered 63×63 kernel; an ellipse has one a row */
-};
+enum { MAX_RUNS = 63 * 32 }; /* of a chequered 63×63 kernel; an ellipse has one a row */
 
 /* Cells of a shape, as offsets from the anchor. */
-typedef struct {
-  int left, top, width, height;
-} Box;
+typedef CuvRect Box;
 
-/* One dilation or erosion. Each sample of `level` is the extremum of the span_x × span_y input
- * samples that end there, so it is larger than the input by that span less one. */
-typedef struct {
-  CuvExecutor *executor;
-  CuvPlane input, level, spare[2];
-  int span_x, span_y;
-  CuvExtremumPass output; /* gathers taps of `level` */
-} Sweep;
-
-static void
-sweep_flush (Sweep *sweep)
+static bool
+fits_one_pass (const CuvPlane *plane, Box box)
 {
-  if (sweep->output.n_taps == 0)
-    return;
-  sweep->output.src = sweep->level;
-  cuv_extremum (sweep->executor, &sweep->output);
-  sweep->output.accumulate = true;
-  sweep->output.n_taps = 0;
+  return box.width <= cuv_extremum_most_columns (plane, box.height);
 }
 
-/* The span to reach next on the way from @span to @goal, in passes of equal cost. */
-static int
-next_span (int span, int goal)
-{
-  const int needed = cuv_ceil_div (goal, span);
-  int passes = 1;
-
-  for (int reach = MAX_FACTOR; reach < needed; reach *= MAX_FACTOR)
-    passes++;
-  return cuv_min (goal, span * (int) ceil (pow (needed, 1.0 / passes) - 1e-9));
-}
-
-/* Grows the span along one axis. */
+/* Takes a long row or column in pieces. */
 static void
-sweep_grow (Sweep *sweep, int span_x, int span_y)
+sweep_line (CuvExecutor *executor, CuvExtremumPass pass, Box line)
 {
-  const int more_x = span_x - sweep->span_x, more_y = span_y - sweep->span_y;
-  const int step = more_x ? sweep->span_x : sweep->span_y, more = more_x + more_y;
-  CuvExtremumPass pass = {
-    .src = sweep->level,
-    .dst = sweep->spare[sweep->level.data == sweep->spare[0].data],
-    .smallest = sweep->output.smallest,
-    .alpha_slot = -1,
-  };
+  const int columns = cuv_extremum_most_columns (&pass.src, 1), rows = CUV_EXTREMUM_MOST_ROWS;
 
-  sweep_flush (sweep);
-  pass.dst.width = sweep->level.width + more_x;
-  pass.dst.height = sweep->level.height + more_y;
-  for (int back = 0; back < more + step; back += step) {
-    const int16_t offset = (int16_t) -cuv_min (back, more);
+  for (int y = 0; y < line.height; y += rows) {
+    for (int x = 0; x < line.width; x += columns) {
+      const Box piece = { line.x + x, line.y + y, cuv_min (columns, line.width - x),
+        cuv_min (rows, line.height - y) };
 
-    pass.taps[pass.n_taps++] = more_x ? (CuvOffset){ offset, 0 } : (CuvOffset){ 0, offset };
-  }
-  cuv_extremum (sweep->executor, &pass);
-  sweep->level = pass.dst;
-  sweep->span_x = span_x;
-  sweep->span_y = span_y;
-}
-
-/* Covers @box, which is no smaller than the span, with taps of the current level. */
-static void
-sweep_take (Sweep *sweep, Box box)
-{
-  for (int y = 0; y < box.height; y += sweep->span_y) {
-    for (int x = 0; x < box.width; x += sweep->span_x) {
-      if (sweep->output.n_taps == CUV_EXTREMUM_MAX_TAPS)
-        sweep_flush (sweep);
-      sweep->output.taps[sweep->output.n_taps++] = (CuvOffset){
-        (int16_t) (box.left + cuv_min (x + sweep->span_x, box.width) - 1),
-        (int16_t) (box.top + cuv_min (y + sweep->span_y, box.height) - 1),
-      };
+      cuv_extremum_of_boxes (executor, &pass, &piece, 1);
+      pass.accumulate = true;
     }
   }
 }
 
-static void
-sweep_restart (Sweep *sweep)
+/* A pass from the input of @last into new scratch memory, which is @wider. */
+static CuvExtremumPass
+pass_to_scratch (CuvExecutor *executor, const CuvExtremumPass *last, int wider)
 {
-  sweep_flush (sweep);
-  sweep->level = sweep->input;
-  sweep->span_x = sweep->span_y = 1;
+  CuvExtremumPass pass = {
+    .src = last->src, .dst = last->src, .smallest = last->smallest, .alpha_slot = -1
+  };
+
+  pass.dst.width += wider;
+  cuv_scratch_plane (executor, &pass.dst);
+  return pass;
 }
 
-/* The last pass writes the output, and so is a take. */
 static void
-sweep_rectangle (Sweep *sweep, Box box)
+sweep_rectangle (CuvExecutor *executor, CuvExtremumPass pass, Box box)
 {
-  sweep_restart (sweep);
-  while (sweep->span_x < box.width &&
-      (box.height > 1 || next_span (sweep->span_x, box.width) < box.width))
-    sweep_grow (sweep, next_span (sweep->span_x, box.width), 1);
-  while (next_span (sweep->span_y, box.height) < box.height)
-    sweep_grow (sweep, sweep->span_x, next_span (sweep->span_y, box.height));
-  sweep_take (sweep, box);
+  if (executor->on_gpu && pass.src.type.depth == CUV_U8 && box.x == -1 && box.y == -1 &&
+      box.width == 3 && box.height == 3) {
+    cuv_extremum_3x3_gpu (executor, &pass);
+  } else if (fits_one_pass (&pass.src, box)) {
+    cuv_extremum_of_boxes (executor, &pass, &box, 1);
+  } else {
+    const CuvExtremumPass across = pass_to_scratch (executor, &pass, 0);
+
+    sweep_line (executor, across, (Box){ box.x, 0, box.width, 1 });
+    pass.src = across.dst;
+    sweep_line (executor, pass, (Box){ 0, box.y, 1, box.height });
+  }
 }
 
 static int
@@ -119,19 +71,29 @@ compare_widths (const void *a, const void *b)
   return ((const Box *) a)->width - ((const Box *) b)->width;
 }
 
+/* The cells of row @y of an ellipse or cross. */
+static Box
+run_of_shape (const CuvMorphParams *params, int y)
+{
+  const int rx = params->width / 2, ry = params->height / 2;
+  const double share = ry ? (ry * ry - (y - ry) * (y - ry)) * (1.0 / (ry * ry)) : 0;
+  const int reach = (int) rint (rx * sqrt (share));
+
+  if (params->shape == CUV_SHAPE_ELLIPSE)
+    return (Box){ rx - reach, y, cuv_min (rx + reach + 1, params->width) - rx + reach, 1 };
+  return y == params->anchor_y ? (Box){ 0, y, params->width, 1 } :
+                                 (Box){ params->anchor_x, y, 1, 1 };
+}
+
+/* Shortest first. */
 static int
 list_runs (const CuvMorphParams *params, Box *runs)
 {
-  const int rx = params->width / 2, ry = params->height / 2;
   int count = 0;
 
   for (int y = 0; y < params->height; y++) {
     if (!params->cells) {
-      const double share = ry ? (ry * ry - (y - ry) * (y - ry)) * (1.0 / (ry * ry)) : 0;
-      const int reach = (int) rint (rx * sqrt (share));
-
-      runs[count++] =
-          (Box){ rx - reach, y, cuv_min (rx + reach + 1, params->width) - rx + reach, 1 };
+      runs[count++] = run_of_shape (params, y);
       continue;
     }
     const double *cells = params->cells + y * params->width;
@@ -142,24 +104,54 @@ list_runs (const CuvMorphParams *params, Box *runs)
         runs[count - 1].width++;
     }
   }
+  for (Box *run = runs; run < runs + count; run++) {
+    run->x -= params->anchor_x;
+    run->y -= params->anchor_y;
+  }
+  qsort (runs, count, sizeof (Box), compare_widths);
   return count;
 }
 
-/* Shortest first, so that one growing level serves all. */
+/* For a shape that no tile holds. Each sample of a level is the extremum of the `span` that end
+ * there, and two of those cover any run of up to twice that length. */
 static void
-sweep_runs (Sweep *sweep, const CuvMorphParams *params)
+sweep_long_runs (CuvExecutor *executor, CuvExtremumPass pass, const Box *run, const Box *end)
+{
+  CuvExtremumPass level = pass_to_scratch (executor, &pass, end[-1].width - 1);
+  CuvOffset taps[CUV_EXTREMUM_MAX_TAPS];
+
+  for (int span = 1; run < end;) {
+    int n_taps = 0;
+
+    if (run->width > 2 * span) {
+      span = run->width;
+      sweep_line (executor, level, (Box){ 1 - span, 0, span, 1 });
+      pass.src = level.dst;
+    }
+    for (; run < end && run->width <= 2 * span && n_taps + 2 <= CUV_EXTREMUM_MAX_TAPS; run++) {
+      taps[n_taps++] = (CuvOffset){ (int16_t) (run->x + span - 1), (int16_t) run->y };
+      if (run->width > span)
+        taps[n_taps++] = (CuvOffset){ (int16_t) (run->x + run->width - 1), (int16_t) run->y };
+    }
+    cuv_extremum_of_taps (executor, &pass, taps, n_taps);
+    pass.accumulate = true;
+  }
+}
+
+static void
+sweep_runs (CuvExecutor *executor, const CuvMorphParams *params, CuvExtremumPass pass, Box bounds)
 {
   Box runs[MAX_RUNS];
   const int count = list_runs (params, runs);
 
-  qsort (runs, count, sizeof (Box), compare_widths);
-  sweep_restart (sweep);
-  for (const Box *run = runs; run < runs + count; run++) {
-    if (run->width > cuv_max (2 * sweep->span_x, MAX_FACTOR / 2))
-      while (sweep->span_x < run->width)
-        sweep_grow (sweep, next_span (sweep->span_x, run->width), 1);
-    sweep_take (
-        sweep, (Box){ run->left - params->anchor_x, run->top - params->anchor_y, run->width, 1 });
+  if (!fits_one_pass (&pass.src, bounds)) {
+    sweep_long_runs (executor, pass, runs, runs + count);
+    return;
+  }
+  for (int first = 0; first < count; first += CUV_EXTREMUM_MAX_BOXES) {
+    cuv_extremum_of_boxes (
+        executor, &pass, runs + first, cuv_min (count - first, CUV_EXTREMUM_MAX_BOXES));
+    pass.accumulate = true;
   }
 }
 
@@ -185,34 +177,22 @@ bounds_of (const CuvMorphParams *params, const CuvPlane *plane)
 }
 
 static void
-sweep_once (CuvExecutor *executor, const CuvMorphParams *params, const CuvExtremumPass *pass)
+sweep_once (CuvExecutor *executor, const CuvMorphParams *params, CuvExtremumPass pass)
 {
-  const Box box = bounds_of (params, &pass->src);
-
-  if (executor->on_gpu && pass->src.type.depth == CUV_U8 && is_rectangle (params) &&
-      box.left == -1 && box.top == -1 && box.width == 3 && box.height == 3) {
-    cuv_extremum_3x3_gpu (executor, pass);
-    return;
-  }
-
+  enum { SHORT_ARMS = 15 }; /* of a cross, which are quicker as runs in one pass */
   const int mark = cuv_scratch_mark (executor);
-  Sweep sweep = { .executor = executor, .input = pass->src, .output = *pass };
-  for (int i = 0; i < 2; i++) {
-    sweep.spare[i] = pass->src;
-    sweep.spare[i].width += box.width - 1;
-    sweep.spare[i].height += box.height - 1;
-    cuv_scratch_plane (executor, &sweep.spare[i]);
-  }
+  const Box box = bounds_of (params, &pass.src);
 
   if (is_rectangle (params)) {
-    sweep_rectangle (&sweep, box);
-  } else if (!params->cells && params->shape == CUV_SHAPE_CROSS) {
-    sweep_rectangle (&sweep, (Box){ box.left, 0, box.width, 1 });
-    sweep_rectangle (&sweep, (Box){ 0, box.top, 1, box.height });
+    sweep_rectangle (executor, pass, box);
+  } else if (!params->cells && params->shape == CUV_SHAPE_CROSS &&
+      cuv_max (box.width, box.height) > SHORT_ARMS) {
+    sweep_line (executor, pass, (Box){ box.x, 0, box.width, 1 });
+    pass.accumulate = true;
+    sweep_line (executor, pass, (Box){ 0, box.y, 1, box.height });
   } else {
-    sweep_runs (&sweep, params);
+    sweep_runs (executor, params, pass, box);
   }
-  sweep_flush (&sweep);
   cuv_scratch_rewind (executor, mark);
 }
 
@@ -230,7 +210,7 @@ sweep_all (CuvExecutor *executor, const CuvMorphParams *params, const CuvExtremu
   for (int left = iterations - 1; left >= 0; left--) {
     pass.dst = left % 2 ? other : last->dst;
     pass.alpha_slot = left ? -1 : last->alpha_slot;
-    sweep_once (executor, params, &pass);
+    sweep_once (executor, params, pass);
     pass.src = pass.dst;
   }
   cuv_scratch_rewind (executor, mark);
@@ -240,9 +220,9 @@ static CuvPlane
 sweep_to_scratch (
     CuvExecutor *executor, const CuvMorphParams *params, const CuvPlane *src, bool smallest)
 {
-  CuvExtremumPass pass = { .src = *src, .dst = *src, .smallest = smallest, .alpha_slot = -1 };
+  const CuvExtremumPass pass =
+      pass_to_scratch (executor, &(CuvExtremumPass){ .src = *src, .smallest = smallest }, 0);
 
-  cuv_scratch_plane (executor, &pass.dst);
   sweep_all (executor, params, &pass);
   return pass.dst;
 }

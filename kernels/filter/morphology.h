@@ -38,7 +38,7 @@ cuv_morph_is_difference (CuvMorphOperation operation)
 }
 
 /* As OpenCV's morphologyEx(), exactly, with pixels outside the frame ignored. A rectangle or cross
- * costs the logarithm of its sides, and any other shape two taps for each run of cells in a row. */
+ * costs the logarithm of its sides, and any other shape the number of its rows' runs of cells. */
 void cuv_morph (
     CuvExecutor *executor, const CuvMorphParams *params, const CuvImage *src, const CuvImage *dst);
 

@@ -78,6 +78,44 @@ morph_any_shape (Rig *rig)
   check_morph (rig, &params, &format);
 }
 
+/* Large shapes turn a random frame white, so this one has few samples that are not 0. */
+static void
+morph_sparse (Rig *rig)
+{
+  enum { SPOTS = 12, FITS_A_TILE = 15 };
+  const int largest = (int[]){ FITS_A_TILE, 63, CUV_MORPH_MAX_SIZE }[rig_int (rig, 0, 2)];
+  CuvMorphParams params = { CUV_MORPH_DILATE, rig_int (rig, 0, CUV_SHAPE_CROSS), .iterations = 1 };
+  CuvFormat format = rig_format (rig);
+
+  params.width = rig_int (rig, 4, largest);
+  params.height = rig_int (rig, 1, largest);
+  params.anchor_x = rig_int (rig, 0, params.width - 1);
+  params.anchor_y = rig_int (rig, 0, params.height - 1);
+  /* With no tap in the frame, a float would be infinite. */
+  if (format.depth == CUV_F32 && params.shape == CUV_SHAPE_ELLIPSE) {
+    params.anchor_x = params.width / 2;
+    params.anchor_y = params.height / 2;
+  }
+  format.height *= params.shape == CUV_SHAPE_ELLIPSE ? 1 : rig_int (rig, 1, 4);
+
+  Twin *src = rig_twin_of (rig, &format), *dst = rig_twin_of (rig, &format);
+  for (int p = 0; p < src->on[CPU].n_planes; p++) {
+    const CuvPlane *plane = &src->on[CPU].planes[p];
+
+    for (int y = 0; y < plane->height; y++)
+      for (int x = 0; x < plane->width; x++)
+        if (rig_int (rig, 0, plane->width * plane->height / SPOTS) > 0)
+          memset (cuv_plane_row (plane, y) + x * plane->step, 0, plane->step);
+  }
+  rig_upload (src);
+
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_morph (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, 0);
+  if ((params.shape != CUV_SHAPE_ELLIPSE || largest == FITS_A_TILE) && format.width > 4)
+    rig_assert_kernel (rig, "find extrema in tiles");
+}
+
 static void
 morph_3x3 (Rig *rig)
 {
@@ -95,5 +133,6 @@ add_filter_tests (void)
 {
   rig_add ("/filter/gaussian", gaussian);
   rig_add ("/filter/morph/any-shape", morph_any_shape);
+  rig_add ("/filter/morph/sparse", morph_sparse);
   rig_add ("/filter/morph/3x3", morph_3x3);
 }
