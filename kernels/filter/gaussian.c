@@ -65,10 +65,10 @@ gaussian_cpu (CuvExecutor *executor, const CuvGaussianJob *job)
 static void
 blur_plane (CuvExecutor *executor, const CuvGaussianJob *job)
 {
-  if (executor->on_gpu)
-    cuv_gaussian_gpu (executor, job);
-  else
+  if (!executor->on_gpu)
     gaussian_cpu (executor, job);
+  else if (!cuv_gaussian_deep_gpu (executor, job))
+    cuv_gaussian_gpu (executor, job);
 }
 
 static void

@@ -82,4 +82,7 @@ void cuv_weigh_gpu (CuvExecutor *executor, const CuvWeighing *job, bool divide);
 void cuv_gaussian_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
 void cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
 
+/* Returns false, having done nothing, for a job that it has no kernel for. */
+bool cuv_gaussian_deep_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
+
 CUV_END_DECLS

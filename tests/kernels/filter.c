@@ -3,7 +3,7 @@
 #include "tests/kernels/rig.h"
 #include "tests/kernels/suites.h"
 
-enum { LARGEST_FUSED_RADIUS = 32, LARGEST_DRAWN = 21 };
+enum { LARGEST_FUSED_RADIUS = 32, LARGEST_DEEP_RADIUS = 16, LARGEST_DRAWN = 21 };
 
 static CuvGaussianAxis
 random_axis (Rig *rig, int largest)
@@ -11,6 +11,22 @@ random_axis (Rig *rig, int largest)
   const int radius = rig_int (rig, 0, largest);
 
   return (CuvGaussianAxis){ rig_real (rig, 0.1, 0.2 + radius / 2.0), radius };
+}
+
+/* Returns the larger radius. */
+static int
+check_gaussian (Rig *rig, const CuvFormat *format, int largest)
+{
+  const Twin *src = rig_twin_of (rig, format);
+  Twin *dst = rig_twin_of (rig, format);
+  CuvGaussianParams params = { .border = rig_border (rig, &src->on[CPU]) };
+
+  params.x = random_axis (rig, largest);
+  params.y = random_axis (rig, largest);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_gaussian (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, 1);
+  return MAX (params.x.radius, params.y.radius);
 }
 
 static void
@@ -23,20 +39,25 @@ gaussian (Rig *rig)
   if (largest == CUV_GAUSSIAN_MAX_RADIUS)
     format.width = MIN (format.width, 70);
 
-  const Twin *src = rig_twin_of (rig, &format);
-  Twin *dst = rig_twin_of (rig, &format);
-  CuvGaussianParams params = { .border = rig_border (rig, &src->on[CPU]) };
-  params.x = random_axis (rig, largest);
-  params.y = random_axis (rig, largest);
-  for (Backend b = CPU; b < N_BACKENDS; b++)
-    cuv_gaussian (rig->on[b], &params, &src->on[b], &dst->on[b]);
-  rig_compare (rig, dst, 1);
-
+  const int radius = check_gaussian (rig, &format, largest);
   if (format.depth == CUV_U8 && rig->on[GPU]->tensor_cores && !cuv_format_is_subsampled (&format))
     rig_assert_kernel (rig,
-        MAX (params.x.radius, params.y.radius) > LARGEST_FUSED_RADIUS ?
-            "blur columns on the tensor cores" :
-            "blur on the tensor cores");
+        radius > LARGEST_FUSED_RADIUS ? "blur columns on the tensor cores" :
+                                        "blur on the tensor cores");
+}
+
+static void
+gaussian_deep (Rig *rig)
+{
+  const GstVideoFormat videos[] = { GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_I420_10LE,
+    GST_VIDEO_FORMAT_P016_LE, GST_VIDEO_FORMAT_GRAY16_LE };
+  const int largest = LARGEST_DEEP_RADIUS >> rig_int (rig, 0, 2);
+  const CuvFormat size = rig_format (rig);
+  const CuvFormat format = cuv_format_as_video (
+      &(CuvFormat){ .width = size.width, .height = size.height }, videos[rig_int (rig, 0, 3)]);
+
+  check_gaussian (rig, &format, largest);
+  rig_assert_kernel (rig, "blur 16-bit tiles");
 }
 
 static void
@@ -131,7 +152,8 @@ morph_3x3 (Rig *rig)
 void
 add_filter_tests (void)
 {
-  rig_add ("/filter/gaussian", gaussian);
+  rig_add ("/filter/gaussian/any", gaussian);
+  rig_add ("/filter/gaussian/deep", gaussian_deep);
   rig_add ("/filter/morph/any-shape", morph_any_shape);
   rig_add ("/filter/morph/sparse", morph_sparse);
   rig_add ("/filter/morph/3x3", morph_3x3);
