@@ -254,6 +254,8 @@ __global__ void
 __launch_bounds__ (TILE_THREADS, 2)
     extremum_of_tiles (const __grid_constant__ Job job, const __grid_constant__ CuvTilePlan plan)
 {
+  await_earlier_kernels ();
+
   /* A thread whose first chunk counts reads all of its own. */
   __shared__ Chunk tile[CUV_TILE_CHUNKS + WARP * TILE_SHARE];
   Share level, best;

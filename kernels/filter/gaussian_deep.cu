@@ -96,6 +96,8 @@ template <int C, int RADIUS>
 __global__ void
 __launch_bounds__ (COLUMNS) blur_tiles (const __grid_constant__ Job job)
 {
+  await_earlier_kernels ();
+
   constexpr int STRETCHES = COLUMNS / STRETCH;
   __shared__ __align__ (16) float tile[ROWS][PITCH];
   const int first = threadIdx.x / 2 % STRETCHES * STRETCH;
