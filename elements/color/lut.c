@@ -1,6 +1,6 @@
-#include "elements/color/lut_file.h"
 #include "elements/core/colorspace.h"
 #include "elements/core/depth.h"
+#include "elements/files/lut_file.h"
 #include "kernels/color/lookup.h"
 #include "kernels/point/recast.h"
 

@@ -27,9 +27,8 @@ typedef struct {
   CuvDepth depth;
   int channels;
   gboolean planar;
-  const char *colorspace; /* of a matrix: an interned string, or NULL */
-  const char
-      *bayer; /* an interned name such as "rggb10le", of a matrix with padded rows, or NULL */
+  const char *colorspace;          /* of a matrix: an interned string, or NULL */
+  const char *bayer;               /* interned, as "rggb10le", for a matrix with padded rows */
   GstVideoColorimetry colorimetry; /* of video: the range, and YUV's matrix, are known */
   GstVideoChromaSite chroma_site;  /* of subsampled video */
   int aspect_n, aspect_d;          /* of a pixel, in lowest terms: 1/1 for a matrix from caps */

@@ -1,5 +1,5 @@
 #include "elements/core/depth.h"
-#include "kernels/filter/morphology.h"
+#include "kernels/morphology/morphology.h"
 
 enum { CENTRE = -1, DEFAULT_SIZE = 3, MAX_KERNEL = 63, MAX_ITERATIONS = 255 };
 

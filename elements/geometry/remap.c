@@ -1,9 +1,9 @@
 #include "kernels/geometry/remap.h"
 #include "elements/core/border.h"
 #include "elements/core/element.h"
-#include "elements/geometry/calibration.h"
+#include "elements/files/calibration.h"
+#include "elements/files/npy.h"
 #include "elements/geometry/method.h"
-#include "elements/geometry/npy.h"
 #include "kernels/core/copy.h"
 
 typedef struct {

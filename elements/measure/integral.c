@@ -1,4 +1,4 @@
-#include "kernels/filter/integral.h"
+#include "kernels/measure/integral.h"
 #include "elements/core/depth.h"
 
 typedef struct {

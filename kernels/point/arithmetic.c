@@ -58,17 +58,14 @@ plan (const CuvArithmeticParams *params, const CuvImage *src, const CuvImage *ds
     .operand = params->operand ? params->operand->planes[p] : (CuvPlane){ 0 },
     .dst = dst->planes[p],
     .scale = params->scale,
-    .kept_slot = params->keep_alpha ? cuv_image_alpha_slot (src, plane) : -1,
+    .kept_slot = cuv_image_unfiltered_slot (src, plane, params->keep_alpha),
     .whole =
         !cuv_depth_is_float (plane->type.depth) && !cuv_depth_is_float (dst->planes[p].type.depth),
   };
 
-  for (int slot = 0; slot < plane->slots; slot++) {
-    if (plane->channel[slot] == CUV_PADDING)
-      job.kept_slot = slot;
-    else if (!params->operand && slot != job.kept_slot)
+  for (int slot = 0; !params->operand && slot < plane->slots; slot++)
+    if (slot != job.kept_slot)
       job.values[slot] = params->values[plane->channel[slot]];
-  }
   return job;
 }
 

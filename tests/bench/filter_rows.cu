@@ -1,7 +1,7 @@
 #include "kernels/color/convert.h"
 #include "kernels/filter/gaussian.h"
-#include "kernels/filter/morphology.h"
 #include "kernels/geometry/warp.h"
+#include "kernels/morphology/morphology.h"
 #include "tests/bench/rows.cuh"
 
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "kernels/core/copy.h"
 #include "kernels/filter/derivative.h"
-#include "kernels/filter/integral.h"
+#include "kernels/measure/integral.h"
 #include "tests/bench/rows.cuh"
 
 namespace {

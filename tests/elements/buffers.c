@@ -70,6 +70,9 @@ check_layout (GstVideoFormat format, GstVideoRectangle rect, gsize offset, int s
 static void
 any_stride_and_offset (void)
 {
+  /* It holds the CUDA context, which takes longer to make than all else here. */
+  G_GNUC_UNUSED g_autoptr (Bed) idle = bed_new ("cudagaussian", GRAY_37X9, NULL);
+
   check_layout (GST_VIDEO_FORMAT_GRAY8, (GstVideoRectangle){ 0, 0, 37, 9 }, 0, 64);
   check_layout (GST_VIDEO_FORMAT_GRAY8, (GstVideoRectangle){ 0, 0, 7, 5 }, 0, 7);
   check_layout (GST_VIDEO_FORMAT_RGB, (GstVideoRectangle){ 0, 0, 33, 7 }, 1, 99);

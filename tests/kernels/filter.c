@@ -1,5 +1,5 @@
 #include "kernels/filter/gaussian.h"
-#include "kernels/filter/morphology.h"
+#include "kernels/morphology/morphology.h"
 #include "tests/kernels/rig.h"
 #include "tests/kernels/suites.h"
 

@@ -1,6 +1,6 @@
 /* Correlations, derivatives and the summed-area table. */
 #include "kernels/filter/derivative.h"
-#include "kernels/filter/integral.h"
+#include "kernels/measure/integral.h"
 #include "tests/kernels/rig.h"
 #include "tests/kernels/suites.h"
 

@@ -41,8 +41,6 @@ def test_turning_422_interpolates_chroma(format, site):
 
 @pytest.mark.parametrize("tag", TAGS)
 def test_auto_does_as_videoflip(tag):
-    if not gst.has_element("taginject") or not gst.has_element("videoflip"):
-        pytest.skip("needs taginject and videoflip")
     frame = random_frame("GRAY8", 12, 8)
     inject = f"taginject tags=image-orientation={tag}"
     expected = run(f"{inject} ! videoflip video-direction=auto", frame)

@@ -13,6 +13,8 @@ from reports import overall, read_rows, report, suffixes
 from selections import blobs, on_channel
 
 JPEG = "jpegenc quality=25 ! jpegdec"
+VP8 = "vp8enc deadline=1 lag-in-frames=16 ! vp8dec"
+X264 = "x264enc speed-preset=veryfast ! avdec_h264"
 
 
 def index(a, b, axis=None):
@@ -157,6 +159,8 @@ def test_real_encode_agrees_with_scikit_image(clip):
     check(first_frame(clip, JPEG), first_frame(clip, "identity"))
 
 
+# A GPU host need not have FFmpeg or x264. Other tests hold both backends to float64.
+@pytest.mark.parametrize("backend", ["cpu"], indirect=True)
 def test_real_encode_agrees_with_ffmpeg(clip, tmp_path):
     encoded, source = first_frame(clip, JPEG), first_frame(clip, "identity")
     command = ["ffmpeg", "-hide_banner", "-nostdin"]
@@ -211,9 +215,10 @@ def test_real_encode_agrees_with_npp(clip, depth, scale, channels):
 
 
 @pytest.mark.parametrize(
-    "codec",
-    ["vp8enc deadline=1 lag-in-frames=16 ! vp8dec", "x264enc speed-preset=veryfast ! avdec_h264"],
-    ids=["vp8", "x264"],
+    ("backend", "codec"),
+    [("cpu", X264), ("cpu", VP8), ("cuda", VP8)],
+    ids=["cpu-x264", "cpu-vp8", "cuda-vp8"],
+    indirect=["backend"],
 )
 def test_scoring_an_encoder(clip, tmp_path, codec):
     rows = tmp_path / "q.csv"

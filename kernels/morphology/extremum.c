@@ -1,4 +1,4 @@
-#include "kernels/filter/extremum.h"
+#include "kernels/morphology/extremum.h"
 
 #include "kernels/core/row.h"
 #include "kernels/core/sample.h"

@@ -4,7 +4,7 @@
 #include "kernels/core/bytes.cuh"
 #include "kernels/core/launch.cuh"
 #include "kernels/core/sample.h"
-#include "kernels/filter/integral.h"
+#include "kernels/measure/integral.h"
 
 #include <cub/block/block_scan.cuh>
 

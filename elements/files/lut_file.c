@@ -1,4 +1,4 @@
-#include "elements/color/lut_file.h"
+#include "elements/files/lut_file.h"
 
 #include <float.h>
 #include <math.h>

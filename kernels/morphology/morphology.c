@@ -1,8 +1,8 @@
 /* Breaks a shape down into the passes of extremum.h, the same ones for both backends. */
-#include "kernels/filter/morphology.h"
+#include "kernels/morphology/morphology.h"
 
-#include "kernels/filter/difference.h"
-#include "kernels/filter/extremum.h"
+#include "kernels/morphology/difference.h"
+#include "kernels/morphology/extremum.h"
 
 #include <math.h>
 #include <stdlib.h>

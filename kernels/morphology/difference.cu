@@ -1,6 +1,6 @@
 /* A thread takes 16 bytes of u8, or one sample of another type. Memory bandwidth bounds it. */
 #include "kernels/core/launch.cuh"
-#include "kernels/filter/difference.h"
+#include "kernels/morphology/difference.h"
 
 namespace {
 

@@ -6,7 +6,7 @@
  * The GPU compares pairs of 16-bit numbers but not bytes. The upper byte of a 16-bit extremum is
  * right whatever the lower bytes hold, so odd and even bytes each take one such comparison. */
 #include "kernels/core/launch.cuh"
-#include "kernels/filter/extremum.h"
+#include "kernels/morphology/extremum.h"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "elements/geometry/yaml_file.h"
+#include "elements/files/yaml_file.h"
 
 #include "elements/core/file.h"
 

@@ -1,6 +1,6 @@
-#include "elements/geometry/calibration.h"
+#include "elements/files/calibration.h"
 
-#include "elements/geometry/yaml_file.h"
+#include "elements/files/yaml_file.h"
 
 enum {
   MAX_FILE_BYTES = 4 << 20, /* OpenCV may add every corner of every view */

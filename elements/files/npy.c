@@ -1,4 +1,4 @@
-#include "elements/geometry/npy.h"
+#include "elements/files/npy.h"
 
 #include "kernels/core/image.h"
 

@@ -1,4 +1,4 @@
-#include "kernels/filter/difference.h"
+#include "kernels/morphology/difference.h"
 
 #include "kernels/core/row.h"
 

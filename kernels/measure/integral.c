@@ -1,4 +1,4 @@
-#include "kernels/filter/integral.h"
+#include "kernels/measure/integral.h"
 
 #include "kernels/core/row.h"
 #include "kernels/core/sample.h"
