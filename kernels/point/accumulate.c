@@ -13,15 +13,15 @@ static unsigned
 words_needed (CuvStatistic statistic, CuvSampleType type, int frames)
 {
   const bool spread = cuv_statistic_is_spread (statistic);
-  const double sample = cuv_sample_highest (type), sum = sample * frames;
+  const double sample = is_whole (type) ? cuv_sample_highest (type) : INFINITY,
+               sum = sample * frames;
   const double first = statistic == CUV_STATISTIC_WEIGHTED ? INFINITY :
       statistic == CUV_STATISTIC_SUM_SQUARES               ? sum * sample :
       statistic >= CUV_STATISTIC_MIN                       ? sample :
                                                              sum;
 
-  return 1 << CUV_FIRST_LOW | (!is_whole (type) || first > UINT32_MAX) << CUV_FIRST_HIGH |
-      spread << CUV_SECOND_LOW |
-      (spread && (!is_whole (type) || sum * sample > UINT32_MAX)) << CUV_SECOND_HIGH;
+  return 1 << CUV_FIRST_LOW | (first > UINT32_MAX) << CUV_FIRST_HIGH | spread << CUV_SECOND_LOW |
+      (spread && sum * sample > UINT32_MAX) << CUV_SECOND_HIGH;
 }
 
 /* One row's cells. Words that are not stored lie in scratch memory. */

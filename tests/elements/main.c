@@ -17,6 +17,7 @@ main (int argc, char **argv)
   add_graphcut_tests ();
   add_list_tests ();
   add_negotiation_tests ();
+  add_random_settings_tests ();
   add_report_tests ();
   add_selection_tests ();
   add_settings_tests ();

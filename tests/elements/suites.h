@@ -8,6 +8,7 @@ void add_geometry_tests (void);
 void add_graphcut_tests (void);
 void add_list_tests (void);
 void add_negotiation_tests (void);
+void add_random_settings_tests (void);
 void add_report_tests (void);
 void add_selection_tests (void);
 void add_side_pad_tests (void);
