@@ -172,6 +172,10 @@ pipeline_free (Pipeline *pipeline)
 {
   g_assert_cmpint (gst_element_set_state (pipeline, GST_STATE_NULL), ==, GST_STATE_CHANGE_SUCCESS);
   gst_bus_set_flushing (pipeline->bus, TRUE);
+
+  /* The thread that finishes a state change may hold it for a moment longer. */
+  for (int wait = 0; wait < 1000 && GST_OBJECT_REFCOUNT_VALUE (pipeline) > 1; wait++)
+    g_usleep (1000);
   gst_object_unref (pipeline);
 }
 
