@@ -39,23 +39,45 @@ cell_in (const Row *row, int i)
       row->words[0][i], row->words[1][i], row->words[2][i], row->words[3][i], row->words[4][i] });
 }
 
+/* The words are named one by one, so that they are known not to overlap. */
+CUV_INLINE void
+add_row (CuvCellRule rule, const double *restrict samples, const uint8_t *restrict selected,
+    uint32_t *restrict low, uint32_t *restrict high, uint32_t *restrict second_low,
+    uint32_t *restrict second_high, uint32_t *restrict counts, int count)
+{
+  const bool spread = cuv_statistic_is_spread (rule.statistic);
+
+  for (int i = 0; i < count; i++) {
+    const uint32_t words[] = { low[i], high[i], spread ? second_low[i] : 0,
+      spread ? second_high[i] : 0, counts[i] };
+    CuvCell cell = cuv_cell_of (words);
+
+    if (selected && !selected[i])
+      continue;
+    if (rule.whole)
+      cuv_cell_add_whole (&rule, &cell, (uint32_t) (int) samples[i]);
+    else
+      cuv_cell_add_real (&rule, &cell, samples[i]);
+    low[i] = cuv_cell_word (&cell, CUV_FIRST_LOW);
+    high[i] = cuv_cell_word (&cell, CUV_FIRST_HIGH);
+    counts[i] = cell.count;
+    if (spread) {
+      second_low[i] = cuv_cell_word (&cell, CUV_SECOND_LOW);
+      second_high[i] = cuv_cell_word (&cell, CUV_SECOND_HIGH);
+    }
+  }
+}
+
 /* Inlined with a constant statistic and kind of sample, the loops are free of branches on them. */
 CUV_INLINE void
 add_and_show_as (CuvCellRule rule, Row row, bool adds, bool shows)
 {
-  for (int i = 0; adds && i < row.count; i++) {
-    CuvCell cell = cell_in (&row, i);
+  uint32_t *const *w = row.words;
 
-    if (row.selected && !row.selected[i])
-      continue;
-    if (rule.whole)
-      cuv_cell_add_whole (&rule, &cell, (uint32_t) (int) row.samples[i]);
-    else
-      cuv_cell_add_real (&rule, &cell, row.samples[i]);
-    for (int w = 0; w < CUV_CELL_WORDS; w++)
-      if (cuv_statistic_is_spread (rule.statistic) || w < CUV_SECOND_LOW || w == CUV_COUNT)
-        row.words[w][i] = cuv_cell_word (&cell, w);
-  }
+  if (adds && row.selected)
+    add_row (rule, row.samples, row.selected, w[0], w[1], w[2], w[3], w[4], row.count);
+  else if (adds)
+    add_row (rule, row.samples, NULL, w[0], w[1], w[2], w[3], w[4], row.count);
   for (int i = 0; shows && i < row.count; i++) {
     const CuvCell cell = cell_in (&row, i);
 
@@ -83,7 +105,7 @@ add_and_show (const CuvAccumulateJob *job, Row row)
   }
 }
 
-static void
+CUV_VECTORIZED static void
 accumulate_cpu (CuvExecutor *executor, const CuvAccumulateJob *job)
 {
   const int count = job->src.width * job->src.slots;
@@ -98,7 +120,9 @@ accumulate_cpu (CuvExecutor *executor, const CuvAccumulateJob *job)
           job->words[w].data ? (uint32_t *) cuv_plane_row (&job->words[w], y) : spare + w * count;
       const uint32_t start = w == CUV_COUNT ? job->frames : 0;
 
-      for (int i = 0; i < (job->read >> w & 1 ? 0 : count); i++)
+      if (job->read >> w & 1)
+        continue;
+      for (int i = 0; i < count; i++)
         words[i] = start;
     }
     for (int i = 0; row.selected && i < count; i++)

@@ -47,7 +47,7 @@ def main() -> None:
     if "segmentation" in parts:
         figures["segmentation"] = segmentation.measure()
     if "cpu" in parts:
-        figures |= {"opencv": cpu.VERSION, "cpu": cpu.measure()}
+        figures |= {"opencv": cpu.VERSION, "processor": cpu.processor(), "cpu": cpu.measure()}
     print(report.render(figures))
     if options.json:
         options.json.write_text(json.dumps(figures, indent=1) + "\n")

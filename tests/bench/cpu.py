@@ -1,9 +1,12 @@
 """Times the CPU path at 1080p, against OpenCV on one thread and GStreamer's own elements."""
 
 import functools
+import platform
+import re
 import statistics
 import timeit
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -96,6 +99,11 @@ GSTREAMER = {
     "Convert RGBA to GRAY8": ("RGBA", "videoconvert ! video/x-raw,format=GRAY8"),
     "Warp RGBA, perspective": ("RGBA", "perspective"),
 }
+
+
+def processor() -> str:
+    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return name[1] if name else platform.machine()
 
 
 def through(format: str, chain: str) -> float | None:

@@ -263,7 +263,7 @@ def segmentation_section(figures: Figures) -> str:
 
 
 def cpu_section(figures: Figures) -> str:
-    text = f"OpenCV {figures['opencv']}, {figures['gstreamer']}. "
+    text = f"{figures['processor']}, OpenCV {figures['opencv']}, {figures['gstreamer']}. "
     text += f"Microseconds a frame of {HD}, on one thread."
     return f"{text}\n\n{cpu_table(figures)}"
 
