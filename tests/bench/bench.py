@@ -48,9 +48,9 @@ def main() -> None:
         figures["segmentation"] = segmentation.measure()
     if "cpu" in parts:
         figures |= {"opencv": cpu.VERSION, "processor": cpu.processor(), "cpu": cpu.measure()}
-    print(report.render(figures))
     if options.json:
         options.json.write_text(json.dumps(figures, indent=1) + "\n")
+    print(report.render(figures))
 
 
 if __name__ == "__main__":
