@@ -69,10 +69,15 @@ CUV_END_DECLS
 CUV_FORMULA Real
 cuv_whole_quotient (Real a, Real b)
 {
-  const Real inverse = cuv_reciprocal (b), estimate = a * inverse;
-  const Real quotient =
-      sizeof (Real) == sizeof (float) ? fma (fma (-estimate, b, a), inverse, estimate) : a / b;
+  Real quotient;
 
+  if (sizeof (Real) == sizeof (float)) {
+    const Real inverse = cuv_reciprocal (b), estimate = a * inverse;
+
+    quotient = fma (fma (-estimate, b, a), inverse, estimate);
+  } else {
+    quotient = a / b;
+  }
   return b == 0 ? 0 : quotient;
 }
 

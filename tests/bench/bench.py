@@ -4,11 +4,12 @@ import argparse
 import json
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import cpu
 import gst
-import memory
+import load
 import pipelines
 import report
 import segmentation
@@ -35,22 +36,29 @@ def main() -> None:
     options = parser.parse_args()
 
     parts = options.part or (["kernels"] if options.only else PARTS)
-    figures: report.Figures = {"gstreamer": gst.version()}
+    figures: report.Figures = {
+        "gstreamer": gst.version(),
+        "opencv": cpu.VERSION,
+        "processor": cpu.processor(),
+    }
     if parts != ["cpu"]:
         pattern = options.only or "." if "kernels" in parts else "^$"
         figures |= time_kernels(
             options.build, pattern, report.SIZES[: 1 if options.quick else None]
         )
-    if "pipelines" in parts:
-        figures["pipelines"] = pipelines.measure(figures)
-        figures["memory"] = memory.measure()
-    if "segmentation" in parts:
-        figures["segmentation"] = segmentation.measure()
-    if "cpu" in parts:
-        figures |= {"opencv": cpu.VERSION, "processor": cpu.processor(), "cpu": cpu.measure()}
-    if options.json:
-        options.json.write_text(json.dumps(figures, indent=1) + "\n")
-    print(report.render(figures))
+    measures: dict[str, Callable[[], object]] = {
+        "kernels": lambda: figures["kernels"],
+        "pipelines": lambda: pipelines.measure(figures),
+        "segmentation": segmentation.measure,
+        "load": load.measure,
+        "cpu": cpu.measure,
+    }
+    # A whole run takes minutes, so each part is saved and shown as it ends.
+    for part in parts:
+        figures[part] = measures[part]()
+        if options.json:
+            options.json.write_text(json.dumps(figures, indent=1) + "\n")
+        print(report.SECTIONS[part](figures), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import argparse
 import html
 import json
-import re
 from pathlib import Path
 
 import report
@@ -43,7 +42,9 @@ def main() -> None:
     page = (DOCS / "performance.md").read_text()
     for part, section in report.SECTIONS.items():
         if text := "\n\n".join(section(run) for run in runs if run.get(part)):
-            page = re.sub(f"(?s)(?<=<!-- {part} -->\n).*?(?=<!-- end -->)", f"{text}\n", page)
+            before, start, rest = page.partition(f"<!-- {part} -->\n")
+            if start:
+                page = f"{before}{start}{text}\n{rest[rest.index('<!-- end -->') :]}"
     (DOCS / "performance.md").write_text(page)
     for run in runs:
         if run.get("kernels"):

@@ -22,7 +22,6 @@ SIX = [
     "cudacvtcolor format=NV12",
 ]
 UHD, HD, TINY = (3840, 2160), (1920, 1080), (64, 64)
-CHAINS = 64
 FRAMES_OF_A_COPY = 600
 RUN_SECONDS = 0.25
 RUNS = 3
@@ -102,9 +101,5 @@ def measure(machine: dict[str, Any]) -> list[dict[str, object]]:
             blur_within("0,0,3840,2160"),
         ),
         "An element in a chain of six on 64x64 frames": (each_of_six(), machine["launch"]),
-        "Main line at 1080p in 64 pipelines at once": (
-            per_frame(resident(MAIN_CHAIN, size=HD), CHAINS),
-            per_frame(resident(MAIN_CHAIN, size=HD)),
-        ),
     }
     return [{"name": name, "ours": ours, "baseline": base} for name, (ours, base) in rows.items()]

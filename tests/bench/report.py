@@ -98,7 +98,6 @@ PIPELINES = {
     "Host NV12 to host RGBA": (3, "`cudaupload ! cudaconvert ! cudadownload`"),
     "Sigma 25 within a 400x400 box of resident NV12": (1, "a box of the whole frame"),
     "An element in a chain of six on 64x64 frames": (0.5, "a bare launch"),
-    "Main line at 1080p in 64 pipelines at once": (1, "one pipeline"),
 }
 PCIE_SHARE = 0.8
 CPU_COST = 4
@@ -126,7 +125,7 @@ def target(row: Figures, rows: dict[tuple[str, str], Figures]) -> str:
     if other == "copy":
         return marked(f"{factor}× the copy", ours <= factor * row["copy"])
     if (other, UHD) in rows:
-        label = other.split()[1].rstrip(",")
+        label = "NV12" if "NV12" in other else "GRAY8"
         return marked(f"{factor}× {label}", ours <= factor * rows[other, UHD]["ours"])
     return ""
 
@@ -246,15 +245,32 @@ def pipeline_section(figures: Figures) -> str:
     text = (
         f"{figures['card']}, {figures['gstreamer']}. Microseconds a frame, at {UHD} unless named."
     )
-    memory = figures["memory"]
-    frames, growth = memory["frames_an_element"], memory["growth"]
-    held = marked(f"{frames:.1f} RGBA frames an element", frames <= FRAMES_AN_ELEMENT)
-    return (
-        f"{text}\n\n{pipeline_table(figures)}\n\n"
-        f"Over {memory['frames']:,} frames of 720p, the main line holds "
-        f"{memory['bytes'] >> 20} MiB of GPU memory, or {held}.\n"
-        f"After the first tenth of the run, that grows by {marked(f'{growth} bytes', growth == 0)}."
-    )
+    return f"{text}\n\n{pipeline_table(figures)}"
+
+
+def load_section(figures: Figures) -> str:
+    load = figures["load"]
+    alone, together, frames = load["alone"], load["together"], load["frames_an_element"]
+    rows = [
+        ["Microseconds a frame of 1080p, in one pipeline", f"{alone:.1f}", ""],
+        [
+            f"The same over {load['pipelines']} at once",
+            f"{together:.1f}",
+            marked("no more", together <= alone),
+        ],
+        [
+            "GPU memory at 720p, in RGBA frames an element",
+            f"{frames:.1f}",
+            marked(str(FRAMES_AN_ELEMENT), frames <= FRAMES_AN_ELEMENT),
+        ],
+        [
+            f"Its growth in bytes over {load['frames']:,} frames, after the first tenth",
+            str(load["growth"]),
+            marked("0", load["growth"] == 0),
+        ],
+    ]
+    text = f"{figures['card']}, {figures['gstreamer']}."
+    return f"{text}\n\n{table(['The main line', 'Ours', 'Target'], rows)}"
 
 
 def segmentation_section(figures: Figures) -> str:
@@ -272,9 +288,6 @@ SECTIONS = {
     "kernels": kernel_section,
     "pipelines": pipeline_section,
     "segmentation": segmentation_section,
+    "load": load_section,
     "cpu": cpu_section,
 }
-
-
-def render(figures: Figures) -> str:
-    return "\n\n".join(section(figures) for part, section in SECTIONS.items() if figures.get(part))

@@ -1,4 +1,4 @@
-"""Watches the GPU's memory while the main line runs."""
+"""Runs the main line in many pipelines at once, and for long enough to watch the GPU's memory."""
 
 import ctypes
 import time
@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import gst
 import pipelines
 
+PIPELINES = 64
 FRAMES = 100_000
 SIZE = 1280, 720
 ELEMENTS = pipelines.MAIN_CHAIN.count("!") + 1
@@ -32,7 +33,7 @@ class Gpu:
         return total.value - free.value
 
 
-def measure() -> dict[str, float]:
+def watch_memory() -> dict[str, float]:
     line = pipelines.resident(pipelines.MAIN_CHAIN, size=SIZE)
     gpu = Gpu()
     pipelines.seconds(line, 1)  # loads the kernels
@@ -45,7 +46,16 @@ def measure() -> dict[str, float]:
         playing.result()
     return {
         "frames": FRAMES,
-        "bytes": max(samples),
         "frames_an_element": max(samples) / (SIZE[0] * SIZE[1] * 4) / ELEMENTS,
         "growth": max(samples) - samples[len(samples) // 10],
+    }
+
+
+def measure() -> dict[str, float]:
+    line = pipelines.resident(pipelines.MAIN_CHAIN, size=pipelines.HD)
+    return {
+        "pipelines": PIPELINES,
+        "alone": pipelines.per_frame(line),
+        "together": pipelines.per_frame(line, PIPELINES),
+        **watch_memory(),
     }
