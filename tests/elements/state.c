@@ -117,9 +117,9 @@ operand_at_another_offset (void)
 static void
 merge_waits_for_a_late_stream (void)
 {
-  g_autofree char *path = media_path ("street.mp4");
+  g_autofree char *path = media_path ("left01.jpg");
   g_autoptr (Pipeline) pipeline =
-      pipeline_new ("videotestsrc num-buffers=3 ! video/x-raw,format=GRAY8,width=768,height=576 ! "
+      pipeline_new ("videotestsrc num-buffers=3 ! video/x-raw,format=GRAY8,width=640,height=480 ! "
                     "cudachannels name=it order=0,1 ! video/x-mat,channels=2 ! fakesink name=sink "
                     "filesrc location=\"%s\" ! decodebin ! it.sink_0",
           path);
