@@ -1,13 +1,14 @@
 #include "elements/segment/picture.h"
 
+#include "elements/core/colorspace.h"
+
 /* With nothing given, a frame's side over the margin that is taken for background. */
 enum { MARGINS = 10 };
 
 gboolean
 cuv_check_picture (const CuvFormat *format, GError **error)
 {
-  if ((format->depth == CUV_U8 || format->depth == CUV_U16 || format->depth == CUV_F32) &&
-      (format->channels == 1 || format->channels == 3 || format->channels == 4))
+  if (cuv_format_check_picture (format, NULL))
     return TRUE;
 
   g_autofree char *given = cuv_format_describe (format);

@@ -221,3 +221,8 @@ def test_background_blur_line():
 def test_bad_settings_and_input(settings, frame, message):
     with pytest.raises(PipelineError, match=message):
         cut(settings, [random_frame(*frame)])
+
+
+def test_a_matrix_that_is_not_of_its_colorspace_is_refused():
+    with pytest.raises(PipelineError, match=r'"mode".*1 u8 in hsv'):
+        run("cudagraphcut", random_frame("u8x1", colorspace="hsv"))
