@@ -48,8 +48,7 @@ table_for (
   key.to.shift = to.shift;
   for (const CuvPlane *plane = src->planes; plane < src->planes + src->n_planes; plane++) {
     for (int slot = 0; slot < plane->slots; slot++) {
-      const bool kept = plane->channel[slot] == CUV_PADDING ||
-          (!params->process_alpha && slot == cuv_image_alpha_slot (src, plane));
+      const bool kept = slot == cuv_image_unfiltered_slot (src, plane, !params->process_alpha);
 
       key.column_of[key.count++] = kept ? UNCHANGED :
           params->columns > 1           ? plane->channel[slot] :
