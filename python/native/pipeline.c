@@ -206,6 +206,40 @@ send_eos (GstElement *source, gpointer unused)
 
 /* Sending the event waits for the source's thread, which may be waiting for the caller to pull. To
  * an appsrc it would also overtake the queued frames. */
+static void
+end_source (gpointer source, gpointer unused)
+{
+  if (GST_IS_APP_SRC (source))
+    gst_app_src_end_of_stream (source);
+  else
+    gst_element_call_async (source, send_eos, NULL, NULL);
+}
+
+static GstPadProbeReturn
+refuse_repeats (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  if (GST_BUFFER_OFFSET (info->data) == 0)
+    return GST_PAD_PROBE_OK;
+  gst_buffer_unref (info->data);
+  GST_PAD_PROBE_INFO_FLOW_RETURN (info) = GST_FLOW_EOS;
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* An imagefreeze ignores the end of its input, and stops only when its output is refused. */
+static void
+end_if_endless_freeze (gpointer element, gpointer unused)
+{
+  int frames = 0;
+
+  if (g_str_equal (G_OBJECT_TYPE_NAME (element), "GstImageFreeze"))
+    g_object_get (element, "num-buffers", &frames, NULL);
+  if (frames >= 0)
+    return;
+
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "src");
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, refuse_repeats, NULL, NULL);
+}
+
 static PyObject *
 end (PyObject *module, PyObject *handle)
 {
@@ -213,18 +247,15 @@ end (PyObject *module, PyObject *handle)
 
   if (!cuv_unwrap_element (handle, &element))
     return NULL;
-
-  g_autoptr (GPtrArray) sources = GST_IS_PIPELINE (element) ?
-      list_of (gst_bin_iterate_sources (GST_BIN (element))) :
-      g_ptr_array_new ();
-  if (!GST_IS_PIPELINE (element))
-    g_ptr_array_add (sources, element);
-  for (guint i = 0; i < sources->len; i++) {
-    if (GST_IS_APP_SRC (sources->pdata[i]))
-      gst_app_src_end_of_stream (sources->pdata[i]);
-    else
-      gst_element_call_async (sources->pdata[i], send_eos, NULL, NULL);
+  if (!GST_IS_PIPELINE (element)) {
+    end_source (element, NULL);
+    Py_RETURN_NONE;
   }
+
+  g_autoptr (GPtrArray) sources = list_of (gst_bin_iterate_sources (GST_BIN (element))),
+                        all = list_of (gst_bin_iterate_recurse (GST_BIN (element)));
+  g_ptr_array_foreach (sources, end_source, NULL);
+  g_ptr_array_foreach (all, end_if_endless_freeze, NULL);
   Py_RETURN_NONE;
 }
 

@@ -1,5 +1,6 @@
 """Launch lines, properties, errors and waiting."""
 
+import itertools
 import os
 import pickle
 import signal
@@ -140,12 +141,24 @@ def test_the_summary_is_there_at_the_end(finish):
     assert (pipeline.summaries["q"]["frames"], pipeline.summaries["q"]["mse-mean"]) == (20, 4)
 
 
-def test_an_endless_source_can_be_ended():
-    with Pipeline("videotestsrc ! cudaflip") as pipeline:
+@pytest.mark.parametrize("line", ["videotestsrc ! cudaflip", counter(-1)], ids=["source", "freeze"])
+def test_an_endless_stream_can_be_ended(line):
+    with Pipeline(line) as pipeline:
         pipeline.pull()
+        pipeline.end()
         pipeline.end()
         pipeline.wait(timeout=60)
         assert pipeline.pull() is None
+
+
+@pytest.mark.parametrize(("repeats", "fewest"), [(9, 9), (-1, 1)])
+def test_ending_spares_a_still_that_is_under_way(repeats, fewest):
+    line = f"""appsrc name=in caps=video/x-raw,format=GRAY8 ! identity sleep-time=50000 !
+        imagefreeze num-buffers={repeats}"""
+    with Pipeline(line) as pipeline:
+        pipeline.push("in", GREY)
+        pipeline.end()
+        assert fewest <= len(list(itertools.islice(pipeline, 10))) <= 9
 
 
 def test_timeouts_leave_the_pipeline_usable():
