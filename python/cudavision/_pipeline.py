@@ -116,14 +116,19 @@ class Pipeline:
 
     def wait(self, *, timeout: float | None = None) -> None:
         """Returns when all streams have ended. Frames that were not pulled are dropped."""
-        for sink in self._sinks.values():
-            _native.set_properties(sink, [("drop", b"true")])
-        for seconds in self._waits(timeout):
-            for sink in self._sinks.values():
-                _native.pull(sink, 0)
-            self._check(0 if self._ended else seconds)
-            if self._ended:
-                return
+        keeping = [sink for sink in self._sinks.values() if not _native.get_property(sink, "drop")]
+        try:
+            for sink in keeping:
+                _native.set_properties(sink, [("drop", b"true")])
+            for seconds in self._waits(timeout):
+                # An appsink holds the end back until it is empty.
+                taken = [_native.pull(sink, 0)[0] for sink in self._sinks.values()]
+                self._check(0 if self._ended or any(taken) else seconds)
+                if self._ended:
+                    return
+        finally:
+            for sink in keeping:
+                _native.set_properties(sink, [("drop", b"false")])
         raise TimeoutError(f"the stream did not end within {timeout} s")
 
     def _find(self, name: str) -> "_native.Element":

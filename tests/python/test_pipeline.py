@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -168,6 +169,23 @@ def test_timeouts_leave_the_pipeline_usable():
                 pipeline.pull(timeout=timeout)
         pipeline.push("in", GREY)
         np.testing.assert_array_equal(host(pipeline.pull()), GREY)
+
+
+def test_no_frame_is_dropped_after_a_wait_has_timed_out():
+    with Pipeline("appsrc name=in ! cudaflip") as pipeline:
+        with pytest.raises(TimeoutError):
+            pipeline.wait(timeout=0)
+        for _ in range(10):
+            pipeline.push("in", GREY)
+        pipeline.end()
+        time.sleep(0.2)  # for the appsink to fill
+        assert len(list(pipeline)) == 10
+
+
+def test_waiting_empties_a_long_queue_at_once():
+    with Pipeline(f"{counter(2000, size=(4, 4))} ! appsink max-buffers=2000 sync=false") as frames:
+        frames.wait(timeout=30)
+        assert frames.pull() is None
 
 
 def test_other_threads_push_and_close_while_one_waits():
