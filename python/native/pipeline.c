@@ -54,6 +54,21 @@ offer_primary_context (GstBus *bus, GstMessage *message, gpointer unused)
   }
 }
 
+static gboolean
+has_no_input (gconstpointer element, gconstpointer unused)
+{
+  return GST_ELEMENT_CAST (element)->numsinkpads == 0;
+}
+
+/* Not every bin that is a source has the flag for it before it starts. */
+static gboolean
+has_source (GstBin *bin)
+{
+  g_autoptr (GPtrArray) elements = list_of (gst_bin_iterate_recurse (bin));
+
+  return g_ptr_array_find_with_equal_func (elements, NULL, has_no_input, NULL);
+}
+
 /* Only the parser knows whether a line can go on: it may end in caps, or in a pad's name. */
 static GstElement *
 parse_line (const char *line, GError **error)
@@ -72,7 +87,8 @@ parse_line (const char *line, GError **error)
   }
 
   gst_object_ref_sink (top);
-  if (GST_IS_PIPELINE (top) && GST_OBJECT_FLAG_IS_SET (top, GST_ELEMENT_FLAG_SINK))
+  if (GST_IS_PIPELINE (top) && GST_OBJECT_FLAG_IS_SET (top, GST_ELEMENT_FLAG_SINK) &&
+      has_source (GST_BIN (top)))
     return top;
   g_set_error_literal (error, GST_PARSE_ERROR, GST_PARSE_ERROR_LINK,
       "expected a line with a source and a sink, or whose last element has an output");

@@ -44,6 +44,8 @@ def test_a_line_needs_no_sink(backend, ending, stays):
         ("videotestsrc ! cudagaussian radius=3", 'no property "radius"'),
         ("videotestsrc ! audio/x-raw ! fakesink", "could not link videotestsrc"),
         ("fakesink", "a source and a sink"),
+        ("cudaflip", "a source and a sink"),
+        ("decodebin ! cudaflip ! fakesink", "a source and a sink"),
         ("filesrc location=/no/such.mp4 ! decodebin", "/no/such.mp4"),
         (f"filesrc location={__file__} ! decodebin", "decodebin"),
         ("videotestsrc ! cudawarp name=w matrix=1,2", '^w: .*"matrix"'),
