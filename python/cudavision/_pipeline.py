@@ -213,7 +213,8 @@ def _as_text(value: Any) -> bytes | None:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return b"[" + b",".join(_as_text(item) or b"None" for item in value) + b"]"
+        items = (int(item) if isinstance(item, bool) else item for item in value)
+        return b"[" + b",".join(_as_text(item) or b"None" for item in items) + b"]"
     if isinstance(value, int | float):
         return str(value).lower().encode()
     raise TypeError(f"expected text, a path, a number or a list, not {type(value).__name__}")

@@ -8,6 +8,20 @@ cuv_wrap_text (const char *text)
                 Py_NewRef (Py_None);
 }
 
+/* As "psnr+ssim". gst_value_serialize() would give the flags' descriptions. */
+static PyObject *
+wrap_flags (const GValue *value)
+{
+  GFlagsClass *flags = g_type_class_peek (G_VALUE_TYPE (value));
+  g_autoptr (GString) nicks = g_string_new (NULL);
+  guint left = g_value_get_flags (value);
+
+  for (const GFlagsValue *flag; left && (flag = g_flags_get_first_value (flags, left));
+       left &= ~flag->value)
+    g_string_append_printf (nicks, "%s%s", nicks->len ? "+" : "", flag->value_nick);
+  return cuv_wrap_text (nicks->len ? nicks->str : "0");
+}
+
 static PyObject *
 wrap_single (const GValue *value)
 {
@@ -30,6 +44,8 @@ wrap_single (const GValue *value)
   case G_TYPE_DOUBLE:
     g_value_transform (value, g_value_init (&wide, G_TYPE_DOUBLE));
     return PyFloat_FromDouble (g_value_get_double (&wide));
+  case G_TYPE_FLAGS:
+    return wrap_flags (value);
   case G_TYPE_STRING:
     return g_value_get_string (value) ? PyUnicode_DecodeFSDefault (g_value_get_string (value)) :
                                         Py_NewRef (Py_None);

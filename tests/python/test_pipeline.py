@@ -89,6 +89,19 @@ def test_properties_change_while_playing():
             pipeline.end()
 
 
+@pytest.mark.parametrize("metrics", ["ssim", "ssim+psnr", "0"])
+def test_flags_are_read_as_they_are_written(metrics):
+    pipeline = Pipeline("videotestsrc ! cudaqualityindex name=q")
+    pipeline.set("q", metrics=metrics)
+    assert pipeline.get("q", "metrics") == metrics
+
+
+def test_an_array_of_booleans_is_one_of_numbers():
+    pipeline = Pipeline("videotestsrc ! cudamorph name=m")
+    pipeline.set("m", kernel=np.eye(2, dtype=bool))
+    assert pipeline.get("m", "kernel") == "[[1,0],[0,1]]"
+
+
 @pytest.mark.parametrize(
     ("properties", "kind", "cause"),
     [
