@@ -124,9 +124,11 @@ has_channels_first (const DLTensor *tensor, const GstStructure *wish)
 {
   const char *layout = gst_structure_get_string (wish, "layout"),
              *video = gst_structure_get_string (wish, "format");
+  const GstVideoFormatInfo *info =
+      video ? gst_video_format_get_info (gst_video_format_from_string (video)) : NULL;
 
-  if (video)
-    return gst_video_format_get_info (gst_video_format_from_string (video))->n_planes > 1;
+  if (info && info->n_components > 1)
+    return info->n_planes > 1;
   if (layout)
     return g_str_equal (layout, "planar");
   return tensor->ndim > 2 && axis_from_end (tensor, 0).length > CUV_MAX_INTERLEAVED;
@@ -191,7 +193,9 @@ cuv_tensor_to_image (const DLTensor *tensor, const GstCaps *wish, CuvImage *imag
   matrix.height = (int) y.length;
   matrix.channels = (int) c.length;
 
-  if (matrix.channels > (matrix.planar ? CUV_MAX_PLANES : CUV_MAX_INTERLEAVED)) {
+  /* Video has its own number of channels, which check_caps() holds the tensor to. */
+  if (gst_structure_has_name (stated, CUV_MATRIX_CAPS_NAME) &&
+      matrix.channels > (matrix.planar ? CUV_MAX_PLANES : CUV_MAX_INTERLEAVED)) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         "expected at most %d channels last, or %d first, not %d", CUV_MAX_INTERLEAVED,
         CUV_MAX_PLANES, matrix.channels);
