@@ -6,6 +6,7 @@ endif
 native_sources = files(
   'native/export.c',
   'native/gpu.c',
+  'native/messages.c',
   'native/module.c',
   'native/pipeline.c',
   'native/properties.c',

@@ -80,8 +80,8 @@ PyInit__native (void)
   static PyMethodDef functions[] = { { "load_plugin", load_plugin, METH_VARARGS }, { 0 } };
   static PyModuleDef definition = { PyModuleDef_HEAD_INIT, "cudavision._native", NULL, -1,
     functions };
-  PyMethodDef *const parts[] = { cuv_pipeline_functions, cuv_property_functions,
-    cuv_sample_functions, cuv_export_functions, cuv_push_functions };
+  PyMethodDef *const parts[] = { cuv_pipeline_functions, cuv_message_functions,
+    cuv_property_functions, cuv_sample_functions, cuv_export_functions, cuv_push_functions };
   g_autoptr (PyObject) module = PyModule_Create (&definition);
 
   cuv_pipeline_error = PyErr_NewExceptionWithDoc ("cudavision.PipelineError",

@@ -16,8 +16,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
 
-extern PyMethodDef cuv_pipeline_functions[], cuv_property_functions[], cuv_sample_functions[],
-    cuv_export_functions[], cuv_push_functions[];
+extern PyMethodDef cuv_pipeline_functions[], cuv_message_functions[], cuv_property_functions[],
+    cuv_sample_functions[], cuv_export_functions[], cuv_push_functions[];
 
 extern PyObject *cuv_pipeline_error;
 

@@ -1,7 +1,6 @@
-/* Making, starting and stopping a pipeline, and waiting for its frames and messages. */
+/* Making, starting and stopping a pipeline, and waiting for its frames. */
 #include "python/native/module.h"
 
-#include "library/report.h"
 #include "plugin/negotiation/caps.h"
 #include "python/native/gpu.h"
 
@@ -289,81 +288,6 @@ pull (PyObject *module, PyObject *arguments)
       "NN", cuv_wrap_sample (sample), PyBool_FromLong (!sample && gst_app_sink_is_eos (sink)));
 }
 
-static gboolean
-is_summary (GstMessage *message)
-{
-  const GstStructure *structure = gst_message_get_structure (message);
-
-  return structure && cuv_report_element (structure) &&
-      g_str_has_suffix (gst_structure_get_name (structure), "-summary");
-}
-
-/* Only the first message is waited for, so that a flood of reports cannot keep the caller here. */
-static GstMessage *
-pop_message (GstElement *top, GstClockTime timeout)
-{
-  for (GstMessage *message; (message = gst_bus_timed_pop (GST_ELEMENT_BUS (top), timeout));) {
-    switch (GST_MESSAGE_TYPE (message)) {
-    case GST_MESSAGE_EOS:
-    case GST_MESSAGE_ERROR:
-    case GST_MESSAGE_WARNING:
-      return message;
-    case GST_MESSAGE_ELEMENT:
-      if (is_summary (message))
-        return message;
-      break;
-    case GST_MESSAGE_LATENCY:
-      gst_bin_recalculate_latency (GST_BIN (top));
-      break;
-    default:
-      break;
-    }
-    gst_message_unref (message);
-    timeout = 0;
-  }
-  return NULL;
-}
-
-/* The first line of the detail is a place in the element's source. */
-static PyObject *
-describe_problem (GstMessage *message)
-{
-  g_autoptr (GError) error = NULL;
-  g_autofree char *debug = NULL;
-
-  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
-    gst_message_parse_error (message, &error, &debug);
-  else
-    gst_message_parse_warning (message, &error, &debug);
-
-  const char *detail = debug ? strchr (debug, '\n') : NULL;
-  g_autofree char *text = g_strdup_printf ("%s: %s%s%s", GST_MESSAGE_SRC_NAME (message),
-      error->message, detail ? " " : "", detail ? detail + 1 : "");
-  return cuv_wrap_text (text);
-}
-
-static PyObject *
-next_message (PyObject *module, PyObject *arguments)
-{
-  g_autoptr (GstMessage) message = NULL;
-  GstElement *top;
-  double seconds;
-
-  if (!PyArg_ParseTuple (arguments, "O&d", cuv_unwrap_element, &top, &seconds))
-    return NULL;
-  CUV_WITHOUT_GIL (message = pop_message (top, seconds * GST_SECOND));
-  if (!message)
-    Py_RETURN_NONE;
-
-  const char *kind = GST_MESSAGE_TYPE_NAME (message);
-  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_EOS)
-    return Py_BuildValue ("sO", kind, Py_None);
-  return Py_BuildValue ("sN", kind,
-      GST_MESSAGE_TYPE (message) == GST_MESSAGE_ELEMENT ?
-          cuv_wrap_structure (gst_message_get_structure (message)) :
-          describe_problem (message));
-}
-
 PyMethodDef cuv_pipeline_functions[] = {
   { "parse", parse, METH_VARARGS },
   { "find", find, METH_VARARGS },
@@ -371,6 +295,5 @@ PyMethodDef cuv_pipeline_functions[] = {
   { "stop", stop, METH_O },
   { "end", end, METH_O },
   { "pull", pull, METH_VARARGS },
-  { "next_message", next_message, METH_VARARGS },
   { 0 },
 };
