@@ -39,8 +39,9 @@ reset_if_wanted (CuvTransform *self)
     cuv_flow_reset (self);
 }
 
-/* Asks for new caps if the side frames differ from those that the output was made for. */
-static void
+/* Returns whether the side frames differ from those that the output was made for, and if so asks
+ * for new caps. */
+static gboolean
 follow_inputs (CuvTransform *self)
 {
   CuvFormats *formats = &self->formats;
@@ -53,26 +54,22 @@ follow_inputs (CuvTransform *self)
     changed |= !cuv_format_equal (&formats->inputs[count], &self->paired[id].format);
     formats->inputs[count++] = self->paired[id].format;
   }
-  if (changed || count != formats->n_inputs)
-    gst_base_transform_reconfigure_src (&self->parent);
+  changed |= count != formats->n_inputs;
   formats->n_inputs = count;
+  if (changed)
+    gst_base_transform_reconfigure_src (&self->parent);
+  return changed;
 }
 
-/* Values that were refused for the last mask may suit one of another format. */
-static void
+/* Returns whether the mask is of another format than the last. */
+static gboolean
 follow_mask (CuvTransform *self)
 {
-  const CuvSideFrame *mask =
-      &self->paired[self->element->input == CUV_INPUT_SEEDS ? CUV_SIDE_INPUT : CUV_SIDE_MASK];
-  const CuvFormat format = mask->buffer ? mask->format : (CuvFormat){ 0 };
+  const CuvSideFrame *mask = &self->paired[cuv_mask_side (self->element)];
+  const CuvFormat last = self->mask;
 
-  if (cuv_format_equal (&format, &self->mask))
-    return;
-  self->mask = format;
-
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (self->parent.sinkpad);
-  if (self->not_in_force && !self->held_events.length)
-    cuv_transform_update_settings (self, caps);
+  self->mask = mask->buffer ? mask->format : (CuvFormat){ 0 };
+  return !cuv_format_equal (&self->mask, &last);
 }
 
 static GstFlowReturn
@@ -121,11 +118,14 @@ prepare_for (CuvTransform *self, GstBuffer **buffer)
   const GstFlowReturn flow = pair (self, *buffer);
   if (flow != GST_FLOW_OK)
     return flow;
-  follow_mask (self);
-  if (combines)
-    follow_inputs (self);
-  if (!held && combines)
-    cuv_transform_update_settings (self, NULL);
+
+  /* Values that were refused for the last side frames may suit those of another format. */
+  const gboolean new_mask = follow_mask (self), new_inputs = combines && follow_inputs (self);
+  g_autoptr (GstCaps) retry_caps = (new_mask || new_inputs) && self->not_in_force ?
+      gst_pad_get_current_caps (self->parent.sinkpad) :
+      NULL;
+  if (!held && (combines || retry_caps))
+    cuv_transform_update_settings (self, retry_caps);
   if (cuv_transform_release_events (self))
     return GST_FLOW_OK;
   return is_flushing (self) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;

@@ -3,22 +3,32 @@
 #include "plugin/memory/layout.h"
 #include "plugin/select/regions.h"
 
+/* One that rearranges may pick a subsampled plane, or a side stream of another size. */
+static gboolean
+places_change (const CuvElement *element, const CuvFormats *formats)
+{
+  return (element->flags & CUV_MOVES_PIXELS) ||
+      ((element->flags & CUV_REARRANGES) &&
+          (formats->in.width != formats->out.width || formats->in.height != formats->out.height));
+}
+
 gboolean
 cuv_meta_still_holds (
     const GstMeta *meta, GstBuffer *in, const CuvElement *element, const CuvFormats *formats)
 {
   const char *const *tags = gst_meta_api_type_get_tags (meta->info->api);
+  const gboolean moved = places_change (element, formats);
 
   if (meta->info->api == GST_VIDEO_CROP_META_API_TYPE)
-    return cuv_buffer_has_pending_crop (in, &formats->in);
-  if (element->move_box && cuv_meta_holds_regions (meta))
+    return !moved && cuv_buffer_has_pending_crop (in, &formats->in);
+  if (moved && cuv_meta_holds_regions (meta))
     return FALSE;
   if (!tags)
     return TRUE;
   if (g_strv_contains (tags, GST_META_TAG_VIDEO_COLORSPACE_STR) &&
       !gst_video_colorimetry_is_equal (&formats->in.colorimetry, &formats->out.colorimetry))
     return FALSE;
-  return !(element->flags & CUV_MOVES_PIXELS) ||
+  return !moved ||
       !(g_strv_contains (tags, GST_META_TAG_VIDEO_SIZE_STR) ||
           g_strv_contains (tags, GST_META_TAG_VIDEO_ORIENTATION_STR));
 }

@@ -121,7 +121,7 @@ read_selection (CuvProcessor *processor, const CuvWork *work, const Frames *fram
 {
   const CuvElement *element = processor->element;
   const CuvSelectionSettings *wanted = &work->settings->selection;
-  const int id = element->input == CUV_INPUT_SEEDS ? CUV_SIDE_INPUT : CUV_SIDE_MASK;
+  const int id = cuv_mask_side (element);
   const gboolean has_mask = id < work->n_sides && frames->sides[id].buffer;
   CuvSelection *selection = &extras->selection;
 

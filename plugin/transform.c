@@ -16,21 +16,26 @@ choose_output (CuvTransform *self, CuvFormats *formats, gconstpointer settings,
       self->context && !(self->element->flags & CUV_SYSTEM_OUTPUT), error);
 }
 
+/* Whether an output that was chosen for @b serves for @a. A free size follows the settings. */
+static gboolean
+results_agree (const CuvResult *a, const CuvResult *b)
+{
+  return cuv_format_equal (&a->format, &b->format) && a->luma_only == b->luma_only &&
+      a->any_video_format == b->any_video_format && a->any_aspect == b->any_aspect &&
+      !a->any_size && !b->any_size;
+}
+
 /* Whether @settings can work on the stream of @in_caps. Asks for new caps if they need them. */
 static gboolean
 try_settings (
     CuvTransform *self, const CuvSettings *settings, const GstCaps *in_caps, GError **error)
 {
-  const CuvResult *current = &self->formats.wanted;
   CuvFormats formats = self->formats;
 
   if (!cuv_formats_prepare (&formats, self->element, settings->own, in_caps, error) ||
       (self->mask.channels && !cuv_selection_check_mask (&settings->selection, &self->mask, error)))
     return FALSE;
-  if (cuv_format_equal (&formats.wanted.format, &current->format) &&
-      formats.wanted.luma_only == current->luma_only &&
-      formats.wanted.any_video_format == current->any_video_format && !formats.wanted.any_size &&
-      !current->any_size)
+  if (results_agree (&formats.wanted, &self->formats.wanted))
     return TRUE;
 
   g_autoptr (GstCaps) caps = choose_output (self, &formats, settings->own, in_caps, error),
@@ -99,7 +104,9 @@ take_settings (CuvTransform *self, const GstCaps *in_caps, GError **error)
   cuv_settings_free (good ? self->settings : settings);
   if (good) {
     self->settings = settings;
+    GST_OBJECT_LOCK (self);
     self->not_in_force = 0;
+    GST_OBJECT_UNLOCK (self);
     /* These may have another result, or none. */
     gst_clear_buffer (&self->swallowed);
     cuv_sides_configure (&self->sides, &settings->sides);
@@ -459,6 +466,14 @@ transform_src_event (GstBaseTransform *base, GstEvent *event)
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_SEEK)
     return cuv_sides_seek (&self->sides, event);
+
+  /* The next element may now take the output of values that it refused. */
+  if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE) {
+    GST_OBJECT_LOCK (self);
+    self->touched |= self->not_in_force;
+    GST_OBJECT_UNLOCK (self);
+  }
+
   /* A measure drops no frame, so the parent class is not told that it is late. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_QOS && self->element->measure)
     return gst_pad_push_event (base->sinkpad, event);

@@ -18,8 +18,9 @@ typedef struct {
   int reset_wanted; /* atomic */
 
   /* Under the object lock. */
-  GValue *values;  /* of those properties */
-  guint64 touched; /* a bit for each that was set since the settings were taken */
+  GValue *values;       /* of those properties */
+  guint64 touched;      /* a bit for each that was set since the settings were taken */
+  guint64 not_in_force; /* the same for refused ones. Only the streaming thread writes it. */
   CuvBackend backend, active_backend;
   int device_id, active_device_id;
   gboolean device_changed;
@@ -29,7 +30,6 @@ typedef struct {
 
   /* For the streaming thread. */
   CuvSettings *settings; /* the last good ones */
-  guint64 not_in_force;  /* as `touched`, for values that were refused but may suit the next caps */
   GstVideoOrientationMethod tagged_direction;
   gboolean follows_tag;
   GQueue held_events;
@@ -56,7 +56,8 @@ void cuv_transform_install_methods (
     GstBaseTransformClass *klass, GstBaseTransformClass *parent_class);
 void cuv_flow_install_methods (GstBaseTransformClass *klass, GstBaseTransformClass *parent_class);
 
-/* Puts changed properties in force. Bad ones are an error only until frames can flow. */
+/* Puts changed properties in force, and with @new_caps tries refused ones again. Bad ones are an
+ * error only until frames can flow. */
 gboolean cuv_transform_update_settings (CuvTransform *self, GstCaps *new_caps);
 
 /* Until settings are taken, caps queries allow for all that any could change. */

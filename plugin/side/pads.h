@@ -10,6 +10,13 @@
 /* The mask comes first, and then the inputs of the descriptor's kind. */
 enum { CUV_SIDE_MASK, CUV_SIDE_INPUT, CUV_MAX_SIDES = CUV_SIDE_INPUT + CUV_MAX_INPUTS };
 
+/* The side that is read as a mask. */
+static inline int
+cuv_mask_side (const CuvElement *element)
+{
+  return element->input == CUV_INPUT_SEEDS ? CUV_SIDE_INPUT : CUV_SIDE_MASK;
+}
+
 typedef struct CuvSides CuvSides;
 
 typedef struct {

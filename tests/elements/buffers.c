@@ -195,6 +195,26 @@ times_flags_and_metas_carry_over (void)
 }
 
 static void
+boxes_hold_for_luma_but_not_for_smaller_chroma (void)
+{
+  g_autoptr (Bed) bed = bed_new ("cudachannels", NULL, NULL);
+
+  for (int chroma = 0; chroma < 2; chroma++) {
+    GstBuffer *in = buffer_filled (16 * 8 * 3 / 2, 1);
+    GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (in);
+
+    *crop = (GstVideoCropMeta){ crop->meta, 10, 4, 6, 4 };
+    gst_buffer_add_video_region_of_interest_meta (in, "face", 10, 4, 6, 4);
+    bed_set (bed, "order", chroma ? "1" : "0");
+    gst_harness_set_src_caps_str (bed, "video/x-raw,format=NV12,width=16,height=8");
+    g_autoptr (GstBuffer) out = bed_process (bed, in);
+    g_assert_cmpuint (gst_buffer_get_n_meta (out, GST_VIDEO_CROP_META_API_TYPE), ==, !chroma);
+    g_assert_cmpuint (
+        gst_buffer_get_n_meta (out, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), ==, !chroma);
+  }
+}
+
+static void
 odd_nv12_keeps_its_last_chroma (void)
 {
   GstVideoInfo info;
@@ -268,6 +288,7 @@ add_buffer_tests (void)
   add_on_both ("buffers/planes-in-separate-memories", planes_in_separate_memories);
   add_on_both ("buffers/bad-buffers-are-errors", bad_buffers_are_errors);
   add_on_both ("buffers/times-flags-and-metas-carry-over", times_flags_and_metas_carry_over);
+  add_on_both ("buffers/boxes-hold-for-luma-alone", boxes_hold_for_luma_but_not_for_smaller_chroma);
   add_on_both ("buffers/odd-nv12-keeps-its-last-chroma", odd_nv12_keeps_its_last_chroma);
   add_on_both ("buffers/file-of-matrices-is-stamped", file_of_matrices_is_stamped);
   add_on_both ("buffers/stamps-go-on-at-a-new-rate", stamps_go_on_at_a_new_rate);

@@ -111,6 +111,38 @@ next_element_changes_with_the_property (void)
 }
 
 static void
+next_element_changes_a_frame_after_the_property (void)
+{
+  g_autoptr (Bed) bed = bed_new ("cudawarp border=wrap", GRAY_4X1, "video/x-raw,width=4");
+  g_autoptr (GstCaps) caps = gst_caps_from_string (GRAY_4X1);
+
+  bed_set (bed, "width", "8");
+  assert_next_frame (bed, 0, "abcd");
+  assert_message (bed->element, GST_MESSAGE_WARNING, "*next element does not take*");
+  gst_harness_set_sink_caps_str (bed, "video/x-raw,width=8");
+
+  g_autoptr (GstCaps) offer = gst_pad_peer_query_caps (bed->srcpad, caps);
+  g_assert_false (gst_caps_is_empty (offer));
+  assert_next_frame (bed, 1, "abcdabcd");
+}
+
+static void
+side_pad_comes_a_frame_after_the_property (void)
+{
+  g_autoptr (Bed) bed = bed_new ("cudachannels", GRAY_4X1, NULL);
+
+  bed_set (bed, "order", "1");
+  assert_next_frame (bed, 0, "abcd");
+  assert_message (bed->element, GST_MESSAGE_WARNING, "*expected channels from 0 to 0*");
+
+  GstHarness *side = gst_harness_new_with_element (child (bed->element, "it"), "sink_0", NULL);
+  gst_harness_set_src_caps_str (side, GRAY_4X1);
+  g_assert_cmpint (gst_harness_push (side, gst_buffer_new_memdup ("wxyz", 4)), ==, GST_FLOW_OK);
+  assert_next_frame (bed, 1, "wxyz");
+  gst_harness_teardown (side);
+}
+
+static void
 stopped_element_offers_any_size (void)
 {
   g_autoptr (Bed) bed = bed_new ("cudawarp", GRAY_4X1, NULL);
@@ -194,6 +226,9 @@ add_settings_tests (void)
   add_on_both ("settings/bad-set-keeps-the-last-good-one", bad_set_keeps_the_last_good_one);
   add_on_both ("settings/change-renegotiates", change_renegotiates);
   add_on_both ("settings/next-element-changes-too", next_element_changes_with_the_property);
+  add_on_both (
+      "settings/next-element-changes-later", next_element_changes_a_frame_after_the_property);
+  add_on_both ("settings/side-pad-comes-later", side_pad_comes_a_frame_after_the_property);
   add_on_both ("settings/stopped-element-offers-any-size", stopped_element_offers_any_size);
   add_on_both ("settings/same-output-keeps-its-pool", same_output_keeps_its_pool);
   add_on_both ("settings/format-changes-while-playing", format_changes_while_playing);
