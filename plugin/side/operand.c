@@ -55,7 +55,8 @@ cuv_operand_read (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *
 
   gboolean alike = own.n_planes == like->n_planes;
   for (int p = 0; alike && p < own.n_planes; p++) {
-    alike = cuv_planes_hold_the_same (&own.planes[p], &like->planes[p]);
+    alike = cuv_planes_hold_the_same (&own.planes[p], &like->planes[p]) &&
+        own.planes[p].type.shift == like->planes[p].type.shift;
     shape.planes[p] = own.planes[p];
   }
   if (alike)

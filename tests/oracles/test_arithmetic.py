@@ -88,6 +88,13 @@ def test_scale_and_depth(format, depth):
     assert_exact(result, exact)
 
 
+@pytest.mark.parametrize("formats", [("P010_10LE", "I420_10LE"), ("I420_10LE", "P010_10LE")])
+def test_operand_whose_bits_lie_elsewhere(formats):
+    frame, other = random_frame(formats[0]), random_frame(formats[1], seed=1)
+    result = run_with("cudaarith operation=max", frame, operand=other)
+    assert_exact(result, expected(frame, np.maximum, other.channels, True))
+
+
 def test_scalars_are_not_rounded_first():
     frame = random_frame("RGB")
     assert_close(
