@@ -3,8 +3,6 @@
 
 #include "kernels/core/launch.cuh"
 
-constexpr int DEALT_PLANES = 3;
-
 /* What a block is to do: it is one of @blocks that work on a plane. */
 template <class Job> struct Hand {
   const Job &job;
@@ -12,8 +10,8 @@ template <class Job> struct Hand {
 };
 
 template <class Job> struct Deal {
-  Job jobs[DEALT_PLANES];
-  int first[DEALT_PLANES], blocks[DEALT_PLANES];
+  Job jobs[PLANES_PER_LAUNCH];
+  int first[PLANES_PER_LAUNCH], blocks[PLANES_PER_LAUNCH];
   int planes = 0;
   unsigned grid = 0;
 
@@ -31,7 +29,7 @@ template <class Job> struct Deal {
     int p = 0;
 
 #pragma unroll
-    for (int next = 1; SLOTS <= 2 && next < DEALT_PLANES; next++)
+    for (int next = 1; SLOTS <= 2 && next < PLANES_PER_LAUNCH; next++)
       p += next < planes && (int) blockIdx.x >= first[next];
     return { jobs[p], p, (int) blockIdx.x - first[p], blocks[p] };
   }
@@ -42,10 +40,10 @@ inline int
 fair_share (int blocks, const CuvImage *image, int p)
 {
   auto samples = [] (const CuvPlane &it) { return (int64_t) it.width * it.slots * it.height; };
-  const int first = p - p % DEALT_PLANES;
+  const int first = p - p % PLANES_PER_LAUNCH;
   int64_t all = 0;
 
-  for (int i = first; i < cuv_min (first + DEALT_PLANES, image->n_planes); i++)
+  for (int i = first; i < cuv_min (first + PLANES_PER_LAUNCH, image->n_planes); i++)
     all += samples (image->planes[i]);
   return cuv_max (blocks * samples (image->planes[p]) / all, 1);
 }
@@ -55,10 +53,10 @@ template <class Job, class Add, class Run>
 void
 deal_planes (const CuvImage *image, Add add, Run run)
 {
-  for (int first = 0; first < image->n_planes; first += DEALT_PLANES) {
+  for (int first = 0; first < image->n_planes; first += PLANES_PER_LAUNCH) {
     Deal<Job> deal = {};
 
-    for (int p = first; p < cuv_min (first + DEALT_PLANES, image->n_planes); p++)
+    for (int p = first; p < cuv_min (first + PLANES_PER_LAUNCH, image->n_planes); p++)
       add (deal, p);
     run (deal);
   }
@@ -76,8 +74,10 @@ template <int MOST, class Body>
 __device__ void
 with_slots (int slots, Body body)
 {
-  if (MOST == 2 && slots == 1)
-    body (std::integral_constant < int, MOST == 2 ? 1 : MOST > ());
+  constexpr int LEAST = MOST == 2 ? 1 : MOST;
+
+  if (LEAST < MOST && slots == LEAST)
+    body (std::integral_constant<int, LEAST> ());
   else
     body (std::integral_constant<int, MOST> ());
 }

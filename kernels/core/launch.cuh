@@ -7,6 +7,7 @@
 
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffff;
+constexpr int PLANES_PER_LAUNCH = 3; /* all those of a YUV frame */
 
 struct Launch {
   const char *name; /* completes "could not ..." */

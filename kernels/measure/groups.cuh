@@ -27,6 +27,15 @@ template <int C> struct alignas (sizeof (uint4)) Group {
           __byte_perm (quad[2], quad[3], 0x40 + 0x11 * slot), 0x5410);
   }
 
+  /* One slot of the pixels 2 × @w and 2 × @w + 1, if they have one or two of 16 bits. */
+  __device__ uint32_t halves (int slot, int w) const
+  {
+    if constexpr (C == 2)
+      return raw[w];
+    else
+      return __byte_perm (raw[2 * w], raw[2 * w + 1], slot ? 0x7632 : 0x5410);
+  }
+
   /* Sample @i, if they are of 16 bits. */
   __device__ uint32_t half (int i) const
   {

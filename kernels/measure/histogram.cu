@@ -160,7 +160,8 @@ cuv_histogram_gpu (CuvExecutor *executor, const CuvHistogramParams *params, cons
   const int bits = image->planes[0].type.bits;
   const bool by_value = bits == 8 || (bits == 10 && most_slots (image) <= 2);
   const int each = 1 + most_slots (image) * params->bins;
-  unsigned *memory = (unsigned *) cuv_tally (executor, sizeof (unsigned) * DEALT_PLANES * each);
+  unsigned *memory =
+      (unsigned *) cuv_tally (executor, sizeof (unsigned) * PLANES_PER_LAUNCH * each);
 
   if (!memory)
     return;

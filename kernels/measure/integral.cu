@@ -13,6 +13,7 @@ namespace {
 constexpr int QUAD = 4;
 constexpr int BAND_THREADS = 256;
 constexpr int STRIP_QUADS = 8, STRIP_PARTS = 64; /* a block of the first launch */
+constexpr int STRIP_THREADS = STRIP_QUADS * STRIP_PARTS;
 
 static_assert ((uint64_t) UINT8_MAX * CUV_MAX_SIZE * QUAD * BAND_THREADS <= UINT32_MAX);
 
@@ -79,7 +80,7 @@ load_terms (const Job<Sum> &job, int first, int spacing, int y)
 /* A block takes a narrow strip of the whole height, and a thread a few bands of that. */
 template <class T, class Sum, int BAND>
 __global__ void
-__launch_bounds__ (STRIP_QUADS *STRIP_PARTS) sum_columns (const __grid_constant__ Job<Sum> job)
+__launch_bounds__ (STRIP_THREADS) sum_columns (const __grid_constant__ Job<Sum> job)
 {
   await_earlier_kernels ();
 

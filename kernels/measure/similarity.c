@@ -31,7 +31,7 @@ similarity_cpu (CuvExecutor *executor, const CuvSimilarityJob *job, CuvScoreSum 
   const int length = CUV_WINDOW_MOMENTS * job->a.width, count = CUV_WINDOW_MOMENTS * columns;
   double *ring = cuv_scratch (executor, sizeof (double) * length * (side + 1));
 
-  if (!ring || side < 1)
+  if (!ring)
     return;
 
   double *line = ring + side * length;

@@ -8,10 +8,10 @@ CUV_BEGIN_DECLS
 typedef enum {
   CUV_WINDOW_UQI = 8,   /* 8×8 pixels of equal weight */
   CUV_WINDOW_SSIM = 11, /* 11×11 under a Gaussian of sigma 1.5 */
-} CuvWindow;
+} CuvSimilarityWindow;
 
 typedef struct {
-  CuvWindow window;
+  CuvSimilarityWindow window;
   double peak; /* sets SSIM's constants */
 } CuvSimilarityParams;
 
@@ -33,7 +33,7 @@ void cuv_similarity (CuvExecutor *executor, const CuvSimilarityParams *params, c
 enum { CUV_WINDOW_MOMENTS = 4 };
 
 typedef struct {
-  CuvWindow window;
+  CuvSimilarityWindow window;
   CuvPlane a, b, weights;       /* a and b are each a cuv_image_channel() */
   double taps[CUV_WINDOW_SSIM]; /* sum to 1 */
   double c1, c2;                /* doubled */

@@ -3,6 +3,7 @@
 #include "kernels/core/row.h"
 #include "kernels/measure/pivot.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A variance this much smaller than the mean square that it came from is rounding error. */
@@ -93,10 +94,13 @@ byte_stats_cpu (const CuvPlane *plane, int slot, uint8_t *spare)
   return total;
 }
 
+/* The rows are widened first, since processors multiply and add pairs of 16 bits at once. */
 CUV_VECTORIZED static CuvPairSums
-byte_pair_sums_cpu (const CuvSumsJob *job, int slot, uint8_t *spare)
+byte_pair_sums_cpu (const CuvSumsJob *job, int slot, int16_t *scratch)
 {
   const int width = job->a.width;
+  int16_t *wide_a = scratch, *wide_b = wide_a + width;
+  uint8_t *spare = (uint8_t *) (wide_b + width);
   CuvPairSums total = { 0 };
 
   for (int y = 0; y < job->a.height; y++) {
@@ -106,15 +110,20 @@ byte_pair_sums_cpu (const CuvSumsJob *job, int slot, uint8_t *spare)
     uint8_t worst = 0;
 
     for (int x = 0; x < width; x++) {
-      const uint8_t gap = (a[x] > b[x] ? a[x] : b[x]) - (a[x] < b[x] ? a[x] : b[x]);
+      const uint8_t first = a[x], second = b[x];
+      const uint8_t gap = (first > second ? first : second) - (first < second ? first : second);
 
-      sum_a += a[x];
-      sum_b += b[x];
-      squares_a += a[x] * a[x];
-      squares_b += b[x] * b[x];
-      products += a[x] * b[x];
-      absolute += gap;
+      wide_a[x] = first;
+      wide_b[x] = second;
+      absolute += abs (first - second);
       worst = gap > worst ? gap : worst;
+    }
+    for (int x = 0; x < width; x++) {
+      sum_a += wide_a[x];
+      sum_b += wide_b[x];
+      squares_a += wide_a[x] * wide_a[x];
+      squares_b += wide_b[x] * wide_b[x];
+      products += wide_a[x] * wide_b[x];
     }
     cuv_pair_sums_merge (&total,
         &(CuvPairSums){ width, { 0, sum_a, squares_a }, { 0, sum_b, squares_b }, products, absolute,
@@ -139,7 +148,7 @@ stats_cpu (const CuvSumsJob *job, int slot, double *row)
     for (int x = 0; x < plane->width; x++) {
       const double value = row[x * plane->slots + slot];
 
-      if (weights && !weights[x])
+      if ((weights && !weights[x]) || (job->finite_only && !isfinite (value)))
         continue;
       line.count++;
       line.nonzero += value != 0;
@@ -153,20 +162,20 @@ stats_cpu (const CuvSumsJob *job, int slot, double *row)
   return total;
 }
 
-void
-cuv_stats (
-    CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights, CuvStats *results)
+static void
+take_stats (CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights,
+    bool finite_only, CuvStats *results)
 {
   const int mark = cuv_scratch_mark (executor);
 
   if (executor->on_gpu) {
-    (image->planes[0].type.depth == CUV_U8 ? cuv_stats_bytes_gpu : cuv_stats_gpu) (
-        executor, image, weights, results);
+    if (!cuv_stats_words_gpu (executor, image, weights, results))
+      cuv_stats_gpu (executor, image, weights, finite_only, results);
     cuv_scratch_rewind (executor, mark);
     return;
   }
   for (const CuvPlane *plane = image->planes; plane < image->planes + image->n_planes; plane++) {
-    const CuvSumsJob job = { .a = *plane, .weights = cuv_weights_for (weights, plane) };
+    const CuvSumsJob job = { *plane, { 0 }, cuv_weights_for (weights, plane), finite_only };
     double *row = cuv_scratch (executor, sizeof (double) * plane->width * plane->slots);
 
     for (int slot = 0; row && slot < plane->slots; slot++)
@@ -176,6 +185,19 @@ cuv_stats (
             stats_cpu (&job, slot, row);
     cuv_scratch_rewind (executor, mark);
   }
+}
+
+void
+cuv_stats (
+    CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights, CuvStats *results)
+{
+  take_stats (executor, image, weights, false, results);
+}
+
+void
+cuv_finite_stats (CuvExecutor *executor, const CuvImage *image, CuvStats *results)
+{
+  take_stats (executor, image, NULL, true, results);
 }
 
 static CuvPairSums
@@ -212,8 +234,8 @@ cuv_pair_sums (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
   const int mark = cuv_scratch_mark (executor);
 
   if (executor->on_gpu) {
-    (a->planes[0].type.depth == CUV_U8 ? cuv_pair_sums_bytes_gpu : cuv_pair_sums_gpu) (
-        executor, a, b, weights, results);
+    if (!cuv_pair_sums_words_gpu (executor, a, b, weights, results))
+      cuv_pair_sums_gpu (executor, a, b, weights, results);
     cuv_scratch_rewind (executor, mark);
     return;
   }
@@ -225,7 +247,7 @@ cuv_pair_sums (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
     for (int slot = 0; rows && slot < plane->slots; slot++)
       if (plane->channel[slot] != CUV_PADDING)
         results[plane->channel[slot]] = is_all_bytes (&job) ?
-            byte_pair_sums_cpu (&job, slot, (uint8_t *) rows) :
+            byte_pair_sums_cpu (&job, slot, (int16_t *) rows) :
             pair_sums_cpu (&job, slot, rows);
     cuv_scratch_rewind (executor, mark);
   }

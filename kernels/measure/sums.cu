@@ -1,7 +1,6 @@
-/* Sums of any type. A layer of the grid takes one channel. 16-bit samples are added as integers,
- * and those of video planes read in groups, which leaves the count of instructions to bound it.
- * Others are read one by one, and latency bounds that. sums_bytes.cu has the 8-bit path. */
-#include "kernels/measure/groups.cuh"
+/* Sums of the pixels that are too large for sums_words.cu. A layer of the grid takes one channel,
+ * whose samples are read one by one, and latency bounds that. Those of 16 bits are added as
+ * integers. */
 #include "kernels/measure/pivot.h"
 #include "kernels/measure/reduce.cuh"
 #include "kernels/measure/sums.h"
@@ -32,44 +31,11 @@ decode (Stored bits, CuvSampleType type)
     return bits;
 }
 
-/* For a channel of 16 bits in pixels of one or two SLOTS. */
-template <int SLOTS, bool PAIRED, class Visit>
-__device__ void
-for_each_in_groups (const CuvSumsJob &job, Visit visit)
-{
-  constexpr int BYTES = 2 * SLOTS;
-  const int skew = (uintptr_t) job.a.data % BYTES, per_row = groups_in_row (job.a);
-  const Hand<CuvSumsJob> hand = { job, 0, (int) blockIdx.x, (int) gridDim.x };
-  CuvPlane a = job.a, b = job.b;
-  auto sample = [&] (const Group<BYTES> &group, int i) {
-    return decode<uint16_t> (SLOTS == 1 ? group.half (i) : group.raw[i] >> 8 * skew, a.type);
-  };
-
-  a.data -= skew;
-  b.data -= skew;
-  for_each_group<BYTES, PAIRED> (hand, a, b,
-      [&] (const Group<BYTES> &from_a, const Group<BYTES> &from_b,
-          const uint32_t (&selected)[GROUP_WORDS], unsigned index) {
-        const int at = index / per_row * a.width + index % per_row * GROUP_PIXELS;
-
-#pragma unroll
-        for (int i = 0; i < GROUP_PIXELS; i++)
-          if (selected[i / 4] & 0xffu << i % 4 * 8)
-            visit (sample (from_a, i), sample (from_b, i), at + i);
-      });
-}
-
 /* Calls @visit with each selected sample of this thread, in raster order. */
 template <class Stored, bool PAIRED, class Visit>
 __device__ void
 for_each_sample (const CuvSumsJob &job, Visit visit)
 {
-  if constexpr (sizeof (Stored) == 2) {
-    if (job.a.step == 2)
-      return for_each_in_groups<1, PAIRED> (job, visit);
-    if (job.a.step == 4)
-      return for_each_in_groups<2, PAIRED> (job, visit);
-  }
   for (int y = blockIdx.x; y < job.a.height; y += gridDim.x) {
     const uint8_t *row_a = cuv_plane_row (&job.a, y), *row_b = cuv_plane_row (&job.b, y);
 
@@ -108,6 +74,8 @@ measure (const CuvSumsJob &job, const CuvStats *)
   Value least = INT32_MAX, most = INT32_MIN;
 
   for_each_sample<Stored, false> (job, [&] (Value value, Value, int at) {
+    if (!WHOLE && job.finite_only && !isfinite ((double) value))
+      return;
     count++;
     nonzero += value != 0;
     absolute += abs (value);
@@ -183,7 +151,7 @@ __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR) sum_channels (
 template <class Result>
 void
 launch_sums (CuvExecutor *executor, const char *name, const CuvImage *a, const CuvImage *b,
-    const CuvWeights *weights, Result *results)
+    const CuvWeights *weights, bool finite_only, Result *results)
 {
   const CuvPlane &top = a->planes[0];
   const int bytes = cuv_depth_size (top.type.depth);
@@ -196,8 +164,8 @@ launch_sums (CuvExecutor *executor, const char *name, const CuvImage *a, const C
     for (int i = 0; i < layers; i++) {
       const CuvPlane view = cuv_image_channel (a, first + i);
 
-      channels.job[i] = { view, cuv_image_channel (b, first + i),
-        cuv_weights_for (weights, &view) };
+      channels.job[i] = { view, cuv_image_channel (b, first + i), cuv_weights_for (weights, &view),
+        finite_only };
       load += (double) view.width * view.height / top.width / top.height;
     }
 
@@ -214,15 +182,15 @@ launch_sums (CuvExecutor *executor, const char *name, const CuvImage *a, const C
 } // namespace
 
 void
-cuv_stats_gpu (
-    CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights, CuvStats *results)
+cuv_stats_gpu (CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights,
+    bool finite_only, CuvStats *results)
 {
-  launch_sums (executor, "take statistics", image, image, weights, results);
+  launch_sums (executor, "take statistics", image, image, weights, finite_only, results);
 }
 
 void
 cuv_pair_sums_gpu (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
     const CuvWeights *weights, CuvPairSums *results)
 {
-  launch_sums (executor, "compare samples", a, b, weights, results);
+  launch_sums (executor, "compare samples", a, b, weights, false, results);
 }

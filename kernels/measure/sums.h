@@ -32,6 +32,9 @@ typedef struct {
 void cuv_stats (
     CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights, CuvStats *results);
 
+/* The same of the samples that are finite. */
+void cuv_finite_stats (CuvExecutor *executor, const CuvImage *image, CuvStats *results);
+
 /* The images have the same planes and slots. */
 void cuv_pair_sums (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
     const CuvWeights *weights, CuvPairSums *results);
@@ -100,15 +103,18 @@ cuv_pair_sums_merge (CuvPairSums *sums, const CuvPairSums *other)
 
 typedef struct {
   CuvPlane a, b, weights; /* b and the weights may have no data */
+  bool finite_only;
 } CuvSumsJob;
 
-void cuv_stats_gpu (
-    CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights, CuvStats *results);
-void cuv_stats_bytes_gpu (
-    CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights, CuvStats *results);
+void cuv_stats_gpu (CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights,
+    bool finite_only, CuvStats *results);
 void cuv_pair_sums_gpu (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
     const CuvWeights *weights, CuvPairSums *results);
-void cuv_pair_sums_bytes_gpu (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
+
+/* These return false unless the samples have 8 or 16 bits, and a pixel fits a word. */
+bool cuv_stats_words_gpu (
+    CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights, CuvStats *results);
+bool cuv_pair_sums_words_gpu (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
     const CuvWeights *weights, CuvPairSums *results);
 
 CUV_END_DECLS

@@ -8,9 +8,10 @@ static const double NO_OFFSET = -0.0;
 static CuvRecastSlot
 plan_slot (const CuvRecastParams *params, const CuvImage *src, int channel, CuvSampleType type)
 {
+  const double opaque = cuv_depth_is_float (type.depth) ? 1 : cuv_sample_highest (type);
+
   if (channel == CUV_PADDING || channel >= src->channels)
-    return (
-        CuvRecastSlot){ .offset = cuv_depth_is_float (type.depth) ? 1 : cuv_sample_highest (type) };
+    return (CuvRecastSlot){ .offset = opaque };
   return (CuvRecastSlot){ cuv_image_channel (src, channel), params ? params->scale[channel] : 1,
     params && params->offset[channel] != 0 ? params->offset[channel] : NO_OFFSET };
 }
@@ -95,7 +96,7 @@ find_stretch (CuvExecutor *executor, const CuvImage *src, CuvSampleType type)
   if (cuv_executor_failure (executor))
     return NULL;
 
-  cuv_stats (executor, &measured, NULL, stats);
+  cuv_finite_stats (executor, &measured, stats);
   if (executor->on_gpu)
     cuv_stretch_gpu (executor, stats, src->channels, type, stretch);
   else

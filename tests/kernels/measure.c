@@ -59,12 +59,26 @@ case_init (Case *c, Rig *rig, size_t result_size)
 }
 
 static void
-finish (Rig *rig, const Case *c, const char *kernel_of_bytes)
+finish (Rig *rig, const char *kernel)
 {
   cuv_executor_wait (rig->on[GPU]);
   g_assert_cmpstr (cuv_executor_failure (rig->on[GPU]), ==, NULL);
-  if (c->format.depth == CUV_U8 && kernel_of_bytes)
-    rig_assert_kernel (rig, kernel_of_bytes);
+  if (kernel)
+    rig_assert_kernel (rig, kernel);
+}
+
+static gboolean
+sums_as_words (const Case *c)
+{
+  const CuvPlane *plane = c->a->on[CPU].planes;
+
+  return cuv_depth_size (plane->type.depth) <= 2 && plane->step <= 4;
+}
+
+static gboolean
+has_few_bits (const Case *c)
+{
+  return c->a->on[CPU].planes[0].type.bits <= 10;
 }
 
 #define ASSERT_CLOSE(actual, expected, scale) \
@@ -78,7 +92,7 @@ stats (Rig *rig)
   case_init (&c, rig, sizeof (CuvStats));
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_stats (rig->on[b], &c.a->on[b], c.weights[b], c.results[b]);
-  finish (rig, &c, "take 8-bit statistics");
+  finish (rig, sums_as_words (&c) ? "take statistics of words" : "take statistics");
 
   for (int k = 0; k < c.format.channels; k++) {
     const CuvStats *want = (CuvStats *) c.results[CPU] + k, *got = (CuvStats *) c.results[GPU] + k;
@@ -95,6 +109,9 @@ stats (Rig *rig)
         c.format.depth == CUV_U8 ? 0 : want->absolute);
     ASSERT_CLOSE (cuv_moments_sum_of_squares (&got->moments, n), squares,
         c.format.depth == CUV_U8 ? 0 : squares);
+    if (n > 0)
+      ASSERT_CLOSE (cuv_moments_variance (&got->moments, n),
+          cuv_moments_variance (&want->moments, n), want->moments.squares / n);
   }
 }
 
@@ -106,7 +123,7 @@ pair_sums (Rig *rig)
   case_init (&c, rig, sizeof (CuvPairSums));
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_pair_sums (rig->on[b], &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
-  finish (rig, &c, "compare 8-bit samples");
+  finish (rig, sums_as_words (&c) ? "compare words" : "compare samples");
 
   for (int k = 0; k < c.format.channels; k++) {
     const CuvPairSums *want = (CuvPairSums *) c.results[CPU] + k,
@@ -134,7 +151,7 @@ histogram (Rig *rig)
   params.upper = params.lower + (double[]){ 90.5, 256, 65536, 1e9 }[rig_int (rig, 0, 3)];
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_histogram (rig->on[b], &params, &c.a->on[b], c.weights[b], c.results[b]);
-  finish (rig, &c, "count 8- or 10-bit samples");
+  finish (rig, has_few_bits (&c) ? "count 8- or 10-bit samples" : NULL);
 
   const gsize size = sizeof (uint32_t) * params.bins * c.format.channels;
   g_assert_cmpmem (c.results[GPU], size, c.results[CPU], size);
@@ -150,9 +167,10 @@ similarity (Rig *rig)
   params.peak = c.format.depth == CUV_F32 ? 100 : exp2 (c.a->on[CPU].planes[0].type.bits) - 1;
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_similarity (rig->on[b], &params, &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
-  finish (rig, &c,
-      MIN (c.format.width, c.format.height) >= CUV_WINDOW_SSIM ? "score 8- or 10-bit windows" :
-                                                                 NULL);
+  finish (rig,
+      has_few_bits (&c) && MIN (c.format.width, c.format.height) >= CUV_WINDOW_SSIM ?
+          "score 8- or 10-bit windows" :
+          NULL);
 
   for (int k = 0; k < c.format.channels; k++) {
     const CuvScoreSum *want = (CuvScoreSum *) c.results[CPU] + k,

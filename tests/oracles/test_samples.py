@@ -48,6 +48,11 @@ def test_convertto_normalizes():
     assert_equal(run("cudaconvertto normalize=minmax", Frame("GRAY8", [[7, 7]])), [[[0, 0]]])
 
 
+def test_normalizing_goes_by_the_finite_samples():
+    frame = Frame("f32x1", [[-np.inf, 2, 3, 7, np.inf]])
+    assert_equal(run("cudaconvertto normalize=minmax depth=u8", frame), [[[0, 0, 51, 255, 255]]])
+
+
 @pytest.mark.parametrize("format", USUAL)
 def test_split(format):
     frame = random_frame(format)
