@@ -9,12 +9,23 @@ typedef struct {
   double m[3][3];
 } CuvHomography;
 
+/* Near the horizon the terms cancel, so both backends must round them alike: none is fused. */
+CUV_INLINE double
+cuv_homography_row (const double row[3], double x, double y)
+{
+#ifdef __CUDA_ARCH__
+  return __dmul_rn (row[0], x) + __dmul_rn (row[1], y) + row[2];
+#else
+  return row[0] * x + row[1] * y + row[2];
+#endif
+}
+
 CUV_INLINE CuvPoint
 cuv_homography_apply (const CuvHomography *h, double x, double y)
 {
-  const double w = h->m[2][0] * x + h->m[2][1] * y + h->m[2][2];
-  const CuvPoint point = { (h->m[0][0] * x + h->m[0][1] * y + h->m[0][2]) / w,
-    (h->m[1][0] * x + h->m[1][1] * y + h->m[1][2]) / w };
+  const double w = cuv_homography_row (h->m[2], x, y);
+  const CuvPoint point = { cuv_homography_row (h->m[0], x, y) / w,
+    cuv_homography_row (h->m[1], x, y) / w };
 
   return point;
 }
