@@ -30,8 +30,8 @@ typedef struct {
   char *location;
 } CuvReportSettings;
 
-/* The properties that the base class adds, by the descriptor's flags, and then the element's own.
- */
+/* The properties that the base class adds, by the descriptor's flags, and then the element's
+ * own. */
 typedef struct {
   CuvSelectionSettings selection;
   CuvSideSettings sides;

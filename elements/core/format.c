@@ -72,8 +72,8 @@ cuv_format_check_size (const CuvFormat *format, GError **error)
   return FALSE;
 }
 
-/* Fills in what caps left unsaid of the colorimetry and chroma site, as GStreamer would guess it.
- */
+/* Fills in what caps left unsaid of the colorimetry and chroma site, as GStreamer would guess
+ * it. */
 static void
 resolve_color (CuvFormat *format)
 {

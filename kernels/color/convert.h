@@ -15,6 +15,7 @@ typedef struct {
  * rounded once. Chroma is upsampled linearly or by repetition, and subsampled by a box where it is
  * centred and by 1-2-1 where it is cosited. Along an axis where both grids agree it is left alone.
  * Edges are replicated. Missing alpha, and padding, are opaque. Depths are u8, u16 and f32.
+ * The other channels of a pixel with a sample that is not finite are unspecified.
  *
  * A mosaic or a curved family passes through RGB, which is not rounded. */
 void cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src,

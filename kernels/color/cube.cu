@@ -1,7 +1,7 @@
 /* A thread of the tuned kernel grades 4×2 pixels at a time, of 8-bit RGB or of 4:2:0. Scattered
  * reads of the lattice would bound it, so where the card has room, a block copies the lattice to
- * shared memory with a point in a word, and stays for the whole frame. Arithmetic then bounds it.
- */
+ * shared memory with a point in a word, and stays for the whole frame. Arithmetic then bounds
+ * it. */
 #include "kernels/color/codes.cuh"
 #include "kernels/color/cube.h"
 #include "kernels/core/launch.cuh"

@@ -11,8 +11,8 @@ typedef struct {
   double m[3][3];
 } Matrix;
 
-/* code = zero + span × signal, where the signal runs from 0 to 1, or for chroma from -0.5 to 0.5.
- */
+/* code = zero + span × signal, where the signal runs from 0 to 1, or for chroma from -0.5 to
+ * 0.5. */
 typedef struct {
   double zero, span;
 } Coding;

@@ -15,7 +15,7 @@
 namespace patch {
 
 constexpr int PATCH = 4;
-constexpr int BLOCK_WARPS = 4;
+constexpr int BLOCK_WARPS = 4, BLOCK_THREADS = WARP * BLOCK_WARPS;
 constexpr int CHROMA_UNIT = 16;       /* upsampled chroma is in sixteenths */
 constexpr int SUBSAMPLE_UNIT = 8;     /* quarters across, halves down */
 constexpr int DECODED_UNIT = 1 << 16; /* the white of a curved family's RGB */
@@ -376,7 +376,7 @@ write_chroma (const Job &job, int x, int y, const Pixel (&upper)[2], const Pixel
 
 template <Layout L, Result R, CuvColorFamily FROM = STRAIGHT, CuvColorFamily TO = STRAIGHT>
 __global__ void
-__launch_bounds__ (WARP *BLOCK_WARPS) convert_bytes (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS) convert_bytes (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
 
@@ -451,7 +451,7 @@ is_covered (const CuvConversion *conversion, const CuvImage *src, const CuvImage
   const float *luma = conversion->matrix.weight[0];
 
   if (from.type.depth > (conversion->mosaic ? CUV_U16 : CUV_U8) || to.type.depth != CUV_U8 ||
-      src->n_planes > 3)
+      cuv_max (src->n_planes, dst->n_planes) > PLANES_PER_LAUNCH)
     return false;
   if (to.grid_y != from.grid_y && to.grid_y != CUV_GRID_FULL &&
       (to.grid_y == CUV_GRID_COSITED || from.grid_y != CUV_GRID_FULL))

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/color/model.h"
+#include "kernels/core/real.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,10 +33,7 @@ CUV_INLINE float
 cuv_divide (float a, float b)
 {
 #ifdef __CUDA_ARCH__
-  float inverse;
-
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
-  return a * inverse;
+  return a * cuv_reciprocal (b);
 #else
   return a / b;
 #endif
@@ -200,10 +198,10 @@ cuv_cie_to_rgb (CuvColorFamily family, bool bytes, CuvColor color)
     z = CUV_WHITE_Z * cuv_cie_expand (level - (color.c[2] - (bytes ? 128 : 0)) * (1.F / 200));
   } else {
     /* u' and v', both times 13 L. */
-    const float u = (bytes ? color.c[1] * (354.F / 255) - 134 : color.c[1]) +
-        13 * CUV_WHITE_U * lightness,
-                v = (bytes ? color.c[2] * (262.F / 255) - 140 : color.c[2]) +
-        13 * CUV_WHITE_V * lightness;
+    const float u =
+        (bytes ? color.c[1] * (354.F / 255) - 134 : color.c[1]) + 13 * CUV_WHITE_U * lightness;
+    const float v =
+        (bytes ? color.c[2] * (262.F / 255) - 140 : color.c[2]) + 13 * CUV_WHITE_V * lightness;
     const float share = cuv_divide (y, fabsf (v) > 1e-6F ? 4 * v : 4e-6F);
 
     x = 9 * u * share;

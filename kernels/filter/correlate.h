@@ -52,8 +52,8 @@ typedef struct {
   CuvPlane src;
   CuvPlaneBorder border;
   const double *weights;
-  const double
-      *across; /* on the CPU, may be set: the weights are then one column, times this row */
+  /* On the CPU, may be set: the weights are then one column, times this row. */
+  const double *across;
 } CuvTerm;
 
 /* One plane's correlation, or two that are added. */

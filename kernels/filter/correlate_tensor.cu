@@ -12,7 +12,7 @@ using namespace band;
 
 namespace {
 
-constexpr int BLOCK_WARPS = 4, RESIDENT_BLOCKS = 4;
+constexpr int BLOCK_WARPS = 4, BLOCK_THREADS = WARP * BLOCK_WARPS, RESIDENT_BLOCKS = 4;
 constexpr int MOST_PARTS = 2; /* of a weight */
 constexpr int STEPS = 2;      /* tiles along the window that are taken at once */
 
@@ -61,8 +61,7 @@ add_products (Sums<C> (&output)[TILES], const Quad<C> (&input)[TILES + STEPS - 1
 
 template <int C, int PARTS>
 __global__ void
-__launch_bounds__ (WARP *BLOCK_WARPS, RESIDENT_BLOCKS)
-    correlate_rows (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS, RESIDENT_BLOCKS) correlate_rows (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
 

@@ -81,9 +81,9 @@ weigh (CuvExecutor *executor, CuvWeighing job, bool divide)
   for (int y = 0; y < job.dst.height; y++) {
     for (int i = 0; i < job.dst.width * job.dst.slots; i++) {
       if (divide)
-        cuv_divide_at (&job, i, y);
+        cuv_weighing_divide_at (&job, i, y);
       else
-        cuv_multiply_at (&job, i, y);
+        cuv_weighing_multiply_at (&job, i, y);
     }
   }
 }
@@ -115,9 +115,9 @@ static CuvGaussianAxis
 axis_on_grid (CuvGaussianAxis axis, CuvGrid grid)
 {
   const int span = cuv_grid_span (grid);
+  const int radius = axis.sigma > 0 ? cuv_ceil_div (axis.radius, span) : 0;
 
-  return (
-      CuvGaussianAxis){ axis.sigma / span, axis.sigma > 0 ? cuv_ceil_div (axis.radius, span) : 0 };
+  return (CuvGaussianAxis){ axis.sigma / span, radius };
 }
 
 void

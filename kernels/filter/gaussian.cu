@@ -166,7 +166,9 @@ cuv_weigh_gpu (CuvExecutor *executor, const CuvWeighing *job, bool divide)
   const int samples = job->dst.width * job->dst.slots;
 
   if (divide)
-    launch_each<cuv_divide_at> (executor, "divide by weights", *job, samples, job->dst.height);
+    launch_each<cuv_weighing_divide_at> (
+        executor, "divide by weights", *job, samples, job->dst.height);
   else
-    launch_each<cuv_multiply_at> (executor, "multiply by weights", *job, samples, job->dst.height);
+    launch_each<cuv_weighing_multiply_at> (
+        executor, "multiply by weights", *job, samples, job->dst.height);
 }

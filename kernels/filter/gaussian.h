@@ -42,7 +42,7 @@ typedef struct {
 } CuvWeighing;
 
 CUV_INLINE void
-cuv_multiply_at (const CuvWeighing *job, int i, int y)
+cuv_weighing_multiply_at (const CuvWeighing *job, int i, int y)
 {
   const int weight = cuv_plane_row (&job->weights, y)[i / job->dst.slots];
 
@@ -52,7 +52,7 @@ cuv_multiply_at (const CuvWeighing *job, int i, int y)
 }
 
 CUV_INLINE void
-cuv_divide_at (const CuvWeighing *job, int i, int y)
+cuv_weighing_divide_at (const CuvWeighing *job, int i, int y)
 {
   const double weight =
       cuv_sample_get (job->weights.type, cuv_plane_row (&job->weights, y), i / job->dst.slots);

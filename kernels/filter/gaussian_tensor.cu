@@ -14,7 +14,7 @@ using namespace band;
 
 namespace {
 
-constexpr int BLOCK_WARPS = 4;
+constexpr int BLOCK_WARPS = 4, BLOCK_THREADS = WARP * BLOCK_WARPS;
 constexpr int MAX_FUSED_STEPS = 5;
 
 struct Job {
@@ -102,7 +102,7 @@ blur_strip (const Job &job, unsigned block)
 
 template <int C, int STEPS>
 __global__ void
-__launch_bounds__ (WARP *BLOCK_WARPS, resident_blocks (C, STEPS))
+__launch_bounds__ (BLOCK_THREADS, resident_blocks (C, STEPS))
     blur_strips (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
@@ -113,7 +113,7 @@ __launch_bounds__ (WARP *BLOCK_WARPS, resident_blocks (C, STEPS))
 /* Strips of chroma are one tile wide, so that they take no more registers than those of luma. */
 template <int STEPS>
 __global__ void
-__launch_bounds__ (WARP *BLOCK_WARPS, resident_blocks (1, STEPS))
+__launch_bounds__ (BLOCK_THREADS, resident_blocks (1, STEPS))
     blur_nv12_strips (const __grid_constant__ Job luma, const __grid_constant__ Job chroma)
 {
   await_earlier_kernels ();
@@ -151,7 +151,7 @@ fragment_at (const Job &job, int tile_x, int tile_y, int slot)
 
 template <int C, bool WEIGHTED>
 __global__ void
-__launch_bounds__ (WARP *BLOCK_WARPS) blur_across (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS) blur_across (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
 
@@ -197,7 +197,7 @@ __launch_bounds__ (WARP *BLOCK_WARPS) blur_across (const __grid_constant__ Job j
 
 template <int C, bool WEIGHTED>
 __global__ void
-__launch_bounds__ (WARP *BLOCK_WARPS) blur_down (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS) blur_down (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
 

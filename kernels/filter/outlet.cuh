@@ -1,4 +1,5 @@
-/* The end of a tuned linear filter: scales a thread's sums, and stores them at any depth. */
+/* The end of a tuned linear filter: scales a thread's sums, and stores them at any depth but f16
+ * and f64. */
 #pragma once
 
 #include "kernels/core/bytes.cuh"

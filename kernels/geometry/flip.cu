@@ -138,7 +138,7 @@ cuv_flip_gpu (CuvExecutor *executor, const CuvFlipJob *jobs, int n_jobs)
     const dim3 block (2 * WARP, BLOCK_ROWS);
 
     return launch (executor,
-        { "flip words", cover (jobs->dst.width, jobs->dst.height, { QUAD * block.x, block.y }),
+        { "mirror words", cover (jobs->dst.width, jobs->dst.height, { QUAD * block.x, block.y }),
             block },
         mirror_words, *jobs);
   }

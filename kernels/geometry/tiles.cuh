@@ -6,7 +6,6 @@
 
 #include "kernels/core/launch.cuh"
 
-constexpr int PLANES_PER_LAUNCH = 3;
 constexpr int BLOCK_ROWS = 4, BLOCK_THREADS = WARP * BLOCK_ROWS;
 
 /* As many as sm_75 holds, which leaves a thread 64 registers. */

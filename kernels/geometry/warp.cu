@@ -5,6 +5,7 @@
  * bound it.
  *
  * Samples of more than 10 bits need finer positions than that, and take double for every pixel. */
+#include "kernels/core/real.h"
 #include "kernels/geometry/gather.cuh"
 #include "kernels/geometry/tiles.cuh"
 #include "kernels/geometry/warp.h"
@@ -102,12 +103,9 @@ locate (const Coordinate &c, float dx, float dy, float scale, int &whole, float 
 __device__ Position
 locate (const Tile &tile, float dx, float dy)
 {
-  float scale;
+  const float scale = cuv_reciprocal (fmaf (tile.w_by_y, dy, fmaf (tile.w_by_x, dx, 1)));
   Position at;
 
-  asm("rcp.approx.ftz.f32 %0, %1;"
-      : "=f"(scale)
-      : "f"(fmaf (tile.w_by_y, dy, fmaf (tile.w_by_x, dx, 1))));
   locate (tile.x, dx, dy, scale, at.x, at.fx);
   locate (tile.y, dx, dy, scale, at.y, at.fy);
   return at;

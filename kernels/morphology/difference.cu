@@ -27,15 +27,6 @@ subtract_bytes (const __grid_constant__ CuvDifference d)
     subtract (a.y, b.y, kept.y), subtract (a.z, b.z, kept.z), subtract (a.w, b.w, kept.w) };
 }
 
-__global__ void
-subtract_any (const __grid_constant__ CuvDifference d)
-{
-  await_earlier_kernels ();
-
-  if (thread_x () < d.dst.width * d.dst.slots && thread_y () < d.dst.height)
-    cuv_difference_at (&d, thread_x (), thread_y ());
-}
-
 } // namespace
 
 void
@@ -51,6 +42,5 @@ cuv_difference_gpu (CuvExecutor *executor, const CuvDifference *difference)
             cover (cuv_ceil_div (samples, sizeof (uint4)), dst.height, block), block },
         subtract_bytes, *difference);
   else
-    launch (executor, { "subtract extrema", cover (samples, dst.height, block), block },
-        subtract_any, *difference);
+    launch_each<cuv_difference_at> (executor, "subtract extrema", *difference, samples, dst.height);
 }

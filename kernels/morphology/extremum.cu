@@ -14,7 +14,7 @@ constexpr int WORDS = 4;
 constexpr int CHUNK = CUV_CHUNK;
 constexpr int BLOCK_ROWS = 8;
 constexpr int SQUARE_ROWS = 4; /* that a thread of the 3×3 kernel makes */
-constexpr int SQUARE_WARPS = 4;
+constexpr int SQUARE_WARPS = 4, SQUARE_THREADS = WARP * SQUARE_WARPS;
 constexpr int TILE_SHARE = 4; /* chunks of a tile that a thread holds */
 constexpr int TILE_THREADS = CUV_TILE_CHUNKS / TILE_SHARE;
 
@@ -305,7 +305,7 @@ __launch_bounds__ (TILE_THREADS, 2)
  * edge, which changes no extremum. */
 template <int C, bool SMALLEST>
 __global__ void
-__launch_bounds__ (WARP *SQUARE_WARPS) extremum_of_square (const __grid_constant__ Job job)
+__launch_bounds__ (SQUARE_THREADS) extremum_of_square (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
 

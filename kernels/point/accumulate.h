@@ -6,8 +6,8 @@
 
 CUV_BEGIN_DECLS
 
-/* What the host knows of the state, which lies in the executor's kept blocks. Zeros start afresh.
- */
+/* What the host knows of the state, which lies in the executor's kept blocks. Zeros start
+ * afresh. */
 typedef struct {
   int frames;
   unsigned words; /* a bit for each word of a cell that is stored */
@@ -32,8 +32,8 @@ void cuv_accumulator_show (CuvExecutor *executor, const CuvAccumulator *accumula
 
 /* Private to the operation. */
 
-/* Each word of the cells has a plane, so that those which are not needed, or not yet, cost nothing.
- */
+/* Each word of the cells has a plane, so that those which are not needed, or not yet, cost
+ * nothing. */
 typedef struct {
   CuvCellRule rule;
   CuvPlane src, dst, selection; /* the last two may have no data */

@@ -166,10 +166,11 @@ launch_groups (CuvExecutor *executor, const CuvArithmeticJob &job, const Scalars
 {
   dispatch<OPERATIONS...> (job.operation, [&] (auto operation) {
     constexpr CuvOperation OPERATION = (CuvOperation) decltype (operation)::value;
+    constexpr bool WHOLE_DIFFERS = OPERATION == CUV_OP_DIVIDE && BYTES != 4;
 
     launch (executor, over_groups ("operate on samples as floats", job.src, ROWS<BYTES>),
-        job.whole ? operate_on_groups < BYTES, OPERATION,
-        OPERATION == CUV_OP_DIVIDE && BYTES != 4 > : operate_on_groups<BYTES, OPERATION, false>,
+        job.whole ? operate_on_groups<BYTES, OPERATION, WHOLE_DIFFERS> :
+                    operate_on_groups<BYTES, OPERATION, false>,
         job, scalars);
   });
 }

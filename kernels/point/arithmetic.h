@@ -126,8 +126,8 @@ CUV_INLINE void
 cuv_arithmetic_at (const CuvArithmeticJob *job, int i, int y)
 {
   const int slot = i % job->src.slots;
-  const double a = cuv_sample_get (job->src.type, cuv_plane_row (&job->src, y), i),
-               b = job->operand.data ?
+  const double a = cuv_sample_get (job->src.type, cuv_plane_row (&job->src, y), i);
+  const double b = job->operand.data ?
       cuv_sample_get (job->operand.type, cuv_plane_row (&job->operand, y), i) :
       job->values[slot];
 

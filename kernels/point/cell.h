@@ -31,8 +31,8 @@ typedef struct {
   int64_t fixed_weight;
 } CuvCellRule;
 
-/* The second number serves the variance alone. Both hold a double's bits unless the rule is whole.
- */
+/* The second number serves the variance alone. Both hold a double's bits unless the rule is
+ * whole. */
 typedef struct {
   uint64_t first, second;
   uint32_t count;

@@ -23,8 +23,8 @@ typedef struct {
 } CuvPolarParams;
 
 /* @dst is of f32. It has a channel for each result of one pair or, where there is one result and
- * a second image, the planes and slots of @src. Angles are from 0 up to, but below, a whole turn.
- */
+ * a second image, the planes and slots of @src. Angles are from 0 up to, but below, a whole
+ * turn. */
 void cuv_polar (
     CuvExecutor *executor, const CuvPolarParams *params, const CuvImage *src, const CuvImage *dst);
 
@@ -84,10 +84,9 @@ cuv_polar_of (CuvPolarOperation operation, bool degrees, Real a, Real b, float r
 CUV_INLINE void
 cuv_polar_at (const CuvPolarJob *job, int i, int y)
 {
-  const double a = cuv_sample_get (
-                   job->in[0].type, cuv_plane_row (&job->in[0], y), i * job->in_spacing),
-               b = cuv_sample_get (
-                   job->in[1].type, cuv_plane_row (&job->in[1], y), i * job->in_spacing);
+  const int from = i * job->in_spacing;
+  const double a = cuv_sample_get (job->in[0].type, cuv_plane_row (&job->in[0], y), from);
+  const double b = cuv_sample_get (job->in[1].type, cuv_plane_row (&job->in[1], y), from);
   float results[2] = { (float) a };
 
   if (job->kept_slot < 0 || i % CUV_MAX_INTERLEAVED != job->kept_slot)

@@ -13,12 +13,11 @@ using namespace point;
 
 namespace {
 
-constexpr int ROWS = 4, PLANES_PER_LAUNCH = 4;
+constexpr int ROWS = 4, JOBS_PER_LAUNCH = 4;
 
 struct Batch {
-  CuvRecastJob jobs[PLANES_PER_LAUNCH];
-  float scale[PLANES_PER_LAUNCH][CUV_MAX_INTERLEAVED],
-      offset[PLANES_PER_LAUNCH][CUV_MAX_INTERLEAVED];
+  CuvRecastJob jobs[JOBS_PER_LAUNCH];
+  float scale[JOBS_PER_LAUNCH][CUV_MAX_INTERLEAVED], offset[JOBS_PER_LAUNCH][CUV_MAX_INTERLEAVED];
   int count;
 };
 
@@ -217,7 +216,7 @@ cuv_recast_gpu (CuvExecutor *executor, const CuvRecastJob *jobs, int n_jobs)
 
     /* The planes of a launch have one shape. */
     if (batch.count &&
-        (batch.count == PLANES_PER_LAUNCH || job + 1 == jobs + n_jobs ||
+        (batch.count == JOBS_PER_LAUNCH || job + 1 == jobs + n_jobs ||
             job[1].dst.width != job->dst.width || job[1].dst.height != job->dst.height ||
             job[1].dst.slots != job->dst.slots)) {
       launch_batch (executor, batch, bytes);

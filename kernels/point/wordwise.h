@@ -13,8 +13,8 @@ void cuv_wordwise (CuvExecutor *executor, const CuvArithmeticJob *job);
 enum { CUV_PATTERN_BYTES = 3 * CUV_ROW_ALIGNMENT };
 
 typedef struct {
-  /* They repeat along a row: the scalars as they would be stored, and ones where the input stays.
-   */
+  /* They repeat along a row: the scalars as they would be stored, and ones where the input
+   * stays. */
   uint32_t values[CUV_PATTERN_BYTES / 4], kept[CUV_PATTERN_BYTES / 4];
   CuvOperation operation;
   CuvPlane src, operand, dst;

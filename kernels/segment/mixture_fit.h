@@ -74,8 +74,8 @@ cuv_clusters_split (CuvCluster *clusters, int count)
 
   for (int i = 0; i < count; i++) {
     for (int c = 0; c < CUV_COLORS; c++) {
-      /* The margin keeps the last bit, which the backends round differently, from breaking a tie.
-       */
+      /* The margin keeps the last bit, which the backends round differently, from breaking a
+       * tie. */
       if (clusters[i].covariance[c][c] > widest * (1 + 1e-9)) {
         widest = clusters[i].covariance[c][c];
         parent = &clusters[i];

@@ -2,8 +2,8 @@
 
 #include "kernels/filter/gaussian.h"
 
-/* The blur that puts a mask's edge in doubt, as a share of the frame's longer side, and its reach.
- */
+/* The blur that puts a mask's edge in doubt, as a share of the frame's longer side, and its
+ * reach. */
 static const double DOUBT = 1.0 / 64, SIGMAS = 2.5;
 
 /* So wide a blur needs no longer side than about this. */

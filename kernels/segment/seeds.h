@@ -51,10 +51,9 @@ cuv_seed_from_soft_mask_at (const CuvSoftMaskJob *job, int x, int y)
 {
   enum { SURE = 24 }; /* from either end, since a neural network never quite gets there */
   uint8_t *seed = cuv_plane_row (&job->seeds, y) + x;
-  const int mixed =
-                (cuv_mask_weight (&job->sharp, x, y) + 3 * cuv_mask_weight (&job->blurred, x, y)) /
-      4,
-            stretched = (mixed - SURE) * UINT8_MAX / (UINT8_MAX - 2 * SURE);
+  const int sharp = cuv_mask_weight (&job->sharp, x, y);
+  const int mixed = (sharp + 3 * cuv_mask_weight (&job->blurred, x, y)) / 4;
+  const int stretched = (mixed - SURE) * UINT8_MAX / (UINT8_MAX - 2 * SURE);
 
   *seed = (uint8_t) cuv_clamp (stretched, 0, *seed);
 }

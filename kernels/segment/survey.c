@@ -7,21 +7,21 @@ static const double UNRELATED = 0.4, LEAST_CHANGE = 12;
 /* The share of the open pixels of two frames that must be open in both. */
 static const double SAME_PLACE = 0.6;
 
-static CuvCell
+static CuvSurveyCell
 survey_cell (const CuvSurveyJob *job, CuvRect rect)
 {
-  CuvCell cell = { 0 };
+  CuvSurveyCell cell = { 0 };
 
   for (int y = rect.y; y < rect.y + rect.height; y++)
     for (int x = rect.x; x < rect.x + rect.width; x++)
-      cuv_cell_add_pixel (&cell, job, x, y);
+      cuv_survey_add_pixel (&cell, job, x, y);
   return cell;
 }
 
 bool
 cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey)
 {
-  CuvCell *cells = cuv_results (executor, sizeof (CuvCell) * CUV_SURVEY_CELLS);
+  CuvSurveyCell *cells = cuv_results (executor, sizeof (CuvSurveyCell) * CUV_SURVEY_CELLS);
 
   if (cells && executor->on_gpu)
     cuv_survey_gpu (executor, job, cells);
@@ -34,7 +34,7 @@ cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey)
       return false;
 
     const CuvRect rect = cuv_survey_cell (&job->picture, i);
-    const CuvCell cell = executor->on_gpu ? cells[i] : survey_cell (job, rect);
+    const CuvSurveyCell cell = executor->on_gpu ? cells[i] : survey_cell (job, rect);
 
     cuv_counts_merge (&survey->counts, &cell.counts);
     for (int c = 0; c < CUV_COLORS; c++)

@@ -6,10 +6,10 @@
 
 namespace {
 
-constexpr int WARPS = 32;
+constexpr int WARPS = 32, THREADS = WARP * WARPS;
 
 struct MergeCells {
-  __device__ CuvCell operator() (CuvCell sum, const CuvCell &part) const
+  __device__ CuvSurveyCell operator() (CuvSurveyCell sum, const CuvSurveyCell &part) const
   {
     cuv_counts_merge (&sum.counts, &part.counts);
     for (int c = 0; c < CUV_COLORS; c++)
@@ -19,19 +19,19 @@ struct MergeCells {
 };
 
 __global__ void
-__launch_bounds__ (WARPS *WARP)
-    survey_cells (const __grid_constant__ CuvSurveyJob job, CuvCell *cells)
+__launch_bounds__ (THREADS)
+    survey_cells (const __grid_constant__ CuvSurveyJob job, CuvSurveyCell *cells)
 {
   await_earlier_kernels ();
 
-  using Reduce = cub::BlockReduce<CuvCell, WARPS * WARP>;
+  using Reduce = cub::BlockReduce<CuvSurveyCell, THREADS>;
   __shared__ Reduce::TempStorage storage;
   const CuvRect rect = cuv_survey_cell (&job.picture, blockIdx.x);
-  CuvCell cell = {};
+  CuvSurveyCell cell = {};
 
   for (int y = threadIdx.x / WARP; y < rect.height; y += WARPS)
     for (int x = threadIdx.x % WARP; x < rect.width; x += WARP)
-      cuv_cell_add_pixel (&cell, &job, rect.x + x, rect.y + y);
+      cuv_survey_add_pixel (&cell, &job, rect.x + x, rect.y + y);
   cell = Reduce (storage).Reduce (cell, MergeCells ());
   if (threadIdx.x == 0)
     cells[blockIdx.x] = cell;
@@ -40,8 +40,7 @@ __launch_bounds__ (WARPS *WARP)
 } // namespace
 
 void
-cuv_survey_gpu (CuvExecutor *executor, const CuvSurveyJob *job, CuvCell *cells)
+cuv_survey_gpu (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurveyCell *cells)
 {
-  launch (
-      executor, { "survey a picture", CUV_SURVEY_CELLS, WARPS * WARP }, survey_cells, *job, cells);
+  launch (executor, { "survey a picture", CUV_SURVEY_CELLS, THREADS }, survey_cells, *job, cells);
 }

@@ -39,7 +39,7 @@ bool cuv_survey_shows_new_scene (const CuvSurvey *before, const CuvSurvey *now);
 typedef struct {
   CuvCounts counts;
   uint32_t colors[CUV_COLORS];
-} CuvCell;
+} CuvSurveyCell;
 
 /* In a tiny frame, cells are empty. */
 CUV_INLINE CuvRect
@@ -66,13 +66,13 @@ cuv_counts_merge (CuvCounts *sum, const CuvCounts *part)
 }
 
 CUV_INLINE void
-cuv_cell_add_pixel (CuvCell *cell, const CuvSurveyJob *job, int x, int y)
+cuv_survey_add_pixel (CuvSurveyCell *cell, const CuvSurveyJob *job, int x, int y)
 {
   const CuvPixel pixel = *cuv_pixel_at (&job->picture, x, y);
   const int seed = cuv_plane_row (&job->seeds, y)[x];
-  const bool is_open = seed != CUV_BACKGROUND,
-             was_open = job->before.seeds.data &&
-      cuv_plane_row (&job->before.seeds, y)[x] != CUV_BACKGROUND;
+  const bool is_open = seed != CUV_BACKGROUND;
+  const bool was_open =
+      job->before.seeds.data && cuv_plane_row (&job->before.seeds, y)[x] != CUV_BACKGROUND;
   CuvCounts counts = { 0, 0, !is_open, seed == CUV_FOREGROUND, is_open || was_open,
     is_open && was_open };
 
@@ -91,6 +91,6 @@ cuv_cell_add_pixel (CuvCell *cell, const CuvSurveyJob *job, int x, int y)
     cell->colors[c] += pixel.color[c];
 }
 
-void cuv_survey_gpu (CuvExecutor *executor, const CuvSurveyJob *job, CuvCell *cells);
+void cuv_survey_gpu (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurveyCell *cells);
 
 CUV_END_DECLS

@@ -27,10 +27,13 @@ mix_bytes (const __grid_constant__ CuvMixJob job)
   const Quad<C> input = at (job.input), result = at (job.result);
   Quad<C> mixed = {};
 #pragma unroll
-  for (int i = 0; i < 4 * C; i++)
-    mixed.word[i / 4] |= cuv_mix_unsigned (input.sample (i / C, i % C),
-                             result.sample (i / C, i % C), byte_of (weights, i / C))
-        << i % 4 * 8;
+  for (int i = 0; i < 4 * C; i++) {
+    const int x = i / C, slot = i % C;
+    const uint32_t byte =
+        cuv_mix_unsigned (input.sample (x, slot), result.sample (x, slot), byte_of (weights, x));
+
+    mixed.word[i / 4] |= byte << i % 4 * 8;
+  }
   at (job.dst) = mixed;
 }
 

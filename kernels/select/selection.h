@@ -49,8 +49,8 @@ typedef struct {
   CuvRect boxes[CUV_PAINT_BOXES]; /* within the weights */
 } CuvPainting;
 
-/* Not fused with a sum, so that a weight half way between two goes the same way on both backends.
- */
+/* Not fused with a sum, so that a weight half way between two goes the same way on both
+ * backends. */
 CUV_INLINE float
 cuv_mask_product (float a, float b)
 {

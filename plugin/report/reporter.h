@@ -25,8 +25,8 @@ void cuv_reporter_flush (CuvReporter *reporter);
 GstStructure *cuv_reporter_begin (
     CuvReporter *reporter, GstBuffer *buffer, const GstSegment *segment);
 
-/* Sends @report, if the element has added to it, and posts the first @warning. @buffer is writable.
- */
+/* Sends @report, if the element has added to it, and posts the first @warning. @buffer is
+ * writable. */
 gboolean cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings,
     GstBuffer *buffer, const GstStructure *report, const char *warning, GError **error);
 

@@ -19,7 +19,7 @@ gboolean cuv_selection_check_mask (
 gboolean cuv_selection_set_mask (CuvSelection *selection, const CuvSelectionSettings *settings,
     const CuvImage *image, const CuvFormat *format, GError **error);
 
-/* Runs process() where it is needed, and fills all of the job's output with its mix with the input.
- */
+/* Runs process() where it is needed, and fills all of the job's output with its mix with the
+ * input. */
 void cuv_selection_filter (const CuvSelection *selection, const CuvElement *element,
     gconstpointer settings, const CuvJob *job);

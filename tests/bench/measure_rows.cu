@@ -62,7 +62,7 @@ pair_sums (const std::string &name, const char *format, std::vector<NppWay> npp 
 }
 
 Row
-similarity (const std::string &name, const char *format, CuvWindow window)
+similarity (const std::string &name, const char *format, CuvSimilarityWindow window)
 {
   Row row = { name, format, nullptr,
     [=] (CuvExecutor *executor, const Frames &f) {

@@ -70,8 +70,8 @@ assert_next_frame_starts (Bed *bed, const char *in, guint8 expected)
   assert_buffer_is (out, 0, 1, expected);
 }
 
-/* The format stays the same, so that nothing but the pattern keeps the frame from passing through.
- */
+/* The format stays the same, so that nothing but the pattern keeps the frame from passing
+ * through. */
 static void
 pattern_changes_while_playing (void)
 {

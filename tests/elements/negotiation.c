@@ -158,8 +158,8 @@ watch_buffer (GstPad *pad, GstPadProbeInfo *info, gpointer data)
       gst_caps_features_contains (
           gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY)) {
     link->on_gpu++;
-    /* Only memory that was written on the GPU, and not read on the host since, has just this flag.
-     */
+    /* Only memory that was written on the GPU, and not read on the host since, has just this
+     * flag. */
     link->host_copies += GST_MEMORY_FLAG_IS_SET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_UPLOAD) ||
         !GST_MEMORY_FLAG_IS_SET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_DOWNLOAD);
     link->context = GST_CUDA_MEMORY_CAST (memory)->context;

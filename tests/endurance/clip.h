@@ -26,6 +26,6 @@ void clip_append_random (Clip *clip, GRand *random, double low, double high);
 /* The same frames at random strides and offsets, and with a @context in CUDA memory. */
 Clip *clip_scatter (const Clip *clip, GRand *random, Context *context);
 
-/* All the samples of a clip in the default layout, as doubles: by frame, channel, row and column.
- */
+/* All the samples of a clip in the default layout, as doubles: by frame, channel, row and
+ * column. */
 GArray *clip_samples (const Clip *clip);

@@ -120,7 +120,7 @@ static Clip *
 rows_of_the_frame (int first, int count)
 {
   g_autofree char *caps = g_strdup_printf (MATRIX ",channels=3,height=%d", count);
-  g_autofree float *top = g_new (float, WIDTH *CHANNELS);
+  g_autofree float *top = g_malloc (sizeof (float) * WIDTH * CHANNELS);
   const gsize size = sizeof (float) * WIDTH * CHANNELS * count;
   float *data = g_malloc (size), *next = data;
   Clip *clip = clip_new (caps);

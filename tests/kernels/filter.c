@@ -71,6 +71,8 @@ check_morph (Rig *rig, CuvMorphParams *params, const CuvFormat *format)
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_morph (rig->on[b], params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, 0);
+  if (format->depth == CUV_U8 && params->operation > CUV_MORPH_CLOSE)
+    rig_assert_kernel (rig, "subtract 8-bit extrema");
 }
 
 static void

@@ -98,8 +98,9 @@ random_rect (Rig *rig, const CuvFormat *within)
 
   if (rig_int (rig, 0, 1))
     return (CuvRect){ 0, 0, within->width, within->height };
-  return (
-      CuvRect){ x, y, rig_int (rig, 1, within->width - x), rig_int (rig, 1, within->height - y) };
+
+  const int width = rig_int (rig, 1, within->width - x);
+  return (CuvRect){ x, y, width, rig_int (rig, 1, within->height - y) };
 }
 
 static Twin *
@@ -244,7 +245,10 @@ flip_any_way (Rig *rig)
     cuv_flip (rig->on[b], flip, &src->on[b], &dst->on[b]);
   rig_compare (
       rig, dst, flip.transpose && cuv_grid_span (last->grid_x) != cuv_grid_span (last->grid_y));
-  rig_assert_kernel (rig, last->step <= 4 ? "flip words" : "flip");
+  if (src->on[CPU].n_planes == 1 && last->step == 4 && !flip.transpose)
+    rig_assert_kernel (rig, "mirror words");
+  else
+    rig_assert_kernel (rig, last->step <= 4 ? "flip words" : "flip");
 }
 
 void

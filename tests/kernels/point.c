@@ -63,6 +63,9 @@ arithmetic (Rig *rig)
     rig_assert_kernel (rig, "operate on words");
   else if (format.depth != CUV_S32 && depth == CUV_F32)
     rig_assert_kernel (rig, "operate on samples as floats");
+  else if (format.depth == CUV_U8 && depth == CUV_U8 && params.operation == CUV_OP_MULTIPLY &&
+      precision == SHORT)
+    rig_assert_kernel (rig, "operate on bytes as floats");
 }
 
 static void

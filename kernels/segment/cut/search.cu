@@ -9,7 +9,8 @@
 namespace cut {
 namespace {
 
-constexpr int SEARCH_WARPS = 16, LEVELS = TILE, LEVEL_BITS = 5;
+constexpr int SEARCH_WARPS = 16, SEARCH_THREADS = WARP * SEARCH_WARPS, LEVELS = TILE,
+              LEVEL_BITS = 5;
 constexpr int STEPS_BETWEEN_POLLS = 16;
 constexpr int PATIENCE = 16; /* rounds with no gain, before they turn cautious */
 constexpr size_t HISTORY_BYTES = SEARCH_WARPS * LEVELS * TILE * sizeof (unsigned);
@@ -226,7 +227,7 @@ conclude (const Grid &g, Round round, State state)
  * written again before the next. */
 template <int K>
 __global__ void
-__launch_bounds__ (SEARCH_WARPS *WARP) search_grid (const __grid_constant__ Grid g, Round round)
+__launch_bounds__ (SEARCH_THREADS) search_grid (const __grid_constant__ Grid g, Round round)
 {
   await_earlier_kernels ();
 
@@ -296,9 +297,8 @@ search_kernel (const Grid &g)
 int
 search_blocks (CuvExecutor *executor, const Grid &g)
 {
-  return std::min (
-      { resident_blocks (executor, search_kernel (g), SEARCH_WARPS * WARP, HISTORY_BYTES),
-          executor->multiprocessors, g.inner_tiles () });
+  return std::min ({ resident_blocks (executor, search_kernel (g), SEARCH_THREADS, HISTORY_BYTES),
+      executor->multiprocessors, g.inner_tiles () });
 }
 
 void
@@ -315,7 +315,7 @@ search (CuvExecutor *executor, const Grid &g, int blocks, Round round)
 
   if (!cuv_executor_failure (executor))
     cuv_check (executor,
-        cudaLaunchCooperativeKernel ((const void *) search_kernel (g), blocks, SEARCH_WARPS * WARP,
+        cudaLaunchCooperativeKernel ((const void *) search_kernel (g), blocks, SEARCH_THREADS,
             arguments, HISTORY_BYTES, executor->stream),
         "search from the sink");
 }
