@@ -161,41 +161,56 @@ read_row (const Job &job, int x, int y, Pixel (&row)[PATCH])
   }
 }
 
-/* Chroma travels with both samples in a word, 16 bits each, so one multiplication serves both. */
 template <Layout L>
 __device__ uint32_t
 read_chroma (const Frame &src, int x, int y)
 {
   if constexpr (L == Layout::CHROMA_PAIRS)
-    return __byte_perm (*(const uint16_t *) src.at (1, 2 * x, y), 0, 0x4140);
+    return *(const uint16_t *) src.at (1, 2 * x, y);
   else
-    return *src.at (1, x, y) | *src.at (2, x, y) << 16;
+    return *src.at (1, x, y) | *src.at (2, x, y) << 8;
 }
 
-/* One row of chroma, upsampled to the patch's columns, in quarters. */
+/* The two pairs of a row of chroma that lie in the patch, and the one on each side. All rows are
+ * read before any is used, so that a thread waits for memory once. */
+struct ChromaRow {
+  uint32_t left, both, right;
+};
+
 template <Layout L>
-__device__ void
-read_chroma_row (const Job &job, int x, int y, uint32_t (&row)[PATCH])
+__device__ ChromaRow
+read_chroma_row (const Job &job, int x, int y)
 {
   const int first = x / 2, last = (job.width - 1) / 2;
-  uint32_t both;
+  ChromaRow row = {};
 
   if constexpr (L == Layout::CHROMA_PAIRS)
-    both = *(const uint32_t *) job.src.at (1, x, y);
+    row.both = *(const uint32_t *) job.src.at (1, x, y);
   else
-    both = __byte_perm (*(const uint16_t *) job.src.at (1, first, y),
+    row.both = __byte_perm (*(const uint16_t *) job.src.at (1, first, y),
         *(const uint16_t *) job.src.at (2, first, y), 0x5140);
+  if (job.far_across[0])
+    row.left = read_chroma<L> (job.src, max (first - 1, 0), y);
+  if (job.far_across[1])
+    row.right = read_chroma<L> (job.src, min (first + 2, last), y);
+  return row;
+}
 
-  const uint32_t a = __byte_perm (both, 0, 0x4140),
-                 b = __byte_perm (both, 0, first < last ? 0x4342 : 0x4140);
+/* To the patch's columns, in quarters. A pair travels in a word, 16 bits a sample, so one
+ * multiplication serves both. */
+__device__ inline void
+upsample_across (const Job &job, int x, ChromaRow from, uint32_t (&row)[PATCH])
+{
+  auto spread = [] (uint32_t pairs, bool second) {
+    return __byte_perm (pairs, 0, second ? 0x4342 : 0x4140);
+  };
+  const uint32_t a = spread (from.both, false), b = spread (from.both, x + 2 < job.width);
   const int even = job.far_across[0], odd = job.far_across[1];
-  const uint32_t left = even ? read_chroma<L> (job.src, max (first - 1, 0), y) : 0;
-  const uint32_t right = odd ? read_chroma<L> (job.src, min (first + 2, last), y) : 0;
 
-  row[0] = (4 - even) * a + even * left;
+  row[0] = (4 - even) * a + even * spread (from.left, false);
   row[1] = (4 - odd) * a + odd * b;
   row[2] = (4 - even) * b + even * a;
-  row[3] = (4 - odd) * b + odd * right;
+  row[3] = (4 - odd) * b + odd * spread (from.right, false);
 }
 
 template <Layout L, CuvColorFamily FROM>
@@ -213,12 +228,16 @@ read_patch (const Job &job, int x, int y, Pixel (&patch)[PATCH][PATCH])
   if constexpr (is_subsampled (L)) {
     const bool halved = job.src.half_height;
     const int top = halved ? y / 2 - 1 : y, bottom = halved ? (job.height - 1) / 2 : job.height - 1;
-    uint32_t rows[PATCH][PATCH] = {};
+    ChromaRow stored[PATCH] = {};
+    uint32_t rows[PATCH][PATCH];
 
 #pragma unroll
     for (int j = 0; j < PATCH; j++)
       if (j == 1 || j == 2 || !halved || job.far_down[j % 2])
-        read_chroma_row<L> (job, x, cuv_clamp (top + j, 0, bottom), rows[j]);
+        stored[j] = read_chroma_row<L> (job, x, cuv_clamp (top + j, 0, bottom));
+#pragma unroll
+    for (int j = 0; j < PATCH; j++)
+      upsample_across (job, x, stored[j], rows[j]);
 
 #pragma unroll
     for (int j = 0; j < PATCH; j++) {

@@ -16,7 +16,9 @@ __launch_bounds__ (THREADS) accumulate_groups (const __grid_constant__ CuvAccumu
 {
   await_earlier_kernels ();
 
-  const int group = thread_x (), top = blockIdx.y * ROWS;
+  /* Every other frame goes upwards, and so starts on the state that is still in the cache. */
+  const int top = (job.frames % 2 ? gridDim.y - 1 - blockIdx.y : blockIdx.y) * ROWS;
+  const int group = thread_x ();
   auto has = [] (unsigned words, int w) {
     return (cuv_statistic_is_spread (STATISTIC) || w < CUV_SECOND_LOW || w == CUV_COUNT) &&
         (words >> w & 1);
