@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 import gst
 
+MEDIA = Path(__file__).parents[2] / "media"
 APPSINK = "appsink name=sink sync=false wait-on-eos=false"
 
 

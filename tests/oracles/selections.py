@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from frames import Frame
+from frames import Frame, play
 
 
 def blobs(frame, soft=False):
@@ -18,3 +18,25 @@ def on_channel(weights, frame, channel):
     across, down = frame.span(channel)
     padded = np.pad(weights, ((0, -frame.height % down), (0, -frame.width % across)))
     return padded.reshape(padded.shape[0] // down, down, -1, across).max((1, 3))
+
+
+def masked(chain, frame, mask):
+    [result] = play(
+        f"{{main}} ! {chain} name=it ! {{sink}} {{mask}} ! it.mask", main=[frame], mask=[mask]
+    )
+    return result
+
+
+def mix(frame, results, weights):
+    shares = [on_channel(weights, frame, c) / 255 for c in range(len(results))]
+    return [
+        np.where(w > 0, a + (b - a) * w, a)
+        for a, b, w in zip(frame.channels, results, shares, strict=False)
+    ]
+
+
+def weights_of(frame, boxes):
+    weights = np.zeros((frame.height, frame.width))
+    for x, y, w, h in boxes:
+        weights[max(y, 0) : max(y + h, 0), max(x, 0) : max(x + w, 0)] = 255
+    return weights

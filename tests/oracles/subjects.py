@@ -2,15 +2,12 @@
 
 import tempfile
 from functools import cache
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from frames import Frame, play
+from frames import MEDIA, Frame, play
 from reports import read_rows
-
-MEDIA = Path(__file__).parents[2] / "media"
 
 
 @cache

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 import gst
+from colors import assert_bytes, convert
 from frames import Frame, assert_close, assert_equal, pad, random_frame, run
-from test_colorspace import assert_bytes
-from test_cvtcolor import convert
 
 # OpenCV's short names are those of the second row's second and third pixel.
 PATTERNS = {"rggb": "BG", "bggr": "RG", "grbg": "GB", "gbrg": "GR"}

@@ -1,15 +1,12 @@
 """cudaremap with a camera's calibration file."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
 
 import gst
-from frames import Frame, play, run
+from frames import MEDIA, Frame, play, run
 
-MEDIA = Path(__file__).parents[2] / "media"
 REAL = MEDIA / "left_intrinsics.yml"
 CAMERA = np.array([[130.5, 0, 82.25], [0, 127, 58.5], [0, 0, 1]])
 MODELS = {

@@ -2,73 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from colors import (
+    convert,
+)
 from frames import VIDEO, Frame, assert_close, assert_equal, random_frame, run
-
-LUMA_WEIGHTS = {"3": (0.2126, 0.0722), "4": (0.299, 0.114), "6": (0.2627, 0.0593)}
-NAMED = {"bt601": "2:4", "bt709": "2:3", "bt2020": "2:6", "sRGB": "1:1"}
-
-
-def coding(frame):
-    """The matrix from RGB to a frame's signals, and each signal's zero and span in code values."""
-    name = frame.fields.get("colorimetry", "bt601" if frame.is_yuv else "sRGB")
-    limited, matrix = NAMED.get(name, name).split(":")[:2]
-    unit, top = 2 ** (frame.video.bits - 8), 2**frame.video.bits - 1
-    luma = (16 * unit, 219 * unit) if limited == "2" else (0, top)
-    chroma = (128 * unit, 224 * unit if limited == "2" else top)
-    if frame.video.family == "gray":
-        return np.array([[0.299, 0.587, 0.114]]), [(0, top)]
-    if frame.video.family == "rgb":
-        return np.eye(3), [luma] * 3
-    kr, kb = LUMA_WEIGHTS[matrix]
-    y = np.array([kr, 1 - kr - kb, kb])
-    return np.array([y, ([0, 0, 1] - y) / (2 - 2 * kb), ([1, 0, 0] - y) / (2 - 2 * kr)]), [
-        luma,
-        chroma,
-        chroma,
-    ]
-
-
-def resampling(size, source, target, nearest):
-    """The matrix along an axis from one (span, site) to another."""
-    pixels, samples = np.arange(size), np.eye(-(-size // source[0]))
-    if source == target:
-        return samples
-    at = pixels // source[0] if nearest else (pixels - source[1]) / source[0]
-    full = np.array([np.interp(at, np.arange(len(samples)), sample) for sample in samples]).T
-    if target[0] == 1:
-        return full
-    weights = {-1: 0.25, 0: 0.5, 1: 0.25} if target[1] == 0 else {0: 0.5, 1: 0.5}
-    return sum(
-        w * full[np.clip(pixels[::2] + offset, 0, size - 1)] for offset, w in weights.items()
-    )
-
-
-def convert(frame, like, nearest=False):
-    (encoded, codes_in), (encode, codes_out) = coding(frame), coding(like)
-    matrix = encode @ (np.linalg.inv(encoded) if len(encoded) == 3 else np.ones((3, 1)))
-    result = []
-    for c, (zero, span) in enumerate(codes_out):
-        signal = 0
-        for k, (zero_in, span_in) in enumerate(codes_in):
-            across, down = (
-                resampling(
-                    size,
-                    (frame.span(k)[a], frame.site(k)[a]),
-                    (like.span(c)[a], like.site(c)[a]),
-                    nearest,
-                )
-                for a, size in enumerate((frame.width, frame.height))
-            )
-            signal += matrix[c, k] * (down @ frame.channels[k] @ across.T - zero_in) / span_in
-        result.append(zero + span * signal)
-    if like.has_alpha:
-        alpha = (
-            frame.channels[3] / (2**frame.video.bits - 1)
-            if frame.has_alpha
-            else np.ones_like(result[0])
-        )
-        result.append(alpha * (2**like.video.bits - 1))
-    return result
 
 
 @pytest.mark.parametrize("source", VIDEO)

@@ -1,42 +1,18 @@
-import math
-
 import cv2
 import numpy as np
 import pytest
 
+from filters import blur
 from frames import (
     BORDERS,
     FORMATS,
     Frame,
     assert_close,
     assert_equal,
-    black,
     limits,
-    pad,
     random_frame,
     run,
 )
-
-
-def taps(sigma, radius):
-    weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
-    return weights / weights.sum()
-
-
-def blur(frame, sigmas, radii, border="reflect101", values=None):
-    result = []
-    for c, channel in enumerate(frame.channels):
-        axes = [
-            (s / span, math.ceil(r / span))
-            for s, r, span in zip(sigmas, radii, frame.span(c), strict=True)
-        ]
-        padded = pad(
-            channel, axes[0][1], axes[1][1], border, values[c] if values else black(frame, c)
-        )
-        for axis, (sigma, radius) in zip((1, 0), axes, strict=True):
-            padded = np.apply_along_axis(np.convolve, axis, padded, taps(sigma, radius), "valid")
-        result.append(padded)
-    return result
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -19,8 +19,7 @@ from frames import (
     random_frame,
     run,
 )
-from selections import blobs
-from test_selection import masked, mix, weights_of
+from selections import blobs, masked, mix, weights_of
 
 SHARPEN = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]])
 

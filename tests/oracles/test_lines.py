@@ -1,14 +1,11 @@
 """Whole launch lines on a real clip."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
-from frames import Frame, play, run
+from frames import MEDIA, Frame, play, run
 from reports import read_rows
 
-MEDIA = Path(__file__).parents[2] / "media"
 RAW = "cudavisiondownload"
 
 

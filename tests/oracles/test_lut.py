@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 import gst
+from colors import coding
 from frames import VIDEO, Frame, assert_close, assert_equal, limits, random_frame, run
-from selections import blobs
-from test_cvtcolor import coding
-from test_selection import masked, mix, weights_of
+from selections import blobs, masked, mix, weights_of
 
 
 def text_of(rows, separator=" "):

@@ -2,29 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from frames import FORMATS, Frame, assert_equal, is_float, limits, random_frame, run
-
-OPERATIONS = ["dilate", "erode", "open", "close", "gradient", "tophat", "blackhat"]
-
-
-def morph(frame, operation, kernel, anchor=(-1, -1), iterations=1, process_alpha=False):
-    code = getattr(cv2, f"MORPH_{operation.upper()}")
-    result = list(frame.channels)
-    count = 1 if frame.is_yuv else 3 if frame.has_alpha and not process_alpha else len(result)
-    for c in range(count):
-        exact = cv2.morphologyEx(result[c], code, kernel, anchor=anchor, iterations=iterations)
-        result[c] = (
-            exact.astype(np.float32)
-            if is_float(frame.format)
-            else np.clip(exact, *limits(frame.format))
-        )
-    return result[:1] if frame.is_yuv and operation in OPERATIONS[4:] else result
-
-
-def element(shape, width, height, anchor=(-1, -1)):
-    return cv2.getStructuringElement(
-        getattr(cv2, f"MORPH_{shape.upper()}"), (width, height), anchor
-    )
+from filters import OPERATIONS, element, morph
+from frames import FORMATS, Frame, assert_equal, random_frame, run
 
 
 @pytest.mark.parametrize("format", FORMATS)

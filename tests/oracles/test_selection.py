@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from filters import OPERATIONS, blur, element, morph
 from frames import (
     BORDERS,
     FORMATS,
@@ -10,28 +11,10 @@ from frames import (
     assert_equal,
     black,
     limits,
-    play,
     random_frame,
     run,
 )
-from selections import blobs, on_channel
-from test_gaussian import blur
-from test_morph import OPERATIONS, element, morph
-
-
-def masked(chain, frame, mask):
-    [result] = play(
-        f"{{main}} ! {chain} name=it ! {{sink}} {{mask}} ! it.mask", main=[frame], mask=[mask]
-    )
-    return result
-
-
-def mix(frame, results, weights):
-    shares = [on_channel(weights, frame, c) / 255 for c in range(len(results))]
-    return [
-        np.where(w > 0, a + (b - a) * w, a)
-        for a, b, w in zip(frame.channels, results, shares, strict=False)
-    ]
+from selections import blobs, masked, mix, on_channel, weights_of
 
 
 def blur_selected(frame, weights, sigma, border="reflect101"):
@@ -51,13 +34,6 @@ def blur_selected(frame, weights, sigma, border="reflect101"):
     return mix(
         frame, [t / np.maximum(s, 1e-300) for t, s in zip(totals, sums, strict=True)], weights
     )
-
-
-def weights_of(frame, boxes):
-    weights = np.zeros((frame.height, frame.width))
-    for x, y, w, h in boxes:
-        weights[max(y, 0) : max(y + h, 0), max(x, 0) : max(x + w, 0)] = 255
-    return weights
 
 
 @pytest.mark.parametrize("format", FORMATS)
