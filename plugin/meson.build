@@ -36,6 +36,7 @@ plugin = shared_module('gstcudavision',
   'side/queue.c',
   'stamper.c',
   'transform.c',
+  'update.c',
   dependencies: [
     analytics_dep,
     dependency('gmodule-no-export-2.0', include_type: 'system'),

@@ -56,6 +56,14 @@ void cuv_transform_install_methods (
     GstBaseTransformClass *klass, GstBaseTransformClass *parent_class);
 void cuv_flow_install_methods (GstBaseTransformClass *klass, GstBaseTransformClass *parent_class);
 
+GstCaps *cuv_transform_choose_output (CuvTransform *self, CuvFormats *formats,
+    gconstpointer settings, const GstCaps *in_caps, GError **error);
+
+gboolean cuv_transform_has_new_values (CuvTransform *self);
+
+/* Puts the properties in force as a whole, if they are good for @in_caps, where given. */
+gboolean cuv_transform_take_settings (CuvTransform *self, const GstCaps *in_caps, GError **error);
+
 /* Puts changed properties in force, and with @new_caps tries refused ones again. Bad ones are an
  * error only until frames can flow. */
 gboolean cuv_transform_update_settings (CuvTransform *self, GstCaps *new_caps);
