@@ -5,10 +5,12 @@
 
 /* Marks a function whose loops gain from wider vectors. FMA stays off, so that every processor
  * gives the same result. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define CUV_VECTORIZED __attribute__ ((target_clones ("avx2", "default")))
-#else
+#if !defined(__x86_64__) || defined(__clang__) || defined(__SANITIZE_THREAD__)
 #define CUV_VECTORIZED
+#elif __GNUC__ >= 12
+#define CUV_VECTORIZED __attribute__ ((target_clones ("arch=x86-64-v4", "avx2", "default")))
+#else
+#define CUV_VECTORIZED __attribute__ ((target_clones ("avx2", "default")))
 #endif
 
 /* @values has width × slots numbers. Reading also takes a cuv_image_channel(). */
