@@ -83,11 +83,16 @@ cuv_line_weigh (CuvLineType type, const CuvTap *taps, const CuvTap *end, int cou
   (type == CUV_LINE_FLOAT ? weigh_floats : weigh_doubles) (taps, end, count * (int) type, sums);
 }
 
+/* Added to 1.5 × 2^23, a float's low bits are the nearest integer, and its bits grow with it. */
 CUV_INLINE int32_t
-round_within (float value, float low, float high)
+round_within (float value, int32_t low, int32_t high)
 {
-  value = value > low ? value : low;
-  return (int32_t) rintf (value < high ? value : high);
+  const int32_t bits_of_zero = 0x4b400000;
+  const float sum = value + 0x1.8p23F;
+  int32_t bits;
+
+  memcpy (&bits, &sum, sizeof bits);
+  return cuv_min (cuv_max (bits, bits_of_zero + low), bits_of_zero + high) - bits_of_zero;
 }
 
 CUV_VECTORIZED static void
