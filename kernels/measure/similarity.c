@@ -71,8 +71,8 @@ cuv_similarity (CuvExecutor *executor, const CuvSimilarityParams *params, const 
     job.c1 = 2 * pow (SSIM_K1 * params->peak, 2);
     job.c2 = 2 * pow (SSIM_K2 * params->peak, 2);
   } else {
-    for (int t = 0; t < side; t++)
-      job.taps[t] = 1.0 / side;
+    for (int t = 0; t < CUV_WINDOW_UQI; t++)
+      job.taps[t] = 1.0 / CUV_WINDOW_UQI;
   }
 
   for (int c = 0; c < a->channels; c++) {
