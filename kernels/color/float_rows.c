@@ -26,16 +26,10 @@ get (CuvSampleType type, const uint8_t *row, int i)
                                  (float) cuv_sample_get_integer (type, row, i);
 }
 
-/* Added to 2^23, a float's low bits are the nearest integer, and its bits grow with it. */
 CUV_INLINE uint32_t
-to_code (float value, int32_t highest)
+to_byte (float value)
 {
-  const uint32_t bits_of_zero = 0x4b000000;
-  const float sum = value + 0x1p23F;
-  uint32_t bits;
-
-  memcpy (&bits, &sum, sizeof bits);
-  return cuv_min ((int32_t) (bits - bits_of_zero), highest) & -(value > 0);
+  return cuv_round_within (value, 0, UINT8_MAX);
 }
 
 CUV_INLINE void
@@ -44,7 +38,7 @@ set (CuvSampleType type, uint8_t *row, int i, float value)
   if (type.depth == CUV_F32)
     ((float *) row)[i] = value;
   else
-    cuv_sample_set_integer (type, row, i, (int32_t) to_code (value, cuv_sample_highest (type)));
+    cuv_sample_set_integer (type, row, i, cuv_round_within (value, 0, cuv_sample_highest (type)));
 }
 
 /* Inlined with all but the rows constant, it is a loop that vectorises. */
@@ -59,8 +53,7 @@ move (bool writes, CuvSampleType type, int slots, int width, uint8_t *restrict r
     uint32_t word;
 
     if (writes) {
-      word = to_code (a[x], UINT8_MAX) | to_code (b[x], UINT8_MAX) << 8 |
-          to_code (c[x], UINT8_MAX) << 16 | to_code (d[x], UINT8_MAX) << 24;
+      word = to_byte (a[x]) | to_byte (b[x]) << 8 | to_byte (c[x]) << 16 | to_byte (d[x]) << 24;
       memcpy (row + 4 * x, &word, sizeof word);
     } else {
       memcpy (&word, row + 4 * x, sizeof word);

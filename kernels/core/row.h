@@ -3,6 +3,8 @@
 
 #include "kernels/core/image.h"
 
+#include <string.h>
+
 /* Marks a function whose loops gain from wider vectors. FMA stays off, so that every processor
  * gives the same result. */
 #if !defined(__x86_64__) || defined(__clang__) || defined(__SANITIZE_THREAD__)
@@ -12,6 +14,19 @@
 #else
 #define CUV_VECTORIZED __attribute__ ((target_clones ("avx2", "default")))
 #endif
+
+/* Rounds half to even and saturates, for limits of 16 bits. NaN becomes @low. Added to 1.5 × 2^23,
+ * a float's low bits are the nearest integer, and its bits grow with it. */
+CUV_INLINE int32_t
+cuv_round_within (float value, int32_t low, int32_t high)
+{
+  const uint32_t bits_of_zero = 0x4b400000;
+  const float sum = value + 0x1.8p23F;
+  uint32_t bits;
+
+  memcpy (&bits, &sum, sizeof bits);
+  return low + (cuv_min ((int32_t) (bits - bits_of_zero - low), high - low) & -(value > low));
+}
 
 /* @values has width × slots numbers. Reading also takes a cuv_image_channel(). */
 void cuv_row_read (const CuvPlane *plane, int y, double *values);

@@ -83,27 +83,15 @@ cuv_line_weigh (CuvLineType type, const CuvTap *taps, const CuvTap *end, int cou
   (type == CUV_LINE_FLOAT ? weigh_floats : weigh_doubles) (taps, end, count * (int) type, sums);
 }
 
-/* Added to 1.5 × 2^23, a float's low bits are the nearest integer, and its bits grow with it. */
-CUV_INLINE int32_t
-round_within (float value, int32_t low, int32_t high)
-{
-  const int32_t bits_of_zero = 0x4b400000;
-  const float sum = value + 0x1.8p23F;
-  int32_t bits;
-
-  memcpy (&bits, &sum, sizeof bits);
-  return cuv_min (cuv_max (bits, bits_of_zero + low), bits_of_zero + high) - bits_of_zero;
-}
-
 CUV_VECTORIZED static void
 write_floats (CuvSampleType type, const float *restrict line, int count, uint8_t *restrict row)
 {
   if (type.depth == CUV_U8) {
     for (int i = 0; i < count; i++)
-      row[i] = (uint8_t) round_within (line[i], 0, UINT8_MAX);
+      row[i] = (uint8_t) cuv_round_within (line[i], 0, UINT8_MAX);
   } else if (type.depth == CUV_S16) {
     for (int i = 0; i < count; i++)
-      ((int16_t *) row)[i] = (int16_t) round_within (line[i], INT16_MIN, INT16_MAX);
+      ((int16_t *) row)[i] = (int16_t) cuv_round_within (line[i], INT16_MIN, INT16_MAX);
   } else if (type.depth == CUV_F32) {
     memcpy (row, line, sizeof (float) * count);
   } else {
