@@ -8,6 +8,7 @@ project('gst-cudavision', 'c',
 cc = meson.get_compiler('c')
 add_project_arguments(
   cc.get_supported_arguments(
+    '-ffp-contract=off', # so that a processor with FMA gives the same result
     '-Wno-unused-parameter',
     '-Wno-missing-field-initializers',
     '-Wmissing-prototypes',
