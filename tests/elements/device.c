@@ -161,7 +161,7 @@ void
 add_device_tests (void)
 {
   add_on_both ("device/variable-replaces-auto", variable_replaces_auto);
-  add_on_both ("device/cycles-leave-nothing-behind", cycles_leave_nothing_behind);
+  add_on_both ("whole-card/cycles-leave-nothing-behind", cycles_leave_nothing_behind);
   add_on_gpu ("device/unknown-device-is-an-error", unknown_device_is_an_error);
   g_test_add_func ("/device/bad-variable-is-an-error", bad_variable_is_an_error);
   g_test_add_func ("/device/without-a-gpu", without_a_gpu);
