@@ -122,8 +122,8 @@ blend (int slots, int n_taps, int count, Run *run)
               (float) (int) (run->taps[down][across][i] >> shift & UINT8_MAX);
         sum += run->down[down][i] * line;
       }
-      run->pixels[i] = (shift ? run->pixels[i] : 0) |
-          (uint32_t) cuv_clamp ((int) rintf (sum), 0, UINT8_MAX) << shift;
+      run->pixels[i] =
+          (shift ? run->pixels[i] : 0) | (uint32_t) cuv_round_within (sum, 0, UINT8_MAX) << shift;
     }
   }
 }

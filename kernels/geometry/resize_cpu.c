@@ -150,7 +150,7 @@ resize_row_as (CuvDepth depth, const CuvResizeJob *job, const Tap *across, const
   sum_across (job->dst.slots, &job->x, across, line, sums);
   for (int i = 0; i < count; i++) {
     if (depth == CUV_U8)
-      out[i] = (uint8_t) cuv_clamp ((int) rintf (sums[i]), 0, UINT8_MAX);
+      out[i] = (uint8_t) cuv_round_within (sums[i], 0, UINT8_MAX);
     else
       cuv_sample_set (type, out, i, sums[i]);
   }
