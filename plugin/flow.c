@@ -242,10 +242,8 @@ run (CuvTransform *self, CuvWork *work, GstBuffer *out, GError **error)
   work->report = cuv_reporter_begin (&self->reporter, work->in, &self->parent.segment);
   const gboolean done = cuv_processor_run (&self->processor, work, error) &&
       (was_interrupted (self) ||
-          cuv_reporter_send (
-              &self->reporter, &self->settings->report, out, work->report, work->warning, error));
+          cuv_reporter_send (&self->reporter, &self->settings->report, out, work->report, error));
   gst_structure_free (work->report);
-  g_free (work->warning);
   return done;
 }
 
@@ -321,6 +319,8 @@ flow_generate_output (GstBaseTransform *base, GstBuffer **out)
   } else {
     flow = produce (self, &work, out);
   }
+  for (char *text; (text = cuv_warnings_take (&self->processor.warnings)); g_free (text))
+    cuv_post_warning (self, "%s", text);
   self->paired_were_read = flow == GST_FLOW_OK;
   release_paired (self);
   return flow;

@@ -47,6 +47,7 @@ cuv_processor_stop (CuvProcessor *processor)
   }
   cuv_engine_free (engine);
   g_array_unref (processor->boxes);
+  cuv_warnings_clear (&processor->warnings);
   g_clear_pointer (&processor->state, g_free);
 }
 
@@ -111,7 +112,7 @@ filter (const CuvElement *element, const CuvWork *work, const Frames *frames, co
     element->process (work->settings->own, job);
   if (work->out)
     cuv_frame_commit (&frames->out, job->executor, &canvas);
-  if (work->out && element->move_box)
+  if (work->out && element->move_boxes)
     cuv_regions_move (work->in, work->out, element, work->settings->own, job);
 }
 
@@ -184,8 +185,8 @@ compute (CuvProcessor *processor, CuvWork *work, const Frames *frames, GError **
           cuv_format_equal (&formats->in, &formats->result));
   GError *refusal = NULL;
   CuvJob job = { processor->engine->executor, &formats->in, &formats->result,
-    .report = work->report, .frame = work->frame, .error = &refusal, .state = processor->state,
-    .draining = work->draining };
+    .report = work->report, .frame = work->frame, .error = &refusal,
+    .warnings = &processor->warnings, .state = processor->state, .draining = work->draining };
   Extras extras;
 
   if (!filters && work->out)
@@ -203,7 +204,7 @@ compute (CuvProcessor *processor, CuvWork *work, const Frames *frames, GError **
   if (filters)
     filter (element, work, frames, &extras, &job);
   else if (!cuv_executor_failure (job.executor))
-    work->warning = element->measure (work->settings->own, &job, work->report);
+    element->measure (work->settings->own, &job, work->report);
   if (refusal)
     g_propagate_error (error, refusal);
   return !refusal;

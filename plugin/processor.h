@@ -12,6 +12,7 @@ typedef struct {
   CuvLane upload, download, side_uploads[CUV_MAX_SIDES];
   GArray *boxes;
   gpointer state; /* the element's */
+  CuvWarnings warnings;
 } CuvProcessor;
 
 typedef struct {
@@ -22,10 +23,9 @@ typedef struct {
   int n_sides;
   gboolean draining;
 
-  /* For an element that reports. The caller frees the warning. */
+  /* For an element that reports. */
   GstStructure *report;
   guint64 frame;
-  char *warning;
 } CuvWork;
 
 gboolean cuv_processor_start (

@@ -4,6 +4,7 @@
 
 #include "elements/core/format.h"
 #include "elements/core/property.h"
+#include "elements/core/warnings.h"
 #include "kernels/core/executor.h"
 #include "kernels/select/selection.h"
 
@@ -88,7 +89,8 @@ typedef struct {
   const CuvSelection *boxes; /* for an element that takes them */
   GstStructure *report;      /* for an element that reports: it adds the frame's fields */
   guint64 frame;
-  GError **error; /* for process() to refuse what the frame holds */
+  GError **error;        /* for process() to refuse what the frame holds */
+  CuvWarnings *warnings; /* for cuv_warn_once() */
 
   /* Zeros at the start and after a flush, and for a filter after a change of format. */
   gpointer state;
@@ -140,12 +142,13 @@ typedef struct {
   /* For a filter that selects: how many pixels away the input can affect the result. */
   int (*reach) (gconstpointer settings);
 
-  /* For one that moves pixels: where process() took @box. What falls outside is then cut off. */
-  CuvRect (*move_box) (gconstpointer settings, const CuvJob *job, CuvRect box);
+  /* For one that moves pixels: replaces each box by where process() took it. What falls outside
+   * the output is then cut off. */
+  void (*move_boxes) (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count);
 
   /* Makes it a measure, which passes frames on untouched. Adds the frame's fields to @report, or
-   * none for no report. May return a warning, which is posted once. */
-  char *(*measure) (gconstpointer settings, const CuvJob *job, GstStructure *report);
+   * none for no report. */
+  void (*measure) (gconstpointer settings, const CuvJob *job, GstStructure *report);
 
   /* Adds the fields of the message that a measure posts at the end of the stream. */
   void (*summarize) (gconstpointer state, GstStructure *summary);

@@ -64,16 +64,19 @@ process (gconstpointer settings, const CuvJob *job)
   cuv_flip (job->executor, flip_of (settings), &job->in, &job->out);
 }
 
-static CuvRect
-move_box (gconstpointer settings, const CuvJob *job, CuvRect box)
+static void
+move_boxes (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count)
 {
   const CuvFlip flip = flip_of (settings);
 
-  if (flip.reverse_x)
-    box.x = job->in_format->width - box.width - box.x;
-  if (flip.reverse_y)
-    box.y = job->in_format->height - box.height - box.y;
-  return flip.transpose ? (CuvRect){ box.y, box.x, box.height, box.width } : box;
+  for (CuvRect *box = boxes; box < boxes + count; box++) {
+    if (flip.reverse_x)
+      box->x = job->in_format->width - box->width - box->x;
+    if (flip.reverse_y)
+      box->y = job->in_format->height - box->height - box->y;
+    if (flip.transpose)
+      *box = (CuvRect){ box->y, box->x, box->height, box->width };
+  }
 }
 
 const CuvElement cuv_flip_element = {
@@ -88,5 +91,5 @@ const CuvElement cuv_flip_element = {
   .changes = changes,
   .result = result,
   .process = process,
-  .move_box = move_box,
+  .move_boxes = move_boxes,
 };

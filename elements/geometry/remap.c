@@ -125,10 +125,10 @@ process (gconstpointer settings, const CuvJob *job)
     cuv_remap (job->executor, &params, &job->in, &job->out);
 }
 
-static CuvRect
-move_box (gconstpointer settings, const CuvJob *job, CuvRect box)
+static void
+move_boxes (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count)
 {
-  return cuv_remap_bounds (job->executor, &((const State *) job->state)->map, box);
+  cuv_remap_bounds (job->executor, &((const State *) job->state)->map, boxes, count);
 }
 
 const CuvElement cuv_remap_element = {
@@ -146,5 +146,5 @@ const CuvElement cuv_remap_element = {
   .needs_input = needs_input,
   .combine = combine,
   .process = process,
-  .move_box = move_box,
+  .move_boxes = move_boxes,
 };

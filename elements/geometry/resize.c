@@ -114,12 +114,13 @@ process (gconstpointer settings, const CuvJob *job)
   cuv_resize (job->executor, &params, &job->in, &job->out);
 }
 
-static CuvRect
-move_box (gconstpointer settings, const CuvJob *job, CuvRect box)
+static void
+move_boxes (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count)
 {
   const CuvResizeParams params = params_of (settings, job);
 
-  return cuv_resize_bounds (&params, box);
+  for (int i = 0; i < count; i++)
+    boxes[i] = cuv_resize_bounds (&params, boxes[i]);
 }
 
 const CuvElement cuv_resize_element = {
@@ -135,5 +136,5 @@ const CuvElement cuv_resize_element = {
   .result = result,
   .fit = fit,
   .process = process,
-  .move_box = move_box,
+  .move_boxes = move_boxes,
 };

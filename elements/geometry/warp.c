@@ -144,14 +144,15 @@ process (gconstpointer settings, const CuvJob *job)
   cuv_warp (job->executor, &params, &job->in, &job->out);
 }
 
-static CuvRect
-move_box (gconstpointer settings, const CuvJob *job, CuvRect box)
+static void
+move_boxes (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count)
 {
   CuvHomography to_source, forward;
 
   find_to_source (settings, job->in_format, job->out_format, &to_source);
   cuv_homography_invert (&to_source, &forward);
-  return cuv_homography_bounds (&forward, box);
+  for (int i = 0; i < count; i++)
+    boxes[i] = cuv_homography_bounds (&forward, boxes[i]);
 }
 
 const CuvElement cuv_warp_element = {
@@ -166,5 +167,5 @@ const CuvElement cuv_warp_element = {
   .changes = changes,
   .result = result,
   .process = process,
-  .move_box = move_box,
+  .move_boxes = move_boxes,
 };

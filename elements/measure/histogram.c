@@ -49,7 +49,7 @@ add_field (GstStructure *report, const char *name, const uint32_t *counts, int b
   gst_structure_take_value (report, name, &array);
 }
 
-static char *
+static void
 measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
 {
   const Settings *self = settings;
@@ -59,7 +59,7 @@ measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
   CuvHistogramParams params = { bins, 0, 1 };
 
   if (!counts)
-    return NULL;
+    return;
   if (self->range.count)
     params = (CuvHistogramParams){ bins, self->range.values[0], self->range.values[1] };
   else if (type.depth != CUV_F32)
@@ -67,13 +67,12 @@ measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
         (CuvHistogramParams){ bins, cuv_sample_lowest (type), cuv_sample_highest (type) + 1.0 };
   cuv_histogram (job->executor, &params, &job->in, job->weights, counts);
   if (!cuv_executor_wait (job->executor))
-    return NULL;
+    return;
 
   add_field (report, "histogram", counts, bins, cuv_overall_channels (job->in_format));
   for (int c = 0; c < cuv_named_channels (&job->in); c++)
     add_field (
         report, cuv_field_name ("histogram", job->in_format, c).text, counts + c * bins, bins, 1);
-  return NULL;
 }
 
 const CuvElement cuv_histogram_element = {

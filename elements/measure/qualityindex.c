@@ -114,8 +114,8 @@ add_to_summary (Summary *summary, guint metrics, const double *values, guint64 f
   }
 }
 
-static char *
-warn_if_too_small (guint metrics, const CuvImage *image)
+static void
+warn_if_too_small (CuvWarnings *warnings, guint metrics, const CuvImage *image)
 {
   const CuvPlane *smallest = &image->planes[image->n_planes - 1];
   const int side = MIN (smallest->width, smallest->height);
@@ -123,15 +123,15 @@ warn_if_too_small (guint metrics, const CuvImage *image)
                  uqi = (metrics & METRIC_UQI) && side < CUV_WINDOW_UQI;
 
   if (!ssim && !uqi)
-    return NULL;
-  return g_strdup_printf ("a plane of %dx%d is smaller than the window of %s, so its score is NaN",
+    return;
+  cuv_warn_once (warnings, "a plane of %dx%d is smaller than the window of %s, so its score is NaN",
       smallest->width, smallest->height,
       ssim && uqi ? "ssim and uqi" :
           ssim    ? "ssim" :
                     "uqi");
 }
 
-static char *
+static void
 measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
 {
   const Settings *self = settings;
@@ -144,7 +144,7 @@ measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
 
   ((Summary *) job->state)->unmatched += !job->operand;
   if (!job->operand || !results)
-    return NULL;
+    return;
 
   *results = (Results){ 0 };
   cuv_image_drop_alpha (&in);
@@ -157,7 +157,7 @@ measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
     cuv_similarity (job->executor, &(CuvSimilarityParams){ CUV_WINDOW_SSIM, peak }, &in,
         job->operand, job->weights, results->ssim);
   if (!cuv_executor_wait (job->executor))
-    return NULL;
+    return;
 
   /* Here a matrix of three or four channels is RGB. */
   const CuvFormat format = cuv_format_is_matrix (job->in_format) && in.channels == 3 ?
@@ -175,7 +175,7 @@ measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
     if (c == CUV_OVERALL)
       add_to_summary (job->state, self->metrics, values, job->frame);
   }
-  return warn_if_too_small (self->metrics, &in);
+  warn_if_too_small (job->warnings, self->metrics, &in);
 }
 
 static void

@@ -33,16 +33,16 @@ add_fields (
 #undef FIELD
 }
 
-static char *
+static void
 measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
 {
   CuvStats *stats = cuv_results (job->executor, job->in.channels * sizeof (CuvStats));
 
   if (!stats)
-    return NULL;
+    return;
   cuv_stats (job->executor, &job->in, job->weights, stats);
   if (!cuv_executor_wait (job->executor))
-    return NULL;
+    return;
 
   CuvStats overall = stats[0];
   for (int c = 1; c < cuv_overall_channels (job->in_format); c++)
@@ -50,7 +50,6 @@ measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
   add_fields (report, job, CUV_OVERALL, &overall, stats[0].count);
   for (int c = 0; c < cuv_named_channels (&job->in); c++)
     add_fields (report, job, c, &stats[c], stats[c].count);
-  return NULL;
 }
 
 const CuvElement cuv_stats_element = {

@@ -70,8 +70,8 @@ find_spans_cpu (const CuvPlane *map, CuvRect box, CuvRemapSpan *spans)
   }
 }
 
-CuvRect
-cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect box)
+static CuvRect
+bounds_of (CuvExecutor *executor, const CuvPlane *map, CuvRect box)
 {
   CuvRemapSpan *spans = cuv_results (executor, map->height * sizeof (CuvRemapSpan));
   int left = CUV_MAX_SIZE, top = CUV_MAX_SIZE, right = -1, bottom = -1;
@@ -92,4 +92,11 @@ cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect box)
     bottom = y;
   }
   return cuv_rect_covering (left, top, right + 1, bottom + 1);
+}
+
+void
+cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect *boxes, int count)
+{
+  for (int i = 0; i < count; i++)
+    boxes[i] = bounds_of (executor, map, boxes[i]);
 }

@@ -20,8 +20,9 @@ void cuv_remap (
 /* Copies a map from system memory to GPU memory. @from may be freed on return. */
 void cuv_remap_upload (CuvExecutor *executor, const CuvPlane *from, const CuvPlane *to);
 
-/* The bounds of the pixels whose source lies in @box, or all zeros. Waits for the GPU. */
-CuvRect cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect box);
+/* Replaces each box by the bounds of the pixels whose source lies in it, or by zeros. Waits for the
+ * GPU. */
+void cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect *boxes, int count);
 
 /* Private to the operation. */
 

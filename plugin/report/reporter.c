@@ -1,7 +1,5 @@
 #include "plugin/report/reporter.h"
 
-#include "plugin/messages.h"
-
 enum { COMMON_FIELDS = 4 };
 
 void
@@ -94,11 +92,8 @@ is_due (CuvReporter *reporter, GstClockTime interval, const GstStructure *report
 
 gboolean
 cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings, GstBuffer *buffer,
-    const GstStructure *report, const char *warning, GError **error)
+    const GstStructure *report, GError **error)
 {
-  if (warning && !reporter->warned)
-    cuv_post_warning (reporter->instance, "%s", warning);
-  reporter->warned |= warning != NULL;
   if (gst_structure_n_fields (report) == COMMON_FIELDS)
     return TRUE;
 

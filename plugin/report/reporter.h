@@ -10,7 +10,6 @@ typedef struct {
   CuvCsv *csv;
   guint64 frames;
   GstClockTime last_posted;
-  gboolean warned;
 } CuvReporter;
 
 /* Registers the custom meta that is named after @element. */
@@ -25,9 +24,8 @@ void cuv_reporter_flush (CuvReporter *reporter);
 GstStructure *cuv_reporter_begin (
     CuvReporter *reporter, GstBuffer *buffer, const GstSegment *segment);
 
-/* Sends @report, if the element has added to it, and posts the first @warning. @buffer is
- * writable. */
+/* Sends @report, if the element has added to it. @buffer is writable. */
 gboolean cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings,
-    GstBuffer *buffer, const GstStructure *report, const char *warning, GError **error);
+    GstBuffer *buffer, const GstStructure *report, GError **error);
 
 void cuv_reporter_summarize (CuvReporter *reporter, gconstpointer state);

@@ -112,14 +112,21 @@ cuv_regions_move (GstBuffer *in, GstBuffer *out, const CuvElement *element, gcon
   const CuvRect from = { 0, 0, job->in_format->width, job->in_format->height },
                 to = { 0, 0, job->out_format->width, job->out_format->height };
   g_autoptr (GArray) regions = list_regions (in);
+  g_autofree CuvRect *boxes = g_new (CuvRect, regions->len);
+  Region *visible = (Region *) regions->data;
+  int count = 0;
 
   for (guint i = 0; i < regions->len; i++) {
-    const Region *region = &g_array_index (regions, Region, i);
-    CuvRect box = cuv_rect_intersect (region->box, from);
+    visible[count] = visible[i];
+    boxes[count] = cuv_rect_intersect (visible[i].box, from);
+    count += boxes[count].width > 0;
+  }
+  if (count > 0)
+    element->move_boxes (settings, job, boxes, count);
+  for (int i = 0; i < count; i++) {
+    const CuvRect box = cuv_rect_intersect (boxes[i], to);
 
     if (box.width > 0)
-      box = cuv_rect_intersect (element->move_box (settings, job, box), to);
-    if (box.width > 0)
-      add_region (out, region, box);
+      add_region (out, &visible[i], box);
   }
 }

@@ -160,10 +160,10 @@ remap_bounds (Rig *rig)
   const CuvFormat in = rig_format (rig), out = at_random_size (rig, in);
   const Twin *map = random_remap (rig, &in, &out);
   const CuvRect box = random_rect (rig, &in);
-  CuvRect found[N_BACKENDS];
+  CuvRect found[N_BACKENDS] = { box, box };
 
   for (Backend b = CPU; b < N_BACKENDS; b++)
-    found[b] = cuv_remap_bounds (rig->on[b], map->on[b].planes, box);
+    cuv_remap_bounds (rig->on[b], map->on[b].planes, &found[b], 1);
   g_assert_cmpmem (&found[GPU], sizeof (CuvRect), &found[CPU], sizeof (CuvRect));
   rig_assert_kernel (rig, "find a region in a map");
 }
