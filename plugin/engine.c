@@ -2,6 +2,7 @@
 
 #include "plugin/memory/cuda_pool.h"
 #include "plugin/memory/host.h"
+#include "plugin/memory/host_pool.h"
 #include "plugin/memory/lane.h"
 #include "plugin/negotiation/caps.h"
 
@@ -170,7 +171,7 @@ peer_is_in_another_context (const CuvEngine *engine, GstPad *pad)
 }
 
 gboolean
-cuv_engine_propose_allocation (CuvEngine *engine, GstPad *pad, GstQuery *query)
+cuv_engine_propose_allocation (CuvEngine *engine, GstPad *pad, GstQuery *query, guint held)
 {
   GstCaps *caps;
   CuvFormat format;
@@ -185,20 +186,22 @@ cuv_engine_propose_allocation (CuvEngine *engine, GstPad *pad, GstQuery *query)
     gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
     gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
   }
-  if (!engine->context || !need_pool ||
-      (cuv_caps_are_cuda (caps) && peer_is_in_another_context (engine, pad)))
-    return TRUE;
 
-  /* Pinned buffers take turns, so that one is filled while another is uploaded. */
-  const guint min_buffers = cuv_caps_are_cuda (caps) ? 0 : CUV_LANE_SLOTS;
-  /* A source could not say why it got no memory, and we can take any. */
-  g_autoptr (GstAllocator) allocator = cuv_host_allocator_new (engine->context, FALSE);
-  g_autoptr (GstBufferPool) pool =
-      create_pool (engine, allocator, caps, &format, min_buffers, &size);
-  if (pool)
-    gst_query_add_allocation_pool (query, pool, size, min_buffers, 0);
-  if (pool && !cuv_caps_are_cuda (caps))
-    gst_query_add_allocation_param (query, allocator, NULL);
+  const gboolean cuda = cuv_caps_are_cuda (caps);
+  g_autoptr (GstBufferPool) pool = NULL;
+  size = cuv_format_default_layout (&format).size;
+  if (engine->context && need_pool && !(cuda && peer_is_in_another_context (engine, pad))) {
+    /* A source could not say why it got no memory, and we can take any. */
+    g_autoptr (GstAllocator) allocator = cuv_host_allocator_new (engine->context, FALSE);
+
+    /* Pinned buffers take turns, so that one is filled while another is uploaded. */
+    held += cuda ? 0 : CUV_LANE_SLOTS;
+    pool = create_pool (engine, allocator, caps, &format, held, &size);
+    if (pool && !cuda)
+      gst_query_add_allocation_param (query, allocator, NULL);
+  }
+  if (pool || held)
+    gst_query_add_allocation_pool (query, pool, size, held, 0);
   return TRUE;
 }
 

@@ -38,8 +38,10 @@ gboolean cuv_engine_fail_to_allocate (CuvEngine *engine, GError **error);
 /* Makes later work on @after wait for the work that is now on @before. */
 void cuv_engine_order (CuvEngine *engine, cudaStream_t before, cudaStream_t after);
 
-/* Answers the allocation query on @pad with CUDA memory on our stream, or with pinned memory. */
-gboolean cuv_engine_propose_allocation (CuvEngine *engine, GstPad *pad, GstQuery *query);
+/* Answers the allocation query on @pad with CUDA memory on our stream, or with pinned memory.
+ * @held is how many of upstream's buffers stay with us and with the elements after us. */
+gboolean cuv_engine_propose_allocation (
+    CuvEngine *engine, GstPad *pad, GstQuery *query, guint held);
 
 /* Puts a pool of ours first in downstream's answer. Takes over the stream of a CUDA pool that it
  * finds there, so that a chain shares one. */

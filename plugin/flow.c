@@ -1,5 +1,6 @@
 #include "plugin/transform.h"
 
+#include "plugin/memory/keeping.h"
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
 #include "plugin/metas.h"
@@ -131,16 +132,39 @@ prepare_for (CuvTransform *self, GstBuffer **buffer)
   return is_flushing (self) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
 }
 
+/* Tells downstream that @buffer has no output. */
+static GstFlowReturn
+send_gap (CuvTransform *self, GstBuffer *buffer)
+{
+  if (GST_BUFFER_PTS_IS_VALID (buffer))
+    gst_pad_push_event (self->parent.srcpad,
+        gst_event_new_gap (GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer)));
+  return is_flushing (self) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+}
+
+static gboolean
+is_dropped_for_a_side (const CuvTransform *self)
+{
+  gboolean missed = FALSE;
+
+  for (int id = 0; id < self->sides.count; id++)
+    missed |= self->paired[id].missed;
+  return missed && self->settings->sides.on_timeout == CUV_LATE_DROP;
+}
+
 static GstFlowReturn
 flow_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *buffer)
 {
   CuvTransform *self = (CuvTransform *) base;
   GstFlowReturn flow = prepare_for (self, &buffer);
 
-  if (flow == GST_FLOW_OK)
+  if (flow == GST_FLOW_OK && !is_dropped_for_a_side (self)) {
     flow = parent->submit_input_buffer (base, discont, buffer);
-  else
+  } else {
+    if (flow == GST_FLOW_OK && (flow = send_gap (self, buffer)) == GST_FLOW_OK)
+      flow = GST_BASE_TRANSFORM_FLOW_DROPPED;
     gst_buffer_unref (buffer);
+  }
   if (!base->queued_buf)
     release_paired (self);
   return flow;
@@ -150,7 +174,7 @@ flow_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *b
 static GstBuffer *
 keep (GstBuffer *buffer, GError **error)
 {
-  GstBuffer *kept = cuv_buffer_free_from_bounded_pool (gst_buffer_ref (buffer));
+  GstBuffer *kept = cuv_buffer_make_keepable (gst_buffer_ref (buffer));
 
   if (!kept)
     g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
@@ -189,6 +213,25 @@ look_back (CuvTransform *self, GstBuffer *buffer, GError **error)
   return earlier->buffer != NULL;
 }
 
+static gboolean
+output_is_input (const CuvTransform *self)
+{
+  return (cuv_element_only_converts (self->element, self->settings->own) ||
+             (self->element->flags & CUV_KEEPS_SAMPLES) || self->element->measure) &&
+      self->same_memory && cuv_format_equal (&self->formats.in, &self->formats.out);
+}
+
+guint
+cuv_flow_buffers_held (CuvTransform *self)
+{
+  const gboolean keeps_one =
+      self->settings->sides.operand_source != CUV_OPERAND_AUTO || self->element->swallows != NULL;
+  const gboolean shares = (self->element->flags & CUV_KEEPS_SAMPLES) && self->same_memory;
+
+  return keeps_one +
+      (self->negotiated && (output_is_input (self) || shares) ? self->peer_holds : 0);
+}
+
 /* This is decided for each buffer, since upstream lays frames out as we allow, not as our peer
  * does. */
 static gboolean
@@ -197,10 +240,7 @@ can_pass_through (CuvTransform *self, GstBuffer *buffer)
   const CuvFormats *formats = &self->formats;
   CuvImage image;
 
-  return (cuv_element_only_converts (self->element, self->settings->own) ||
-             (self->element->flags & CUV_KEEPS_SAMPLES) || self->element->measure) &&
-      self->same_memory && cuv_format_equal (&formats->in, &formats->out) &&
-      cuv_buffer_locate (buffer, &formats->in, &image, NULL) &&
+  return output_is_input (self) && cuv_buffer_locate (buffer, &formats->in, &image, NULL) &&
       (self->peer_reads_strides || cuv_buffer_has_default_layout (buffer, &formats->in)) &&
       (self->peer_crops || !gst_buffer_get_video_crop_meta (buffer));
 }
@@ -233,14 +273,24 @@ was_interrupted (const CuvTransform *self)
 }
 
 static gboolean
+compute (CuvTransform *self, CuvWork *work, GError **error)
+{
+  const gboolean done = cuv_processor_run (&self->processor, work, error);
+
+  for (char *text; (text = cuv_warnings_take (&self->processor.warnings)); g_free (text))
+    cuv_post_warning (self, "%s", text);
+  return done;
+}
+
+static gboolean
 run (CuvTransform *self, CuvWork *work, GstBuffer *out, GError **error)
 {
   if (!cuv_element_reports (self->element))
-    return !work->out || cuv_processor_run (&self->processor, work, error);
+    return !work->out || compute (self, work, error);
 
   work->frame = self->reporter.frames;
   work->report = cuv_reporter_begin (&self->reporter, work->in, &self->parent.segment);
-  const gboolean done = cuv_processor_run (&self->processor, work, error) &&
+  const gboolean done = compute (self, work, error) &&
       (was_interrupted (self) ||
           cuv_reporter_send (&self->reporter, &self->settings->report, out, work->report, error));
   gst_structure_free (work->report);
@@ -285,14 +335,9 @@ swallow (CuvTransform *self, CuvWork *work)
   g_autoptr (GstBuffer) in = work->in;
   GError *error = NULL;
 
-  if (cuv_processor_run (&self->processor, work, &error))
+  if (compute (self, work, &error))
     self->swallowed = keep (in, &error);
-  if (!cuv_post_error (self, &error))
-    return GST_FLOW_ERROR;
-  if (GST_BUFFER_PTS_IS_VALID (in))
-    gst_pad_push_event (
-        self->parent.srcpad, gst_event_new_gap (GST_BUFFER_PTS (in), GST_BUFFER_DURATION (in)));
-  return is_flushing (self) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+  return cuv_post_error (self, &error) ? send_gap (self, in) : GST_FLOW_ERROR;
 }
 
 static GstFlowReturn
@@ -319,8 +364,6 @@ flow_generate_output (GstBaseTransform *base, GstBuffer **out)
   } else {
     flow = produce (self, &work, out);
   }
-  for (char *text; (text = cuv_warnings_take (&self->processor.warnings)); g_free (text))
-    cuv_post_warning (self, "%s", text);
   self->paired_were_read = flow == GST_FLOW_OK;
   release_paired (self);
   return flow;

@@ -31,6 +31,17 @@ cuv_post_warning (gpointer element, const char *format, ...)
   post (element, GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, text);
 }
 
+gboolean
+cuv_may_warn_again (gint64 *quiet_until)
+{
+  const gint64 now = g_get_monotonic_time ();
+
+  if (now < *quiet_until)
+    return FALSE;
+  *quiet_until = now + 10 * G_TIME_SPAN_SECOND;
+  return TRUE;
+}
+
 GstElement *
 cuv_element_get_top (gpointer element)
 {

@@ -28,7 +28,11 @@ cuv_meta_still_holds (
   if (g_strv_contains (tags, GST_META_TAG_VIDEO_COLORSPACE_STR) &&
       !gst_video_colorimetry_is_equal (&formats->in.colorimetry, &formats->out.colorimetry))
     return FALSE;
-  return !moved ||
-      !(g_strv_contains (tags, GST_META_TAG_VIDEO_SIZE_STR) ||
-          g_strv_contains (tags, GST_META_TAG_VIDEO_ORIENTATION_STR));
+
+  /* An AFD meta is tagged as depending on the size, but names shares of the frame. */
+  const gboolean sized = g_strv_contains (tags, GST_META_TAG_VIDEO_SIZE_STR) &&
+      !(formats->wanted.only_scales && meta->info->api == GST_VIDEO_AFD_META_API_TYPE);
+  const gboolean oriented =
+      g_strv_contains (tags, GST_META_TAG_VIDEO_ORIENTATION_STR) && !formats->wanted.only_scales;
+  return !moved || !(sized || oriented);
 }

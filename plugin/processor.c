@@ -1,6 +1,7 @@
 #include "plugin/processor.h"
 
 #include "kernels/core/copy.h"
+#include "plugin/device.h"
 #include "plugin/memory/layout.h"
 #include "plugin/select/regions.h"
 #include "plugin/select/selection.h"
@@ -123,9 +124,15 @@ read_selection (CuvProcessor *processor, const CuvWork *work, const Frames *fram
   const CuvElement *element = processor->element;
   const CuvSelectionSettings *wanted = &work->settings->selection;
   const int id = cuv_mask_side (element);
-  const gboolean has_mask = id < work->n_sides && frames->sides[id].buffer;
+  const gboolean selects_all = id < work->n_sides && work->sides[id].missed &&
+      work->settings->sides.on_timeout == CUV_LATE_SELECT_ALL;
+  const gboolean has_mask = id < work->n_sides && frames->sides[id].buffer && !selects_all;
   CuvSelection *selection = &extras->selection;
 
+  /* Whatever any mask could have selected: the boxes, or with mask-invert the whole frame. */
+  extras->selects = FALSE;
+  if (selects_all && wanted->invert)
+    return TRUE;
   extras->selects = (element->flags & CUV_SELECTS) && cuv_selection_is_set (wanted, has_mask);
   if (!extras->selects && !has_mask && !(element->flags & CUV_TAKES_BOXES))
     return TRUE;
@@ -150,10 +157,32 @@ read_selection (CuvProcessor *processor, const CuvWork *work, const Frames *fram
   return TRUE;
 }
 
+static void
+reconcile_codes (
+    const CuvElement *element, const CuvSideFrame *side, CuvImage *operand, CuvJob *job)
+{
+  if (!cuv_operand_is_coded_otherwise (&side->format, job->in_format))
+    return;
+  if (element->flags & CUV_SHOWS_OPERAND) {
+    cuv_operand_recode (operand, job->executor, &side->format, job->in_format);
+    return;
+  }
+
+  g_autofree char *theirs = gst_video_colorimetry_to_string (&side->format.colorimetry),
+                  *ours = gst_video_colorimetry_to_string (&job->in_format->colorimetry);
+  cuv_warn_once (job->warnings,
+      "the \"%s\" pad has the colorimetry %s and \"sink\" has %s, whose range or matrix differs, "
+      "but "
+      "code values are taken as they are; insert cudacvtcolor with caps before one of them",
+      side->pad, theirs, ours);
+}
+
 static gboolean
-read_inputs (CuvInputKind kind, const CuvWork *work, const Frames *frames, Extras *extras,
+read_inputs (const CuvElement *element, const CuvWork *work, const Frames *frames, Extras *extras,
     CuvJob *job, GError **error)
 {
+  const CuvInputKind kind = element->input;
+
   for (int id = CUV_SIDE_INPUT; kind != CUV_INPUT_SEEDS && id < work->n_sides; id++) {
     const CuvFrame *frame = &frames->sides[id];
     const CuvSideFrame *side = &work->sides[id];
@@ -167,6 +196,7 @@ read_inputs (CuvInputKind kind, const CuvWork *work, const Frames *frames, Extra
               side->pad, &side->format, job->in_format, kind == CUV_INPUT_REFERENCE, error))
         return FALSE;
       extras->inputs[0] = cuv_operand_read (frame, job->executor, &job->in);
+      reconcile_codes (element, side, extras->inputs, job);
       if (kind == CUV_INPUT_REFERENCE)
         cuv_image_drop_alpha (extras->inputs);
       job->operand = extras->inputs;
@@ -198,7 +228,7 @@ compute (CuvProcessor *processor, CuvWork *work, const Frames *frames, GError **
       &frames->in, job.executor, formats->wanted.luma_only ? 1 : frames->in.image.n_planes);
   job.in.channels = formats->wanted.luma_only ? 1 : job.in.channels;
   if (!read_selection (processor, work, frames, &extras, &job, error) ||
-      !read_inputs (element->input, work, frames, &extras, &job, error))
+      !read_inputs (element, work, frames, &extras, &job, error))
     return FALSE;
 
   if (filters)
@@ -210,6 +240,23 @@ compute (CuvProcessor *processor, CuvWork *work, const Frames *frames, GError **
   return !refusal;
 }
 
+/* An element chooses its GPU before a decoder upstream has a context to share. */
+static void
+warn_of_another_gpu (CuvProcessor *processor, const CuvFrame *frame)
+{
+  GstMemory *memory = frame->lane ? gst_buffer_peek_memory (frame->buffer, 0) : NULL;
+
+  if (!gst_is_cuda_memory (memory))
+    return;
+
+  const int theirs = cuv_context_device_id (GST_CUDA_MEMORY_CAST (memory)->context),
+            ours = cuv_context_device_id (processor->engine->context);
+  if (theirs != ours)
+    cuv_warn_once (&processor->warnings,
+        "frames come from GPU %d and are each copied to GPU %d; set cuda-device-id=%d", theirs,
+        ours, theirs);
+}
+
 static gboolean
 open_frames (CuvProcessor *processor, const CuvWork *work, Frames *frames, GError **error)
 {
@@ -218,6 +265,7 @@ open_frames (CuvProcessor *processor, const CuvWork *work, Frames *frames, GErro
   if (!cuv_frame_open_input (
           &frames->in, engine, &processor->upload, work->in, &work->formats->in, error))
     return FALSE;
+  warn_of_another_gpu (processor, &frames->in);
   for (int id = 0; id < work->n_sides; id++) {
     const CuvSideFrame *side = &work->sides[id];
     CuvLane *lane = &processor->side_uploads[id];

@@ -1,6 +1,6 @@
 #include "plugin/settings.h"
 
-enum { BOX_NUMBERS = 4, MOST_PENDING = 4096 };
+enum { BOX_NUMBERS = 4, MOST_PENDING = 4096, WIDEST_MARGIN = 100 };
 
 typedef CuvSettings Settings;
 
@@ -31,6 +31,26 @@ static const CuvEnum pairing_enum = {
   },
 };
 
+static const CuvEnum on_timeout_enum = {
+  "GstCudaVisionOnTimeout",
+  (const GEnumValue[]){
+      { CUV_LATE_HOLD, "The side's last frame", "hold" },
+      { CUV_LATE_DROP, "No output but a gap", "drop" },
+      { CUV_LATE_SELECT_ALL, "A mask that selects everything, whatever mask-invert says",
+          "select-all" },
+      { 0 },
+  },
+};
+
+static const CuvEnum roi_shape_enum = {
+  "GstCudaVisionRoiShape",
+  (const GEnumValue[]){
+      { CUV_ROI_RECT, "The whole box", "rect" },
+      { CUV_ROI_ELLIPSE, "The ellipse that touches its four sides", "ellipse" },
+      { 0 },
+  },
+};
+
 static const CuvEnum operand_source_enum = {
   "GstCudaVisionOperandSource",
   (const GEnumValue[]){
@@ -52,8 +72,12 @@ static const CuvProperty operand_properties[] = {
 };
 
 static const CuvProperty box_properties[] = {
-  CUV_LIST ("roi", selection.roi, "Boxes to select, as x,y,w,h;..."),
-  CUV_TEXT ("roi-type", selection.roi_type, "The type of region metas to select (*: any)"),
+  CUV_LIST ("roi", selection.roi, "Boxes to select, as x,y,w,h;... ([]: none)"),
+  CUV_TEXT ("roi-type", selection.roi_type,
+      "The types of region metas to select, parted by commas (*: any)"),
+  CUV_ENUM ("roi-shape", selection.shape, CUV_ROI_RECT, &roi_shape_enum, "What a box selects"),
+  CUV_DOUBLE ("roi-margin", selection.margin, 0, 0, WIDEST_MARGIN,
+      "Grows each box on every side by this fraction of its size"),
   { 0 },
 };
 
@@ -72,7 +96,9 @@ static const CuvProperty selection_properties[] = {
 
 #define SIDE_TIMEOUT \
   CUV_TIME ("side-timeout", sides.timeout, 200 * GST_MSECOND, \
-      "Nanoseconds that a live pipeline waits for a stalled side pad")
+      "Nanoseconds that a live pipeline waits for a stalled side pad"), \
+      CUV_ENUM ("on-timeout", sides.on_timeout, CUV_LATE_HOLD, &on_timeout_enum, \
+          "What a frame gets whose side frame is late or missing")
 
 static const CuvProperty side_properties[] = { SIDE_TIMEOUT, MAX_PENDING (8), { 0 } };
 
@@ -185,6 +211,14 @@ read_file (
 }
 
 static gboolean
+is_blank (const GValue *value)
+{
+  const char *text = g_value_get_string (value);
+
+  return !text || !text[strspn (text, " \t\r\n")];
+}
+
+static gboolean
 read_value (const CuvProperty *property, const GValue *value, gpointer field, GError **error)
 {
   switch (property->kind) {
@@ -210,8 +244,12 @@ read_value (const CuvProperty *property, const GValue *value, gpointer field, GE
     *(char **) field =
         g_strcmp0 (g_value_get_string (value), "") ? g_value_dup_string (value) : NULL;
     return TRUE;
+  case CUV_PROPERTY_COLOR:
+    return is_blank (value) ||
+        cuv_rgba_parse (field, g_value_get_string (value), property->name, error);
   default:
-    return cuv_list_parse (field, g_value_get_string (value), property->name, error);
+    return is_blank (value) ||
+        cuv_list_parse (field, g_value_get_string (value), property->name, error);
   }
 }
 
@@ -226,6 +264,13 @@ check_roi (const CuvList *roi, GError **error)
       return cuv_bad_property (
           error, "roi", "box %d has a negative size; expected x,y,w,h", i / BOX_NUMBERS + 1);
   return TRUE;
+}
+
+static gboolean
+check_on_timeout (const CuvElement *element, CuvOnTimeout on_timeout, GError **error)
+{
+  return on_timeout != CUV_LATE_SELECT_ALL || (element->flags & CUV_SELECTS) ||
+      cuv_bad_property (error, "on-timeout", "expected hold or drop, as there is no mask pad");
 }
 
 CuvSettings *
@@ -250,6 +295,7 @@ cuv_settings_new (const CuvElement *element, const CuvProperty *properties, cons
       good = read_value (property, &values[i], field, error);
   }
   if (good && check_roi (&settings->selection.roi, error) &&
+      check_on_timeout (element, settings->sides.on_timeout, error) &&
       (!element->check || element->check (settings->own, error)))
     return settings;
 

@@ -6,12 +6,15 @@
 typedef enum { CUV_MASK_GRAY, CUV_MASK_ALPHA } CuvMaskChannel;
 typedef enum { CUV_MASK_BINARY, CUV_MASK_BLEND } CuvMaskMode;
 typedef enum { CUV_PAIR_BY_TIME, CUV_PAIR_IN_ORDER } CuvPairing;
-
+typedef enum { CUV_LATE_HOLD, CUV_LATE_DROP, CUV_LATE_SELECT_ALL } CuvOnTimeout;
+typedef enum { CUV_ROI_RECT, CUV_ROI_ELLIPSE } CuvRoiShape;
 typedef enum { CUV_OPERAND_AUTO, CUV_OPERAND_PREVIOUS, CUV_OPERAND_FIRST } CuvOperandSource;
 
 typedef struct {
-  CuvList roi;
+  CuvList roi; /* has a serial unless it is blank, even if it has no boxes */
   char *roi_type;
+  CuvRoiShape shape;
+  double margin;
   CuvMaskChannel channel;
   CuvMaskMode mode;
   gboolean invert;
@@ -20,6 +23,7 @@ typedef struct {
 typedef struct {
   int max_pending;
   GstClockTime timeout;
+  CuvOnTimeout on_timeout;
   CuvPairing pairing; /* of the reference */
   CuvOperandSource operand_source;
 } CuvSideSettings;

@@ -48,8 +48,8 @@ transform_start (GstBaseTransform *base)
 
   if (cuv_transform_take_settings (self, NULL, &error) &&
       cuv_processor_start (&self->processor, self->element, self->context, &error) &&
-      cuv_reporter_start (
-          &self->reporter, GST_ELEMENT (self), self->element, &self->settings->report, &error))
+      cuv_reporter_start (&self->reporter, GST_ELEMENT (self), self->element,
+          self->processor.engine->executor, &self->settings->report, &error))
     cuv_sides_start (&self->sides, self->processor.engine);
   else
     transform_stop (base);
@@ -101,9 +101,11 @@ transform_set_caps (GstBaseTransform *base, GstCaps *in_caps, GstCaps *out_caps)
 static gboolean
 transform_propose_allocation (GstBaseTransform *base, GstQuery *decide_query, GstQuery *query)
 {
-  CuvEngine *engine = ((CuvTransform *) base)->processor.engine;
+  CuvTransform *self = (CuvTransform *) base;
+  CuvEngine *engine = self->processor.engine;
 
-  return engine && cuv_engine_propose_allocation (engine, base->sinkpad, query);
+  return engine &&
+      cuv_engine_propose_allocation (engine, base->sinkpad, query, cuv_flow_buffers_held (self));
 }
 
 static gboolean
@@ -119,6 +121,11 @@ transform_decide_allocation (GstBaseTransform *base, GstQuery *query)
   self->peer_reads_strides = cuv_caps_are_cuda (caps) ||
       gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   self->peer_crops = gst_query_find_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
+  self->peer_holds = 0;
+  for (guint i = 0, held; i < gst_query_get_n_allocation_pools (query); i++) {
+    gst_query_parse_nth_allocation_pool (query, i, NULL, NULL, &held, NULL);
+    self->peer_holds = MAX (self->peer_holds, held);
+  }
   cuv_engine_decide_allocation (self->processor.engine, query, &error);
   return cuv_post_error (self, &error);
 }

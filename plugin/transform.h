@@ -37,6 +37,7 @@ typedef struct {
   CuvFormat mask;     /* of the last mask or seeds, and zeros if there was none */
   CuvFormats formats;
   gboolean negotiated, same_memory, peer_reads_strides, peer_crops;
+  guint peer_holds; /* how many buffers downstream has said that it needs */
   CuvProcessor processor;
   CuvStamper stamper;
   CuvReporter reporter;
@@ -75,6 +76,9 @@ void cuv_transform_allow_any_changes (CuvTransform *self);
 gboolean cuv_transform_release_events (CuvTransform *self);
 
 gboolean cuv_transform_needs_input (const CuvTransform *self);
+
+/* How many input buffers may stay with the element, or downstream of it. */
+guint cuv_flow_buffers_held (CuvTransform *self);
 
 /* Pushes the result of the frames that were swallowed, if there is one. */
 void cuv_flow_drain (CuvTransform *self);

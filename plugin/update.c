@@ -10,7 +10,7 @@ results_agree (const CuvResult *a, const CuvResult *b)
 {
   return cuv_format_equal (&a->format, &b->format) && a->luma_only == b->luma_only &&
       a->any_video_format == b->any_video_format && a->any_aspect == b->any_aspect &&
-      !a->any_size && !b->any_size;
+      a->only_scales == b->only_scales && !a->any_size && !b->any_size;
 }
 
 /* Whether @settings can work on the stream of @in_caps. Asks for new caps if they need them. */

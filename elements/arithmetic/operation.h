@@ -8,6 +8,7 @@ typedef struct {
   CuvOperation operation;
   double value, scale;
   CuvList values;
+  CuvRgba color;
   int depth;
   gboolean process_alpha;
 } CuvOperationSettings;

@@ -9,7 +9,7 @@ const CuvEnum cuv_border_enum = {
       { CUV_BORDER_REPLICATE, "Repeat the edge pixel: aa|abcd|dd", "replicate" },
       { CUV_BORDER_REFLECT, "Mirror about the edge: ba|abcd|dc", "reflect" },
       { CUV_BORDER_WRAP, "Continue from the other side: cd|abcd|ab", "wrap" },
-      { CUV_BORDER_CONSTANT, "The colour in border-value", "constant" },
+      { CUV_BORDER_CONSTANT, "The colour in border-value or border-color", "constant" },
       { 0 },
   },
 };
@@ -17,7 +17,11 @@ const CuvEnum cuv_border_enum = {
 gboolean
 cuv_border_check (const CuvBorderSettings *settings, const CuvFormat *format, GError **error)
 {
-  return cuv_list_check_channels (&settings->value, format->channels, "border-value", error);
+  if (settings->color.given && settings->value.count)
+    return cuv_bad_property (
+        error, "border-color", "expected either this or \"border-value\", not both");
+  return cuv_rgba_check (&settings->color, format, "border-color", error) &&
+      cuv_list_check_channels (&settings->value, format->channels, "border-value", error);
 }
 
 static double
@@ -36,7 +40,9 @@ cuv_border_resolve (const CuvBorderSettings *settings, const CuvFormat *format, 
   CuvBorder border = { settings->mode };
 
   for (int c = 0; c < format->channels; c++) {
-    const double value = cuv_list_for_channel (&settings->value, c, black (format, type, c));
+    const double value = settings->color.given ?
+        cuv_rgba_code (&settings->color, format, c) :
+        cuv_list_for_channel (&settings->value, c, black (format, type, c));
 
     border.value[c] = type.depth == CUV_F32 ?
         CLAMP (value, -G_MAXFLOAT, G_MAXFLOAT) :

@@ -44,6 +44,9 @@ typedef enum {
   CUV_REPORTS = 1 << 12,
   /* Its sink pad also takes video/x-bayer. */
   CUV_TAKES_BAYER = 1 << 13,
+  /* Its operand is a picture that shows in the output, and so is converted to the input's matrix
+   * and range. Other operands are numbers, and a difference in those gives a warning. */
+  CUV_SHOWS_OPERAND = 1 << 14,
 } CuvElementFlags;
 
 /* The request pads that an element has, besides a mask. */
@@ -64,8 +67,11 @@ typedef struct {
   gboolean luma_only;
   /* Downstream caps may ask for another video format, or another colorimetry and chroma site. */
   gboolean any_video_format, any_colorimetry;
-  /* They may ask for a size, which fit() follows, or for another pixel aspect ratio. */
+  /* They may ask for a size and a pixel aspect ratio, which fit() follows. With `any_aspect`, any
+   * ratio is as good as the result's own, and the picture may be stretched to it. */
   gboolean any_size, any_aspect;
+  /* The whole picture fills the output, so what metas say of its layout still holds. */
+  gboolean only_scales;
 } CuvResult;
 
 /* One frame's work. The images are plain, and lie where the executor computes. */
@@ -129,7 +135,7 @@ typedef struct {
       CuvResult *result, GError **error);
 
   /* For a result of any size: gives @out the size that downstream asks for. 0 leaves a side free.
-   * @out comes with the pixel aspect ratio that downstream asks for, or else that of @in. */
+   * @out comes with the pixel aspect ratio to aim for. */
   void (*fit) (gconstpointer settings, const CuvFormat *in, int width, int height, CuvFormat *out);
 
   /* Runs only with settings and formats that passed the above. With none, frames are copied. */

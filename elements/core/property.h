@@ -3,6 +3,7 @@
 
 #include "elements/core/file.h"
 #include "elements/core/list.h"
+#include "elements/core/rgba.h"
 
 #include <gst/gst.h>
 
@@ -14,6 +15,7 @@ typedef enum {
   CUV_PROPERTY_FLAGS,   /* guint */
   CUV_PROPERTY_TIME,    /* GstClockTime */
   CUV_PROPERTY_LIST,    /* CuvList, from a string */
+  CUV_PROPERTY_COLOR,   /* CuvRgba, from a string */
   CUV_PROPERTY_TEXT,    /* char *, which is NULL if empty */
   CUV_PROPERTY_FILE,    /* CuvFile *, from a path, and NULL if that is empty */
 } CuvPropertyKind;
@@ -66,6 +68,10 @@ typedef struct {
 #define CUV_LIST(name, field, blurb) \
   { \
     name, blurb, CUV_PROPERTY_LIST, offsetof (Settings, field) \
+  }
+#define CUV_COLOR(name, field, blurb) \
+  { \
+    name, blurb, CUV_PROPERTY_COLOR, offsetof (Settings, field) \
   }
 #define CUV_FILE(name, field, type, blurb) \
   { \

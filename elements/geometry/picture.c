@@ -42,10 +42,12 @@ cuv_picture_stretch_pixels (const CuvPicture *picture, CuvFormat *frame)
 }
 
 CuvRect
-cuv_picture_letterbox (const CuvPicture *picture, int width, int height)
+cuv_picture_letterbox (const CuvPicture *picture, const CuvFormat *frame)
 {
-  const int across = cuv_min (to_side (height * shape_of (picture)), width),
-            down = cuv_min (to_side (width / shape_of (picture)), height);
+  const int width = frame->width, height = frame->height;
+  const double shape = shape_of (picture) * frame->aspect_d / frame->aspect_n;
+  const int across = cuv_min (to_side (height * shape), width),
+            down = cuv_min (to_side (width / shape), height);
 
   return (CuvRect){ (width - across) / 2, (height - down) / 2, across, down };
 }

@@ -15,5 +15,5 @@ void cuv_picture_fill_in_size (const CuvPicture *picture, CuvFormat *frame);
 /* Gives @frame the pixel aspect ratio with which the picture fills it. */
 void cuv_picture_stretch_pixels (const CuvPicture *picture, CuvFormat *frame);
 
-/* The largest place for it in the middle of a frame of square pixels. */
-CuvRect cuv_picture_letterbox (const CuvPicture *picture, int width, int height);
+/* The largest place for it in the middle of @frame. */
+CuvRect cuv_picture_letterbox (const CuvPicture *picture, const CuvFormat *frame);

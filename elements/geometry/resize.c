@@ -19,9 +19,11 @@ static const CuvProperty properties[] = {
       "The output's height (0: from width and the picture's shape, or from downstream)"),
   CUV_METHOD_PROPERTY (&cuv_resize_method_enum),
   CUV_LIST ("crop", crop, "The part of the input to take, as x,y,w,h (empty: all)"),
-  CUV_BOOLEAN ("add-borders", add_borders, FALSE, "Keep the shape with bars, in square pixels"),
+  CUV_BOOLEAN ("add-borders", add_borders, FALSE,
+      "Keep the shape with bars, in square pixels unless downstream takes only others"),
   CUV_LIST ("border-value", border.value,
       "The bars' colour, one value or one for each channel (empty: transparent black)"),
+  CUV_BORDER_COLOR_PROPERTY,
   { 0 },
 };
 
@@ -66,8 +68,6 @@ fit (gconstpointer settings, const CuvFormat *in, int width, int height, CuvForm
   const gboolean given = self->width || self->height;
   const CuvPicture picture = { crop_of (self, in), in->aspect_n, in->aspect_d };
 
-  if (self->add_borders)
-    out->aspect_n = out->aspect_d = 1;
   out->width = given ? self->width : width;
   out->height = given ? self->height : height;
   cuv_picture_fill_in_size (&picture, out);
@@ -85,8 +85,11 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
     return cuv_bad_property (error, "crop",
         "expected a box within the %dx%d input, not %d,%d,%d,%d", in->width, in->height, crop.x,
         crop.y, crop.width, crop.height);
+  if (self->add_borders)
+    out->format.aspect_n = out->format.aspect_d = 1;
   fit (self, in, 0, 0, &out->format);
-  out->any_size = !self->width || !self->height;
+  out->any_size = !self->width || !self->height || self->add_borders;
+  out->only_scales = !self->crop.count && !self->add_borders;
   out->any_aspect = !self->add_borders;
   return cuv_border_check (&self->border, in, error);
 }
@@ -99,7 +102,7 @@ params_of (const Settings *self, const CuvJob *job)
 
   return (CuvResizeParams){
     .from = picture.rect,
-    .to = self->add_borders ? cuv_picture_letterbox (&picture, out->width, out->height) :
+    .to = self->add_borders ? cuv_picture_letterbox (&picture, out) :
                               (CuvRect){ 0, 0, out->width, out->height },
     .method = self->method,
     .border = cuv_border_resolve (&self->border, in, job->in.planes[0].type),

@@ -10,10 +10,19 @@ paint (CuvExecutor *executor, CuvPainting *job)
 {
   if (job->n_boxes > 0 && executor->on_gpu)
     cuv_paint_gpu (executor, job);
-  for (const CuvRect *box = job->boxes; !executor->on_gpu && box < job->boxes + job->n_boxes; box++)
-    for (int y = box->y; y < box->y + box->height; y++)
-      for (int x = box->x; x < box->x + box->width; x++)
+  for (int i = 0; !executor->on_gpu && i < job->n_boxes; i++) {
+    const CuvRect bounds = cuv_paint_bounds (job, i);
+
+    for (int y = bounds.y; y < bounds.y + bounds.height; y++) {
+      const CuvRect row = cuv_paint_row (job, i, y);
+
+      if (!job->selection.mask.n_channels)
+        memset (cuv_plane_row (&job->weights, y) + row.x, job->selection.invert ? 0 : UINT8_MAX,
+            row.width);
+      for (int x = row.x; job->selection.mask.n_channels && x < row.x + row.width; x++)
         cuv_paint_at (job, x, y);
+    }
+  }
   job->n_boxes = 0;
 }
 
@@ -31,9 +40,9 @@ paint_boxes (CuvExecutor *executor, CuvPainting *job, CuvRect region)
     memset (job->weights.data, outside, size);
 
   for (int i = 0; i < selection->n_boxes; i++) {
-    const CuvRect box = cuv_rect_intersect (selection->boxes[i], region);
+    const CuvRect box = selection->boxes[i];
 
-    if (box.width > 0)
+    if (cuv_rect_intersect (box, region).width > 0)
       job->boxes[job->n_boxes++] =
           (CuvRect){ box.x - region.x, box.y - region.y, box.width, box.height };
     if (job->n_boxes == CUV_PAINT_BOXES)
@@ -68,6 +77,7 @@ cuv_selection_weigh (
     return weights;
 
   CuvPainting job = { *selection, weights.planes[0], region.x, region.y };
+  job.selection.ellipses &= selection->has_boxes;
   if (selection->has_boxes)
     paint_boxes (executor, &job, region);
   else

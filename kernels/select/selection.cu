@@ -12,13 +12,17 @@ paint_bytes (const __grid_constant__ CuvPainting job)
 {
   await_earlier_kernels ();
 
-  const CuvRect box = job.boxes[blockIdx.z];
-  const int x = (box.x / GROUP + thread_x ()) * GROUP, y = box.y + thread_y (),
-            right = box.x + box.width;
+  const CuvRect bounds = cuv_paint_bounds (&job, blockIdx.z);
+  const int x = (bounds.x / GROUP + thread_x ()) * GROUP, y = bounds.y + thread_y ();
+  if (thread_y () >= bounds.height)
+    return;
+
+  const CuvRect box = cuv_paint_row (&job, blockIdx.z, y);
+  const int right = box.x + box.width;
   const CuvSelection &selection = job.selection;
   uint4 group = { ~0u, ~0u, ~0u, ~0u };
 
-  if (x >= right || y >= box.y + box.height)
+  if (x >= right)
     return;
   if (x < box.x || x + GROUP > right) {
     for (int i = max (x, box.x); i < min (x + GROUP, right); i++)
@@ -41,10 +45,13 @@ paint_any (const __grid_constant__ CuvPainting job)
 {
   await_earlier_kernels ();
 
-  const CuvRect box = job.boxes[blockIdx.z];
+  const CuvRect bounds = cuv_paint_bounds (&job, blockIdx.z);
+  if (thread_y () >= bounds.height)
+    return;
 
-  if (thread_x () < box.width && thread_y () < box.height)
-    cuv_paint_at (&job, box.x + thread_x (), box.y + thread_y ());
+  const CuvRect row = cuv_paint_row (&job, blockIdx.z, bounds.y + thread_y ());
+  if (thread_x () < row.width)
+    cuv_paint_at (&job, row.x + thread_x (), row.y);
 }
 
 } // namespace
@@ -56,8 +63,10 @@ cuv_paint_gpu (CuvExecutor *executor, const CuvPainting *job)
   int width = 0, height = 0;
 
   for (int i = 0; i < job->n_boxes; i++) {
-    width = cuv_max (width, job->boxes[i].width);
-    height = cuv_max (height, job->boxes[i].height);
+    const CuvRect bounds = cuv_paint_bounds (job, i);
+
+    width = cuv_max (width, bounds.width);
+    height = cuv_max (height, bounds.height);
   }
   if (job->selection.mask.n_channels == 0 || cuv_mask_is_ready (&job->selection))
     launch (executor,

@@ -18,9 +18,10 @@ typedef struct {
   int width, height; /* of the frame */
   CuvMask mask;
   bool has_boxes;       /* else all of the frame counts as one */
-  const CuvRect *boxes; /* on the host, and within the frame */
+  const CuvRect *boxes; /* on the host. Each overlaps the frame, and may reach past it. */
   int n_boxes;
   bool blend, invert;
+  bool ellipses; /* a box selects the pixels whose centres lie in the ellipse within it */
 } CuvSelection;
 
 /* The weights of @shape, which is the part of the frame at @region, in scratch memory. A pixel
@@ -46,8 +47,38 @@ typedef struct {
   CuvPlane weights;
   int left, top; /* of the weights in the frame */
   int n_boxes;
-  CuvRect boxes[CUV_PAINT_BOXES]; /* within the weights */
+  CuvRect boxes[CUV_PAINT_BOXES]; /* counted from the corner of the weights */
 } CuvPainting;
+
+/* The part of box @index that lies within the weights. */
+CUV_INLINE CuvRect
+cuv_paint_bounds (const CuvPainting *job, int index)
+{
+  const CuvRect all = { 0, 0, job->weights.width, job->weights.height };
+
+  return cuv_rect_intersect (job->boxes[index], all);
+}
+
+/* What box @index selects of row @y of its bounds. No product is added to, so that both backends
+ * round alike. */
+CUV_INLINE CuvRect
+cuv_paint_row (const CuvPainting *job, int index, int y)
+{
+  const CuvRect box = job->boxes[index], all = { 0, y, job->weights.width, 1 };
+  CuvRect row = { box.x, y, box.width, 1 };
+
+  if (job->selection.ellipses) {
+    /* Lengths are in half pixels. */
+    const int above = 2 * (y - box.y) + 1, below = 2 * box.height - above;
+    const float reach =
+        sqrtf ((float) above * (float) below) * (float) box.width / (float) box.height;
+    const int inset = (box.width - cuv_min ((int) reach, box.width)) / 2;
+
+    row.x += inset;
+    row.width -= 2 * inset;
+  }
+  return cuv_rect_intersect (row, all);
+}
 
 /* Not fused with a sum, so that a weight half way between two goes the same way on both
  * backends. */

@@ -57,12 +57,17 @@ cuv_cuda_memory_wait (GstMemory *memory)
   gst_cuda_memory_sync (GST_CUDA_MEMORY_CAST (memory));
 }
 
+gboolean
+cuv_cuda_memory_is_lent (GstMemory *memory)
+{
+  return gst_cuda_memory_get_user_data (GST_CUDA_MEMORY_CAST (memory)) != NULL;
+}
+
 void
 cuv_cuda_memory_mark_busy (GstMemory *memory)
 {
-  /* Freeing waits in any case, but for wrapped memory, which has its lender's data. */
-  if (cuv_cuda_memory_was_awaited (memory) &&
-      gst_cuda_memory_get_user_data (GST_CUDA_MEMORY_CAST (memory)))
+  /* Freeing waits in any case, but for memory that is lent. */
+  if (cuv_cuda_memory_was_awaited (memory) && cuv_cuda_memory_is_lent (memory))
     g_atomic_int_or (&GST_MINI_OBJECT_FLAGS (memory), GST_CUDA_MEMORY_TRANSFER_NEED_SYNC);
 }
 
@@ -157,6 +162,12 @@ cuv_cuda_memory_get_stream (GstMemory *memory)
 void
 cuv_cuda_memory_wait (GstMemory *memory)
 {
+}
+
+gboolean
+cuv_cuda_memory_is_lent (GstMemory *memory)
+{
+  return FALSE;
 }
 
 void

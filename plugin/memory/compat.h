@@ -38,6 +38,9 @@ void cuv_cuda_memory_wait (GstMemory *memory);
  * does. */
 gboolean cuv_cuda_memory_was_awaited (GstMemory *memory);
 
+/* Whether it wraps memory that its lender wants back, such as a decoder's surface. */
+gboolean cuv_cuda_memory_is_lent (GstMemory *memory);
+
 /* Says that there is work on its stream, which libgstcuda then waits for before it hands the memory
  * back to whoever lent it. */
 void cuv_cuda_memory_mark_busy (GstMemory *memory);

@@ -1,5 +1,6 @@
 #include "plugin/memory/cuda_pool.h"
 
+#include "plugin/memory/idle.h"
 #include "plugin/negotiation/caps.h"
 
 /* A multiple of every card's pitch, so that rows this long leave no gaps. */
@@ -119,13 +120,15 @@ pool_alloc_buffer (GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquire
   if (cuv_format_is_matrix (format))
     return GST_FLOW_OK;
 
-  /* The stock layout, but with every plane at the start of a row. */
+  /* The stock layout, but with every plane at the start of a row. cudaconvert reads the memory's
+   * own description, where GStreamer 1.24.0 to 1.24.3 start I420's third plane in mid-row. */
   const GstVideoFormatInfo *info = gst_video_format_get_info (format->video);
-  const int pitch = GST_CUDA_MEMORY_CAST (memory)->info.stride[0];
+  GstVideoInfo *own = &GST_CUDA_MEMORY_CAST (memory)->info;
+  const int pitch = own->stride[0];
   CuvLayout layout = { 0 };
   for (guint p = 0; p < info->n_planes; p++) {
-    layout.offset[p] = layout.size;
-    layout.stride[p] = pitch;
+    own->offset[p] = layout.offset[p] = layout.size;
+    own->stride[p] = layout.stride[p] = pitch;
     layout.size += (gsize) pitch * cuv_ceil_div (format->height, 1 << info->h_sub[p]);
   }
   gst_buffer_add_video_meta_full (*buffer, GST_VIDEO_FRAME_FLAG_NONE, format->video, format->width,
@@ -141,7 +144,7 @@ pool_free_buffer (GstBufferPool *pool, GstBuffer *buffer)
   if (!GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_TAG_MEMORY) &&
       !gst_buffer_is_all_memory_writable (buffer))
     keep_spare ((GstCudaVisionPool *) pool, gst_buffer_get_memory (buffer, 0));
-  plain_pool_class->free_buffer (pool, buffer);
+  cuv_idle_free_buffer (pool, buffer);
 }
 
 static gboolean
@@ -169,6 +172,7 @@ gst_cuda_vision_pool_class_init (GstCudaVisionPoolClass *klass)
   GstBufferPoolClass *pool_class = GST_BUFFER_POOL_CLASS (klass);
 
   plain_pool_class = g_type_class_peek (GST_TYPE_BUFFER_POOL);
+  cuv_idle_install_methods (pool_class);
   G_OBJECT_CLASS (klass)->finalize = pool_finalize;
   pool_class->set_config = pool_set_config;
   pool_class->alloc_buffer = pool_alloc_buffer;
@@ -180,6 +184,7 @@ gst_cuda_vision_pool_class_init (GstCudaVisionPoolClass *klass)
 static void
 gst_cuda_vision_pool_init (GstCudaVisionPool *self)
 {
+  cuv_idle_init (GST_BUFFER_POOL (self));
 }
 
 GstBufferPool *

@@ -1,7 +1,5 @@
 #include "plugin/memory/host.h"
 
-#include <gst/video/gstvideopool.h>
-
 typedef struct {
   GstAllocator parent;
   GstCudaContext *context;
@@ -193,23 +191,9 @@ cuv_host_allocator_new (GstCudaContext *context, gboolean must_pin)
 
   self->context = context ? gst_object_ref (context) : NULL;
   self->must_pin = must_pin;
+  if (context)
+    self->parent.mem_type = CUV_PINNED_MEMORY_TYPE;
   return gst_object_ref_sink (self);
-}
-
-GstBufferPool *
-cuv_host_pool_new (
-    GstAllocator *allocator, GstCaps *caps, const CuvFormat *format, guint min_buffers)
-{
-  GstBufferPool *pool =
-      cuv_format_is_matrix (format) ? gst_buffer_pool_new () : gst_video_buffer_pool_new ();
-  GstStructure *config = gst_buffer_pool_get_config (pool);
-
-  gst_buffer_pool_config_set_params (
-      config, caps, cuv_format_default_layout (format).size, min_buffers, 0);
-  gst_buffer_pool_config_set_allocator (config, allocator, NULL);
-  if (!gst_buffer_pool_set_config (pool, config))
-    gst_clear_object (&pool);
-  return pool;
 }
 
 gboolean

@@ -3,16 +3,13 @@
  * Copies run in the background. Mapping a memory waits for those that it would collide with. */
 #pragma once
 
-#include "elements/core/format.h"
 #include "plugin/memory/compat.h"
+
+#define CUV_PINNED_MEMORY_TYPE "CudaVisionPinnedMemory"
 
 /* With no @context the memory is not pinned. It starts out zeroed. Unless it @must_pin, the
  * allocator gives GStreamer's plain memory when it can pin no more. */
 GstAllocator *cuv_host_allocator_new (GstCudaContext *context, gboolean must_pin);
-
-/* A pool of @allocator's memory in the default layout, configured but not active. */
-GstBufferPool *cuv_host_pool_new (
-    GstAllocator *allocator, GstCaps *caps, const CuvFormat *format, guint min_buffers);
 
 gboolean cuv_host_memory_is_pinned (GstMemory *memory, GstCudaContext *context);
 

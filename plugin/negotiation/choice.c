@@ -76,18 +76,21 @@ side_in (const GstStructure *structure, const char *field, int wanted)
   return side;
 }
 
-/* The result at the size that @wish comes closest to leaving it. */
+/* The result at the size that @wish comes closest to leaving it, and with @in_its_aspect in the
+ * pixel aspect ratio that @wish names. */
 static CuvFormat
 fit_to (const CuvFormats *formats, const CuvElement *element, gconstpointer settings,
-    const GstStructure *wish)
+    const GstStructure *wish, gboolean in_its_aspect)
 {
   CuvFormat format = formats->wanted.format;
+  const CuvFormat *preferred = formats->wanted.any_aspect ? &formats->in : &formats->wanted.format;
   int width = side_in (wish, "width", 0), height = side_in (wish, "height", 0);
 
   for (int round = 0; round < 3; round++) {
-    format.aspect_n = formats->in.aspect_n;
-    format.aspect_d = formats->in.aspect_d;
-    gst_structure_get_fraction (wish, "pixel-aspect-ratio", &format.aspect_n, &format.aspect_d);
+    format.aspect_n = preferred->aspect_n;
+    format.aspect_d = preferred->aspect_d;
+    if (in_its_aspect)
+      gst_structure_get_fraction (wish, "pixel-aspect-ratio", &format.aspect_n, &format.aspect_d);
     element->fit (
         settings, &formats->in, MIN (width, CUV_MAX_SIZE), MIN (height, CUV_MAX_SIZE), &format);
 
@@ -110,6 +113,19 @@ names_a_colorspace (const GstCaps *caps)
   return FALSE;
 }
 
+static void
+add_fitted (GArray *candidates, const CuvFormats *formats, const CuvElement *element,
+    gconstpointer settings, const GstCaps *peer, gboolean in_its_aspect)
+{
+  for (guint i = 0; formats->wanted.any_size && i < gst_caps_get_size (peer); i++) {
+    const CuvFormat format =
+        fit_to (formats, element, settings, gst_caps_get_structure (peer, i), in_its_aspect);
+
+    if (cuv_format_check_size (&format, NULL))
+      g_array_append_vals (candidates, &(Candidate){ format, -1 }, 1);
+  }
+}
+
 /* The results that the element could compute, best first. */
 static GArray *
 list_candidates (const CuvFormats *formats, const CuvElement *element, gconstpointer settings,
@@ -118,13 +134,10 @@ list_candidates (const CuvFormats *formats, const CuvElement *element, gconstpoi
   const CuvResult *wanted = &formats->wanted;
   GArray *candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
 
-  for (guint i = 0; wanted->any_size && i < gst_caps_get_size (peer); i++) {
-    const CuvFormat format = fit_to (formats, element, settings, gst_caps_get_structure (peer, i));
-
-    if (cuv_format_check_size (&format, NULL))
-      g_array_append_vals (candidates, &(Candidate){ format, -1 }, 1);
-  }
+  add_fitted (candidates, formats, element, settings, peer, wanted->any_aspect);
   g_array_append_vals (candidates, &(Candidate){ wanted->format, -1 }, 1);
+  if (!wanted->any_aspect)
+    add_fitted (candidates, formats, element, settings, peer, TRUE);
   for (int i = 0; wanted->any_video_format && i < CUV_N_VIDEO_FORMATS; i++) {
     const CuvFormat format = cuv_format_as_video (&wanted->format, cuv_video_formats[i]);
 

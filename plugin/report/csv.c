@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct CuvCsv {
   char *location;
   int descriptor;
-  off_t length;
   GString *header, *next_header, *row;
+  GString *unwritten; /* what a pipe has had no room for */
 };
 
 static gboolean
@@ -23,23 +26,63 @@ fail (const char *location, int code, GError **error)
   return FALSE;
 }
 
+static gboolean
+is_same_file (int descriptor, const struct stat *file)
+{
+  struct stat status;
+
+  return fstat (descriptor, &status) == 0 && status.st_dev == file->st_dev &&
+      status.st_ino == file->st_ino;
+}
+
+/* Empties a regular file, unless the shell has opened it for us, or another element writes it. */
+static gboolean
+claim (int descriptor, const char *location, GError **error)
+{
+  struct stat status;
+
+  if (fstat (descriptor, &status) != 0)
+    return fail (location, GST_RESOURCE_ERROR_OPEN_WRITE, error);
+  if (!S_ISREG (status.st_mode))
+    return TRUE;
+
+  /* Sharing the position keeps what else is printed there from overwriting the rows. */
+  for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+    if (stream != descriptor && is_same_file (stream, &status))
+      return dup3 (stream, descriptor, O_CLOEXEC) >= 0 ||
+          fail (location, GST_RESOURCE_ERROR_OPEN_WRITE, error);
+
+  if (flock (descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    g_autofree char *name = g_filename_display_name (location);
+
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_BUSY,
+        "property \"location\": another element is writing \"%s\"; give each a file of its own",
+        name);
+    return FALSE;
+  }
+  return g_str_has_prefix (location, "/dev/fd/") || ftruncate (descriptor, 0) == 0 ||
+      fail (location, GST_RESOURCE_ERROR_OPEN_WRITE, error);
+}
+
 CuvCsv *
 cuv_csv_open (const char *location, GError **error)
 {
-  /* Opening a pipe that nobody reads would block. Writing may. */
+  /* Neither opening nor writing a pipe may block. */
   const int descriptor =
-      open (location, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+      open (location, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
 
-  if (descriptor < 0 || fcntl (descriptor, F_SETFL, O_APPEND) < 0) {
+  if (descriptor < 0) {
     fail (location, GST_RESOURCE_ERROR_OPEN_WRITE, error);
-    if (descriptor >= 0)
-      close (descriptor);
+    return NULL;
+  }
+  if (!claim (descriptor, location, error)) {
+    close (descriptor);
     return NULL;
   }
 
   CuvCsv *csv = g_new (CuvCsv, 1);
-  *csv = (CuvCsv){ g_strdup (location), descriptor, 0, g_string_new (""), g_string_new (""),
-    g_string_new ("") };
+  *csv = (CuvCsv){ g_strdup (location), descriptor, g_string_new (""), g_string_new (""),
+    g_string_new (""), g_string_new ("") };
   return csv;
 }
 
@@ -99,35 +142,60 @@ format_row (CuvCsv *csv, const GstStructure *fields)
   csv->next_header->str[csv->next_header->len - 1] = csv->row->str[csv->row->len - 1] = '\n';
 }
 
-gboolean
-cuv_csv_write (CuvCsv *csv, const GstStructure *row, GError **error)
+void
+cuv_csv_add (CuvCsv *csv, const GstStructure *row)
 {
   format_row (csv, row);
   if (!g_string_equal (csv->header, csv->next_header))
-    g_string_prepend (csv->row, csv->next_header->str);
+    g_string_append (csv->unwritten, csv->next_header->str);
+  g_string_append (csv->unwritten, csv->row->str);
+  g_string_assign (csv->header, csv->next_header->str);
+}
 
-  for (gsize done = 0; done < csv->row->len;) {
-    const ssize_t written = write (csv->descriptor, csv->row->str + done, csv->row->len - done);
+/* Takes back the @done bytes of a row that a full disk has cut short. */
+static void
+abandon_row (CuvCsv *csv, gsize done, GError **error)
+{
+  fail (csv->location, GST_RESOURCE_ERROR_WRITE, error);
+  if (done > 0 &&
+      ftruncate (csv->descriptor, lseek (csv->descriptor, 0, SEEK_CUR) - (off_t) done) < 0)
+    g_prefix_error (error, "the last row is cut short: ");
+  if (!g_string_equal (csv->unwritten, csv->row))
+    g_string_truncate (csv->header, 0);
+  g_string_truncate (csv->unwritten, 0);
+}
 
+CuvCsvStatus
+cuv_csv_write (CuvCsv *csv, int milliseconds, GError **error)
+{
+  for (gsize done = 0; done < csv->unwritten->len;) {
+    const ssize_t written =
+        write (csv->descriptor, csv->unwritten->str + done, csv->unwritten->len - done);
+
+    if (written < 0 && errno == EAGAIN) {
+      g_string_erase (csv->unwritten, 0, (gssize) done);
+      poll (&(struct pollfd){ csv->descriptor, POLLOUT }, 1, milliseconds);
+      return CUV_CSV_BLOCKED;
+    }
     if (written < 0 && errno != EINTR) {
-      fail (csv->location, GST_RESOURCE_ERROR_WRITE, error);
-      if (done > 0 && ftruncate (csv->descriptor, csv->length) < 0)
-        g_prefix_error (error, "the last row is cut short: ");
-      return FALSE;
+      abandon_row (csv, done, error);
+      return CUV_CSV_FAILED;
     }
     done += MAX (written, 0);
   }
-  csv->length += (off_t) csv->row->len;
-  g_string_assign (csv->header, csv->next_header->str);
-  return TRUE;
+  g_string_truncate (csv->unwritten, 0);
+  return CUV_CSV_WRITTEN;
 }
 
 gboolean
 cuv_csv_close (CuvCsv *csv, GError **error)
 {
+  /* A child of fork() would keep the lock alive. */
+  flock (csv->descriptor, LOCK_UN);
   const gboolean closed =
       close (csv->descriptor) == 0 || fail (csv->location, GST_RESOURCE_ERROR_CLOSE, error);
 
+  g_string_free (csv->unwritten, TRUE);
   g_string_free (csv->header, TRUE);
   g_string_free (csv->next_header, TRUE);
   g_string_free (csv->row, TRUE);

@@ -1,6 +1,8 @@
 #include "plugin/report/reporter.h"
 
-enum { COMMON_FIELDS = 4 };
+#include "plugin/messages.h"
+
+enum { COMMON_FIELDS = 4, MILLISECONDS_BETWEEN_LOOKS = 50 };
 
 void
 cuv_reporter_register (const CuvElement *element)
@@ -12,9 +14,9 @@ cuv_reporter_register (const CuvElement *element)
 
 gboolean
 cuv_reporter_start (CuvReporter *reporter, GstElement *instance, const CuvElement *element,
-    const CuvReportSettings *settings, GError **error)
+    const CuvExecutor *executor, const CuvReportSettings *settings, GError **error)
 {
-  *reporter = (CuvReporter){ instance, element, .last_posted = GST_CLOCK_TIME_NONE };
+  *reporter = (CuvReporter){ instance, element, executor, .last_posted = GST_CLOCK_TIME_NONE };
   if (settings->location)
     reporter->csv = cuv_csv_open (settings->location, error);
   return reporter->csv || !settings->location;
@@ -90,6 +92,26 @@ is_due (CuvReporter *reporter, GstClockTime interval, const GstStructure *report
   return TRUE;
 }
 
+/* A pipe's reader may hold us up, but not keep the pipeline from stopping. */
+static gboolean
+write_row (CuvReporter *reporter, const GstStructure *report, GError **error)
+{
+  const gint64 patience = g_get_monotonic_time () + CUV_PATIENCE;
+  CuvCsvStatus status;
+
+  cuv_csv_add (reporter->csv, report);
+  while ((status = cuv_csv_write (reporter->csv, MILLISECONDS_BETWEEN_LOOKS, error)) ==
+          CUV_CSV_BLOCKED &&
+      !cuv_executor_is_interrupted (reporter->executor)) {
+    if (g_get_monotonic_time () > patience && cuv_may_warn_again (&reporter->quiet_until))
+      cuv_post_warning (reporter->instance,
+          "the \"sink\" pad is blocked, as nothing reads the pipe that \"location\" names; read "
+          "from "
+          "it, or write to a file");
+  }
+  return status != CUV_CSV_FAILED;
+}
+
 gboolean
 cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings, GstBuffer *buffer,
     const GstStructure *report, GError **error)
@@ -97,7 +119,7 @@ cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings, Gst
   if (gst_structure_n_fields (report) == COMMON_FIELDS)
     return TRUE;
 
-  if (reporter->csv && !cuv_csv_write (reporter->csv, report, error))
+  if (reporter->csv && !write_row (reporter, report, error))
     return FALSE;
   attach (buffer, report);
   if (settings->post_messages && is_due (reporter, settings->interval, report))

@@ -7,7 +7,9 @@
 typedef struct {
   GstElement *instance;
   const CuvElement *element;
+  const CuvExecutor *executor; /* whose interruption ends a wait for a pipe */
   CuvCsv *csv;
+  gint64 quiet_until;
   guint64 frames;
   GstClockTime last_posted;
 } CuvReporter;
@@ -16,7 +18,7 @@ typedef struct {
 void cuv_reporter_register (const CuvElement *element);
 
 gboolean cuv_reporter_start (CuvReporter *reporter, GstElement *instance, const CuvElement *element,
-    const CuvReportSettings *settings, GError **error);
+    const CuvExecutor *executor, const CuvReportSettings *settings, GError **error);
 gboolean cuv_reporter_stop (CuvReporter *reporter, GError **error);
 void cuv_reporter_flush (CuvReporter *reporter);
 

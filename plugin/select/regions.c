@@ -8,7 +8,7 @@
 
 typedef struct {
   GQuark type;
-  CuvRect box;
+  CuvBox box;
   const GstVideoRegionOfInterestMeta *meta; /* NULL for a detection */
   float confidence;
 } Region;
@@ -23,12 +23,6 @@ cuv_meta_holds_regions (const GstMeta *meta)
   return meta->info->api == ROI_META;
 }
 
-static CuvRect
-box_of (double x, double y, double width, double height)
-{
-  return cuv_rect_covering (x, y, x + width, y + height);
-}
-
 static GArray *
 list_regions (GstBuffer *buffer)
 {
@@ -38,8 +32,8 @@ list_regions (GstBuffer *buffer)
   for (const GstMeta *meta; (meta = gst_buffer_iterate_meta_filtered (buffer, &state, ROI_META));) {
     const GstVideoRegionOfInterestMeta *roi = (const GstVideoRegionOfInterestMeta *) meta;
     /* A detector that looks past the left or top edge may store a negative corner all the same. */
-    const Region region = { roi->roi_type,
-      box_of ((gint32) roi->x, (gint32) roi->y, roi->w, roi->h), roi };
+    const Region region = { roi->roi_type, { (gint32) roi->x, (gint32) roi->y, roi->w, roi->h },
+      roi };
 
     g_array_append_val (regions, region);
   }
@@ -58,7 +52,7 @@ list_regions (GstBuffer *buffer)
 
       if (gst_analytics_od_mtd_get_location (
               &detection, &x, &y, &width, &height, &region.confidence)) {
-        region.box = box_of (x, y, width, height);
+        region.box = (CuvBox){ x, y, width, height };
         g_array_append_val (regions, region);
       }
     }
@@ -68,14 +62,23 @@ list_regions (GstBuffer *buffer)
 }
 
 void
-cuv_regions_collect (GstBuffer *buffer, const char *type, GArray *boxes)
+cuv_regions_collect (GstBuffer *buffer, const char *types, GArray *boxes)
 {
   g_autoptr (GArray) regions = list_regions (buffer);
+  g_auto (GStrv) parts = g_strsplit (types, ",", -1);
 
+  for (char **part = parts; *part; part++)
+    g_strstrip (*part);
+
+  const gboolean any = g_strv_contains ((const char *const *) parts, "*");
   for (guint i = 0; i < regions->len; i++) {
     const Region *region = &g_array_index (regions, Region, i);
+    const char *type = g_quark_to_string (region->type);
 
-    if (g_str_equal (type, "*") || g_strcmp0 (type, g_quark_to_string (region->type)) == 0)
+    /* A type may have commas of its own, as ImageNet's names do. */
+    if (any ||
+        (type &&
+            (g_str_equal (types, type) || g_strv_contains ((const char *const *) parts, type))))
       g_array_append_val (boxes, region->box);
   }
 }
@@ -117,8 +120,11 @@ cuv_regions_move (GstBuffer *in, GstBuffer *out, const CuvElement *element, gcon
   int count = 0;
 
   for (guint i = 0; i < regions->len; i++) {
+    const CuvBox box = visible[i].box;
+
     visible[count] = visible[i];
-    boxes[count] = cuv_rect_intersect (visible[i].box, from);
+    boxes[count] = cuv_rect_intersect (
+        cuv_rect_covering (box.x, box.y, box.x + box.width, box.y + box.height), from);
     count += boxes[count].width > 0;
   }
   if (count > 0)

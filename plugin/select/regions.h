@@ -3,10 +3,14 @@
 
 #include "elements/core/element.h"
 
+typedef struct {
+  double x, y, width, height;
+} CuvBox;
+
 gboolean cuv_meta_holds_regions (const GstMeta *meta);
 
-/* Appends a CuvRect for each region of @type, or for "*" of any. */
-void cuv_regions_collect (GstBuffer *buffer, const char *type, GArray *boxes);
+/* Appends a CuvBox for each region of one of @types, which commas part. "*" stands for any. */
+void cuv_regions_collect (GstBuffer *buffer, const char *types, GArray *boxes);
 
 /* Adds to @out the regions of @in that @element moves into the frame. */
 void cuv_regions_move (GstBuffer *in, GstBuffer *out, const CuvElement *element,

@@ -5,10 +5,35 @@
 #include "kernels/select/mix.h"
 #include "plugin/select/regions.h"
 
+/* Boxes are cut off this far from the frame, so that sums of their sides fit an int. */
+enum { FARTHEST_EDGE = 1 << 28 };
+
+static gboolean
+has_boxes (const CuvSelectionSettings *settings)
+{
+  return settings->roi.serial || settings->roi_type;
+}
+
+/* The whole pixels that @box touches once it has grown by @margin, also outside the frame. */
+static CuvRect
+grow_and_round (CuvBox box, double margin)
+{
+  const double edges[] = { floor (box.x - margin * box.width), floor (box.y - margin * box.height),
+    ceil (box.x + box.width + margin * box.width),
+    ceil (box.y + box.height + margin * box.height) };
+  int at[G_N_ELEMENTS (edges)];
+
+  if (!(box.width > 0 && box.height > 0))
+    return (CuvRect){ 0 };
+  for (gsize i = 0; i < G_N_ELEMENTS (edges); i++)
+    at[i] = (int) CLAMP (edges[i], -FARTHEST_EDGE, FARTHEST_EDGE);
+  return (CuvRect){ at[0], at[1], at[2] - at[0], at[3] - at[1] };
+}
+
 gboolean
 cuv_selection_is_set (const CuvSelectionSettings *settings, gboolean has_mask)
 {
-  return has_mask || settings->roi.count || settings->roi_type || settings->invert;
+  return has_mask || has_boxes (settings) || settings->invert;
 }
 
 CuvSelection
@@ -19,28 +44,26 @@ cuv_selection_of (
   CuvSelection selection = {
     .width = format->width,
     .height = format->height,
-    .has_boxes = settings->roi.count || settings->roi_type,
+    .has_boxes = has_boxes (settings),
+    .ellipses = settings->shape == CUV_ROI_ELLIPSE,
     .blend = settings->mode == CUV_MASK_BLEND,
     .invert = settings->invert,
   };
+  g_autoptr (GArray) given = g_array_new (FALSE, FALSE, sizeof (CuvBox));
+
+  g_array_append_vals (given, settings->roi.values, settings->roi.rows);
+  if (settings->roi_type)
+    cuv_regions_collect (buffer, settings->roi_type, given);
 
   g_array_set_size (boxes, 0);
-  for (int row = 0; row < settings->roi.rows; row++) {
-    const double *given = settings->roi.values + row * settings->roi.columns;
-    const CuvRect box =
-        cuv_rect_covering (given[0], given[1], given[0] + given[2], given[1] + given[3]);
+  for (guint i = 0; i < given->len; i++) {
+    const CuvRect box = grow_and_round (g_array_index (given, CuvBox, i), settings->margin);
 
-    g_array_append_val (boxes, box);
+    if (cuv_rect_intersect (box, frame).width > 0)
+      g_array_append_val (boxes, box);
   }
-  if (settings->roi_type)
-    cuv_regions_collect (buffer, settings->roi_type, boxes);
-
-  CuvRect *clipped = (CuvRect *) boxes->data;
-  for (guint i = 0; i < boxes->len; i++) {
-    clipped[selection.n_boxes] = cuv_rect_intersect (clipped[i], frame);
-    selection.n_boxes += clipped[selection.n_boxes].width > 0;
-  }
-  selection.boxes = clipped;
+  selection.boxes = (const CuvRect *) boxes->data;
+  selection.n_boxes = (int) boxes->len;
   return selection;
 }
 

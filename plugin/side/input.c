@@ -1,24 +1,13 @@
 /* Upstream's end: what a side pad does with buffers, events and queries. */
 #include "plugin/side/pads.h"
 
+#include "plugin/memory/keeping.h"
 #include "plugin/messages.h"
 #include "plugin/negotiation/caps.h"
 
-/* Queued and held frames would starve a pool that cannot grow, such as a camera's. */
-GstBuffer *
-cuv_buffer_free_from_bounded_pool (GstBuffer *buffer)
-{
-  g_autoptr (GstStructure) config = buffer->pool ? gst_buffer_pool_get_config (buffer->pool) : NULL;
-  guint max_buffers = 0;
-
-  if (!config || !gst_buffer_pool_config_get_params (config, NULL, NULL, NULL, &max_buffers) ||
-      max_buffers == 0)
-    return buffer;
-
-  GstBuffer *copy = gst_buffer_copy_deep (buffer);
-  gst_buffer_unref (buffer);
-  return copy;
-}
+/* The frame in force, and the one that replaces it. Asking for max-pending more would have upstream
+ * allocate them all at once, so frames that are known to be scarce are copied instead. */
+enum { HELD_BY_A_SIDE = 2 };
 
 /* Call with the lock. */
 static GstFlowReturn
@@ -69,7 +58,7 @@ static GstFlowReturn
 wait_for_room (CuvSide *side, const GstPad *pad)
 {
   CuvSides *sides = side->owner;
-  gint64 deadline = g_get_monotonic_time () + CUV_SIDE_PATIENCE;
+  gint64 deadline = g_get_monotonic_time () + CUV_PATIENCE;
   guint64 main_frames = sides->main_frames;
 
   while (side_status (side, pad) == GST_FLOW_OK && is_wanted (side) &&
@@ -77,7 +66,7 @@ wait_for_room (CuvSide *side, const GstPad *pad)
     if (cuv_sides_wait (sides, &deadline) ||
         (main_frames == sides->main_frames && warn_if_main_is_idle (side)))
       continue;
-    deadline = g_get_monotonic_time () + CUV_SIDE_PATIENCE;
+    deadline = g_get_monotonic_time () + CUV_PATIENCE;
     main_frames = sides->main_frames;
   }
   return side_status (side, pad);
@@ -90,7 +79,7 @@ side_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
   CuvSides *sides = side->owner;
   GError *error = NULL;
 
-  buffer = cuv_buffer_free_from_bounded_pool (buffer);
+  buffer = cuv_buffer_make_keepable (buffer);
   if (!buffer)
     g_set_error_literal (&error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
         "could not copy a side frame: out of memory");
@@ -107,6 +96,7 @@ side_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
     if (sides->main_gap_end)
       cuv_side_queue_skip (&side->queue, cuv_side_rule (side), sides->main_gap_end);
     side->has_delivered = TRUE;
+    side->arrivals++;
     g_cond_broadcast (&sides->changed);
   }
   g_mutex_unlock (&sides->lock);
@@ -137,6 +127,7 @@ apply_event (CuvSide *side, GstEvent **event, GError **error)
     break;
   case GST_EVENT_GAP:
     side->queue.gap_end = cuv_gap_end (*event, &side->segment, side->caps);
+    side->arrivals++;
     break;
   case GST_EVENT_FLUSH_START:
   case GST_EVENT_FLUSH_STOP:
@@ -191,7 +182,8 @@ side_query (GstPad *pad, GstObject *parent, GstQuery *query)
     return TRUE;
   case GST_QUERY_ALLOCATION:
     g_mutex_lock (&sides->lock);
-    answered = sides->engine && cuv_engine_propose_allocation (sides->engine, pad, query);
+    answered =
+        sides->engine && cuv_engine_propose_allocation (sides->engine, pad, query, HELD_BY_A_SIDE);
     g_mutex_unlock (&sides->lock);
     return answered;
   case GST_QUERY_CONTEXT:

@@ -67,3 +67,23 @@ cuv_operand_read (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *
     cuv_recast (executor, NULL, &own, &shape);
   return shape;
 }
+
+gboolean
+cuv_operand_is_coded_otherwise (const CuvFormat *side, const CuvFormat *main)
+{
+  const CuvColorModel a = cuv_format_color_model (side), b = cuv_format_color_model (main);
+
+  return !cuv_format_is_matrix (side) && !cuv_format_is_matrix (main) &&
+      (a.limited_range != b.limited_range || a.kr != b.kr || a.kb != b.kb);
+}
+
+void
+cuv_operand_recode (
+    CuvImage *operand, CuvExecutor *executor, const CuvFormat *side, const CuvFormat *main)
+{
+  const CuvConvertParams params = { cuv_format_color_model (side), cuv_format_color_model (main) };
+  const CuvImage given = *operand;
+
+  if (cuv_scratch_image (executor, operand))
+    cuv_convert (executor, &params, &given, operand);
+}

@@ -1,7 +1,5 @@
-/* The element's end: the life of the pads, and the main thread's wait. */
+/* The life of the side pads, and what the main stream's events mean for them. */
 #include "plugin/side/pads.h"
-
-#include "plugin/messages.h"
 
 CuvSideRule
 cuv_side_rule (const CuvSide *side)
@@ -18,6 +16,7 @@ side_reset (CuvSide *side)
   gst_clear_caps (&side->caps);
   gst_segment_init (&side->segment, GST_FORMAT_UNDEFINED);
   side->stamper = (CuvStamper){ 0 };
+  side->quiet_until = 0;
   side->flushing = side->stalled = side->segment_done = side->outlasts_main = FALSE;
 }
 
@@ -43,6 +42,7 @@ cuv_sides_init (
     CuvSide *side = &sides->side[id];
 
     side->owner = sides;
+    side_reset (side);
     if (id >= CUV_SIDE_INPUT && kind == CUV_INPUT_MANY)
       g_snprintf (side->name, sizeof side->name, "sink_%d", id - CUV_SIDE_INPUT);
     else
@@ -167,6 +167,8 @@ cuv_sides_main_event (CuvSides *sides, GstEvent *event, const GstSegment *segmen
     sides->main_flushing = type == GST_EVENT_FLUSH_START;
     sides->main_ended = FALSE;
     sides->main_gap_end = 0;
+    for (CuvSide *side = sides->side; side < sides->side + sides->count; side++)
+      cuv_side_queue_forget_main (&side->queue);
     if (sides->engine)
       cuv_executor_interrupt (sides->engine->executor, sides->main_flushing);
     break;
@@ -227,43 +229,6 @@ cuv_sides_seek (CuvSides *sides, GstEvent *event)
   return moved;
 }
 
-static gboolean
-is_not_live (GstElement *element, GstPad *pad, gpointer unused)
-{
-  g_autoptr (GstQuery) query = gst_query_new_latency ();
-  gboolean live = FALSE;
-
-  if (gst_pad_peer_query (pad, query))
-    gst_query_parse_latency (query, &live, NULL, NULL);
-  return !live;
-}
-
-/* Call with the lock, which is let go meanwhile. A query of all inputs at once would fail with the
- * first that has lost its source. */
-static gboolean
-any_input_is_live (CuvSides *sides)
-{
-  g_mutex_unlock (&sides->lock);
-  const gboolean live = !gst_element_foreach_sink_pad (sides->element, is_not_live, NULL);
-  g_mutex_lock (&sides->lock);
-  return live;
-}
-
-/* Call with the lock, which is let go meanwhile. */
-static void
-warn_of_wait (CuvSide *side)
-{
-  const gboolean requested = side->pad != NULL;
-
-  g_mutex_unlock (&side->owner->lock);
-  cuv_post_warning (side->owner->element,
-      requested ?
-          "waiting for a first frame on the \"%s\" pad; each branch of a tee needs a queue" :
-          "waiting for the \"%s\" pad to be requested and linked",
-      side->name);
-  g_mutex_lock (&side->owner->lock);
-}
-
 gboolean
 cuv_sides_wait (CuvSides *sides, gint64 *deadline)
 {
@@ -274,71 +239,4 @@ cuv_sides_wait (CuvSides *sides, gint64 *deadline)
     return FALSE;
   }
   return TRUE;
-}
-
-/* Call with the lock. */
-static GstFlowReturn
-side_wait_for (CuvSide *side, CuvSpan main, gboolean needed)
-{
-  CuvSides *sides = side->owner;
-  const gint64 now = g_get_monotonic_time ();
-  gint64 warning_time = now + CUV_SIDE_PATIENCE,
-         timeout = now + (gint64) (sides->settings.timeout / GST_USECOND);
-
-  while (side->expected || needed) {
-    /* Its next segment comes only once the application has heard that the main one is done. */
-    const gboolean done = side->segment_done && side->seqnum == sides->main_seqnum;
-
-    if (!sides->engine || sides->main_flushing)
-      return GST_FLOW_FLUSHING;
-
-    if (sides->seeks) {
-      cuv_sides_wait (sides, NULL);
-    } else if (!side->queue.delivered) {
-      if (side->queue.ended || done)
-        return GST_FLOW_ERROR;
-      if (!cuv_sides_wait (sides, &warning_time))
-        warn_of_wait (side);
-    } else {
-      const gboolean settled = cuv_side_queue_advance (&side->queue, cuv_side_rule (side), main);
-
-      /* A stalled side is not waited for again until it has caught up. */
-      g_cond_broadcast (&sides->changed);
-      side->stalled &= !settled;
-      if (settled || done || side->stalled)
-        break;
-      if (!cuv_sides_wait (sides, &timeout))
-        side->stalled = any_input_is_live (sides);
-    }
-  }
-  return GST_FLOW_OK;
-}
-
-GstFlowReturn
-cuv_sides_pair (CuvSides *sides, GstBuffer *buffer, const GstSegment *segment, gboolean need_input,
-    CuvSideFrame frames[CUV_MAX_SIDES])
-{
-  g_autoptr (GstCaps) caps =
-      GST_BUFFER_DURATION_IS_VALID (buffer) ? NULL : gst_pad_get_current_caps (sides->main_pad);
-  const CuvSpan main =
-      cuv_span_of (segment, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer), caps);
-  GstFlowReturn flow = GST_FLOW_OK;
-  GError *error = NULL;
-
-  g_mutex_lock (&sides->lock);
-  sides->main_frames++;
-  sides->main_gap_end = 0;
-  for (int id = 0; id < sides->count && flow == GST_FLOW_OK; id++) {
-    CuvSide *side = &sides->side[id];
-
-    flow = side_wait_for (side, main, need_input && id == CUV_SIDE_INPUT);
-    if (flow == GST_FLOW_OK)
-      frames[id] = cuv_side_queue_use (&side->queue, cuv_side_rule (side));
-    else if (flow == GST_FLOW_ERROR)
-      g_set_error (&error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
-          "the stream on the \"%s\" pad ended without a frame", side->name);
-  }
-  g_mutex_unlock (&sides->lock);
-  cuv_post_error (sides->element, &error);
-  return flow;
 }

@@ -1,5 +1,5 @@
 /* The request pads beside `sink`. Their threads queue frames, and the main thread waits for the
- * ones that it needs. Output is never retimed, dropped or repeated for their sake. */
+ * ones that it needs. Output is never retimed or repeated for their sake. */
 #pragma once
 
 #include "plugin/engine.h"
@@ -25,7 +25,10 @@ typedef struct {
   GstPad *pad;
   gboolean expected;      /* frames wait for it even while it has no pad */
   gboolean has_delivered; /* since it was requested, in any run */
-  gboolean flushing, stalled;
+  gboolean flushing;
+  gboolean stalled; /* a live main frame has gone on without it, and it has yet to catch up */
+  guint64 arrivals, arrivals_at_stall; /* counts of its frames and gaps */
+  gint64 quiet_until;                  /* no warning of its slowness before this monotonic time */
   GstSegment segment;
   guint32 seqnum;         /* of that segment, and so of the seek that made it */
   gboolean segment_done;  /* it has played what a segment seek asked for */
@@ -83,12 +86,7 @@ gboolean cuv_sides_seek (CuvSides *sides, GstEvent *event);
 GstFlowReturn cuv_sides_pair (CuvSides *sides, GstBuffer *buffer, const GstSegment *segment,
     gboolean need_input, CuvSideFrame frames[CUV_MAX_SIDES]);
 
-/* Takes @buffer, and returns one that can be held for long, or NULL for want of memory. */
-GstBuffer *cuv_buffer_free_from_bounded_pool (GstBuffer *buffer);
-
 /* Private to the component. */
-
-#define CUV_SIDE_PATIENCE (5 * G_TIME_SPAN_SECOND)
 
 /* Call with the lock. Returns FALSE at @deadline, if there is one, which then never comes again. */
 gboolean cuv_sides_wait (CuvSides *sides, gint64 *deadline);

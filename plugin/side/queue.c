@@ -14,7 +14,7 @@ cuv_span_of (
   guint64 from, to;
 
   if (segment->format != GST_FORMAT_TIME || !is_known (time))
-    return (CuvSpan){ GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE };
+    return (CuvSpan){ GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE };
   if (!is_known (duration) && caps &&
       gst_structure_get_fraction (
           gst_caps_get_structure (caps, 0), "framerate", &rate_n, &rate_d) &&
@@ -30,7 +30,8 @@ cuv_span_of (
   if (gst_segment_to_running_time_full (segment, GST_FORMAT_TIME, end, &to) < 0)
     to = 0;
   return (CuvSpan){ MIN (from, to),
-    is_known (duration) ? MAX (from, to) - MIN (from, to) : GST_CLOCK_TIME_NONE };
+    is_known (duration) ? MAX (from, to) - MIN (from, to) : GST_CLOCK_TIME_NONE,
+    GST_CLOCK_TIME_NONE };
 }
 
 GstClockTime
@@ -43,11 +44,26 @@ cuv_gap_end (GstEvent *event, const GstSegment *segment, const GstCaps *caps)
   return is_known (gap.start) ? gap.start + (is_known (gap.duration) ? gap.duration : 0) : 0;
 }
 
-/* -1, 0 or 1. Times within half the shorter frame count as equal. */
-static int
-compare (GstClockTime time, GstClockTime duration, CuvSpan main)
+static CuvSpan
+spaced (CuvSpan span, GstClockTime last_start)
 {
-  const GstClockTime shorter = MIN (duration, main.duration),
+  if (is_known (span.start) && last_start < span.start)
+    span.spacing = span.start - last_start;
+  return span;
+}
+
+/* Durations are often just the frame rate's, which may be wrong. */
+static GstClockTime
+length_of (CuvSpan span)
+{
+  return is_known (span.duration) ? MIN (span.duration, span.spacing) : GST_CLOCK_TIME_NONE;
+}
+
+/* -1, 0 or 1 for a @time of the frame @side. Times within half the shorter frame count as equal. */
+static int
+compare (GstClockTime time, CuvSpan side, CuvSpan main)
+{
+  const GstClockTime shorter = MIN (length_of (side), length_of (main)),
                      distance = MAX (time, main.start) - MIN (time, main.start);
 
   if (distance == 0 || (is_known (shorter) && distance < shorter / 2))
@@ -63,19 +79,75 @@ has_passed (CuvSpan span)
 }
 
 static gboolean
-covers (CuvSpan span, CuvSpan main)
+are_timed (CuvSpan side, CuvSpan main)
 {
-  if (!is_known (span.start) || !is_known (main.start) || has_passed (span))
-    return FALSE;
-  return compare (span.start, span.duration, main) >= 0 ||
-      (is_known (span.duration) && compare (span.start + span.duration, span.duration, main) > 0);
+  return is_known (side.start) && is_known (main.start) && !has_passed (side);
+}
+
+/* Whether the main frame starts within @side. */
+static gboolean
+covers (CuvSpan side, CuvSpan main)
+{
+  const int order = compare (side.start, side, main);
+
+  return are_timed (side, main) &&
+      (order == 0 ||
+          (order < 0 && is_known (side.duration) &&
+              compare (side.start + side.duration, side, main) > 0));
+}
+
+/* Whether a frame that follows @side is too late for the main frame. A quarter of the main frame is
+ * allowed for rounding, and less than half leaves room for jitter. */
+static gboolean
+outlasts (CuvSpan side, CuvSpan main)
+{
+  const GstClockTime length = length_of (main);
+
+  return are_timed (side, main) &&
+      (compare (side.start, side, main) >= 0 ||
+          (covers (side, main) &&
+              (!is_known (length) ||
+                  side.start + side.duration >= main.start + length - length / 4)));
+}
+
+/* Whether @next starts earlier within @side than jitter would explain. */
+static gboolean
+cuts_short (CuvSpan next, CuvSpan side, CuvSpan main)
+{
+  return are_timed (side, next) && is_known (side.duration) &&
+      next.start + MIN (main.duration, side.duration / 2) < side.start + side.duration;
+}
+
+static gboolean
+is_twin (CuvSpan side, CuvSpan main)
+{
+  return are_timed (side, main) && compare (side.start, side, main) == 0 &&
+      (!is_known (side.duration) || !is_known (main.duration) ||
+          side.duration <= main.duration + main.duration / 8);
+}
+
+static gboolean
+holds_a_frame (const CuvSideQueue *queue, CuvSideRule rule)
+{
+  return rule == CUV_HOLD && queue->current.buffer && !queue->stale;
+}
+
+static gboolean
+pairs_in_order (CuvSideRule rule, CuvSpan side, CuvSpan main)
+{
+  return rule == CUV_MATCH_IN_ORDER || !is_known (main.start) || !is_known (side.start);
 }
 
 void
 cuv_side_queue_push (CuvSideQueue *queue, const CuvSideFrame *frame)
 {
-  g_queue_push_tail (&queue->pending, g_memdup2 (frame, sizeof *frame));
+  CuvSideFrame *copy = g_memdup2 (frame, sizeof *frame);
+
+  copy->span = spaced (frame->span, queue->last_start);
+  g_queue_push_tail (&queue->pending, copy);
+  queue->last_start = frame->span.start;
   queue->delivered = TRUE;
+  queue->gap_end = 0;
 }
 
 static void
@@ -85,7 +157,7 @@ take_next (CuvSideQueue *queue)
 
   gst_clear_buffer (&queue->current.buffer);
   queue->current = *next;
-  queue->stale = FALSE;
+  queue->stale = queue->twin = FALSE;
 }
 
 static void
@@ -96,51 +168,83 @@ pass_next (CuvSideQueue *queue, CuvSideRule rule)
     gst_clear_buffer (&queue->current.buffer);
 }
 
-gboolean
+/* -1 if @next is for an earlier main frame, 0 if it is for this one, and else 1. */
+static int
+order_of (CuvSideQueue *queue, CuvSideRule rule, CuvSpan next, CuvSpan main)
+{
+  const CuvSpan held = queue->current.span;
+
+  if (pairs_in_order (rule, next, main)) {
+    const gboolean overdue = queue->owed > 0;
+
+    queue->owed -= overdue;
+    return overdue ? -1 : 0;
+  }
+  queue->owed = 0;
+  if (has_passed (next))
+    return -1;
+
+  const int order = compare (next.start, next, main);
+  if (order > 0 || !holds_a_frame (queue, rule) || queue->twin)
+    return order;
+
+  /* Had @next been slower, we would not have waited for it, and the result must be the same. */
+  queue->overlaps |= cuts_short (next, held, main);
+  return outlasts (held, main) && !queue->overlaps ? 1 : order;
+}
+
+CuvPairingState
 cuv_side_queue_advance (CuvSideQueue *queue, CuvSideRule rule, CuvSpan main)
 {
+  main = spaced (main, queue->last_main_start);
   for (const CuvSideFrame *next; (next = g_queue_peek_head (&queue->pending));) {
-    const gboolean in_order =
-        rule == CUV_MATCH_IN_ORDER || !is_known (main.start) || !is_known (next->span.start);
-    const int order = in_order  ? 0 :
-        has_passed (next->span) ? -1 :
-                                  compare (next->span.start, next->span.duration, main);
+    const int order = order_of (queue, rule, next->span, main);
 
     if (order < 0) {
       pass_next (queue, rule);
       continue;
     }
     /* A mask that starts late serves early, rather than let a frame go unmasked. */
-    if (order == 0 || (rule == CUV_HOLD && (!queue->current.buffer || queue->stale)))
+    if (order == 0 || (rule == CUV_HOLD && !holds_a_frame (queue, rule)))
       take_next (queue);
-    return TRUE;
+    queue->fresh = order == 0;
+    return CUV_PAIRING_SETTLED;
   }
 
-  if (rule == CUV_HOLD && queue->current.buffer && !queue->stale &&
-      covers (queue->current.span, main))
-    return TRUE;
-  return queue->ended ||
+  if (queue->ended ||
       (rule != CUV_MATCH_IN_ORDER && is_known (main.start) && queue->gap_end > main.start &&
-          compare (queue->gap_end, main.duration, main) > 0);
+          compare (queue->gap_end, main, main) > 0))
+    return CUV_PAIRING_SETTLED;
+  if (!holds_a_frame (queue, rule) || !outlasts (queue->current.span, main))
+    return CUV_PAIRING_OPEN;
+  return (queue->twin || queue->overlaps) && !queue->trusts_durations ? CUV_PAIRING_LIKELY :
+                                                                        CUV_PAIRING_SETTLED;
 }
 
-void
-cuv_side_queue_skip (CuvSideQueue *queue, CuvSideRule rule, GstClockTime time)
+gboolean
+cuv_side_queue_is_near (const CuvSideQueue *queue, CuvSideRule rule, CuvSpan main, GstClockTime lag)
 {
-  for (const CuvSideFrame *next; (next = g_queue_peek_head (&queue->pending));) {
-    if (is_known (time) &&
-        (rule == CUV_MATCH_IN_ORDER || !is_known (next->span.start) ||
-            compare (next->span.start, next->span.duration,
-                (CuvSpan){ time, next->span.duration }) >= 0))
-      break;
-    pass_next (queue, rule);
-  }
+  const CuvSpan side = queue->current.span;
+  const GstClockTime reached = MAX (side.start, queue->gap_end);
+
+  if (pairs_in_order (rule, side, main))
+    return queue->owed == 0 ||
+        (is_known (main.duration) && (queue->owed + 1) * main.duration < lag);
+  return reached + lag > main.start || reached >= queue->last_main_start;
 }
 
 CuvSideFrame
-cuv_side_queue_use (CuvSideQueue *queue, CuvSideRule rule)
+cuv_side_queue_use (CuvSideQueue *queue, CuvSideRule rule, CuvSpan main, gboolean late)
 {
-  const CuvSideFrame frame = queue->current;
+  CuvSideFrame frame = queue->current;
+  const gboolean held = holds_a_frame (queue, rule) && !late;
+
+  main = spaced (main, queue->last_main_start);
+  frame.missed = !queue->fresh && !(held && covers (frame.span, main));
+  queue->twin |= held && is_twin (frame.span, main);
+  queue->owed += late && pairs_in_order (rule, frame.span, main);
+  queue->last_main_start = main.start;
+  queue->fresh = FALSE;
 
   queue->current.used = TRUE;
   if (rule != CUV_HOLD)
@@ -151,11 +255,35 @@ cuv_side_queue_use (CuvSideQueue *queue, CuvSideRule rule)
 }
 
 void
+cuv_side_queue_skip (CuvSideQueue *queue, CuvSideRule rule, GstClockTime time)
+{
+  for (const CuvSideFrame *next; (next = g_queue_peek_head (&queue->pending));) {
+    const CuvSpan side = next->span;
+
+    if (is_known (time) &&
+        (rule == CUV_MATCH_IN_ORDER || !is_known (side.start) ||
+            compare (side.start, side, (CuvSpan){ time, side.duration, side.spacing }) >= 0))
+      break;
+    pass_next (queue, rule);
+  }
+}
+
+void
+cuv_side_queue_forget_main (CuvSideQueue *queue)
+{
+  queue->twin = FALSE;
+  queue->owed = 0;
+  queue->last_main_start = GST_CLOCK_TIME_NONE;
+}
+
+void
 cuv_side_queue_flush (CuvSideQueue *queue, CuvSideRule rule)
 {
   cuv_side_queue_skip (queue, rule, GST_CLOCK_TIME_NONE);
   queue->stale = TRUE;
   queue->gap_end = 0;
+  queue->last_start = GST_CLOCK_TIME_NONE;
+  queue->owed = 0;
   queue->ended = FALSE;
 }
 
@@ -164,5 +292,6 @@ cuv_side_queue_clear (CuvSideQueue *queue)
 {
   cuv_side_queue_skip (queue, CUV_HOLD, GST_CLOCK_TIME_NONE);
   gst_clear_buffer (&queue->current.buffer);
-  *queue = (CuvSideQueue){ 0 };
+  *queue =
+      (CuvSideQueue){ .last_start = GST_CLOCK_TIME_NONE, .last_main_start = GST_CLOCK_TIME_NONE };
 }

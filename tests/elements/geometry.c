@@ -77,7 +77,7 @@ size_changes_while_playing (void)
 }
 
 static void
-borders_need_square_pixels (void)
+borders_suit_wide_pixels (void)
 {
   g_autoptr (Bed) bed =
       bed_new ("cudaresize width=32 height=16", WIDE PAR "1/1", "video/x-raw" PAR "2/1");
@@ -85,7 +85,6 @@ borders_need_square_pixels (void)
   assert_output (bed, 32, 16, 2, 1);
   bed_set (bed, "add-borders", "true");
   assert_output (bed, 32, 16, 2, 1);
-  assert_message (bed->element, GST_MESSAGE_WARNING, "*next element does not take*");
 }
 
 static void
@@ -331,7 +330,7 @@ add_geometry_tests (void)
 {
   add_on_both ("geometry/size-and-pixel-aspect-ratio", size_and_pixel_aspect_ratio);
   add_on_both ("geometry/size-changes-while-playing", size_changes_while_playing);
-  add_on_both ("geometry/borders-need-square-pixels", borders_need_square_pixels);
+  add_on_both ("geometry/borders-suit-wide-pixels", borders_suit_wide_pixels);
   add_on_both ("geometry/source-is-asked-for-the-turned-size", source_is_asked_for_the_turned_size);
   add_on_both ("geometry/auto-follows-the-tag", auto_follows_the_tag);
   add_on_both ("geometry/tag-lasts-as-long-as-its-stream", tag_lasts_as_long_as_its_stream);

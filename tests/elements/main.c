@@ -27,6 +27,7 @@ main (int argc, char **argv)
   add_device_tests ();
   add_geometry_tests ();
   add_graphcut_tests ();
+  add_late_side_tests ();
   add_life_change_tests ();
   add_life_event_tests ();
   add_life_input_tests ();
@@ -34,6 +35,7 @@ main (int argc, char **argv)
   add_life_running_tests ();
   add_list_tests ();
   add_negotiation_tests ();
+  add_pool_tests ();
   add_random_settings_tests ();
   add_report_tests ();
   add_selection_tests ();

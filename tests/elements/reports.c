@@ -2,11 +2,13 @@
 #include "tests/elements/bed.h"
 #include "tests/elements/suites.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <locale.h>
 #include <math.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #define GRAY "video/x-raw,format=GRAY8,width=4,height=1"
 #define SOURCE \
@@ -174,6 +176,70 @@ disk_that_fills_leaves_whole_rows (void)
 }
 
 static void
+pipe_that_nobody_reads_warns_and_can_be_stopped (void)
+{
+  g_autoptr (TemporaryFile) path = temporary_file_new ();
+
+  g_unlink (path);
+  g_assert_cmpint (mkfifo (path, 0600), ==, 0);
+  const int reader = open (path, O_RDONLY | O_NONBLOCK);
+  g_autoptr (Pipeline) pipeline =
+      pipeline_new (SOURCE " ! cudahistogram location=%s ! fakesink", -1, "RGB", 16, 16, path);
+
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  assert_message (
+      pipeline, GST_MESSAGE_WARNING, "*nothing reads the pipe that \"location\" names*");
+  g_assert_cmpint (gst_element_set_state (pipeline, GST_STATE_NULL), ==, GST_STATE_CHANGE_SUCCESS);
+  close (reader);
+}
+
+static void
+one_file_has_one_writer (void)
+{
+  g_autoptr (TemporaryFile) path = temporary_file_new ();
+  g_autoptr (Pipeline) first =
+      pipeline_new (SOURCE " ! cudastats location=%s ! fakesink", 2, "GRAY8", 16, 16, path);
+  g_autoptr (Pipeline) second =
+      pipeline_new (SOURCE " ! cudahistogram location=%s ! fakesink", 2, "GRAY8", 16, 16, path);
+
+  pipeline_run (first);
+  g_autofree char *before = read_file (path);
+  pipeline_assert_fails (second, "*\"location\": another element is writing*");
+  g_autofree char *after = read_file (path);
+  g_assert_cmpstr (after, ==, before);
+
+  gst_element_set_state (first, GST_STATE_NULL);
+  gst_element_set_state (second, GST_STATE_NULL);
+  gst_bus_set_flushing (second->bus, TRUE);
+  gst_bus_set_flushing (second->bus, FALSE);
+  pipeline_run (second);
+  g_autofree char *anew = read_file (path);
+  g_assert_true (g_str_has_prefix (anew, "element,frame,timestamp,running-time,histogram-0"));
+}
+
+static void
+log_behind_standard_output_is_kept (void)
+{
+  g_autoptr (TemporaryFile) path = temporary_file_new ();
+  g_autoptr (Pipeline) pipeline =
+      pipeline_new (SOURCE " ! cudastats location=/dev/stdout ! fakesink", 2, "GRAY8", 16, 16);
+  const int usual = dup (STDOUT_FILENO), log = open (path, O_WRONLY);
+
+  (void) fflush (stdout);
+  dup2 (log, STDOUT_FILENO);
+  const gboolean before = write (log, "before\n", 7) > 0;
+  pipeline_run (pipeline);
+  const gboolean after = write (log, "after\n", 6) > 0;
+  dup2 (usual, STDOUT_FILENO);
+  close (usual);
+  close (log);
+
+  g_autofree char *text = read_file (path);
+  g_assert_true (before && after);
+  g_assert_true (g_pattern_match_simple ("before\nelement,frame*,0,0,0,*\nafter\n", text));
+}
+
+static void
 no_frame_is_dropped_for_qos (void)
 {
   g_autoptr (Bed) bed = bed_new ("cudastats qos=true", GRAY, NULL);
@@ -184,6 +250,36 @@ no_frame_is_dropped_for_qos (void)
       bed, gst_event_new_qos (GST_QOS_TYPE_UNDERFLOW, 9, GST_SECOND, GST_SECOND));
   gst_harness_push (bed, late);
   g_assert_cmpuint (gst_harness_buffers_received (bed), ==, 1);
+}
+
+static void
+other_range_or_matrix_gives_one_warning (void)
+{
+  static const char *const cases[][3] = {
+    { "cudaqualityindex post-messages=false", "reference", "1:3:5:1" },
+    { "cudaarith operation=absdiff", "operand", "bt601" },
+    { "cudacompare", "operand", "1:3:5:1" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (Pipeline) pipeline = pipeline_new (SOURCE
+        ",colorimetry=bt709 ! %s name=it ! fakesink " SOURCE ",colorimetry=%s ! it.%s",
+        3, "I420", 32, 32, cases[i][0], 3, "NV12", 32, 32, cases[i][2], cases[i][1]);
+    g_autoptr (GAsyncQueue) messages = run_for_messages (pipeline);
+    int warnings = 0;
+
+    for (GstMessage *message; (message = g_async_queue_try_pop (messages));
+         gst_message_unref (message)) {
+      g_autoptr (GError) error = NULL;
+
+      if (GST_MESSAGE_TYPE (message) != GST_MESSAGE_WARNING)
+        continue;
+      gst_message_parse_warning (message, &error, NULL);
+      g_assert_nonnull (strstr (error->message, "range or matrix differs"));
+      warnings++;
+    }
+    g_assert_cmpint (warnings, ==, 1);
+  }
 }
 
 static void
@@ -242,7 +338,11 @@ add_report_tests (void)
   add_on_both ("reports/interval-thins-messages-only", interval_thins_messages_only);
   add_on_both ("reports/unwritable-location", unwritable_location_is_an_error);
   add_on_both ("reports/disk-that-fills", disk_that_fills_leaves_whole_rows);
+  add_on_both ("reports/pipe-that-nobody-reads", pipe_that_nobody_reads_warns_and_can_be_stopped);
+  add_on_both ("reports/one-file-has-one-writer", one_file_has_one_writer);
+  add_on_both ("reports/log-is-kept", log_behind_standard_output_is_kept);
   add_on_both ("reports/no-frame-is-dropped-for-qos", no_frame_is_dropped_for_qos);
+  add_on_both ("reports/other-range-or-matrix", other_range_or_matrix_gives_one_warning);
   add_on_both ("reports/small-frames", small_frames_get_nan_and_one_warning);
   add_on_both ("reports/instances-in-one-context-agree", instances_in_one_context_agree);
 }

@@ -64,9 +64,15 @@ metas_select_by_type (void)
         "cudamorph roi-type=car roi=1,1,5,5", "cudamorph roi=\"0,30,7,10;1,1,5,5\"", ways[i]);
     assert_same_result (
         "cudamorph roi-type=*", "cudamorph roi=\"11,7,33,21;50,40,14,8;0,30,7,10\"", ways[i]);
+    assert_same_result ("cudamorph roi-type=\"dog, car,face\"",
+        "cudamorph roi=\"11,7,33,21;50,40,14,8;0,30,7,10\"", ways[i]);
+    assert_same_result ("cudamorph roi-type=car roi-margin=0.2 roi-shape=ellipse",
+        "cudamorph roi=-5,28,14,14 roi-shape=ellipse", ways[i]);
     assert_same_result ("cudagaussian", "identity ! cudagaussian", ways[i]);
   }
   assert_same_result ("cudagaussian roi-type=face", "identity", NULL);
+  assert_same_result ("cudagaussian roi=[]", "identity", NULL);
+  assert_same_result ("cudagaussian roi=\" \"", "cudagaussian", NULL);
   assert_same_result ("cudamorph roi-type=face mask-invert=true", "cudamorph", NULL);
 }
 
@@ -118,6 +124,23 @@ warp_moves_regions (void)
 }
 
 static void
+scaling_keeps_the_active_format (void)
+{
+  static const char *const chains[] = { "cudaresize width=32", "cudaresize crop=0,0,8,8",
+    "cudaresize width=32 height=32 add-borders=true", "cudaflip video-direction=90r" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (chains); i++) {
+    g_autoptr (Bed) bed = bed_new (chains[i], NV12, NULL);
+    GstBuffer *in = buffer_filled (SIZE, 0);
+
+    gst_buffer_add_video_afd_meta (
+        in, 0, GST_VIDEO_AFD_SPEC_DVB_ETSI, GST_VIDEO_AFD_14_9_TOP_ALIGNED);
+    g_autoptr (GstBuffer) out = bed_process (bed, in);
+    g_assert_cmpint (gst_buffer_get_video_afd_meta (out) != NULL, ==, i == 0);
+  }
+}
+
+static void
 bad_selections_are_errors (void)
 {
   static const char *const cases[][2] = {
@@ -143,5 +166,6 @@ add_selection_tests (void)
   add_on_both ("selection/metas-select-by-type", metas_select_by_type);
   add_on_both ("selection/luma-outside-is-unchanged", luma_outside_the_regions_is_unchanged);
   add_on_both ("selection/warp-moves-regions", warp_moves_regions);
+  add_on_both ("selection/scaling-keeps-the-active-format", scaling_keeps_the_active_format);
   add_on_both ("selection/bad-selections-are-errors", bad_selections_are_errors);
 }

@@ -1,5 +1,8 @@
 /* Two threads feed an element while a third flushes, seeks, ends, renegotiates, releases and
- * restarts, all at random. Masks are black, so any blurred frame went out unmasked. */
+ * restarts, all at random. Masks are black, so any blurred frame went out unmasked.
+ *
+ * In a second storm both threads send the same wild times, and each frame must meet its own mask.
+ */
 #include "tests/elements/bed.h"
 #include "tests/elements/suites.h"
 
@@ -261,8 +264,75 @@ survives_a_storm (void)
   g_assert_cmpint (frames, >, ROUNDS);
 }
 
+enum { TWIN_ROUNDS = 24, TWINS = 96 };
+
+typedef struct {
+  GstHarness *input;
+  guint32 seed;
+  gboolean slower;
+} Branch;
+
+/* Frame n has n + 1 pixels set. Both branches draw the same times from the seed. */
+static gpointer
+feed_twins (gpointer data)
+{
+  const Branch *branch = data;
+  g_autoptr (GRand) random = g_rand_new_with_seed (branch->seed);
+  const gboolean has_durations = g_rand_int_range (random, 0, 4) != 0;
+  gint64 time = 100 * GST_SECOND;
+
+  for (int n = 0; n < TWINS; n++) {
+    const gint64 steps[] = { FRAME_TIME, GST_SECOND / 60,
+      g_rand_int_range (random, 1, 2 * FRAME_TIME), 0,
+      -g_rand_int_range (random, 1, 5 * FRAME_TIME), 3 * GST_SECOND };
+    const int pause = g_rand_int_range (random, 0, 300);
+    GstBuffer *buffer = buffer_filled (TWINS, 0);
+
+    gst_buffer_memset (buffer, 0, 1, n + 1);
+    time += steps[g_rand_int_range (random, 0, 2 + (int) (branch->seed / 2 % 5))];
+    GST_BUFFER_PTS (buffer) = time;
+    GST_BUFFER_DURATION (buffer) = has_durations ? FRAME_TIME : GST_CLOCK_TIME_NONE;
+    if (branch->slower)
+      g_usleep (pause);
+    g_assert_cmpint (gst_harness_push (branch->input, buffer), ==, GST_FLOW_OK);
+  }
+  return NULL;
+}
+
+static void
+each_frame_meets_its_own_mask (void)
+{
+  static const char caps[] = "video/x-raw,format=GRAY8,width=96,height=1,framerate=25/1";
+
+  for (guint32 seed = 0; seed < TWIN_ROUNDS; seed++) {
+    g_autofree char *chain = g_strdup_printf ("cudastats max-pending=%u", 1 + seed % 7);
+    g_autoptr (Bed) bed = bed_new (chain, caps, NULL);
+    GstHarness *mask = gst_harness_new_with_element (child (bed->element, "it"), "mask", NULL);
+
+    gst_harness_set_src_caps_str (mask, caps);
+    gst_harness_set_live (bed, FALSE);
+    gst_harness_set_live (mask, FALSE);
+    GThread *thread = g_thread_new ("mask", feed_twins, &(Branch){ mask, seed, seed % 2 == 1 });
+    feed_twins (&(Branch){ bed, seed, seed % 2 == 0 });
+    g_thread_join (thread);
+
+    for (guint64 n = 0, pixels; n < TWINS; n++) {
+      g_autoptr (GstBuffer) out = gst_harness_pull (bed);
+
+      gst_structure_get_uint64 (
+          gst_custom_meta_get_structure (gst_buffer_get_custom_meta (out, "cudastats")), "pixels",
+          &pixels);
+      if (pixels != n + 1)
+        g_error ("seed %u: frame %d met mask %d", seed, (int) n, (int) pixels - 1);
+    }
+    gst_element_set_state (bed->element, GST_STATE_NULL);
+    gst_harness_teardown (mask);
+  }
+}
+
 void
 add_side_pad_storm_tests (void)
 {
   add_on_both ("side-pads/storm", survives_a_storm);
+  add_on_both ("side-pads/storm-of-times", each_frame_meets_its_own_mask);
 }

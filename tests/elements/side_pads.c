@@ -1,85 +1,8 @@
 /* Pairing, waiting, EOS, seeks and live inputs. */
-#include "tests/elements/bed.h"
+#include "tests/elements/pair.h"
 #include "tests/elements/suites.h"
 
-#define DOT "video/x-raw,format=GRAY8,width=4,height=1"
 #define SOURCE "videotestsrc %s ! video/x-raw,format=GRAY8,width=16,height=16"
-#define MS GST_MSECOND
-#define NONE GST_CLOCK_TIME_NONE
-
-/* cudastats counts the selected pixels, and so tells which mask a frame got. */
-typedef struct {
-  Bed *main;
-  GstHarness *side;
-} Pair;
-
-static Pair
-pair_new (const char *chain, const char *pad, gboolean live)
-{
-  Pair pair = { bed_new (chain, DOT, NULL) };
-
-  pair.side = gst_harness_new_with_element (child (pair.main->element, "it"), pad, NULL);
-  gst_harness_set_src_caps_str (pair.side, DOT);
-  gst_harness_set_live (pair.main, live);
-  gst_harness_set_live (pair.side, FALSE);
-  return pair;
-}
-
-static void
-pair_clear (Pair *pair)
-{
-  gst_element_set_state (pair->main->element, GST_STATE_NULL);
-  gst_harness_teardown (pair->side);
-  bed_free (pair->main);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Pair, pair_clear)
-
-/* A frame with @ones pixels of 1, and the rest 0. */
-static GstBuffer *
-frame_at (GstClockTime time, GstClockTime duration, int ones)
-{
-  GstBuffer *buffer = buffer_filled (4, 0);
-
-  gst_buffer_memset (buffer, 0, 1, ones);
-  GST_BUFFER_PTS (buffer) = time;
-  GST_BUFFER_DURATION (buffer) = duration;
-  return buffer;
-}
-
-static void
-push_side (Pair *pair, GstClockTime time, GstClockTime duration, int ones)
-{
-  g_assert_cmpint (gst_harness_push (pair->side, frame_at (time, duration, ones)), ==, GST_FLOW_OK);
-}
-
-/* A field of the next frame's report, or -1 if it has none. A wait for a side would hang here. */
-static int
-next_report (Pair *pair, GstClockTime time, GstClockTime duration)
-{
-  g_autoptr (GstBuffer) out = bed_process (pair->main, frame_at (time, duration, 0));
-  GstCustomMeta *stats = gst_buffer_get_custom_meta (out, "cudastats"),
-                *quality = gst_buffer_get_custom_meta (out, "cudaqualityindex");
-  guint64 pixels = 0;
-  double norm = -1;
-
-  g_assert_cmpuint (GST_BUFFER_PTS (out), ==, time);
-  if (stats && gst_structure_get_uint64 (gst_custom_meta_get_structure (stats), "pixels", &pixels))
-    return (int) pixels;
-  if (quality)
-    gst_structure_get_double (gst_custom_meta_get_structure (quality), "norm-l1", &norm);
-  return (int) norm;
-}
-
-static void
-flush (GstHarness *input)
-{
-  GstSegment segment;
-
-  gst_segment_init (&segment, GST_FORMAT_TIME);
-  g_assert_true (gst_harness_push_event (input, gst_event_new_flush_start ()));
-  g_assert_true (gst_harness_push_event (input, gst_event_new_flush_stop (TRUE)));
-  g_assert_true (gst_harness_push_event (input, gst_event_new_segment (&segment)));
-}
 
 static void
 frames_pair_by_time (void)
@@ -161,6 +84,7 @@ live_pipeline_goes_on_with_its_held_frame (void)
 
   push_side (&pair, 0, 40 * MS, 1);
   g_assert_cmpint (next_report (&pair, 40 * MS, 40 * MS), ==, 1);
+  assert_message (pair.main->element, GST_MESSAGE_WARNING, "*the \"mask\" pad is late*");
 
   /* It has had its one wait, so an hour's is not taken. */
   bed_set (pair.main, "side-timeout", "3600000000000");

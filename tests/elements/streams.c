@@ -101,6 +101,40 @@ producer_in_another_context (void)
   check_late_producer (FALSE);
 }
 
+static gpointer foreign_context;
+static GObjectGetPropertyFunc get_true_property;
+
+static void
+get_property_of_gpu_1 (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  get_true_property (object, id, value, spec);
+  if (object == foreign_context && g_str_equal (spec->name, "cuda-device-id"))
+    g_value_set_uint (value, 1);
+}
+
+/* A second context that claims to be on GPU 1 stands in for a second card. */
+static void
+input_from_another_gpu_is_explained (void)
+{
+  g_autoptr (Bed) bed = bed_new ("cudaflip", CUDA_VIDEO ",format=RGBA,width=8,height=8", NULL);
+  GstVideoInfo info;
+
+  foreign_context = gst_cuda_context_new (0);
+  GObjectClass *klass = G_OBJECT_GET_CLASS (foreign_context);
+  get_true_property = klass->get_property;
+  klass->get_property = get_property_of_gpu_1;
+  gst_video_info_set_format (&info, GST_VIDEO_FORMAT_RGBA, 8, 8);
+  for (int n = 0; n < 2; n++) {
+    GstBuffer *buffer = gst_buffer_new ();
+
+    gst_buffer_append_memory (buffer, cuv_cuda_memory_new (foreign_context, NULL, &info));
+    gst_buffer_unref (bed_process (bed, buffer));
+  }
+  klass->get_property = get_true_property;
+  gst_clear_object (&foreign_context);
+  assert_message (bed->element, GST_MESSAGE_WARNING, "*from GPU 1*cuda-device-id=1*");
+}
+
 /* Frames of every format survive what other elements do to CUDA memory: a deep copy, and a map on
  * the host, which is how the CPU backend reads them. */
 static void
@@ -166,6 +200,7 @@ add_stream_tests (void)
   add_on_both ("streams/branches-of-a-tee", branches_of_a_tee);
   add_on_gpu ("streams/producer-on-another-stream", producer_on_another_stream);
   add_on_gpu ("streams/producer-in-another-context", producer_in_another_context);
+  add_on_gpu ("streams/input-from-another-gpu", input_from_another_gpu_is_explained);
   add_on_gpu ("streams/cuda-memory-can-be-copied-and-mapped", cuda_memory_can_be_copied_and_mapped);
   add_on_gpu ("streams/both-ends-are-pinned", both_ends_are_pinned);
 }

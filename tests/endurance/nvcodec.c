@@ -123,6 +123,41 @@ from_a_decoder_that_does_not_copy (void)
   check_decoder ("h264", "NV12", "num-output-surfaces=0", FALSE);
 }
 
+enum { ENCODER_DELAY = 20 };
+
+static GstPadProbeReturn
+ask_for_an_encoders_buffers (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  if (GST_QUERY_TYPE (info->data) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  gst_query_add_allocation_pool (info->data, NULL, 0, ENCODER_DELAY + 2, 0);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* A queue that holds frames back stands in for an encoder. The reference has to wait as long. */
+static void
+decoder_has_surfaces_for_what_follows (void)
+{
+  g_autofree char *clip = media_path ("street.mp4");
+
+  if (!nvcodec_has ("nvh264dec"))
+    return;
+
+  g_autoptr (Pipeline) pipeline = pipeline_new (
+      "filesrc location=\"%s\" ! parsebin ! nvh264dec num-output-surfaces=0 ! " CUDA_VIDEO " ! "
+      "tee name=t ! cudastats ! " CUDA_VIDEO " ! queue name=encoder min-threshold-buffers=%d "
+      "max-size-bytes=0 max-size-time=0 ! cudaflip ! cudaqualityindex name=q ! fakesink name=sink "
+      "t. ! queue ! q.reference",
+      clip, ENCODER_DELAY);
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (child (pipeline, "encoder"), "sink");
+  g_autoptr (GPtrArray) frames = collect_checksums (pipeline, "sink");
+
+  gst_pad_add_probe (
+      pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, ask_for_an_encoders_buffers, NULL, NULL);
+  pipeline_run (pipeline);
+  g_assert_cmpuint (frames->len, ==, 100);
+}
+
 static void
 from_the_uploader (void)
 {
@@ -208,6 +243,8 @@ add_nvcodec_tests (void)
   add_on_gpu ("nvcodec/in-each-format", in_each_format_through_the_uploader_and_downloader);
   if (GST_CHECK_VERSION (1, 24, 0)) {
     add_on_gpu ("nvcodec/from-a-decoder-that-does-not-copy", from_a_decoder_that_does_not_copy);
+    add_on_gpu (
+        "nvcodec/decoder-has-surfaces-for-what-follows", decoder_has_surfaces_for_what_follows);
     add_on_gpu ("nvcodec/into-the-jpeg-encoder", into_the_jpeg_encoder);
   }
   /* Earlier converters do not start with CUDA 13. */

@@ -47,8 +47,14 @@ weigh (Rig *rig)
   selection.n_boxes = rig_int (rig, 1, rig_int (rig, 0, 3) ? 4 : MOST_BOXES);
   selection.blend = rig_int (rig, 0, 1);
   selection.invert = rig_int (rig, 0, 1);
-  for (int i = 0; i < selection.n_boxes; i++)
+  selection.ellipses = rig_int (rig, 0, 1);
+  for (int i = 0; i < selection.n_boxes; i++) {
+    const int overhang = rig_int (rig, 0, 3) ? 0 : rig_int (rig, 1, 40);
+
     boxes[i] = random_box (rig, &format);
+    boxes[i] = (CuvRect){ boxes[i].x - overhang, boxes[i].y - overhang,
+      boxes[i].width + 2 * overhang, boxes[i].height + 2 * overhang };
+  }
 
   const CuvRect region =
       regions[rig_int (rig, 0, cuv_selection_regions (&selection, 3, regions) - 1)];

@@ -13,6 +13,7 @@ from frames import (
     limits,
     random_frame,
     run,
+    run_with,
 )
 from selections import blobs, masked, mix, on_channel, weights_of
 
@@ -137,3 +138,20 @@ def test_mask_meets_boxes_and_is_then_inverted():
     expected = np.full((24, 48), 255)
     expected[2:7, 24:30] = 0
     np.testing.assert_array_equal(seen_weights(mask, "roi=10,2,20,5 mask-invert=true"), expected)
+
+
+@pytest.mark.parametrize("box", [(5, 3, 40, 21), (-20, -9, 51, 30), (30, 2, 1, 9), (0, 0, 900, 70)])
+@pytest.mark.parametrize("margin", [0, 0.25])
+@pytest.mark.parametrize("with_mask", [False, True])
+def test_ellipse_and_margin(box, margin, with_mask):
+    x, y, width, height = box
+    left, top = np.floor([x - margin * width, y - margin * height])
+    right, bottom = np.ceil([x + (1 + margin) * width, y + (1 + margin) * height])
+    rows, columns = np.mgrid[:35, :67] + 0.5
+    across = (2 * columns - left - right) / (right - left)
+    down = (2 * rows - top - bottom) / (bottom - top)
+
+    element = f"cudacopy value=9 roi={x},{y},{width},{height} roi-shape=ellipse roi-margin={margin}"
+    sides = {"mask": Frame("GRAY8", [[[255]]])} if with_mask else {}
+    result = run_with(element, Frame("GRAY8", [np.zeros((35, 67))]), **sides)
+    assert_equal(result, [9 * (across**2 + down**2 <= 1)])

@@ -1,0 +1,33 @@
+#include "plugin/memory/keeping.h"
+
+#include "plugin/memory/compat.h"
+
+static gboolean
+is_from_bounded_pool (GstBuffer *buffer)
+{
+  g_autoptr (GstStructure) config = buffer->pool ? gst_buffer_pool_get_config (buffer->pool) : NULL;
+  guint max_buffers = 0;
+
+  return config && gst_buffer_pool_config_get_params (config, NULL, NULL, NULL, &max_buffers) &&
+      max_buffers > 0;
+}
+
+/* NVDEC's surfaces come in buffers of no pool. */
+static gboolean
+is_lent (GstBuffer *buffer)
+{
+  GstMemory *memory = gst_buffer_n_memory (buffer) ? gst_buffer_peek_memory (buffer, 0) : NULL;
+
+  return !buffer->pool && gst_is_cuda_memory (memory) && cuv_cuda_memory_is_lent (memory);
+}
+
+GstBuffer *
+cuv_buffer_make_keepable (GstBuffer *buffer)
+{
+  if (!is_from_bounded_pool (buffer) && !is_lent (buffer))
+    return buffer;
+
+  GstBuffer *copy = gst_buffer_copy_deep (buffer);
+  gst_buffer_unref (buffer);
+  return copy;
+}
