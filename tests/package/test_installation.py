@@ -6,6 +6,7 @@ scratch, which takes minutes and needs PyPI.
 
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -153,6 +154,8 @@ def test_packages_name_their_gstreamer(packages, deb):
 def test_packages_ask_for_code_for_every_major_architecture(packages):
     options = json.loads((packages / "meson-info/intro-buildoptions.json").read_text())
     [codes] = [option["value"] for option in options if option["name"] == "gpu_architectures"]
+    if platform.machine() == "aarch64":
+        codes.remove("sm_87")
     assert codes[:3] == ["sm_75", "sm_80", "sm_90"]
     assert codes[3:] in (["sm_100", "sm_120", "compute_90"], ["compute_90"])
 
