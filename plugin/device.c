@@ -4,6 +4,7 @@
 #include "plugin/messages.h"
 
 #include <gmodule.h>
+#include <unistd.h>
 
 #define BACKEND_VARIABLE "GST_CUDAVISION_BACKEND"
 
@@ -94,6 +95,37 @@ check_capability (int device)
   return NULL;
 }
 
+/* NULL if there is no driver, or it has no function of that @name. */
+static gpointer
+driver_function (const char *name)
+{
+  GModule *driver = g_module_open ("libcuda.so.1", G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
+  gpointer function = NULL;
+
+  if (driver) {
+    g_module_make_resident (driver);
+    g_module_symbol (driver, name, &function);
+  }
+  return function;
+}
+
+/* Whether this process was forked from one in which any library had started CUDA. @status is that
+ * of counting the GPUs, which the runtime may answer from what it learnt before the fork. */
+static gboolean
+cuda_was_lost_in_fork (cudaError_t status)
+{
+  static int first_process;
+
+  if (status != cudaSuccess)
+    return status == cudaErrorInitializationError;
+  g_atomic_int_compare_and_exchange (&first_process, 0, getpid ());
+  if (g_atomic_int_get (&first_process) != getpid ())
+    return TRUE;
+
+  CUresult (*init) (unsigned) = driver_function ("cuInit");
+  return init && (int) init (0) == cudaErrorInitializationError; /* the driver's number too */
+}
+
 /* The context that PyTorch, CuPy and OpenCV use. It is retained through the driver, since the
  * runtime would also make it current in the caller's thread, and for the life of the process, as
  * the runtime does. */
@@ -102,17 +134,12 @@ primary_context (int device)
 {
   static GMutex lock;
   static GWeakRef wrappers[MAX_DEVICES];
-  static GModule *driver;
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   GstCudaContext *context = g_weak_ref_get (&wrappers[device]);
-  CUresult (*retain) (CUcontext *, CUdevice);
+  CUresult (*retain) (CUcontext *, CUdevice) = driver_function ("cuDevicePrimaryCtxRetain");
   CUcontext handle;
 
-  if (!driver && gst_cuda_load_library ())
-    driver = g_module_open ("libcuda.so.1", G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
-  if (!context && driver &&
-      g_module_symbol (driver, "cuDevicePrimaryCtxRetain", (gpointer *) &retain) &&
-      retain (&handle, device) == CUDA_SUCCESS) {
+  if (!context && retain && gst_cuda_load_library () && retain (&handle, device) == CUDA_SUCCESS) {
     context = gst_cuda_context_new_wrapped (handle, device);
     g_weak_ref_set (&wrappers[device], context);
   }
@@ -226,6 +253,13 @@ cuv_device_open (GstElement *element, CuvBackend backend, int device_id, GstCuda
     return TRUE;
 
   const cudaError_t status = cudaGetDeviceCount (&count);
+  if (cuda_was_lost_in_fork (status)) {
+    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
+        "CUDA cannot be initialized, as happens in a process that was forked after CUDA had "
+        "started; "
+        "start the process with \"spawn\" instead of \"fork\", or set backend=cpu");
+    return FALSE;
+  }
   count = MIN (count, MAX_DEVICES);
   if (status == cudaSuccess && device_id >= count) {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
