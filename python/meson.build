@@ -4,7 +4,10 @@ if not python_dep.found() or not cc.check_header('Python.h', dependencies: pytho
 endif
 
 native_sources = files(
+  'native/dense.c',
+  'native/ending.c',
   'native/export.c',
+  'native/fork.c',
   'native/gpu.c',
   'native/messages.c',
   'native/module.c',

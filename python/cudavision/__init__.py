@@ -2,7 +2,8 @@
 
 from ._frame import Frame, Plane, Report, from_sample
 from ._native import PipelineError
-from ._pipeline import Pipeline, PipelineWarning
+from ._pipeline import Pipeline
+from ._playback import PipelineWarning
 from ._plugin import init
 
 __all__ = [

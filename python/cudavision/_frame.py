@@ -1,9 +1,10 @@
 """Frames and their planes, as DLPack's producers."""
 
 import functools
+import os
 from typing import Any
 
-from . import _dlpack, _native
+from . import _dlpack, _fork, _native
 from ._plugin import init
 
 Report = dict[str, Any]
@@ -16,6 +17,11 @@ class _Pixels:
         self._sample = sample
         self._plane = plane
         self._device_id = device_id
+        self._process = os.getpid()
+
+    def dense(self) -> _dlpack.Tensor:
+        """Makes `from_dlpack` give a dense copy, for libraries that do not pass `copy=True` on."""
+        return _DenseCopy(self)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (_dlpack.CPU, 0) if self._device_id < 0 else (_dlpack.CUDA, self._device_id)
@@ -28,6 +34,7 @@ class _Pixels:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
+        _fork.check_owner(self._process, "frame")
         moves = dl_device is not None and tuple(dl_device) != self.__dlpack_device__()
         if moves and dl_device != (_dlpack.CPU, 0):
             raise BufferError(f"a frame can be copied to the host, but not to device {dl_device}")
@@ -38,6 +45,19 @@ class _Pixels:
         versioned = max_version is not None and max_version[0] >= _dlpack.VERSION[0]
         stream = stream or _dlpack.DEFAULT_STREAM
         return _native.export(self._sample, self._plane, stream, versioned, moves, moves or copy)
+
+
+class _DenseCopy:
+    def __init__(self, pixels: _Pixels) -> None:
+        self._pixels = pixels
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self._pixels.__dlpack_device__()
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        if copy is False:
+            raise BufferError("dense() always copies, so it cannot be used with copy=False")
+        return self._pixels.__dlpack__(copy=True, **options)
 
 
 class Plane(_Pixels):
@@ -61,6 +81,7 @@ class Frame(_Pixels):
     @functools.cached_property
     def reports(self) -> dict[str, Report]:
         """What the measures upstream found, by their names in the launch line."""
+        _fork.check_owner(self._process, "frame")
         return _native.reports(self._sample)
 
     def __repr__(self) -> str:

@@ -3,27 +3,30 @@
 Every wait is cut into short ones, between which Python handles Ctrl-C and the bus is read.
 """
 
+import contextlib
 import math
 import operator
 import os
-import threading
 import time
 import warnings
 import weakref
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
-from . import _dlpack, _native
+from . import _dlpack, _fork, _native
 from ._frame import Frame, Report
 from ._native import PipelineError
+from ._playback import PipelineWarning, Playback
 from ._plugin import init
+from ._sink import Sink
 
+# All in seconds.
 _LONGEST_WAIT = 0.05
 _WAIT_FOR_ROOM = 0.001
+_WAIT_AFTER_ERROR = 1.0  # for a frame that is under way, since an error may stop the stream's end
+_WAIT_FOR_FILE = 5.0
 
-
-class PipelineWarning(RuntimeWarning):
-    """An element has posted a warning."""
+_Named = TypeVar("_Named")
 
 
 class Pipeline:
@@ -34,28 +37,36 @@ class Pipeline:
 
     def __init__(self, line: str) -> None:
         init()
-        self._top, self._sinks, self._sources = _native.parse(os.fsencode(line))
-        self._stop = weakref.finalize(self, _native.stop, self._top)
-        self._changing_state = threading.RLock()
-        self._started = self._ended = False
-        self._error: str | None = None
-        self.summaries: dict[str, Report] = {}
+        self._top, sinks, self._sources = _native.parse(os.fsencode(line))
+        self._sinks = {name: Sink(element) for name, element in sinks.items()}
+        # Prerolling sinks wait until each has a frame. But one stream may be dead, and a push may
+        # depend on a pull.
+        independent = bool(sinks) and (bool(self._sources) or _native.count_sinks(self._top) > 1)
+        self._playback = Playback(self._top, preroll=not independent)
+        weakref.finalize(self, self._playback.close)
+        self.summaries: dict[str, Report] = self._playback.summaries
         """What the measures posted at the end of the stream, by their names."""
 
     def __enter__(self) -> "Pipeline":
         try:
-            self._check()
+            self._playback.update()
         except BaseException:
-            self.close()
+            self._playback.close()
             raise
         return self
 
     def __exit__(self, raised: object, *details: object) -> None:
+        playback = self._playback
         try:
-            if not raised and self._error is None and self._stop.alive:
-                self._check()
+            if playback.is_running_here:
+                playback.update()
+                failed = playback.error is not None
+                if self._is_writing():
+                    self._finish_file()
+                if failed and not raised and not playback.error_was_raised:
+                    playback.raise_error()
         finally:
-            self.close()
+            playback.close()
 
     def __iter__(self) -> "Pipeline":
         return self
@@ -68,8 +79,14 @@ class Pipeline:
 
     def close(self) -> None:
         """Stops at once. Frames and tensors stay valid."""
-        with self._changing_state:
-            self._stop()
+        try:
+            if self._is_writing():
+                with contextlib.suppress(PipelineError):  # another thread may close it first
+                    self._playback.update()
+                if not self._playback.ended and self._playback.error is None:
+                    _warn_of_unfinished_file("the pipeline was closed before its stream ended")
+        finally:
+            self._playback.close()
 
     def set(self, element: str, /, **properties: object) -> None:
         """Sets properties of the element of that name, before or while it plays."""
@@ -82,14 +99,20 @@ class Pipeline:
 
     def pull(self, sink: str | None = None, *, timeout: float | None = None) -> Frame | None:
         """The next frame of the only appsink, or of the one of that name. None after its last."""
-        element = _choose(self._sinks, sink, "appsink")
+        chosen, playback = _choose(self._sinks, sink, "appsink"), self._playback
+        waiting_since_error = math.inf
         for seconds in self._waits(timeout):
-            sample, ended = _native.pull(element, seconds)
+            sample, ended = chosen.pull(seconds)
             if sample:
                 return Frame(sample)
             if ended:
-                self._check()
+                playback.check()
                 return None
+            if playback.error is not None:
+                waiting_since_error = min(waiting_since_error, time.monotonic())
+                if time.monotonic() - waiting_since_error > _WAIT_AFTER_ERROR:
+                    break
+        playback.raise_error()
         raise TimeoutError(f"no frame came within {timeout} s")
 
     def push(
@@ -103,35 +126,64 @@ class Pipeline:
         """Copies a tensor, on its own device, into the appsrc of that name."""
         element = _choose(self._sources, source, "appsrc")
         times = _as_time(running_time), _as_time(duration)
-        self._check()
+        self._playback.check()
         while _would_block(element):
-            self._check(_WAIT_FOR_ROOM)
+            self._playback.check(_WAIT_FOR_ROOM)
         _native.push(element, *_dlpack.borrow(tensor), *times)
 
     def end(self, source: str | None = None) -> None:
         """Ends the stream of the appsrc of that name, or of all sources. Frames under way go on."""
         element = self._top if source is None else _choose(self._sources, source, "appsrc")
-        self._check()
+        self._playback.check()
         _native.end(element)
 
     def wait(self, *, timeout: float | None = None) -> None:
         """Returns when all streams have ended. Frames that were not pulled are dropped."""
-        keeping = [sink for sink in self._sinks.values() if not _native.get_property(sink, "drop")]
-        try:
-            for sink in keeping:
-                _native.set_properties(sink, [("drop", b"true")])
+        with self._dropping_frames():
             for seconds in self._waits(timeout):
-                # An appsink holds the end back until it is empty.
-                taken = [_native.pull(sink, 0)[0] for sink in self._sinks.values()]
-                self._check(0 if self._ended or any(taken) else seconds)
-                if self._ended:
-                    return
-        finally:
-            for sink in keeping:
-                _native.set_properties(sink, [("drop", b"false")])
-        raise TimeoutError(f"the stream did not end within {timeout} s")
+                self._playback.raise_error()
+                if self._reaches_end(seconds):
+                    break
+        self._playback.raise_error()
+        if not self._playback.ended:
+            raise TimeoutError(f"the stream did not end within {timeout} s")
+
+    @contextlib.contextmanager
+    def _dropping_frames(self) -> Iterator[None]:
+        _fork.check_owner(self._playback.process, "pipeline")
+        with contextlib.ExitStack() as stack:
+            for sink in self._sinks.values():
+                stack.enter_context(sink.dropping())
+            yield
+
+    def _reaches_end(self, seconds: float) -> bool:
+        # An appsink holds the end back until it is empty.
+        taken = [sink.pull(0)[0] for sink in self._sinks.values()]
+        self._playback.update(0 if self._playback.ended or any(taken) else seconds)
+        return self._playback.ended
+
+    def _is_writing(self) -> bool:
+        playback = self._playback
+        return playback.is_running_here and not playback.ended and _native.writes_file(self._top)
+
+    def _finish_file(self) -> None:
+        """Ends the stream, and waits a while for that to reach the file."""
+        playback = self._playback
+        failed_before = playback.error is not None
+        _native.end(self._top)
+        with self._dropping_frames():
+            for seconds in self._waits(_WAIT_FOR_FILE):
+                if playback.error or self._reaches_end(seconds):
+                    break
+            for seconds in self._waits(_WAIT_AFTER_ERROR):
+                if not playback.error or self._reaches_end(seconds):
+                    break
+        if not failed_before and (playback.error or not playback.ended):
+            late = f"the stream did not end within {_WAIT_FOR_FILE:g} s"
+            _warn_of_unfinished_file(playback.error or late)
 
     def _find(self, name: str) -> "_native.Element":
+        _fork.check_owner(self._playback.process, "pipeline")
         if element := _native.find(self._top, name):
             return element
         raise ValueError(f'the pipeline has no element called "{name}"')
@@ -140,44 +192,19 @@ class Pipeline:
         """The seconds of each short wait. There is at least one."""
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         while True:
-            self._check()
+            self._playback.update()
             left = deadline - time.monotonic()
             yield min(left, _LONGEST_WAIT) if left > 0 else 0
             if not left > 0:
                 return
 
-    def _check(self, seconds: float = 0) -> None:
-        """Starts if need be, reads the bus, and raises if the pipeline cannot go on."""
-        refused = False
-        with self._changing_state:
-            if not self._stop.alive:
-                raise PipelineError("the pipeline is closed")
-            if not self._started:
-                self._started = True
-                # Prerolling sinks wait for each other, but a push may depend on a pull.
-                refused = not _native.play(self._top, not (self._sinks and self._sources))
-        while self._error is None and (message := _native.next_message(self._top, seconds)):
-            self._note(*message)
-            seconds = 0
-        if refused and self._error is None:
-            self._error = "the pipeline did not start, and no element said why"
-        if self._error is not None:
-            raise PipelineError(self._error)
 
-    def _note(self, kind: str, content: Any) -> None:
-        if kind == "error":
-            self._error = content
-        elif kind == "warning":
-            warnings.warn(content, PipelineWarning, stacklevel=1)
-        elif kind == "element":
-            self.summaries[content["element"]] = content
-        else:
-            self._ended = True
+def _warn_of_unfinished_file(cause: str) -> None:
+    advice = "call end() and then wait() before closing"
+    warnings.warn(f"a file may be unfinished; {advice}: {cause}", PipelineWarning, stacklevel=1)
 
 
-def _choose(
-    elements: "dict[str, _native.Element]", name: str | None, kind: str
-) -> "_native.Element":
+def _choose(elements: dict[str, _Named], name: str | None, kind: str) -> _Named:
     if name is None and len(elements) == 1:
         return next(iter(elements.values()))
     if name in elements:

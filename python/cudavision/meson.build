@@ -5,7 +5,10 @@ into_wheel = {
   'install_tag': 'python-runtime',
 }
 
-foreach name : ['__init__.py', '_dlpack.py', '_frame.py', '_native.pyi', '_pipeline.py', '_plugin.py', 'py.typed']
+foreach name : [
+  '__init__.py', '_dlpack.py', '_fork.py', '_frame.py', '_native.pyi', '_pipeline.py', '_playback.py',
+  '_plugin.py', '_sink.py', 'py.typed',
+]
   fs.copyfile(name, kwargs: into_wheel)
 endforeach
 
@@ -14,7 +17,7 @@ shared_module('_native', native_sources,
   name_prefix: '',
   name_suffix: 'abi3.so',
   c_args: '-DPy_LIMITED_API=0x030a0000',
-  dependencies: [app_dep, mapping_dep, python_dep],
+  dependencies: [app_dep, dependency('dl'), mapping_dep, python_dep],
   gnu_symbol_visibility: 'hidden',
   link_args: '-Wl,--exclude-libs,ALL',
   kwargs: into_wheel,

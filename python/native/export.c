@@ -1,6 +1,7 @@
 /* Lends a frame's memory to a tensor library, as a DLPack capsule. */
 #include "python/native/module.h"
 
+#include "python/native/dense.h"
 #include "python/native/gpu.h"
 #include "python/native/tensor.h"
 
@@ -14,7 +15,9 @@ typedef struct {
   DLManagedTensor legacy;
   DLManagedTensorVersioned versioned;
   CuvAxes axes;
-  CuvMapping mapping;
+  pid_t process;
+  CuvMapping mapping; /* closed if the loan is of a copy */
+  CuvDenseCopy copy;
   CuvGpuQueue borrower; /* has a context if it is on a GPU */
 } Loan;
 
@@ -25,7 +28,7 @@ follow_borrower (const Loan *loan, GError **error)
 {
   const CuvGpuQueue owner = { loan->mapping.context, loan->mapping.stream };
 
-  if (loan->borrower.stream != cudaStreamLegacy ||
+  if (loan->copy.data || loan->borrower.stream != cudaStreamLegacy ||
       !cuv_contexts_match (loan->borrower.context, owner.context))
     return cuv_gpu_finish (loan->borrower.context, error);
   return !owner.stream || cuv_gpu_order (loan->borrower, owner, error);
@@ -38,15 +41,19 @@ loan_free (Loan *loan)
 
   if (loan->borrower.context && !follow_borrower (loan, &error))
     GST_ERROR ("%s", error->message);
+  g_clear_error (&error);
+  if (!cuv_dense_copy_clear (&loan->copy, &error))
+    GST_ERROR ("%s", error->message);
   cuv_mapping_close (&loan->mapping);
   g_free (loan);
 }
 
-/* Any thread may call this, with or without the GIL, and even after Python and CUDA have ended. */
+/* Any thread may call this, with or without the GIL, and even after Python and CUDA have ended.
+ * A forked child leaves its parent's loans alone. */
 static void
 give_back (Loan *loan)
 {
-  if (!Py_IsInitialized ())
+  if (!Py_IsInitialized () || loan->process != getpid ())
     return;
 
   const PyGILState_STATE state = PyGILState_Ensure ();
@@ -83,27 +90,29 @@ precede_borrower (Loan *loan, int device_id, Py_ssize_t stream, GError **error)
 
   loan->borrower = (CuvGpuQueue){ cuv_gpu_context (device_id, error), (cudaStream_t) stream };
   return loan->borrower.context &&
-      (stream == -1 || !owner.stream || cuv_gpu_order (owner, loan->borrower, error));
+      (stream == -1 || loan->copy.data || !owner.stream ||
+          cuv_gpu_order (owner, loan->borrower, error));
 }
 
 static gboolean
 lend (Loan *loan, GstSample *sample, const Request *request, GError **error)
 {
-  GstBuffer *original = gst_sample_get_buffer (sample);
-  g_autoptr (GstBuffer) buffer =
-      request->copy ? gst_buffer_copy_deep (original) : gst_buffer_ref (original);
+  GstBuffer *buffer = gst_sample_get_buffer (sample);
   CuvMapping *mapping = &loan->mapping;
   DLTensor tensor;
 
-  if (!buffer)
-    return cuv_cuda_succeeded (cudaErrorMemoryAllocation, "copy the frame", error);
   if (!cuv_mapping_open (mapping, buffer, gst_sample_get_caps (sample),
-          GST_MAP_READ | (request->copy ? GST_MAP_WRITE : 0) |
-              (request->to_host ? 0 : GST_MAP_CUDA),
-          error) ||
+          GST_MAP_READ | (request->to_host ? 0 : GST_MAP_CUDA), error) ||
       !cuv_tensor_from_image (
           &tensor, &loan->axes, &mapping->format, &mapping->image, request->plane, error))
     return FALSE;
+  if (request->copy) {
+    if (!cuv_dense_copy_make (&loan->copy, mapping, request->plane, error) ||
+        !cuv_tensor_from_image (
+            &tensor, &loan->axes, &mapping->format, &loan->copy.image, request->plane, error))
+      return FALSE;
+    cuv_mapping_close (mapping);
+  }
 
   tensor.device_type = mapping->context ? DLPACK_CUDA : DLPACK_CPU;
   tensor.device_id = mapping->context ? cuv_buffer_device_id (buffer) : 0;
@@ -127,6 +136,7 @@ export_tensor (PyObject *module, PyObject *arguments)
     return NULL;
 
   Loan *loan = g_new0 (Loan, 1);
+  loan->process = getpid ();
   CUV_WITHOUT_GIL (lent = lend (loan, sample, &request, &error));
   PyObject *capsule = !lent ?
       cuv_raise (error, PyExc_BufferError) :

@@ -1,5 +1,7 @@
 #include "python/native/gpu.h"
 
+#include <unistd.h>
+
 /* The pool's GType and the context's wrapper are the plugin's, so we ask one of its elements for
  * them. One is kept for each GPU, in no pipeline. */
 static GstElement *
@@ -27,10 +29,13 @@ uploader_for (int device_id, GError **error)
 {
   static GMutex lock;
   static GHashTable *uploaders;
+  static pid_t process;
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
-  if (!uploaders)
+  /* A forked child cannot use its parent's uploaders. Opening a new one tells it why. */
+  if (process != getpid ())
     uploaders = g_hash_table_new (NULL, NULL);
+  process = getpid ();
 
   GstElement *uploader = g_hash_table_lookup (uploaders, GINT_TO_POINTER (device_id));
   if (!uploader && (uploader = open_uploader (device_id, error)))

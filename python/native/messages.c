@@ -12,11 +12,10 @@ is_summary (GstMessage *message)
       g_str_has_suffix (gst_structure_get_name (structure), "-summary");
 }
 
-/* Only the first message is waited for, so that a flood of reports cannot keep the caller here. */
 static GstMessage *
-pop_message (GstElement *top, GstClockTime timeout)
+pop_message (GstElement *top)
 {
-  for (GstMessage *message; (message = gst_bus_timed_pop (GST_ELEMENT_BUS (top), timeout));) {
+  for (GstMessage *message; (message = gst_bus_pop (GST_ELEMENT_BUS (top)));) {
     switch (GST_MESSAGE_TYPE (message)) {
     case GST_MESSAGE_EOS:
     case GST_MESSAGE_ERROR:
@@ -33,7 +32,6 @@ pop_message (GstElement *top, GstClockTime timeout)
       break;
     }
     gst_message_unref (message);
-    timeout = 0;
   }
   return NULL;
 }
@@ -57,15 +55,14 @@ describe_problem (GstMessage *message)
 }
 
 static PyObject *
-next_message (PyObject *module, PyObject *arguments)
+next_message (PyObject *module, PyObject *handle)
 {
   g_autoptr (GstMessage) message = NULL;
   GstElement *top;
-  double seconds;
 
-  if (!PyArg_ParseTuple (arguments, "O&d", cuv_unwrap_element, &top, &seconds))
+  if (!cuv_unwrap_element (handle, &top))
     return NULL;
-  CUV_WITHOUT_GIL (message = pop_message (top, seconds * GST_SECOND));
+  CUV_WITHOUT_GIL (message = pop_message (top));
   if (!message)
     Py_RETURN_NONE;
 
@@ -78,4 +75,23 @@ next_message (PyObject *module, PyObject *arguments)
           describe_problem (message));
 }
 
-PyMethodDef cuv_message_functions[] = { { "next_message", next_message, METH_VARARGS }, { 0 } };
+/* This takes no message, so any number of threads may wait at once. */
+static PyObject *
+wait_for_message (PyObject *module, PyObject *arguments)
+{
+  GstElement *top;
+  double seconds;
+  GPollFD bus;
+
+  if (!PyArg_ParseTuple (arguments, "O&d", cuv_unwrap_element, &top, &seconds))
+    return NULL;
+  gst_bus_get_pollfd (GST_ELEMENT_BUS (top), &bus);
+  CUV_WITHOUT_GIL (g_poll (&bus, 1, MAX ((int) (seconds * 1000), 1)));
+  Py_RETURN_NONE;
+}
+
+PyMethodDef cuv_message_functions[] = {
+  { "next_message", next_message, METH_O },
+  { "wait_for_message", wait_for_message, METH_VARARGS },
+  { 0 },
+};

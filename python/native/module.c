@@ -13,10 +13,29 @@ cuv_raise (const GError *error, PyObject *for_format)
   return PyErr_Format (format ? for_format : cuv_pipeline_error, "%s", error->message);
 }
 
+/* A capsule notes the process that made it. A forked child frees nothing of its parent's, since
+ * that could need a lock, a thread or a GPU that only the parent has. */
+static PyObject *
+wrap (gpointer object, const char *name, PyCapsule_Destructor drop)
+{
+  PyObject *capsule = object ? PyCapsule_New (object, name, drop) : Py_NewRef (Py_None);
+
+  if (object && capsule)
+    PyCapsule_SetContext (capsule, GINT_TO_POINTER (getpid ()));
+  return capsule;
+}
+
+static gboolean
+is_inherited (PyObject *capsule)
+{
+  return GPOINTER_TO_INT (PyCapsule_GetContext (capsule)) != getpid ();
+}
+
 static void
 drop_element (PyObject *capsule)
 {
-  gst_object_unref (PyCapsule_GetPointer (capsule, ELEMENT_CAPSULE));
+  if (!is_inherited (capsule))
+    gst_object_unref (PyCapsule_GetPointer (capsule, ELEMENT_CAPSULE));
 }
 
 /* Freeing GPU memory waits for the GPU. */
@@ -25,19 +44,20 @@ drop_sample (PyObject *capsule)
 {
   GstSample *sample = PyCapsule_GetPointer (capsule, SAMPLE_CAPSULE);
 
-  CUV_WITHOUT_GIL (gst_sample_unref (sample));
+  if (!is_inherited (capsule))
+    CUV_WITHOUT_GIL (gst_sample_unref (sample));
 }
 
 PyObject *
 cuv_wrap_element (GstElement *element)
 {
-  return element ? PyCapsule_New (element, ELEMENT_CAPSULE, drop_element) : Py_NewRef (Py_None);
+  return wrap (element, ELEMENT_CAPSULE, drop_element);
 }
 
 PyObject *
 cuv_wrap_sample (GstSample *sample)
 {
-  return sample ? PyCapsule_New (sample, SAMPLE_CAPSULE, drop_sample) : Py_NewRef (Py_None);
+  return wrap (sample, SAMPLE_CAPSULE, drop_sample);
 }
 
 int
@@ -81,7 +101,8 @@ PyInit__native (void)
   static PyModuleDef definition = { PyModuleDef_HEAD_INIT, "cudavision._native", NULL, -1,
     functions };
   PyMethodDef *const parts[] = { cuv_pipeline_functions, cuv_message_functions,
-    cuv_property_functions, cuv_sample_functions, cuv_export_functions, cuv_push_functions };
+    cuv_property_functions, cuv_sample_functions, cuv_export_functions, cuv_push_functions,
+    cuv_ending_functions, cuv_fork_functions };
   g_autoptr (PyObject) module = PyModule_Create (&definition);
 
   cuv_pipeline_error = PyErr_NewExceptionWithDoc ("cudavision.PipelineError",

@@ -17,7 +17,8 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
 
 extern PyMethodDef cuv_pipeline_functions[], cuv_message_functions[], cuv_property_functions[],
-    cuv_sample_functions[], cuv_export_functions[], cuv_push_functions[];
+    cuv_sample_functions[], cuv_export_functions[], cuv_push_functions[], cuv_ending_functions[],
+    cuv_fork_functions[];
 
 extern PyObject *cuv_pipeline_error;
 
@@ -28,6 +29,9 @@ PyObject *cuv_raise (const GError *error, PyObject *for_format);
 /* These take the reference, and give None for NULL. */
 PyObject *cuv_wrap_element (GstElement *element);
 PyObject *cuv_wrap_sample (GstSample *sample);
+
+/* Takes @iterator, and returns a reference to each of its elements. */
+GPtrArray *cuv_list_elements (GstIterator *iterator);
 
 /* Converters for "O&". */
 int cuv_unwrap_element (PyObject *capsule, void *element);

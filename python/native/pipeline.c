@@ -2,6 +2,7 @@
 #include "python/native/module.h"
 
 #include "plugin/negotiation/caps.h"
+#include "python/native/fork.h"
 #include "python/native/gpu.h"
 
 #include <gst/app/app.h>
@@ -14,9 +15,8 @@ collect (const GValue *item, gpointer elements)
   g_ptr_array_add (elements, g_value_dup_object (item));
 }
 
-/* Takes @iterator. */
-static GPtrArray *
-list_of (GstIterator *iterator)
+GPtrArray *
+cuv_list_elements (GstIterator *iterator)
 {
   GPtrArray *elements = g_ptr_array_new_with_free_func (gst_object_unref);
 
@@ -63,7 +63,7 @@ has_no_input (gconstpointer element, gconstpointer unused)
 static gboolean
 has_source (GstBin *bin)
 {
-  g_autoptr (GPtrArray) elements = list_of (gst_bin_iterate_recurse (bin));
+  g_autoptr (GPtrArray) elements = cuv_list_elements (gst_bin_iterate_recurse (bin));
 
   return g_ptr_array_find_with_equal_func (elements, NULL, has_no_input, NULL);
 }
@@ -142,7 +142,7 @@ parse (PyObject *module, PyObject *arguments)
 
   g_autoptr (PyObject) pipeline = cuv_wrap_element (top), sinks = PyDict_New (),
                        sources = PyDict_New ();
-  g_autoptr (GPtrArray) elements = list_of (gst_bin_iterate_recurse (GST_BIN (top)));
+  g_autoptr (GPtrArray) elements = cuv_list_elements (gst_bin_iterate_recurse (GST_BIN (top)));
   for (guint i = 0; sinks && sources && i < elements->len; i++) {
     GstElement *element = elements->pdata[i];
     g_autoptr (PyObject) handle = cuv_wrap_element (gst_object_ref (element));
@@ -183,7 +183,7 @@ start_playing (GstElement *top, gboolean preroll)
   if (gst_element_set_state (top, GST_STATE_READY) == GST_STATE_CHANGE_FAILURE)
     return FALSE;
 
-  g_autoptr (GPtrArray) elements = list_of (gst_bin_iterate_recurse (GST_BIN (top)));
+  g_autoptr (GPtrArray) elements = cuv_list_elements (gst_bin_iterate_recurse (GST_BIN (top)));
   for (guint i = 0; !preroll && i < elements->len; i++)
     if (GST_IS_BASE_SINK (elements->pdata[i]))
       gst_base_sink_set_async_enabled (elements->pdata[i], FALSE);
@@ -198,6 +198,7 @@ play (PyObject *module, PyObject *arguments)
 
   if (!PyArg_ParseTuple (arguments, "O&p", cuv_unwrap_element, &top, &preroll))
     return NULL;
+  cuv_fork_renew_clock ();
   CUV_WITHOUT_GIL (started = start_playing (top, preroll));
   return PyBool_FromLong (started);
 }
@@ -213,65 +214,16 @@ stop (PyObject *module, PyObject *handle)
   Py_RETURN_NONE;
 }
 
-static void
-send_eos (GstElement *source, gpointer unused)
-{
-  gst_element_send_event (source, gst_event_new_eos ());
-}
-
-/* Sending the event waits for the source's thread, which may be waiting for the caller to pull. To
- * an appsrc it would also overtake the queued frames. */
-static void
-end_source (gpointer source, gpointer unused)
-{
-  if (GST_IS_APP_SRC (source))
-    gst_app_src_end_of_stream (source);
-  else
-    gst_element_call_async (source, send_eos, NULL, NULL);
-}
-
-static GstPadProbeReturn
-refuse_repeats (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
-{
-  if (GST_BUFFER_OFFSET (info->data) == 0)
-    return GST_PAD_PROBE_OK;
-  gst_buffer_unref (info->data);
-  GST_PAD_PROBE_INFO_FLOW_RETURN (info) = GST_FLOW_EOS;
-  return GST_PAD_PROBE_HANDLED;
-}
-
-/* An imagefreeze ignores the end of its input, and stops only when its output is refused. */
-static void
-end_if_endless_freeze (gpointer element, gpointer unused)
-{
-  int frames = 0;
-
-  if (g_str_equal (G_OBJECT_TYPE_NAME (element), "GstImageFreeze"))
-    g_object_get (element, "num-buffers", &frames, NULL);
-  if (frames >= 0)
-    return;
-
-  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "src");
-  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, refuse_repeats, NULL, NULL);
-}
-
 static PyObject *
-end (PyObject *module, PyObject *handle)
+count_sinks (PyObject *module, PyObject *handle)
 {
-  GstElement *element;
+  GstElement *top;
 
-  if (!cuv_unwrap_element (handle, &element))
+  if (!cuv_unwrap_element (handle, &top))
     return NULL;
-  if (!GST_IS_PIPELINE (element)) {
-    end_source (element, NULL);
-    Py_RETURN_NONE;
-  }
 
-  g_autoptr (GPtrArray) sources = list_of (gst_bin_iterate_sources (GST_BIN (element))),
-                        all = list_of (gst_bin_iterate_recurse (GST_BIN (element)));
-  g_ptr_array_foreach (sources, end_source, NULL);
-  g_ptr_array_foreach (all, end_if_endless_freeze, NULL);
-  Py_RETURN_NONE;
+  g_autoptr (GPtrArray) sinks = cuv_list_elements (gst_bin_iterate_sinks (GST_BIN (top)));
+  return PyLong_FromLong (sinks->len);
 }
 
 static PyObject *
@@ -293,7 +245,7 @@ PyMethodDef cuv_pipeline_functions[] = {
   { "find", find, METH_VARARGS },
   { "play", play, METH_VARARGS },
   { "stop", stop, METH_O },
-  { "end", end, METH_O },
+  { "count_sinks", count_sinks, METH_O },
   { "pull", pull, METH_VARARGS },
   { 0 },
 };

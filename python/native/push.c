@@ -216,4 +216,27 @@ push_tensor (PyObject *module, PyObject *arguments)
   return sent ? Py_NewRef (Py_None) : cuv_raise (error, PyExc_ValueError);
 }
 
-PyMethodDef cuv_push_functions[] = { { "push", push_tensor, METH_VARARGS }, { 0 } };
+static PyObject *
+call_on_gpu (PyObject *module, PyObject *arguments)
+{
+  g_autoptr (GError) error = NULL;
+  GstCudaContext *context;
+  PyObject *function;
+  int device_id;
+
+  if (!PyArg_ParseTuple (arguments, "iO", &device_id, &function))
+    return NULL;
+  CUV_WITHOUT_GIL (context = cuv_gpu_context (device_id, &error));
+  if (!context || !cuv_cuda_enter (context, &error))
+    return cuv_raise (error, cuv_pipeline_error);
+
+  PyObject *result = PyObject_CallNoArgs (function);
+  gst_cuda_context_pop (NULL);
+  return result;
+}
+
+PyMethodDef cuv_push_functions[] = {
+  { "push", push_tensor, METH_VARARGS },
+  { "call_on_gpu", call_on_gpu, METH_VARARGS },
+  { 0 },
+};

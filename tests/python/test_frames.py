@@ -146,3 +146,15 @@ tensor, capsule = numpy.from_dlpack(frame, device="cpu"), frame.__dlpack__(strea
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
     assert (result.returncode, result.stdout, result.stderr) == (0, b"1\n", b"")
+
+
+@pytest.mark.parametrize("format", ["GRAY8", "RGB", "RGBP", "NV12", "I420", "YUY2", "P010_10LE"])
+def test_a_copy_is_dense(format):
+    frame = through(f"cudacvtcolor format={format}", RGB)
+    for pixels in frame.planes + ((frame,) if format.startswith(("RGB", "GRAY")) else ()):
+        for copy in np.from_dlpack(pixels, device="cpu", copy=True), host(pixels.dense()):
+            assert copy.flags.c_contiguous
+            assert copy.flags.writeable
+            np.testing.assert_array_equal(copy, host(pixels), strict=True)
+    with pytest.raises(BufferError, match="always copies"):
+        frame.dense().__dlpack__(copy=False)

@@ -12,6 +12,7 @@ import pytest
 from backends import GPU_DEMANDED
 from cudavision import Pipeline
 from pictures import HEIGHT, WIDTH, counter, host, noise, through
+from programs import needs, run_program
 
 pytestmark = pytest.mark.parametrize("backend", ["cuda"], indirect=True)
 
@@ -215,3 +216,52 @@ tensor = library.from_dlpack(pipeline.pull())
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("format", ["RGB", "RGBP", "NV12", "YUY2"])
+def test_a_copy_is_dense_on_the_gpu(library, format):
+    frame = through(f"cudacvtcolor format={format}", noise((HEIGHT, WIDTH, 3)))
+    for pixels in (frame,) if format.startswith("RGB") else frame.planes:
+        copy = library.module.from_dlpack(pixels.dense())
+        assert library.place(copy)[1] == np.empty(host(pixels).shape, np.uint8).strides
+        np.testing.assert_array_equal(library.download(copy), host(pixels), strict=True)
+
+
+def test_jax_takes_a_dense_copy(monkeypatch):
+    needs("jax")
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    run_program("""
+        import jax.numpy, numpy
+        from pictures import HEIGHT, WIDTH, host, noise, through
+
+        for format in "RGB", "RGBP", "GRAY8":
+            frame = through(f"cudacvtcolor format={format}", noise((HEIGHT, WIDTH, 3)))
+            array = jax.numpy.from_dlpack(frame.dense())
+            assert [device.platform for device in array.devices()] == ["gpu"]
+            numpy.testing.assert_array_equal(numpy.asarray(array), host(frame), strict=True)
+        """)
+
+
+def test_pytorch_captures_a_graph_while_a_pipeline_plays():
+    needs("torch")
+    run_program("""
+        import time, torch
+        from cudavision import Pipeline
+
+        line = ("videotestsrc ! video/x-raw,format=GRAY8 ! cudagaussian ! cudastats ! "
+            "appsink name=s sync=false drop=true")
+        graph, given = torch.cuda.CUDAGraph(), torch.ones(8, device="cuda")
+        assert (given * 2).sum() == 16  # loads the kernel
+        with Pipeline(line) as pipeline:
+            pipeline.pull(timeout=60)
+            with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+                doubled = given * 2
+                counts = set()  # the sink's statistics change with each frame
+                while len(counts) < 20:
+                    counts.add(pipeline.get("s", "stats"))
+                    time.sleep(0.01)
+            given.fill_(3)
+            graph.replay()
+            assert doubled.tolist() == [6] * 8
+            assert torch.from_dlpack(pipeline.pull(timeout=60).planes[0]).any()
+        """)

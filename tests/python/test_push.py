@@ -1,9 +1,15 @@
 """Tensors in."""
 
+import contextlib
+import ctypes
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from cudavision import Pipeline, PipelineError
+from cudavision import Pipeline, PipelineError, _dlpack
 from pictures import counter, host, noise, through
 
 SECOND = 10**9
@@ -125,3 +131,49 @@ def test_masks_that_are_made_of_frames_drive_a_filter(place):
             result = pipeline.pull("second", timeout=60)
             np.testing.assert_array_equal(host(result), np.where(mask, 99, pulled))
     assert pulled == 12
+
+
+def test_a_pytorch_tensor_is_exported_with_its_own_gpu_current(monkeypatch):
+    current = [0]
+
+    @contextlib.contextmanager
+    def device(index):
+        current.append(index)
+        yield
+        current.pop()
+
+    class OnSecondGpu:
+        def __dlpack_device__(self):
+            return 2, 1
+
+        def __dlpack__(self, **options):
+            return f"exported on GPU {current[-1]}"
+
+    torch = SimpleNamespace(Tensor=OnSecondGpu, cuda=SimpleNamespace(device=device))
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    assert _dlpack.borrow(OnSecondGpu()) == ("exported on GPU 1", True)
+    assert current == [0]
+
+
+@pytest.mark.parametrize("backend", ["cuda"], indirect=True)
+def test_any_other_tensor_is_exported_with_its_gpus_context_current():
+    frame, seen = through("cudavisionupload", noise((5, 7))), []
+
+    def note_context():
+        context = ctypes.c_void_p()
+        assert ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(context)) == 0
+        seen.append(context.value is not None)
+
+    class Producer:
+        def __dlpack_device__(self):
+            return frame.__dlpack_device__()
+
+        def __dlpack__(self, **options):
+            note_context()
+            return frame.__dlpack__(**options)
+
+    with Pipeline("appsrc name=in ! cudaflip") as pipeline, ThreadPoolExecutor(1) as new_thread:
+        new_thread.submit(note_context).result(60)
+        new_thread.submit(pipeline.push, "in", Producer()).result(60)
+        np.testing.assert_array_equal(host(pipeline.pull(timeout=60)), noise((5, 7)))
+    assert seen == [False, True]

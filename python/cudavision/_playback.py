@@ -1,0 +1,84 @@
+"""A pipeline's state, and what its bus has said. Any thread may use it."""
+
+import os
+import threading
+import warnings
+from typing import Any
+
+from . import _fork, _native
+from ._frame import Report
+from ._native import PipelineError
+
+
+class PipelineWarning(RuntimeWarning):
+    """An element has posted a warning, or a file was left unfinished."""
+
+
+class Playback:
+    def __init__(self, top: "_native.Element", preroll: bool) -> None:
+        self._top = top
+        self._preroll = preroll
+        self._lock = threading.RLock()
+        self.process: int | None = None
+        """The process that started the pipeline, and so has its threads."""
+        self.closed = self.refused = self.ended = self.error_was_raised = False
+        self.error: str | None = None
+        self.summaries: dict[str, Report] = {}
+
+    @property
+    def is_running_here(self) -> bool:
+        return self.process == os.getpid() and not (self.closed or self.refused)
+
+    def update(self, seconds: float = 0) -> None:
+        """Starts if need be, and reads the bus, after waiting at most that long for a message.
+
+        An element's error is only noted, since good frames may be left.
+        """
+        _fork.check_owner(self.process, "pipeline")
+        if seconds:
+            _native.wait_for_message(self._top, seconds)
+        with self._lock:
+            if self.closed:
+                raise PipelineError("the pipeline is closed")
+            if self.process is None:
+                _fork.check_threads()
+                self.process = os.getpid()
+                self.refused = not _native.play(self._top, self._preroll)
+                if not self.refused:
+                    _fork.note_playing()
+            while message := _native.next_message(self._top):
+                self._note(*message)
+            if self.refused:
+                self.error = self.error or "the pipeline did not start, and no element said why"
+                self.raise_error()
+
+    def check(self, seconds: float = 0) -> None:
+        """As `update`, and raises an element's error."""
+        self.update(seconds)
+        self.raise_error()
+
+    def raise_error(self) -> None:
+        if self.error is not None:
+            self.error_was_raised = True
+            raise PipelineError(self.error)
+
+    def close(self) -> None:
+        # A forked child would wait for threads and locks that only its parent has.
+        if self.process not in (None, os.getpid()):
+            return
+        with self._lock:
+            if not self.closed:
+                self.closed = True
+                _native.stop(self._top)
+
+    def _note(self, kind: str, content: Any) -> None:
+        if kind == "error" and self.error is None:
+            self.error = content
+            if not self.refused:
+                _native.run_out(self._top)
+        elif kind == "warning" and self.error is None:
+            warnings.warn(content, PipelineWarning, stacklevel=1)
+        elif kind == "element" and self.error is None:
+            self.summaries[content["element"]] = content
+        elif kind == "eos":
+            self.ended = True
