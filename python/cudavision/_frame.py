@@ -13,11 +13,12 @@ _WHOLE_FRAME = -1
 
 
 class _Pixels:
-    def __init__(self, sample: "_native.Sample", plane: int, device_id: int) -> None:
+    def __init__(self, sample: "_native.Sample", plane: int, facts: "_native.Facts") -> None:
         self._sample = sample
         self._plane = plane
-        self._device_id = device_id
-        self._process = os.getpid()
+        self._device_id = facts["device_id"]
+        # Only plain system memory survives a fork.
+        self._process = os.getpid() if self._device_id >= 0 or facts["pinned"] else None
 
     def dense(self) -> _dlpack.Tensor:
         """Makes `from_dlpack` give a dense copy, for libraries that do not pass `copy=True` on."""
@@ -69,19 +70,18 @@ class Frame(_Pixels):
 
     def __init__(self, sample: "_native.Sample") -> None:
         facts = _native.describe(sample)
-        super().__init__(sample, _WHOLE_FRAME, facts["device_id"])
+        super().__init__(sample, _WHOLE_FRAME, facts)
         self.timestamp = facts["timestamp"]
         self.running_time = facts["running_time"]
         self.duration = facts["duration"]
         self.width = facts["width"]
         self.height = facts["height"]
         self.format = facts["format"]
-        self.planes = tuple(Plane(sample, p, self._device_id) for p in range(facts["planes"]))
+        self.planes = tuple(Plane(sample, p, facts) for p in range(facts["planes"]))
 
     @functools.cached_property
     def reports(self) -> dict[str, Report]:
         """What the measures upstream found, by their names in the launch line."""
-        _fork.check_owner(self._process, "frame")
         return _native.reports(self._sample)
 
     def __repr__(self) -> str:

@@ -21,6 +21,7 @@ class Facts(TypedDict):
     format: str | None
     planes: int
     device_id: int  # -1 on the host
+    pinned: bool  # on the host, in memory that CUDA manages
 
 def load_plugin(path: bytes, /) -> None: ...
 

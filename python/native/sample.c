@@ -3,6 +3,7 @@
 
 #include "library/mapping.h"
 #include "library/report.h"
+#include "plugin/memory/host.h"
 #include "plugin/negotiation/caps.h"
 
 static PyObject *
@@ -39,12 +40,15 @@ describe (PyObject *module, PyObject *handle)
   const GstClockTime running = segment->format == GST_FORMAT_TIME ?
       gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer)) :
       GST_BUFFER_PTS (buffer);
-  return Py_BuildValue ("{sN sN sN si si sz si si}", "timestamp",
+  return Py_BuildValue ("{sN sN sN si si sz si si sN}", "timestamp",
       wrap_time (GST_BUFFER_PTS (buffer)), "running_time", wrap_time (running), "duration",
       wrap_time (GST_BUFFER_DURATION (buffer)), "width", format.width, "height", format.height,
       "format",
       cuv_format_is_matrix (&format) ? format.bayer : gst_video_format_to_string (format.video),
-      "planes", cuv_format_shape (&format).n_planes, "device_id", cuv_buffer_device_id (buffer));
+      "planes", cuv_format_shape (&format).n_planes, "device_id", cuv_buffer_device_id (buffer),
+      "pinned",
+      PyBool_FromLong (gst_buffer_n_memory (buffer) > 0 &&
+          gst_memory_is_type (gst_buffer_peek_memory (buffer, 0), CUV_PINNED_MEMORY_TYPE)));
 }
 
 static PyObject *

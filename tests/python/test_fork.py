@@ -88,11 +88,14 @@ def test_a_child_beside_a_playing_pipeline_is_refused_it_and_exits():
         """
         def child():
             global frame, tensor
-            for use in (
-                pipeline.pull, pipeline.wait, pipeline.end, pipeline.__enter__,
-                lambda: pipeline.get("last", "name"), lambda: frame.reports,
-                lambda: host(frame), lambda: host(frame.planes[0]),
-            ):
+            uses = [pipeline.pull, pipeline.wait, pipeline.end, pipeline.__enter__]
+            uses.append(lambda: pipeline.get("last", "name"))
+            if os.environ["GST_CUDAVISION_BACKEND"] == "cuda":
+                uses += [lambda: host(frame), lambda: host(frame.planes[0])]
+            else:
+                assert host(frame).max() == 1
+            assert frame.reports == {}
+            for use in uses:
                 with pytest.raises(PipelineError, match="forked.*spawn"):
                     use()
             del frame, tensor
