@@ -10,6 +10,10 @@ enum {
   EARLY_START_ARCHITECTURE = 90,
 };
 
+/* About 50 ms on an H200. A desktop's watchdog ends a launch after 2 s, and its card may be 30
+ * times slower. */
+static const double LAUNCH_WORK = 1e11;
+
 typedef struct {
   void *data;
   size_t size;
@@ -96,6 +100,7 @@ cuv_executor_new_gpu (cudaStream_t stream)
 
   executor->on_gpu = true;
   executor->stream = stream;
+  executor->launch_work = LAUNCH_WORK;
   cuv_check (executor, cudaGetDevice (&device), "find the current GPU");
   cuv_check (executor,
       cudaDeviceGetAttribute (&executor->multiprocessors, cudaDevAttrMultiProcessorCount, device),

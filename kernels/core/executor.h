@@ -21,6 +21,7 @@ typedef struct {
   bool starts_early;       /* and griddepcontrol */
   const char *last_kernel; /* lets tests see which path was taken */
   CuvExecutorPrivate *priv;
+  double launch_work; /* the most work for one launch, as launch.cuh counts it; tests lower it */
 } CuvExecutor;
 
 CuvExecutor *cuv_executor_new_cpu (void);

@@ -42,6 +42,36 @@ launch (CuvExecutor *executor, const Launch &shape, void (*kernel) (Parameters..
   cuv_check (executor, cudaLaunchKernelEx (&config, kernel, arguments...), shape.name);
 }
 
+/* Work is counted in taps: a load and a multiply-add of floats, of which an H200 does at least
+ * 2 × 10^12 a second. Doubles count for more than they cost there, since desktop cards have very
+ * few units for them. */
+constexpr double DOUBLE_TAP_WORK = 16, TENSOR_TAP_WORK = 1.0 / 32;
+template <class Real> constexpr double TAP_WORK = sizeof (Real) == 8 ? DOUBLE_TAP_WORK : 1;
+
+/* Launches a kernel that may run for long. If the @work of the whole grid is more than one launch
+ * may do, the grid is cut into pieces of whole rows of blocks. The kernel's last parameter receives
+ * the piece's first row, which the kernel adds to blockIdx.y.
+ *
+ * The host waits between pieces, and leaves out the rest once the executor is interrupted. So the
+ * result must not be one that is kept for later frames. */
+template <class... Parameters, class... Arguments>
+void
+launch_in_pieces (CuvExecutor *executor, Launch shape, double work, void (*kernel) (Parameters...),
+    const Arguments &...arguments)
+{
+  const int rows = shape.grid.y;
+  const int piece_rows = work > executor->launch_work ?
+      cuv_max ((int) (rows * (executor->launch_work / work)), 1) :
+      rows;
+
+  for (int first = 0; first < rows; first += piece_rows) {
+    if (first > 0 && (!cuv_executor_wait (executor) || cuv_executor_is_interrupted (executor)))
+      return;
+    shape.grid.y = cuv_min (piece_rows, rows - first);
+    launch (executor, shape, kernel, arguments..., first);
+  }
+}
+
 /* The blocks that cover @width × @height items, when each takes @tile of them. */
 inline dim3
 cover (int width, int height, dim3 tile, int layers = 1)
@@ -72,21 +102,25 @@ thread_y ()
 
 template <class Job, void (*AT) (const Job *, int, int)>
 __global__ void
-visit_each (const __grid_constant__ Job job, int width, int height)
+visit_each (const __grid_constant__ Job job, int width, int height, int first_row)
 {
   await_earlier_kernels ();
 
-  if (thread_x () < width && thread_y () < height)
-    AT (&job, thread_x (), thread_y ());
+  const int y = first_row * blockDim.y + thread_y ();
+
+  if (thread_x () < width && y < height)
+    AT (&job, thread_x (), y);
 }
 
-/* Runs a function that the CPU path shares, with a thread for each place. */
+/* Runs a function that the CPU path shares, with a thread for each place. A function that is
+ * slow enough to need launch_in_pieces() states its @work_per_place. */
 template <auto AT, class Job>
 void
-launch_each (CuvExecutor *executor, const char *name, const Job &job, int width, int height)
+launch_each (CuvExecutor *executor, const char *name, const Job &job, int width, int height,
+    double work_per_place = 0)
 {
   const dim3 block (WARP, 8);
 
-  launch (executor, { name, cover (width, height, block), block }, visit_each<Job, AT>, job, width,
-      height);
+  launch_in_pieces (executor, { name, cover (width, height, block), block },
+      work_per_place * width * height, visit_each<Job, AT>, job, width, height);
 }

@@ -2,6 +2,7 @@
 
 #include "kernels/core/row.h"
 #include "kernels/filter/lines.h"
+#include "kernels/filter/reach.h"
 
 #include <float.h>
 #include <string.h>
@@ -200,6 +201,37 @@ cuv_correlation_run_alone (CuvExecutor *executor, CuvCorrelation *job)
   cuv_correlation_run (executor, job);
 }
 
+/* Shrinks the window of a job of one term to what reach.h allows, with its new weights in @room. */
+static void
+shorten_window (CuvCorrelation *job, double *room)
+{
+  CuvTerm *term = &job->terms[0];
+  const CuvWindow full = job->window;
+  const int width = term->src.width, height = term->src.height;
+  /* A far tap may move to the other side of the anchor, so a shortened axis reaches both ways. */
+  const bool narrower = full.width > 2 * width + 1, lower = full.height > 2 * height + 1;
+  const int left = narrower ? width : full.anchor_x, top = lower ? height : full.anchor_y;
+  const int reach_x = narrower ? width : full.width, reach_y = lower ? height : full.height;
+  const CuvWindow window = { narrower ? 2 * width + 1 : full.width,
+    lower ? 2 * height + 1 : full.height, left, top };
+  const CuvBorderMode mode = term->border.mode;
+
+  if (!narrower && !lower)
+    return;
+
+  job->window = window;
+  memset (room, 0, sizeof (double) * window.width * window.height);
+  for (int y = 0; y < full.height; y++) {
+    const int row = top + cuv_offset_within_reach (mode, height, reach_y, y - full.anchor_y);
+
+    for (int x = 0; x < full.width; x++)
+      room[row * window.width + left +
+          cuv_offset_within_reach (mode, width, reach_x, x - full.anchor_x)] +=
+          term->weights[y * full.width + x];
+  }
+  term->weights = room;
+}
+
 void
 cuv_correlate (CuvExecutor *executor, const CuvLinearParams *params, CuvWindow window,
     const double *weights, const CuvImage *src, const CuvImage *dst)
@@ -212,7 +244,12 @@ cuv_correlate (CuvExecutor *executor, const CuvLinearParams *params, CuvWindow w
       .terms = { { *plane, cuv_plane_border (&params->border, plane), weights } },
       .target = cuv_sum_target (params, src, dst, p),
     };
+    double shortened[CUV_WINDOW_MAX_TAPS];
 
+    /* The GPU pays for whole tiles anyway. With floats, joining taps could turn NaN into infinity.
+     */
+    if (!executor->on_gpu && !cuv_depth_is_float (plane->type.depth))
+      shorten_window (&job, shortened);
     cuv_correlation_run_alone (executor, &job);
   }
 }

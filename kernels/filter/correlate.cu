@@ -105,7 +105,8 @@ add_band (Real (&sums)[TILE_HEIGHT], const Stage<Real> &stage, const Column<Real
 
 template <class Real>
 __global__ void
-__launch_bounds__ (TILE_WIDTH) correlate_tiles (const __grid_constant__ Job<Real> job)
+__launch_bounds__ (TILE_WIDTH)
+    correlate_tiles (const __grid_constant__ Job<Real> job, int first_row)
 {
   await_earlier_kernels ();
 
@@ -113,7 +114,7 @@ __launch_bounds__ (TILE_WIDTH) correlate_tiles (const __grid_constant__ Job<Real
   const CuvWindow &window = job.plan.window;
   const CuvSumTarget &target = job.plan.target;
   const int slot = blockIdx.x % target.dst.slots, left = blockIdx.x / target.dst.slots * TILE_WIDTH;
-  const int x = left + threadIdx.x, top = blockIdx.y * TILE_HEIGHT;
+  const int x = left + threadIdx.x, top = (first_row + blockIdx.y) * TILE_HEIGHT;
   const int at = x * target.dst.slots + slot, height = min (TILE_HEIGHT, target.dst.height - top);
   const Column<Real> *columns = job.columns;
   Real sums[TILE_HEIGHT] = {}, first[TILE_HEIGHT] = {};
@@ -203,7 +204,11 @@ correlate (CuvExecutor *executor, const CuvCorrelation *plan, const char *name)
 
   /* The blocks of a tile's slots run together, and so meet in the cache. */
   grid.x *= dst.slots;
-  launch (executor, { name, grid, TILE_WIDTH }, correlate_tiles<Real>, job);
+
+  const double work_per_block = TAP_WORK<Real> * TILE_WIDTH * TILE_HEIGHT * plan->n_terms *
+      plan->window.width * plan->window.height;
+  launch_in_pieces (executor, { name, grid, TILE_WIDTH }, work_per_block * grid.x * grid.y,
+      correlate_tiles<Real>, job);
 }
 
 } // namespace

@@ -61,12 +61,13 @@ add_products (Sums<C> (&output)[TILES], const Quad<C> (&input)[TILES + STEPS - 1
 
 template <int C, int PARTS>
 __global__ void
-__launch_bounds__ (BLOCK_THREADS, RESIDENT_BLOCKS) correlate_rows (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS, RESIDENT_BLOCKS)
+    correlate_rows (const __grid_constant__ Job job, int first_row)
 {
   await_earlier_kernels ();
 
   constexpr int TILES = warp_tiles (C);
-  const int left = blockIdx.x * TILES * TILE, top = thread_y () * TILE;
+  const int left = blockIdx.x * TILES * TILE, top = (first_row * BLOCK_WARPS + thread_y ()) * TILE;
   Sums<C> output[TILES];
 
   if (top >= job.planes.y.size)
@@ -190,14 +191,17 @@ cuv_correlate_tensor_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
     (const uint4 *) cuv_table (executor, fill_table, &key, key_size,
         window.height * steps * MOST_PARTS * WARP * sizeof (uint4)),
     window.height, steps, halo_before (window), window.anchor_y };
+  const double work = TENSOR_TAP_WORK * term.src.width * term.src.height * term.src.slots *
+      window.height * steps * TILE;
 
   dispatch<1, 2, 3, 4> (term.src.slots, [&] (auto slots) {
     constexpr int C = decltype (slots)::value;
 
-    launch (executor,
+    launch_in_pieces (executor,
         { "correlate on the tensor cores",
             cover (term.src.width, term.src.height, { warp_tiles (C) * TILE, BLOCK_WARPS * TILE }),
             { WARP, BLOCK_WARPS } },
+        work,
         one_part_suffices (plan, gain.whole) ? correlate_rows<C, 1> : correlate_rows<C, MOST_PARTS>,
         job);
   });

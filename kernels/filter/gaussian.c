@@ -1,8 +1,10 @@
 #include "kernels/filter/gaussian.h"
 
 #include "kernels/filter/lines.h"
+#include "kernels/filter/reach.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MAX_TAPS = 2 * CUV_GAUSSIAN_MAX_RADIUS + 1 };
 
@@ -17,14 +19,29 @@ cuv_gaussian_taps (double sigma, int radius, double *taps)
     taps[d + radius] /= total;
 }
 
+void
+cuv_gaussian_weights (const CuvGaussianTaps *taps, double *weights)
+{
+  double full[MAX_TAPS];
+
+  cuv_gaussian_taps (taps->sigma, taps->full_radius, full);
+  memset (weights, 0, sizeof (double) * (2 * taps->radius + 1));
+  for (int d = -taps->full_radius; d <= taps->full_radius; d++)
+    weights[taps->radius + cuv_offset_within_reach (taps->border, taps->size, taps->radius, d)] +=
+        full[taps->full_radius + d];
+}
+
 /* Leaves out the tails that floats cannot resolve, whose products would be slow subnormals. */
-static int
-useful_radius (CuvLineType type, CuvGaussianAxis axis)
+static CuvGaussianTaps
+useful_taps (CuvLineType type, CuvGaussianTaps taps)
 {
   enum { RESOLVED_SIGMAS = 6 };
 
-  return type == CUV_LINE_FLOAT ? cuv_min (axis.radius, (int) (RESOLVED_SIGMAS * axis.sigma)) :
-                                  axis.radius;
+  if (type == CUV_LINE_FLOAT) {
+    taps.full_radius = cuv_min (taps.full_radius, (int) (RESOLVED_SIGMAS * taps.sigma));
+    taps.radius = cuv_min (taps.radius, taps.full_radius);
+  }
+  return taps;
 }
 
 /* Rows are blurred across into a ring, from which each output row is blurred down. */
@@ -32,7 +49,8 @@ static void
 gaussian_cpu (CuvExecutor *executor, const CuvGaussianJob *job)
 {
   const CuvLineType type = job->dst.type.depth == CUV_U8 ? CUV_LINE_FLOAT : CUV_LINE_DOUBLE;
-  const int rx = useful_radius (type, job->x), ry = useful_radius (type, job->y);
+  const CuvGaussianTaps x_taps = useful_taps (type, job->x), y_taps = useful_taps (type, job->y);
+  const int rx = x_taps.radius, ry = y_taps.radius;
   const int slots = job->src.slots, count = job->src.width * slots, ring_rows = 2 * ry + 1;
   const size_t pitch = cuv_line_size (type, count);
   double weights[MAX_TAPS];
@@ -43,10 +61,10 @@ gaussian_cpu (CuvExecutor *executor, const CuvGaussianJob *job)
   if (!ring || !line)
     return;
 
-  cuv_gaussian_taps (job->x.sigma, rx, weights);
+  cuv_gaussian_weights (&x_taps, weights);
   for (int t = 0; t <= 2 * rx; t++)
     across[t] = (CuvTap){ line + t * slots * (int) type, weights[t] };
-  cuv_gaussian_taps (job->y.sigma, ry, weights);
+  cuv_gaussian_weights (&y_taps, weights);
 
   for (int y = -2 * ry; y < job->src.height; y++) {
     cuv_line_read (type, &job->src, &job->border, y + ry, rx, rx, line);
@@ -111,13 +129,19 @@ blur_weighted (CuvExecutor *executor, const CuvGaussianJob *job)
   weigh (executor, (CuvWeighing){ samples.dst, weights.dst, job->dst }, true);
 }
 
-static CuvGaussianAxis
-axis_on_grid (CuvGaussianAxis axis, CuvGrid grid)
+static CuvGaussianTaps
+plan_taps (
+    const CuvExecutor *executor, CuvGaussianAxis axis, CuvGrid grid, int size, CuvBorderMode border)
 {
+  /* The GPU works in tiles, and gains nothing from a reach of less than a few of them. */
+  enum { LEAST_GPU_REACH = 40 };
+  const int reach = executor->on_gpu ? cuv_max (size, LEAST_GPU_REACH) : size;
   const int span = cuv_grid_span (grid);
   const int radius = axis.sigma > 0 ? cuv_ceil_div (axis.radius, span) : 0;
 
-  return (CuvGaussianAxis){ axis.sigma / span, radius };
+  if (radius <= reach)
+    return (CuvGaussianTaps){ axis.sigma / span, radius, radius };
+  return (CuvGaussianTaps){ axis.sigma / span, radius, reach, size, border };
 }
 
 void
@@ -131,8 +155,8 @@ cuv_gaussian (CuvExecutor *executor, const CuvGaussianParams *params, const CuvI
     const CuvPlane *plane = &src->planes[p];
 
     jobs[p] = (CuvGaussianJob){
-      .x = axis_on_grid (params->x, plane->grid_x),
-      .y = axis_on_grid (params->y, plane->grid_y),
+      .x = plan_taps (executor, params->x, plane->grid_x, plane->width, params->border.mode),
+      .y = plan_taps (executor, params->y, plane->grid_y, plane->height, params->border.mode),
       .border = cuv_plane_border (&params->border, plane),
       .src = *plane,
       .dst = dst->planes[p],

@@ -27,14 +27,14 @@ template <class Real> struct Job {
 
 template <class Real>
 __global__ void
-blur_across (const __grid_constant__ Job<Real> job)
+blur_across (const __grid_constant__ Job<Real> job, int first_row)
 {
   await_earlier_kernels ();
 
   __shared__ Real staged[STRETCH + TAPS_PER_STAGE * CUV_MAX_INTERLEAVED];
   const int slots = job.src.slots, count = job.src.width * slots, n_taps = 2 * job.radius_x + 1;
-  const int first = blockIdx.x * STRETCH;
-  const uint8_t *row = cuv_plane_row (&job.src, blockIdx.y);
+  const int first = blockIdx.x * STRETCH, y = first_row + blockIdx.y;
+  const uint8_t *row = cuv_plane_row (&job.src, y);
   Real sum[PER_THREAD] = {};
 
   for (int stage = 0; stage < n_taps; stage += TAPS_PER_STAGE) {
@@ -68,16 +68,17 @@ blur_across (const __grid_constant__ Job<Real> job)
 #pragma unroll
   for (int i = 0; i < PER_THREAD; i++)
     if (const int at = first + i * THREADS + threadIdx.x; at < count)
-      ((Real *) cuv_plane_row (&job.between, blockIdx.y))[at] = sum[i];
+      ((Real *) cuv_plane_row (&job.between, y))[at] = sum[i];
 }
 
 template <class Real>
 __global__ void
-blur_down (const __grid_constant__ Job<Real> job)
+blur_down (const __grid_constant__ Job<Real> job, int first_row)
 {
   await_earlier_kernels ();
 
-  const int at = thread_x (), top = blockIdx.y * PER_THREAD, n_taps = 2 * job.radius_y + 1;
+  const int at = thread_x (), top = (first_row + blockIdx.y) * PER_THREAD,
+            n_taps = 2 * job.radius_y + 1;
 
   if (at >= job.src.width * job.src.slots)
     return;
@@ -115,10 +116,10 @@ fill_taps (const void *key_bytes, void *table)
   const CuvGaussianKey &key = *(const CuvGaussianKey *) key_bytes;
   Real *next = (Real *) table;
 
-  for (int axis = 0; axis < 2; axis++) {
-    std::vector<double> taps (2 * key.radius[axis] + 1);
+  for (const CuvGaussianTaps &axis : key.axes) {
+    std::vector<double> taps (2 * axis.radius + 1);
 
-    cuv_gaussian_taps (key.sigma[axis], key.radius[axis], taps.data ());
+    cuv_gaussian_weights (&axis, taps.data ());
     next = std::copy (taps.begin (), taps.end (), next);
   }
 }
@@ -143,10 +144,12 @@ blur (CuvExecutor *executor, const CuvGaussianJob *plan)
   job.down = job.across + 2 * job.radius_x + 1;
 
   const int count = src.width * src.slots;
-  launch (executor, { "blur rows", cover (count, src.height, STRETCH), THREADS }, blur_across<Real>,
-      job);
-  launch (executor, { "blur columns", cover (count, src.height, { THREADS, PER_THREAD }), THREADS },
-      blur_down<Real>, job);
+  const double work_per_tap = TAP_WORK<Real> * count * src.height;
+  launch_in_pieces (executor, { "blur rows", cover (count, src.height, STRETCH), THREADS },
+      work_per_tap * (2 * job.radius_x + 1), blur_across<Real>, job);
+  launch_in_pieces (executor,
+      { "blur columns", cover (count, src.height, { THREADS, PER_THREAD }), THREADS },
+      work_per_tap * (2 * job.radius_y + 1), blur_down<Real>, job);
 }
 
 } // namespace

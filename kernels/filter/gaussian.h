@@ -29,8 +29,17 @@ void cuv_gaussian (CuvExecutor *executor, const CuvGaussianParams *params, const
 
 /* Private to the operation. */
 
+/* The taps along one axis of a plane. The struct has no padding, so that its bytes compare. */
 typedef struct {
-  CuvGaussianAxis x, y;
+  double sigma;
+  int full_radius; /* of the Gaussian */
+  int radius;      /* of the taps that are applied, which is less on a thin plane: see reach.h */
+  int size;        /* of the plane, or 0 if the two radii are the same */
+  CuvBorderMode border;
+} CuvGaussianTaps;
+
+typedef struct {
+  CuvGaussianTaps x, y;
   CuvPlaneBorder border;
   CuvPlane src, dst;
   CuvPlane weights; /* may have no data */
@@ -63,21 +72,24 @@ cuv_weighing_divide_at (const CuvWeighing *job, int i, int y)
           0);
 }
 
-/* The key of a table that depends on the taps. It has no padding, so that its bytes compare. */
+/* The key of a table that depends on the taps. */
 typedef struct {
-  double sigma[2];
-  int radius[2];
+  CuvGaussianTaps axes[2];
 } CuvGaussianKey;
 
 CUV_INLINE CuvGaussianKey
 cuv_gaussian_key (const CuvGaussianJob *job)
 {
-  const CuvGaussianKey key = { { job->x.sigma, job->y.sigma }, { job->x.radius, job->y.radius } };
+  const CuvGaussianKey key = { { job->x, job->y } };
 
   return key;
 }
 
 void cuv_gaussian_taps (double sigma, int radius, double *taps);
+
+/* Writes 2 × radius + 1 @weights. */
+void cuv_gaussian_weights (const CuvGaussianTaps *taps, double *weights);
+
 void cuv_weigh_gpu (CuvExecutor *executor, const CuvWeighing *job, bool divide);
 void cuv_gaussian_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
 void cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *jobs, int n_jobs);

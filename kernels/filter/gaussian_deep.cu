@@ -116,11 +116,11 @@ __launch_bounds__ (COLUMNS) blur_tiles (const __grid_constant__ Job job)
 }
 
 void
-place_taps (float *padded, int radius, CuvGaussianAxis axis, double scale)
+place_taps (float *padded, int radius, const CuvGaussianTaps &axis, double scale)
 {
   double taps[2 * MAX_RADIUS + 1];
 
-  cuv_gaussian_taps (axis.sigma, axis.radius, taps);
+  cuv_gaussian_weights (&axis, taps);
   for (int t = 0; t <= 2 * axis.radius; t++)
     padded[radius - axis.radius + t] = taps[t] * scale;
 }

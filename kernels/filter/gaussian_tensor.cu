@@ -151,13 +151,13 @@ fragment_at (const Job &job, int tile_x, int tile_y, int slot)
 
 template <int C, bool WEIGHTED>
 __global__ void
-__launch_bounds__ (BLOCK_THREADS) blur_across (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS) blur_across (const __grid_constant__ Job job, int first_row)
 {
   await_earlier_kernels ();
 
   constexpr int SLOTS = C + WEIGHTED, TILES = pass_tiles (SLOTS);
   const int first = (blockIdx.x * BLOCK_WARPS + threadIdx.y) * TILES;
-  const int top = blockIdx.y * TILE - halo_of (job.steps_y);
+  const int tile_y = first_row + blockIdx.y, top = tile_y * TILE - halo_of (job.steps_y);
   uint4 matrices[TILES] = {};
   float sums[TILES][SLOTS][2][4] = {};
 
@@ -191,18 +191,19 @@ __launch_bounds__ (BLOCK_THREADS) blur_across (const __grid_constant__ Job job)
 #pragma unroll
   for (int n = 0; n < TILES * SLOTS; n++)
     if (first + n / SLOTS < job.tiles_x)
-      fragment_at<SLOTS> (job, first + n / SLOTS, blockIdx.y, n % SLOTS) =
+      fragment_at<SLOTS> (job, first + n / SLOTS, tile_y, n % SLOTS) =
           to_fragment (sums[n / SLOTS][n % SLOTS]);
 }
 
 template <int C, bool WEIGHTED>
 __global__ void
-__launch_bounds__ (BLOCK_THREADS) blur_down (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS) blur_down (const __grid_constant__ Job job, int first_row)
 {
   await_earlier_kernels ();
 
   constexpr int SLOTS = C + WEIGHTED, TILES = pass_tiles (SLOTS);
-  const int tile_x = blockIdx.x * BLOCK_WARPS + threadIdx.y, first = blockIdx.y * TILES;
+  const int tile_x = blockIdx.x * BLOCK_WARPS + threadIdx.y,
+            first = (first_row + blockIdx.y) * TILES;
   const int steps = min (job.steps_y + TILES - 1, job.tiles_y - first);
   uint4 matrices[TILES] = {};
   Sums<C> output[TILES];
@@ -248,11 +249,11 @@ fill_table (const void *key_bytes, void *table)
   const auto &[key, steps] = *(const TableKey *) key_bytes;
 
   for (int axis = 0; axis < 2; axis++) {
-    std::vector<double> taps (2 * key.radius[axis] + 1);
+    std::vector<double> taps (2 * key.axes[axis].radius + 1);
 
-    cuv_gaussian_taps (key.sigma[axis], key.radius[axis], taps.data ());
-    fill_matrices ((__half *) table + axis * steps[0] * TILE * TILE, taps.data (), key.radius[axis],
-        steps[axis], axis == 0);
+    cuv_gaussian_weights (&key.axes[axis], taps.data ());
+    fill_matrices ((__half *) table + axis * steps[0] * TILE * TILE, taps.data (),
+        key.axes[axis].radius, steps[axis], axis == 0);
   }
 }
 
@@ -347,14 +348,17 @@ blur_in_two_passes (CuvExecutor *executor, const CuvGaussianJob &plan)
   job.tiles_y = output_tiles + job.steps_y - 1;
   job.fragments =
       (uint4 *) cuv_scratch (executor, sizeof (uint4) * WARP * SLOTS * job.tiles_x * job.tiles_y);
-  launch (executor,
+
+  const double work_per_step =
+      TENSOR_TAP_WORK * TILE * TILE * TILE * SLOTS * job.tiles_x * job.tiles_y;
+  launch_in_pieces (executor,
       { "blur rows on the tensor cores",
           cover (job.tiles_x, job.tiles_y, BLOCK_WARPS * pass_tiles (SLOTS)), block },
-      blur_across<C, WEIGHTED>, job);
-  launch (executor,
+      work_per_step * job.steps_x, blur_across<C, WEIGHTED>, job);
+  launch_in_pieces (executor,
       { "blur columns on the tensor cores",
           cover (job.tiles_x, output_tiles, { BLOCK_WARPS, pass_tiles (SLOTS) }), block },
-      blur_down<C, WEIGHTED>, job);
+      work_per_step * job.steps_y, blur_down<C, WEIGHTED>, job);
   cuv_scratch_rewind (executor, mark);
 }
 

@@ -19,6 +19,9 @@ template <class Pixel> constexpr int BOXES = 4 / Pixel::Luma::BYTES;
 constexpr int TAPS_PER_LANE = 4, STAGED_WORDS = 4;
 constexpr int STAGED_BYTES = WARP * STAGED_WORDS * 4;
 
+/* In doubles, finding a tap's weight takes several times the work of applying it. */
+constexpr double AREA_TAP_WORK = 8 * DOUBLE_TAP_WORK;
+
 /* A sample beside the picture gets the position of its edge. */
 __device__ int64_t
 first_tap (const CuvResizeAxis &axis, int i)
@@ -232,11 +235,14 @@ area_tile (const CuvResizeJob &job, int left, int top)
   }
 }
 
-__device__ void
-area_tile_in_double (const CuvResizeJob &job, int left, int top)
+__global__ void
+__launch_bounds__ (BLOCK_THREADS)
+    area_in_double (const __grid_constant__ CuvResizeJob job, int first_row)
 {
-  const int lane = threadIdx.x % job.lanes, x = left + threadIdx.x / job.lanes,
-            y = top + threadIdx.y;
+  await_earlier_kernels ();
+
+  const int lane = threadIdx.x % job.lanes, x = thread_x () / job.lanes,
+            y = first_row * BLOCK_ROWS + thread_y ();
   const bool shows = cuv_resize_shows (&job.x, x) && cuv_resize_shows (&job.y, y);
 
   for (int slot = 0; slot < job.dst.slots; slot++) {
@@ -262,9 +268,17 @@ launch_area (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs, bool as_word
     job->per_area = 0x1p64 / job->x.fixed_scale / job->y.fixed_scale;
   }
 
-  if (!as_words)
-    return launch_tiles<area_tile_in_double> (
-        executor, { "resize", WARP / lanes, BLOCK_ROWS }, jobs, n_jobs);
+  if (!as_words) {
+    for (const CuvResizeJob *job = jobs; job < jobs + n_jobs; job++) {
+      const CuvPlane &dst = job->dst;
+      const dim3 block (WARP, BLOCK_ROWS);
+
+      launch_in_pieces (executor, { "resize", cover (dst.width * lanes, dst.height, block), block },
+          AREA_TAP_WORK * dst.width * dst.height * dst.slots * job->x.taps * job->y.taps,
+          area_in_double, *job);
+    }
+    return;
+  }
   dispatch_words (jobs[0].dst, [&] (auto pixel) {
     using Pixel = decltype (pixel);
 
@@ -288,8 +302,8 @@ cuv_resize_gpu (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs)
   if (!as_words) {
     return dispatch_method (src.method, [&] (auto method) {
       for (int p = 0; p < n_jobs; p++)
-        launch_each<resize_any<decltype (method)::value>> (
-            executor, "resize", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
+        launch_each<resize_any<decltype (method)::value>> (executor, "resize", jobs[p],
+            jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
     });
   }
   dispatch_words (src.plane, [&] (auto pixel) {

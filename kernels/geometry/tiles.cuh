@@ -5,11 +5,21 @@
 #pragma once
 
 #include "kernels/core/launch.cuh"
+#include "kernels/geometry/interpolate.h"
 
 constexpr int BLOCK_ROWS = 4, BLOCK_THREADS = WARP * BLOCK_ROWS;
 
 /* As many as sm_75 holds, which leaves a thread 64 registers. */
 constexpr int RESIDENT_BLOCKS = 8;
+
+/* The work of one pixel by cuv_interpolate_by(), for launch_each(). */
+inline double
+interpolation_work (const CuvSampler &src)
+{
+  const int taps = cuv_method_taps (src.method);
+
+  return DOUBLE_TAP_WORK * taps * taps * src.plane.slots;
+}
 
 struct Tiling {
   const char *name; /* as in a Launch */

@@ -17,6 +17,7 @@ constexpr int SQUARE_ROWS = 4; /* that a thread of the 3×3 kernel makes */
 constexpr int SQUARE_WARPS = 4, SQUARE_THREADS = WARP * SQUARE_WARPS;
 constexpr int TILE_SHARE = 4; /* chunks of a tile that a thread holds */
 constexpr int TILE_THREADS = CUV_TILE_CHUNKS / TILE_SHARE;
+constexpr double TAP_WORK_PER_BYTE = 0.5, STEP_WORK_PER_BYTE = 0.25; /* for launch_in_pieces() */
 
 struct alignas (CHUNK) Chunk {
   uint32_t word[WORDS];
@@ -147,11 +148,11 @@ store_chunk (const Job &job, int byte, int y, Chunk chunk)
 
 template <CuvDepth DEPTH, bool SMALLEST>
 __global__ void
-extremum_of_taps (const __grid_constant__ Job job, const __grid_constant__ Taps taps)
+extremum_of_taps (const __grid_constant__ Job job, const __grid_constant__ Taps taps, int first_row)
 {
   await_earlier_kernels ();
 
-  const int byte = CHUNK * thread_x (), y = thread_y ();
+  const int byte = CHUNK * thread_x (), y = first_row * BLOCK_ROWS + thread_y ();
   Chunk best = { { job.neutral, job.neutral, job.neutral, job.neutral } }, even = best;
 
   if (byte >= job.dst_bytes || y >= job.dst_rows)
@@ -205,14 +206,14 @@ place_in_tile (int k)
 
 /* All loads are issued before the first is trimmed. */
 __device__ void
-load_share (const Job &job, const CuvTilePlan &plan, Share &share)
+load_share (const Job &job, const CuvTilePlan &plan, int top, Share &share)
 {
   int bytes[TILE_SHARE];
 
 #pragma unroll
   for (int k = 0; k < TILE_SHARE; k++) {
     const unsigned place = place_in_tile (k), row = place / plan.pitch;
-    const int y = blockIdx.y * plan.height + plan.top + row;
+    const int y = top + plan.top + row;
 
     bytes[k] = CHUNK * (blockIdx.x * plan.width + plan.left + place - row * plan.pitch);
     share[k] = { { job.neutral, job.neutral, job.neutral, job.neutral } };
@@ -251,17 +252,18 @@ merge_shifted (Share &share, const Chunk *tile, int shift, int count)
 
 template <CuvDepth DEPTH, bool SMALLEST>
 __global__ void
-__launch_bounds__ (TILE_THREADS, 2)
-    extremum_of_tiles (const __grid_constant__ Job job, const __grid_constant__ CuvTilePlan plan)
+__launch_bounds__ (TILE_THREADS, 2) extremum_of_tiles (
+    const __grid_constant__ Job job, const __grid_constant__ CuvTilePlan plan, int first_row)
 {
   await_earlier_kernels ();
 
   /* A thread whose first chunk counts reads all of its own. */
   __shared__ Chunk tile[CUV_TILE_CHUNKS + WARP * TILE_SHARE];
+  const int top = (first_row + blockIdx.y) * plan.height;
   Share level, best;
   bool changed = true;
 
-  load_share (job, plan, level);
+  load_share (job, plan, top, level);
 #pragma unroll
   for (int k = 0; k < TILE_SHARE; k++)
     best[k] = { { job.neutral, job.neutral, job.neutral, job.neutral } };
@@ -290,7 +292,7 @@ __launch_bounds__ (TILE_THREADS, 2)
   for (int k = 0; k < TILE_SHARE; k++) {
     const unsigned place = place_in_tile (k), row = place / plan.pitch;
     const int column = place - row * plan.pitch;
-    const int byte = CHUNK * (blockIdx.x * plan.width + column), y = blockIdx.y * plan.height + row;
+    const int byte = CHUNK * (blockIdx.x * plan.width + column), y = top + row;
 
     if (column >= plan.width || row >= plan.height || byte >= job.dst_bytes || y >= job.dst_rows)
       continue;
@@ -396,7 +398,7 @@ cuv_extremum_of_taps_gpu (
   dispatch<CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F32> (pass->src.type.depth, [&] (auto depth) {
     constexpr CuvDepth DEPTH = decltype (depth)::value;
 
-    launch (executor, shape,
+    launch_in_pieces (executor, shape, TAP_WORK_PER_BYTE * job.dst_bytes * job.dst_rows * n_taps,
         pass->smallest ? extremum_of_taps<DEPTH, true> : extremum_of_taps<DEPTH, false>, job, taps);
   });
 }
@@ -409,11 +411,13 @@ cuv_extremum_of_tiles_gpu (
   const Launch shape = { "find extrema in tiles",
     cover (job.dst_bytes, job.dst_rows, dim3 (CHUNK * plan->width, plan->height)),
     WARP * cuv_ceil_div (plan->rows * plan->pitch, WARP * TILE_SHARE) };
+  const double work_per_block =
+      STEP_WORK_PER_BYTE * CHUNK * plan->rows * plan->pitch * plan->n_steps;
 
   dispatch<CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F32> (pass->src.type.depth, [&] (auto depth) {
     constexpr CuvDepth DEPTH = decltype (depth)::value;
 
-    launch (executor, shape,
+    launch_in_pieces (executor, shape, work_per_block * shape.grid.x * shape.grid.y,
         pass->smallest ? extremum_of_tiles<DEPTH, true> : extremum_of_tiles<DEPTH, false>, job,
         *plan);
   });

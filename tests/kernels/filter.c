@@ -61,6 +61,29 @@ gaussian_deep (Rig *rig)
   rig_assert_kernel (rig, "blur 16-bit tiles");
 }
 
+/* An interrupted blur makes its first piece, which is then less than the frame, and no other. */
+static void
+gaussian_interrupted (Rig *rig)
+{
+  enum { SIDE = 64 };
+  const CuvFormat format = { .width = SIDE, .height = SIDE, .depth = CUV_S16, .channels = 1 };
+  const Twin *src = rig_twin_of (rig, &format);
+  Twin *dst = rig_twin_of (rig, &format);
+  const CuvGaussianParams params = { { 2, 6 }, { 2, 6 } };
+  const CuvPlane *before = dst->on[CPU].planes;
+
+  rig->on[GPU]->launch_work = 1;
+  cuv_executor_interrupt (rig->on[GPU], true);
+  cuv_gaussian (rig->on[GPU], &params, &src->on[GPU], &dst->on[GPU]);
+  cuv_executor_interrupt (rig->on[GPU], false);
+
+  const CuvImage after = rig_download (rig, dst);
+  const int bytes = cuv_plane_row_bytes (before);
+  g_assert_cmpint (memcmp (after.planes[0].data, before->data, bytes), !=, 0);
+  g_assert_cmpmem (
+      cuv_plane_row (after.planes, SIDE - 1), bytes, cuv_plane_row (before, SIDE - 1), bytes);
+}
+
 static void
 check_morph (Rig *rig, CuvMorphParams *params, const CuvFormat *format)
 {
@@ -157,6 +180,7 @@ add_filter_tests (void)
 {
   rig_add ("/filter/gaussian/any", gaussian);
   rig_add ("/filter/gaussian/deep", gaussian_deep);
+  rig_add ("/filter/gaussian/interrupted", gaussian_interrupted);
   rig_add ("/filter/morph/any-shape", morph_any_shape);
   rig_add ("/filter/morph/sparse", morph_sparse);
   rig_add ("/filter/morph/3x3", morph_3x3);

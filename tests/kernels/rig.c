@@ -270,11 +270,14 @@ take_cases (gpointer data)
   Series *series = data;
   Rig rig = { g_rand_new (), { cuv_executor_new_cpu (), cuv_executor_new_gpu (STREAM) },
     g_ptr_array_new_with_free_func (twin_free) };
+  const double usual_work = rig.on[GPU]->launch_work;
 
   for (int seed; (seed = g_atomic_int_add (&series->next, 1)) < series->cases;) {
     if (g_test_verbose ())
       g_test_message ("seed %d", seed);
     g_rand_set_seed (rig.random, seed);
+    /* Every third case has launches of 10^4 to 10^8 taps, so that small frames take several. */
+    rig.on[GPU]->launch_work = seed % 3 == 2 ? pow (10, 4 + seed % 5) : usual_work;
     series->run (&rig);
     g_ptr_array_set_size (rig.twins, 0);
     for (Backend b = CPU; b < N_BACKENDS; b++)
