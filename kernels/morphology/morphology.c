@@ -51,8 +51,8 @@ pass_to_scratch (CuvExecutor *executor, const CuvExtremumPass *last, int wider)
 static void
 sweep_rectangle (CuvExecutor *executor, CuvExtremumPass pass, Box box)
 {
-  if (executor->on_gpu && pass.src.type.depth == CUV_U8 && box.x == -1 && box.y == -1 &&
-      box.width == 3 && box.height == 3) {
+  if (executor->on_gpu && !pass.accumulate && pass.src.type.depth == CUV_U8 && box.x == -1 &&
+      box.y == -1 && box.width == 3 && box.height == 3) {
     cuv_extremum_3x3_gpu (executor, &pass);
   } else if (fits_one_pass (&pass.src, box)) {
     cuv_extremum_of_boxes (executor, &pass, &box, 1);
@@ -65,10 +65,13 @@ sweep_rectangle (CuvExecutor *executor, CuvExtremumPass pass, Box box)
   }
 }
 
+/* By width, and so that runs that lie right under one another come in turn. */
 static int
-compare_widths (const void *a, const void *b)
+compare_runs (const void *first, const void *second)
 {
-  return ((const Box *) a)->width - ((const Box *) b)->width;
+  const Box *a = first, *b = second;
+
+  return a->width != b->width ? a->width - b->width : a->x != b->x ? a->x - b->x : a->y - b->y;
 }
 
 /* The cells of row @y of an ellipse or cross. */
@@ -85,11 +88,18 @@ run_of_shape (const CuvMorphParams *params, int y)
                                  (Box){ params->anchor_x, y, 1, 1 };
 }
 
-/* Shortest first. */
-static int
-list_runs (const CuvMorphParams *params, Box *runs)
+/* The offsets that lead from some pixel of @plane to another. No other cell of a shape counts. */
+static Box
+reach_of (const CuvPlane *plane)
 {
-  int count = 0;
+  return (Box){ 1 - plane->width, 1 - plane->height, 2 * plane->width - 1, 2 * plane->height - 1 };
+}
+
+/* The runs of cells within reach of @plane, shortest first. */
+static int
+list_runs (const CuvMorphParams *params, const CuvPlane *plane, Box *runs)
+{
+  int count = 0, kept = 0;
 
   for (int y = 0; y < params->height; y++) {
     if (!params->cells) {
@@ -104,12 +114,19 @@ list_runs (const CuvMorphParams *params, Box *runs)
         runs[count - 1].width++;
     }
   }
-  for (Box *run = runs; run < runs + count; run++) {
-    run->x -= params->anchor_x;
-    run->y -= params->anchor_y;
+  for (const Box *run = runs; run < runs + count; run++) {
+    const Box offsets = { run->x - params->anchor_x, run->y - params->anchor_y, run->width, 1 };
+    const Box part = cuv_rect_intersect (offsets, reach_of (plane));
+
+    if (part.width > 0 && part.height > 0)
+      runs[kept++] = part;
   }
-  qsort (runs, count, sizeof (Box), compare_widths);
-  return count;
+  /* The result must be written even then, so one cell beyond the frame stands for them all. */
+  if (kept == 0)
+    runs[kept++] = plane->width < plane->height ? (Box){ plane->width, 0, 1, 1 } :
+                                                  (Box){ 0, plane->height, 1, 1 };
+  qsort (runs, kept, sizeof (Box), compare_runs);
+  return kept;
 }
 
 /* For a shape that no tile holds. Each sample of a level is the extremum of the `span` that end
@@ -138,14 +155,41 @@ sweep_long_runs (CuvExecutor *executor, CuvExtremumPass pass, const Box *run, co
   }
 }
 
+/* On a narrow frame most runs of a tall shape are alike, and stack up to a few rectangles. Returns
+ * false, having done nothing, if there would be too many. */
+static bool
+sweep_stacked_runs (CuvExecutor *executor, CuvExtremumPass pass, const Box *runs, int count)
+{
+  enum { RUNS_PER_STACK = 16 }; /* that cost about as much as one rectangle */
+  const int mark = cuv_scratch_mark (executor);
+  Box stacks[MAX_RUNS / RUNS_PER_STACK];
+  int n_stacks = 0;
+
+  for (const Box *run = runs; run < runs + count; run++) {
+    if (run > runs && run->width == run[-1].width && run->x == run[-1].x && run->y == run[-1].y + 1)
+      stacks[n_stacks - 1].height++;
+    else if (n_stacks < count / RUNS_PER_STACK)
+      stacks[n_stacks++] = *run;
+    else
+      return false;
+  }
+  for (int i = 0; i < n_stacks; i++) {
+    sweep_rectangle (executor, pass, stacks[i]);
+    cuv_scratch_rewind (executor, mark);
+    pass.accumulate = true;
+  }
+  return true;
+}
+
 static void
 sweep_runs (CuvExecutor *executor, const CuvMorphParams *params, CuvExtremumPass pass, Box bounds)
 {
   Box runs[MAX_RUNS];
-  const int count = list_runs (params, runs);
+  const int count = list_runs (params, &pass.src, runs);
 
   if (!fits_one_pass (&pass.src, bounds)) {
-    sweep_long_runs (executor, pass, runs, runs + count);
+    if (!sweep_stacked_runs (executor, pass, runs, count))
+      sweep_long_runs (executor, pass, runs, runs + count);
     return;
   }
   for (int first = 0; first < count; first += CUV_EXTREMUM_MAX_BOXES) {
@@ -166,7 +210,9 @@ static Box
 bounds_of (const CuvMorphParams *params, const CuvPlane *plane)
 {
   if (!is_rectangle (params))
-    return (Box){ -params->anchor_x, -params->anchor_y, params->width, params->height };
+    return cuv_rect_intersect (
+        (Box){ -params->anchor_x, -params->anchor_y, params->width, params->height },
+        reach_of (plane));
 
   const int n = params->iterations;
   const int left = cuv_min (n * params->anchor_x, plane->width - 1);
@@ -211,6 +257,8 @@ sweep_all (CuvExecutor *executor, const CuvMorphParams *params, const CuvExtremu
     pass.dst = left % 2 ? other : last->dst;
     pass.alpha_slot = left ? -1 : last->alpha_slot;
     sweep_once (executor, params, pass);
+    if (executor->on_gpu && cuv_executor_is_interrupted (executor))
+      break;
     pass.src = pass.dst;
   }
   cuv_scratch_rewind (executor, mark);
@@ -225,6 +273,59 @@ sweep_to_scratch (
 
   sweep_all (executor, params, &pass);
   return pass.dst;
+}
+
+static bool
+has_cell (const CuvMorphParams *params, int dx, int dy)
+{
+  const int x = params->anchor_x + dx, y = params->anchor_y + dy;
+
+  if (x < 0 || x >= params->width || y < 0 || y >= params->height)
+    return false;
+  if (params->cells)
+    return params->cells[y * params->width + x] != 0;
+
+  const Box run = run_of_shape (params, y);
+  return x >= run.x && x < run.x + run.width;
+}
+
+/* The iterations that carry a sample along a whole axis of @size pixels, by the unbroken line of
+ * cells through the anchor in the direction (@dx, @dy). INT16_MAX if no number does. */
+static int
+iterations_to_span (const CuvMorphParams *params, int dx, int dy, int size)
+{
+  int arm = -1;
+
+  while (has_cell (params, (arm + 1) * dx, (arm + 1) * dy) &&
+      has_cell (params, -(arm + 1) * dx, -(arm + 1) * dy))
+    arm++;
+  return arm > 0 ? cuv_ceil_div (size - 1, arm) : arm == 0 && size == 1 ? 0 : INT16_MAX;
+}
+
+/* A rectangle that gives the same result on @plane, if there is one, since a rectangle takes all
+ * its iterations at once. Otherwise @params itself. */
+static CuvMorphParams
+simplify (const CuvMorphParams *params, const CuvPlane *plane)
+{
+  if (is_rectangle (params))
+    return *params;
+
+  CuvMorphParams rectangle = *params;
+  rectangle.shape = CUV_SHAPE_RECT;
+  rectangle.cells = NULL;
+
+  /* Enough iterations bring every sample to every pixel. */
+  if (params->iterations >= iterations_to_span (params, 1, 0, plane->width) +
+          iterations_to_span (params, 0, 1, plane->height))
+    return rectangle;
+
+  /* On a thin frame, all the cells that count may belong to the shape. */
+  const Box box = bounds_of (params, plane);
+  for (int y = box.y; y < box.y + box.height; y++)
+    for (int x = box.x; x < box.x + box.width; x++)
+      if (!has_cell (params, x, y))
+        return *params;
+  return rectangle;
 }
 
 static void
@@ -268,7 +369,9 @@ cuv_morph (
   const int mark = cuv_scratch_mark (executor);
 
   for (int p = 0; p < src->n_planes; p++) {
-    morph_plane (executor, params, &src->planes[p], &dst->planes[p],
+    const CuvMorphParams simplest = simplify (params, &src->planes[p]);
+
+    morph_plane (executor, &simplest, &src->planes[p], &dst->planes[p],
         params->keep_alpha ? cuv_image_alpha_slot (src, &src->planes[p]) : -1);
     cuv_scratch_rewind (executor, mark);
   }
