@@ -10,6 +10,15 @@ enum {
   MAX_FLOAT_ZOOM = 256, /* in a smaller box, the error of a position weighs a 10-bit one */
 };
 
+/* The limits of an area in one pass, for sums in doubles. */
+enum {
+  MAX_TAPS_PER_PIXEL = 4, /* of the source and the result together */
+  FEW_TAPS = 1 << 22,     /* in all, which are quick however they are taken */
+  MAX_TAPS_PER_THREAD = 2048,
+  THREADS_PER_BOX = 32,
+  FLOAT_SPEEDUP = 16, /* the paths in floats take so many times more */
+};
+
 /* The samples of a plane that a run of pixels touches. */
 static int
 samples_touched (CuvGrid grid, int first, int count)
@@ -70,6 +79,73 @@ plan (const CuvResizeParams *params, CuvPlane src, const CuvPlane *dst)
   return job;
 }
 
+static void
+run_jobs (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs)
+{
+  if (executor->on_gpu) {
+    cuv_resize_gpu (executor, jobs, n_jobs);
+    return;
+  }
+  for (int p = 0; p < n_jobs; p++) {
+    const int mark = cuv_scratch_mark (executor);
+
+    cuv_resize_cpu (executor, &jobs[p]);
+    cuv_scratch_rewind (executor, mark);
+  }
+}
+
+/* Whether an area is better taken one axis at a time. In one pass, an axis that grows repeats the
+ * sums along an axis that shrinks. And on the GPU, no more than a warp of threads share a box. */
+static bool
+needs_two_passes (const CuvExecutor *executor, const CuvResizeJob *job)
+{
+  const CuvResizeAxis *x = &job->x, *y = &job->y;
+  const double made = (double) x->count * y->count, taps = made * x->taps * y->taps;
+  const double pixels = made + (double) job->src.plane.width * job->src.plane.height;
+  const int slack = job->floats_suffice ? FLOAT_SPEEDUP : 1;
+  const int taps_per_thread = cuv_ceil_div (x->taps, THREADS_PER_BOX) * y->taps;
+
+  if (job->src.method != CUV_METHOD_AREA)
+    return false;
+  if (executor->on_gpu && taps_per_thread > slack * MAX_TAPS_PER_THREAD)
+    return true;
+  return taps > FEW_TAPS && taps > pixels * slack * MAX_TAPS_PER_PIXEL;
+}
+
+/* An axis that copies @count samples to those from @first on. */
+static CuvResizeAxis
+copying_axis (int first, int count)
+{
+  return (CuvResizeAxis){ first, count, .scale = 1, .taps = 1, .fixed_scale = 1LL << 32 };
+}
+
+/* Goes through a plane of doubles, starting with the axis that leaves that plane smaller. */
+static void
+run_in_two_passes (CuvExecutor *executor, const CuvResizeJob *job)
+{
+  const CuvPlane *src = &job->src.plane;
+  const int mark = cuv_scratch_mark (executor);
+  CuvResizeJob first = *job, second = *job;
+
+  if (job->x.scale >= job->y.scale) {
+    first.x.first = 0;
+    first.y = copying_axis (0, src->height);
+    second.x = copying_axis (job->x.first, job->x.count);
+  } else {
+    first.y.first = 0;
+    first.x = copying_axis (0, src->width);
+    second.y = copying_axis (job->y.first, job->y.count);
+  }
+  first.floats_suffice = second.floats_suffice = false;
+  first.dst = cuv_plane_shape (first.x.count, first.y.count, src->slots, CUV_F64);
+  if (cuv_scratch_plane (executor, &first.dst)) {
+    second.src.plane = first.dst;
+    run_jobs (executor, &first, 1);
+    run_jobs (executor, &second, 1);
+  }
+  cuv_scratch_rewind (executor, mark);
+}
+
 static bool
 is_all_of (CuvRect rect, const CuvPlane *plane)
 {
@@ -90,15 +166,11 @@ cuv_resize (
   for (int p = 0; p < src->n_planes; p++)
     jobs[p] = plan (params, src->planes[p], &dst->planes[p]);
 
-  if (executor->on_gpu) {
-    cuv_resize_gpu (executor, jobs, src->n_planes);
-    return;
-  }
-  for (int p = 0; p < src->n_planes; p++) {
-    const int mark = cuv_scratch_mark (executor);
-
-    cuv_resize_cpu (executor, &jobs[p]);
-    cuv_scratch_rewind (executor, mark);
+  if (needs_two_passes (executor, &jobs[0])) {
+    for (int p = 0; p < src->n_planes; p++)
+      run_in_two_passes (executor, &jobs[p]);
+  } else {
+    run_jobs (executor, jobs, src->n_planes);
   }
 }
 

@@ -255,6 +255,18 @@ fill_bars (const CuvResizeJob *job)
   }
 }
 
+/* The path in floats sums a whole row of the source for each row of the result. That is waste if
+ * the result is much narrower and has more rows, as it then needs few of those sums. */
+static bool
+skips_most_columns (const CuvResizeJob *job)
+{
+  enum { COLUMNS_PER_PIXEL = 64 }; /* that floats sum in the time that doubles make a pixel */
+  const CuvPlane *src = &job->src.plane;
+
+  return job->src.method != CUV_METHOD_AREA && job->y.count > src->height &&
+      src->width > COLUMNS_PER_PIXEL * job->x.count;
+}
+
 void
 cuv_resize_cpu (CuvExecutor *executor, const CuvResizeJob *job)
 {
@@ -266,7 +278,7 @@ cuv_resize_cpu (CuvExecutor *executor, const CuvResizeJob *job)
   else if (src->type.depth == CUV_U8 && halves (&job->x, src->width) &&
       halves (&job->y, src->height))
     halve_bytes (job);
-  else if (job->floats_suffice)
+  else if (job->floats_suffice && !skips_most_columns (job))
     resize_in_floats (executor, job);
   else
     resize_in_double (job);
