@@ -54,49 +54,112 @@ cuv_remap_upload (CuvExecutor *executor, const CuvPlane *from, const CuvPlane *t
       "upload a map");
 }
 
-CUV_VECTORIZED static void
-find_spans_cpu (const CuvPlane *map, CuvRect box, CuvRemapSpan *spans)
-{
-  for (int y = 0; y < map->height; y++) {
-    int first = CUV_MAX_SIZE, last = -1;
+/* A square of the map. Places outside the map hold NaN, which lies in no box. */
+enum { TILE = 32 };
 
-    for (int x = 0; x < map->width; x++) {
-      if (cuv_map_entry_is_in (cuv_map_entry (map, x, y), box)) {
-        first = cuv_min (first, x);
-        last = x;
-      }
+typedef struct {
+  int left, top;
+  float x[TILE][TILE], y[TILE][TILE];
+  CuvMapEntry least, most; /* of the coordinates that are not NaN */
+} Tile;
+
+CUV_INLINE void
+load_tile (const CuvPlane *map, Tile *tile)
+{
+  const int columns = cuv_min (TILE, map->width - tile->left);
+  CuvMapEntry least = { INFINITY, INFINITY }, most = { -INFINITY, -INFINITY };
+
+  for (int j = 0; j < TILE && tile->top + j < map->height; j++) {
+    for (int i = 0; i < TILE; i++) {
+      const CuvMapEntry at = i < columns ? cuv_map_entry (map, tile->left + i, tile->top + j) :
+                                           (CuvMapEntry){ NAN, NAN };
+
+      tile->x[j][i] = at.x;
+      tile->y[j][i] = at.y;
+      least = (CuvMapEntry){ at.x < least.x ? at.x : least.x, at.y < least.y ? at.y : least.y };
+      most = (CuvMapEntry){ at.x > most.x ? at.x : most.x, at.y > most.y ? at.y : most.y };
     }
-    spans[y] = (CuvRemapSpan){ first, last };
+  }
+  tile->least = least;
+  tile->most = most;
+}
+
+/* Grows @region by those pixels, in the first @rows of @tile, whose source lies in its box. */
+CUV_INLINE void
+search_tile (const Tile *tile, int rows, CuvRemapRegion *region)
+{
+  const CuvRect box = region->box;
+  uint32_t rows_found[TILE] = { 0 }; /* a bit for each row of each column */
+
+  for (int j = 0; j < rows; j++)
+    for (int i = 0; i < TILE; i++)
+      rows_found[i] |=
+          cuv_map_entry_is_in ((CuvMapEntry){ tile->x[j][i], tile->y[j][i] }, box) ? 1U << j : 0;
+
+  for (int i = 0; i < TILE; i++) {
+    if (!rows_found[i])
+      continue;
+    region->left = cuv_min (region->left, tile->left + i);
+    region->right = cuv_max (region->right, tile->left + i);
+    region->top = cuv_min (region->top, tile->top + __builtin_ctz (rows_found[i]));
+    region->bottom = cuv_max (region->bottom, tile->top + TILE - 1 - __builtin_clz (rows_found[i]));
   }
 }
 
-static CuvRect
-bounds_of (CuvExecutor *executor, const CuvPlane *map, CuvRect box)
+CUV_VECTORIZED static void
+find_regions_cpu (const CuvPlane *map, CuvRemapRegion *regions, int count)
 {
-  CuvRemapSpan *spans = cuv_results (executor, map->height * sizeof (CuvRemapSpan));
-  int left = CUV_MAX_SIZE, top = CUV_MAX_SIZE, right = -1, bottom = -1;
+  Tile tile;
 
-  if (executor->on_gpu)
-    cuv_remap_spans_gpu (executor, map, box, spans);
-  else if (spans)
-    find_spans_cpu (map, box, spans);
-  if (!spans || !cuv_executor_wait (executor))
-    return (CuvRect){ 0 };
-
-  for (int y = 0; y < map->height; y++) {
-    if (spans[y].last < 0)
-      continue;
-    left = cuv_min (left, spans[y].first);
-    right = cuv_max (right, spans[y].last);
-    top = cuv_min (top, y);
-    bottom = y;
+  for (tile.top = 0; tile.top < map->height; tile.top += TILE) {
+    for (tile.left = 0; tile.left < map->width; tile.left += TILE) {
+      load_tile (map, &tile);
+      for (int i = 0; i < count; i++)
+        if (cuv_map_range_meets (tile.least, tile.most, regions[i].box))
+          search_tile (&tile, cuv_min (TILE, map->height - tile.top), &regions[i]);
+    }
   }
-  return cuv_rect_covering (left, top, right + 1, bottom + 1);
+}
+
+/* The kernel works on a copy of @regions, since pinned memory is slow for it. */
+static void
+find_regions_gpu (
+    CuvExecutor *executor, const CuvPlane *map, CuvRemapRegion *regions, int count, size_t room)
+{
+  const int mark = cuv_scratch_mark (executor);
+  const size_t size = count * sizeof (CuvRemapRegion);
+  CuvRemapRegion *copy = cuv_scratch (executor, room);
+
+  if (copy &&
+      cuv_check (executor,
+          cudaMemcpyAsync (copy, regions, size, cudaMemcpyHostToDevice, executor->stream),
+          "upload regions")) {
+    cuv_remap_regions_gpu (executor, map, copy, count);
+    cuv_check (executor,
+        cudaMemcpyAsync (regions, copy, size, cudaMemcpyDeviceToHost, executor->stream),
+        "download regions");
+  }
+  cuv_scratch_rewind (executor, mark);
 }
 
 void
 cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect *boxes, int count)
 {
+  /* The count changes from frame to frame, and the memory should seldom have to grow with it. */
+  enum { REGIONS_AT_A_TIME = 1024 };
+  const size_t room = cuv_round_up (count, REGIONS_AT_A_TIME) * sizeof (CuvRemapRegion);
+  CuvRemapRegion *regions = count > 0 ? cuv_results (executor, room) : NULL;
+
+  for (int i = 0; regions && i < count; i++)
+    regions[i] = (CuvRemapRegion){ boxes[i], CUV_MAX_SIZE, CUV_MAX_SIZE, -1, -1 };
+  if (regions && executor->on_gpu)
+    find_regions_gpu (executor, map, regions, count, room);
+  else if (regions)
+    find_regions_cpu (map, regions, count);
+
+  const bool found = regions && cuv_executor_wait (executor);
   for (int i = 0; i < count; i++)
-    boxes[i] = bounds_of (executor, map, boxes[i]);
+    boxes[i] = found ? cuv_rect_covering (regions[i].left, regions[i].top, regions[i].right + 1,
+                           regions[i].bottom + 1) :
+                       (CuvRect){ 0 };
 }

@@ -8,6 +8,7 @@
 namespace {
 
 constexpr int TILE_HEIGHT = 16;
+constexpr double SEARCH_WORK = 2; /* for a pixel and a box, if every box meets every tile */
 
 template <int N>
 __device__ void
@@ -85,29 +86,73 @@ remap_any (const CuvRemapJob *job, int x, int y)
       &job->src, METHOD, at.x, at.y, cuv_plane_row (&job->dst, y) + x * job->dst.step);
 }
 
-/* A warp searches a row. */
+__device__ void
+grow_region (CuvRemapRegion &region, int left, int top, int right, int bottom)
+{
+  /* Bounds only grow, so a stale reading can cost a needless atomic but never lose one. */
+  if (left < region.left)
+    atomicMin (&region.left, left);
+  if (top < region.top)
+    atomicMin (&region.top, top);
+  if (right > region.right)
+    atomicMax (&region.right, right);
+  if (bottom > region.bottom)
+    atomicMax (&region.bottom, bottom);
+}
+
+/* A warp holds a tile of the map in registers, with a column in each lane. Each lane compares one
+ * box with the range of the tile's sources, and the whole warp then searches for those that meet
+ * it. Places outside the map hold NaN, which lies in no box and counts in no range. */
 __global__ void
-find_spans (const __grid_constant__ CuvPlane map, CuvRect box, CuvRemapSpan *spans)
+__launch_bounds__ (BLOCK_THREADS) find_regions (
+    const __grid_constant__ CuvPlane map, CuvRemapRegion *regions, int count, int first_row)
 {
   await_earlier_kernels ();
 
-  int first = CUV_MAX_SIZE, last = -1;
+  const int lane = threadIdx.x, left = blockIdx.x * WARP;
+  const int top = (first_row * BLOCK_ROWS + thread_y ()) * TILE_HEIGHT;
+  CuvMapEntry sources[TILE_HEIGHT], least = { INFINITY, INFINITY }, most = { -INFINITY, -INFINITY };
 
-  if (thread_y () >= map.height)
+  if (top >= map.height)
     return;
-#pragma unroll 8
-  for (int x = threadIdx.x; x < map.width; x += WARP) {
-    if (cuv_map_entry_is_in (cuv_map_entry (&map, x, thread_y ()), box)) {
-      first = cuv_min (first, x);
-      last = x;
+#pragma unroll
+  for (int j = 0; j < TILE_HEIGHT; j++) {
+    sources[j] = { NAN, NAN };
+    if (left + lane < map.width && top + j < map.height)
+      sources[j] = cuv_map_entry (&map, left + lane, top + j);
+    least = { fminf (least.x, sources[j].x), fminf (least.y, sources[j].y) };
+    most = { fmaxf (most.x, sources[j].x), fmaxf (most.y, sources[j].y) };
+  }
+  for (int distance = 1; distance < WARP; distance *= 2) {
+    least.x = fminf (least.x, __shfl_xor_sync (ALL_LANES, least.x, distance));
+    least.y = fminf (least.y, __shfl_xor_sync (ALL_LANES, least.y, distance));
+    most.x = fmaxf (most.x, __shfl_xor_sync (ALL_LANES, most.x, distance));
+    most.y = fmaxf (most.y, __shfl_xor_sync (ALL_LANES, most.y, distance));
+  }
+
+  for (int first = 0; first < count; first += WARP) {
+    const bool meets =
+        first + lane < count && cuv_map_range_meets (least, most, regions[first + lane].box);
+
+    for (unsigned near = __ballot_sync (ALL_LANES, meets); near; near &= near - 1) {
+      CuvRemapRegion &region = regions[first + __ffs (near) - 1];
+      const CuvRect box = region.box;
+      unsigned rows = 0;
+
+#pragma unroll
+      for (int j = 0; j < TILE_HEIGHT; j++)
+        rows |= (unsigned) cuv_map_entry_is_in (sources[j], box) << j;
+
+      const unsigned columns = __ballot_sync (ALL_LANES, rows != 0);
+      if (!columns)
+        continue;
+      for (int distance = 1; distance < WARP; distance *= 2)
+        rows |= __shfl_xor_sync (ALL_LANES, rows, distance);
+      if (lane == 0)
+        grow_region (region, left + __ffs (columns) - 1, top + __ffs (rows) - 1,
+            left + WARP - 1 - __clz (columns), top + WARP - 1 - __clz (rows));
     }
   }
-  for (int distance = WARP / 2; distance > 0; distance /= 2) {
-    first = cuv_min (first, __shfl_xor_sync (ALL_LANES, first, distance));
-    last = cuv_max (last, __shfl_xor_sync (ALL_LANES, last, distance));
-  }
-  if (threadIdx.x == 0)
-    spans[thread_y ()] = { first, last };
 }
 
 } // namespace
@@ -120,8 +165,8 @@ cuv_remap_gpu (CuvExecutor *executor, const CuvRemapJob *jobs, int n_jobs)
   if (!blends_as_word (src.plane)) {
     return dispatch_method (src.method, [&] (auto method) {
       for (int p = 0; p < n_jobs; p++)
-        launch_each<remap_any<decltype (method)::value>> (
-            executor, "remap", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
+        launch_each<remap_any<decltype (method)::value>> (executor, "remap", jobs[p],
+            jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
     });
   }
   dispatch_words (src.plane, [&] (auto pixel) {
@@ -136,10 +181,12 @@ cuv_remap_gpu (CuvExecutor *executor, const CuvRemapJob *jobs, int n_jobs)
 }
 
 void
-cuv_remap_spans_gpu (CuvExecutor *executor, const CuvPlane *map, CuvRect box, CuvRemapSpan *spans)
+cuv_remap_regions_gpu (
+    CuvExecutor *executor, const CuvPlane *map, CuvRemapRegion *regions, int count)
 {
-  const dim3 block (WARP, BLOCK_ROWS);
-
-  launch (executor, { "find a region in a map", cover (1, map->height, block), block }, find_spans,
-      *map, box, spans);
+  launch_in_pieces (executor,
+      { "find a region in a map",
+          cover (map->width, map->height, { WARP, BLOCK_ROWS * TILE_HEIGHT }),
+          { WARP, BLOCK_ROWS } },
+      SEARCH_WORK * map->width * map->height * count, find_regions, *map, regions, count);
 }

@@ -20,8 +20,9 @@ void cuv_remap (
 /* Copies a map from system memory to GPU memory. @from may be freed on return. */
 void cuv_remap_upload (CuvExecutor *executor, const CuvPlane *from, const CuvPlane *to);
 
-/* Replaces each box by the bounds of the pixels whose source lies in it, or by zeros. Waits for the
- * GPU. */
+/* Replaces each box by the bounds of the pixels whose source lies in it, or by zeros. The map is
+ * read once, in tiles, and a tile is searched only for the boxes that its sources come near. Waits
+ * for the GPU. */
 void cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect *boxes, int count);
 
 /* Private to the operation. */
@@ -65,20 +66,32 @@ cuv_map_chroma_entry (const CuvRemapJob *job, int x, int y)
   return mean;
 }
 
-/* The first and last pixel of a row whose source lies in a box. With none, last is -1. */
+/* A box, and the first and last column and row so far of the pixels whose source lies in it. */
 typedef struct {
-  int first, last;
-} CuvRemapSpan;
+  CuvRect box;
+  int left, top, right, bottom;
+} CuvRemapRegion;
 
 CUV_INLINE bool
 cuv_map_entry_is_in (CuvMapEntry at, CuvRect box)
 {
-  return at.x + 0.5f >= (float) box.x && at.x + 0.5f < (float) (box.x + box.width) &&
-      at.y + 0.5f >= (float) box.y && at.y + 0.5f < (float) (box.y + box.height);
+  /* Without branches, so that loops over this become vector code. */
+  return (at.x + 0.5f >= (float) box.x) & (at.x + 0.5f < (float) (box.x + box.width)) &
+      (at.y + 0.5f >= (float) box.y) & (at.y + 0.5f < (float) (box.y + box.height));
+}
+
+/* Whether @box may hold any of the sources whose coordinates run from @least to @most. */
+CUV_INLINE bool
+cuv_map_range_meets (CuvMapEntry least, CuvMapEntry most, CuvRect box)
+{
+  return most.x + 0.5f >= (float) box.x && least.x + 0.5f < (float) (box.x + box.width) &&
+      most.y + 0.5f >= (float) box.y && least.y + 0.5f < (float) (box.y + box.height);
 }
 
 void cuv_remap_gpu (CuvExecutor *executor, const CuvRemapJob *jobs, int n_jobs);
-void cuv_remap_spans_gpu (
-    CuvExecutor *executor, const CuvPlane *map, CuvRect box, CuvRemapSpan *spans);
+
+/* @regions are in GPU memory. */
+void cuv_remap_regions_gpu (
+    CuvExecutor *executor, const CuvPlane *map, CuvRemapRegion *regions, int count);
 
 CUV_END_DECLS

@@ -157,14 +157,17 @@ remap_any_map (Rig *rig)
 static void
 remap_bounds (Rig *rig)
 {
+  enum { MOST_BOXES = 100 };
   const CuvFormat in = rig_format (rig), out = at_random_size (rig, in);
   const Twin *map = random_remap (rig, &in, &out);
-  const CuvRect box = random_rect (rig, &in);
-  CuvRect found[N_BACKENDS] = { box, box };
+  const int count = rig_int (rig, 1, MOST_BOXES);
+  CuvRect found[N_BACKENDS][MOST_BOXES];
 
+  for (int i = 0; i < count; i++)
+    found[CPU][i] = found[GPU][i] = random_rect (rig, &in);
   for (Backend b = CPU; b < N_BACKENDS; b++)
-    cuv_remap_bounds (rig->on[b], map->on[b].planes, &found[b], 1);
-  g_assert_cmpmem (&found[GPU], sizeof (CuvRect), &found[CPU], sizeof (CuvRect));
+    cuv_remap_bounds (rig->on[b], map->on[b].planes, found[b], count);
+  g_assert_cmpmem (found[GPU], count * sizeof (CuvRect), found[CPU], count * sizeof (CuvRect));
   rig_assert_kernel (rig, "find a region in a map");
 }
 
@@ -226,6 +229,31 @@ resize_widest_frames (Rig *rig)
       (CuvResizeParams){ { 0, 0, in.width, in.height }, { 0, 0, out.width, out.height } });
 }
 
+/* One axis shrinks a lot while the other grows, so an area takes two passes. */
+static void
+resize_row_to_column (Rig *rig)
+{
+  CuvFormat in = rig_format (rig), out = in;
+  const int from = rig_int (rig, 2500, 3000), to = rig_int (rig, 2500, 3000);
+  const gboolean upright = rig_int (rig, 0, 1);
+
+  in.width = upright ? rig_int (rig, 1, 4) : from;
+  in.height = upright ? from : rig_int (rig, 1, 4);
+  out.width = upright ? to : rig_int (rig, 1, 6);
+  out.height = upright ? rig_int (rig, 1, 6) : to;
+
+  const Twin *src = rig_twin_of (rig, &in);
+  Twin *dst = rig_twin_of (rig, &out);
+  CuvResizeParams params = { { 0, 0, in.width, in.height }, { 0, 0, out.width, out.height } };
+
+  params.to = rig_int (rig, 0, 1) ? random_rect (rig, &out) : params.to;
+  params.method = rig_int (rig, 0, 1) ? CUV_METHOD_AREA : rig_int (rig, 0, CUV_METHOD_AREA);
+  params.border = rig_border (rig, &src->on[CPU]);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_resize (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, params.method != CUV_METHOD_NEAREST);
+}
+
 static void
 flip_any_way (Rig *rig)
 {
@@ -261,5 +289,6 @@ add_geometry_tests (void)
   rig_add ("/geometry/lens/map", lens_map);
   rig_add ("/geometry/resize/any-rects", resize_any_rects);
   rig_add ("/geometry/resize/widest-frames", resize_widest_frames);
+  rig_add ("/geometry/resize/row-to-column", resize_row_to_column);
   rig_add ("/geometry/flip/any-way", flip_any_way);
 }
