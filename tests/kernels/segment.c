@@ -101,6 +101,35 @@ cut_on_a_small_card (Rig *rig)
   check_cut (rig, &(CuvCutParams){ 0 }, random_network (rig, 170));
 }
 
+/* One path winds through every pixel, so the search takes many steps and pauses many times. */
+static void
+cut_in_short_launches (Rig *rig)
+{
+  enum { LEFT = 1, RIGHT, TOP, BOTTOM, CHANNELS, LARGEST = 50 };
+  const CuvFormat format = { .width = rig_int (rig, 2, LARGEST),
+    .height = rig_int (rig, 2, LARGEST),
+    .depth = CUV_S32,
+    .channels = CHANNELS,
+    .planar = TRUE };
+  Twin *twin = rig_twin_of (rig, &format);
+  const CuvPlane *planes = twin->on[CPU].planes;
+
+  for (int y = 0; y < format.height; y++) {
+    for (int x = 0; x < format.width; x++) {
+      const bool turns = x == (y % 2 ? 0 : format.width - 1);
+
+      set_capacity (planes, x, y, turns && y == format.height - 1 ? -rig_int (rig, 1, 9) : 0);
+      for (int c = LEFT; c < CHANNELS; c++)
+        set_capacity (
+            &planes[c], x, y, c <= RIGHT || (c == BOTTOM && turns) ? rig_int (rig, 5, 9) : 0);
+    }
+  }
+  set_capacity (planes, 0, 0, rig_int (rig, 1, 9));
+  rig_upload (twin);
+  rig->on[GPU]->launch_work = 1;
+  check_cut (rig, &(CuvCutParams){ 0 }, twin);
+}
+
 /* The deadline falls anywhere in the solve, and what it leaves behind must not harm the next. */
 static void
 cut_with_a_deadline (Rig *rig)
@@ -177,6 +206,7 @@ add_segment_tests (void)
   rig_add ("/segment/cut", cut);
   rig_add ("/segment/cut-by-cautious-rounds", cut_by_cautious_rounds);
   rig_add ("/segment/cut-on-a-small-card", cut_on_a_small_card);
+  rig_add ("/segment/short-launches", cut_in_short_launches);
   rig_add ("/segment/cut-with-a-deadline", cut_with_a_deadline);
   rig_add ("/segment/grabcut", grabcut);
 }

@@ -7,6 +7,9 @@
  *              and queues the tiles whose excess it reached;
  *   discharge  pushes excess downhill, tile by tile, from that queue.
  *
+ * No launch may outlast a desktop's watchdog. So a long search pauses and is launched again, and a
+ * discharge leaves what is past its share of visits to the next round.
+ *
  * The result is exact. Heights only steer the flow, and races may leave them invalid, but every
  * push respects the capacities, and the solve ends only when a complete search reaches no excess.
  * That proves the flow maximal, and what the search reached is the sink's side of the cut.
@@ -17,6 +20,7 @@
  * and the textbook algorithm makes only so many. */
 #include "kernels/segment/cut/grid.cuh"
 
+#include <algorithm>
 #include <chrono>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
@@ -29,6 +33,12 @@ namespace cg = cooperative_groups;
 
 constexpr int VISITS_PER_TILE = 64, EXTRA_VISITS = 4096; /* in one round, at most */
 constexpr int FIRST_STEPS = 2, GUESS_STEPS = 8;
+
+/* What bounds a launch, in the units of launch.cuh: a visit, and the barrier and each tile of a
+ * search's step. */
+constexpr double VISIT_WORK = 75000, BARRIER_WORK = 1e7, FLOOD_WORK = 3000;
+constexpr int LEAST_STEPS_PER_LAUNCH = 3;
+
 constexpr int CHANNEL_BITS = 4; /* of a fault's place */
 constexpr size_t ARRAY_ALIGNMENT = 256;
 constexpr auto QUERY_INTERVAL = std::chrono::microseconds (250);
@@ -180,7 +190,7 @@ wait_for_search (CuvExecutor *executor, const CuvCutParams *params, Mailbox &mai
 {
   auto next_query = std::chrono::steady_clock::now ();
 
-  while (mailbox.searches == round && !cuv_executor_failure (executor)) {
+  while (mailbox.searches == round && !mailbox.paused && !cuv_executor_failure (executor)) {
     if (cuv_cut_must_stop (executor, params))
       mailbox.stop = true;
 
@@ -193,29 +203,36 @@ wait_for_search (CuvExecutor *executor, const CuvCutParams *params, Mailbox &mai
       std::this_thread::yield ();
     }
   }
-  return mailbox.searches > round && !cuv_executor_failure (executor);
+  return (mailbox.paused || mailbox.searches > round) && !cuv_executor_failure (executor);
 }
 
 void
 run_rounds (CuvExecutor *executor, const CuvCutParams *params, const Grid &g, int dischargers)
 {
   const int searchers = search_blocks (executor, g);
+  const int steps_per_launch =
+      cuv_max ((int) (executor->launch_work / (BARRIER_WORK + FLOOD_WORK * g.inner_tiles ())),
+          LEAST_STEPS_PER_LAUNCH);
 
   prepare (executor, g, false);
-  for (int index = 0;; index++) {
+  for (int index = 0, step = 0;;) {
     if (cuv_cut_must_stop (executor, params))
       g.mailbox->stop = true;
 
-    const Round round = { index, FIRST_STEPS + index, params->cautious, g.mailbox->stop != 0 };
+    const Round round = { index, FIRST_STEPS + index, params->cautious, g.mailbox->stop != 0, false,
+      step, step + steps_per_launch };
+    g.mailbox->paused = false;
     search (executor, g, searchers, round);
     discharge (executor, g, dischargers, round);
     prepare (executor, g, false);
     if (!wait_for_search (executor, params, *g.mailbox, round.index))
       break;
+    step = g.mailbox->paused ? round.end_step : 0;
+    index += step == 0;
   }
   if (g.mailbox->stop) {
     prepare (executor, g, true);
-    search (executor, g, searchers, { 0, GUESS_STEPS, false, false, true });
+    search (executor, g, searchers, { 0, GUESS_STEPS, false, false, true, 0, GUESS_STEPS });
   }
 }
 
@@ -242,7 +259,8 @@ cuv_cut_gpu (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork
   Grid g = { network->neighbours, (int) tiles.x + 2, (int) tiles.y + 2 };
   const int dischargers = discharge_blocks (executor, g);
 
-  g.max_visits = VISITS_PER_TILE * g.tiles () + EXTRA_VISITS;
+  g.max_visits = EXTRA_VISITS +
+      (int) std::min<double> (VISITS_PER_TILE * g.tiles (), executor->launch_work / VISIT_WORK);
   if (!allocate (executor, g, dischargers))
     return {};
 

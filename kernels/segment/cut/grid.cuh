@@ -25,7 +25,8 @@ fence ()
 /* Excess that a search took more steps than this to reach is on a long and narrow path. */
 constexpr int FAR_STEPS = 48;
 
-enum State { RUNNING, CONVERGED, INTERRUPTED, REFUSED };
+/* While a search is paused, the other kernels do nothing. */
+enum State { RUNNING, PAUSED, CONVERGED, INTERRUPTED, REFUSED };
 
 struct Totals {
   unsigned long long flow;
@@ -56,6 +57,7 @@ struct Control {
 /* In pinned memory, which is slow for a kernel to read. */
 struct Mailbox {
   volatile int searches; /* that have ended, or -1 once one has ended the solve */
+  volatile int paused;   /* the last launch of the search left it unfinished */
   volatile int stop;     /* from the host */
   Totals totals;
 };
@@ -112,6 +114,9 @@ struct Round {
   bool cautious;
   bool stop;  /* it ends the solve after one step */
   bool guess; /* it only labels a flow that is not maximal */
+
+  /* A long search takes several launches. This one runs from first_step up to end_step. */
+  int first_step, end_step;
 };
 
 __device__ inline int

@@ -223,6 +223,15 @@ conclude (const Grid &g, Round round, State state)
   g.mailbox->searches = state == RUNNING ? round.index + 1 : -1;
 }
 
+/* By one thread. All else that the next launch needs is in the masks and their stamps. */
+__device__ void
+pause_search (const Grid &g, int excess_steps)
+{
+  g.control->excess_steps = excess_steps;
+  g.control->totals.state = PAUSED;
+  g.mailbox->paused = true;
+}
+
 /* Every thread leaves the loop in the same step, since nothing that it reads after a barrier is
  * written again before the next. */
 template <int K>
@@ -239,8 +248,10 @@ __launch_bounds__ (SEARCH_THREADS) search_grid (const __grid_constant__ Grid g, 
   /* Its warp is the least likely to have a tile. */
   const bool poller = blockIdx.x == gridDim.x - 1 && threadIdx.x == blockDim.x - 1;
   State state = control.totals.fault ? REFUSED : control.totals.state;
-  int step = 0, excess_steps = 0;
+  int step = round.first_step, excess_steps = step > 0 ? control.excess_steps : 0;
 
+  if (state == PAUSED)
+    state = RUNNING;
   if (state != (round.guess ? INTERRUPTED : RUNNING)) {
     if (leader)
       conclude (g, round, state);
@@ -248,6 +259,12 @@ __launch_bounds__ (SEARCH_THREADS) search_grid (const __grid_constant__ Grid g, 
   }
 
   for (bool more = true; more; step++) {
+    if (step == round.end_step) {
+      if (leader)
+        pause_search (g, excess_steps);
+      return;
+    }
+
     const int stamp = first_stamp + step;
     const bool polls = (step + 1) % STEPS_BETWEEN_POLLS == 0 && !round.guess;
 
