@@ -15,7 +15,7 @@ cuv_offset_within_reach (CuvBorderMode mode, int size, int reach, int offset)
 
   if (excess <= 0)
     return offset;
-  if (mode == CUV_BORDER_CONSTANT || mode == CUV_BORDER_REPLICATE || size == 1)
+  if (mode == CUV_BORDER_CONSTANT || mode == CUV_BORDER_REPLICATE || size <= 1)
     return cuv_clamp (offset, -reach, reach);
 
   const int period = mode == CUV_BORDER_WRAP ? size : 2 * (size - (mode == CUV_BORDER_REFLECT101));

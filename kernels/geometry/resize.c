@@ -163,10 +163,14 @@ cuv_resize (
     cuv_copy (executor, src, dst);
     return;
   }
-  for (int p = 0; p < src->n_planes; p++)
-    jobs[p] = plan (params, src->planes[p], &dst->planes[p]);
 
-  if (needs_two_passes (executor, &jobs[0])) {
+  bool two_passes = false;
+  for (int p = 0; p < src->n_planes; p++) {
+    jobs[p] = plan (params, src->planes[p], &dst->planes[p]);
+    two_passes |= needs_two_passes (executor, &jobs[p]);
+  }
+
+  if (two_passes) {
     for (int p = 0; p < src->n_planes; p++)
       run_in_two_passes (executor, &jobs[p]);
   } else {
