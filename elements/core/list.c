@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#define OPENERS "[({"
-#define CLOSERS "])}"
+#define OPENERS "[({<"
+#define CLOSERS "])}>"
 #define ROW_ENDS ";\r\n"
 #define SEPARATORS " \t," ROW_ENDS OPENERS CLOSERS
 
@@ -25,6 +25,19 @@ parse_number (const char *text, gsize length, double *value, const char *propert
 
   g_autofree char *word = cuv_excerpt (text, length);
   return cuv_bad_property (error, property, "expected a finite number, not \"%s\"", word);
+}
+
+/* The length of the type that GStreamer writes before a number, as in "(double)0.5", or 0. */
+static gsize
+measure_type (const char *text)
+{
+  static const char *const types[] = { "(int)", "(uint)", "(float)", "(double)", "(fraction)",
+    "(gint)", "(guint)", "(gint64)", "(guint64)", "(gfloat)", "(gdouble)" };
+
+  for (gsize i = 0; *text == '(' && i < G_N_ELEMENTS (types); i++)
+    if (strncmp (text, types[i], strlen (types[i])) == 0)
+      return strlen (types[i]);
+  return 0;
 }
 
 static gboolean
@@ -55,9 +68,13 @@ cuv_list_parse (CuvList *list, const char *text, const char *property, GError **
         error, property, "it is too long; expected at most %d MiB", MAX_MEBIBYTES);
 
   for (const char *at = text ? text : ""; *at;) {
-    const gsize length = strcspn (at, SEPARATORS);
+    const gsize length = strcspn (at, SEPARATORS), type_length = measure_type (at);
     double value;
 
+    if (type_length > 0) {
+      at += type_length;
+      continue;
+    }
     if (length > 0) {
       if (!parse_number (at, length, &value, property, error))
         return FALSE;

@@ -10,8 +10,8 @@ typedef struct {
 } CuvList;
 
 /* Commas or spaces part finite numbers, which may be fractions such as 1/9. A semicolon, a new line
- * or an inner closing bracket ends a row, and all rows have one length. @text may be NULL. Errors
- * name @property. */
+ * or an inner closing bracket ends a row, and all rows have one length. GStreamer's arrays, such as
+ * "< (int)1, (int)2 >", are lists too. @text may be NULL. Errors name @property. */
 gboolean cuv_list_parse (CuvList *list, const char *text, const char *property, GError **error);
 
 void cuv_list_clear (CuvList *list);

@@ -14,6 +14,8 @@ spellings (void)
     "[[ 1.   0.5 -3. ]\n [ 4.  50.   0.25]]",
     "1,0.5,-3\r4,50,0.25",
     "((1,1/2,-3),(4,+50,0.25))",
+    "<<1,0.5,-3>,<4,50,0.25>>",
+    "< < (int)1, (double)0.5, (int)-3 >, < (uint)4, (float)50, (fraction)1/4 > >",
     "\t1,\t0.5,\t-3,\r\n\r\n4, 50, 0.25;",
   };
   static const double expected[] = { 1, 0.5, -3, 4, 50, 0.25 };
@@ -35,7 +37,7 @@ static void
 mistakes (void)
 {
   static const char *const texts[] = { "1,2;3", "1,,2", "nan", "1,inf", "1/0", "1/", "/2", "1/2/3",
-    "1e999", "two", "1x", "1-2", "\xff" };
+    "1e999", "two", "1x", "1-2", "<<1,2>,<3>>", "<(int),(int),1>", "<(string)1>", "\xff" };
 
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++) {
     g_autoptr (GError) error = NULL;
