@@ -14,49 +14,78 @@ typedef enum {
 
 enum { CUV_LENS_COEFFICIENTS = 8 };
 
+/* The pinhole camera whose picture is wanted, as ROS's R and P describe one of a stereo pair. */
+typedef struct {
+  double fx, fy, skew, cx, cy;
+  double to_lens[3][3]; /* turns a ray of this camera into a ray of the real one */
+} CuvLensView;
+
 typedef struct {
   int width, height; /* of the frames that the rest describes, or 0 for any */
   double fx, fy, skew, cx, cy;
   double k[CUV_LENS_COEFFICIENTS];
   CuvLensModel model;
+  CuvLensView view; /* all zeros for the lens's own direction, centre and focal length */
 } CuvLens;
 
-/* Fills @map, of two f32, for cuv_remap() of frames of its size. They come out as a pinhole camera
- * with the same centre and @zoom times the focal length would see them. */
+/* Fills @map, of two f32, for cuv_remap() of frames of its size. They come out as the lens's view
+ * would see them with @zoom times its focal length.
+ *
+ * Far from the axis a model's polynomial may turn back, and would show the picture a second time.
+ * Entries from there on are NaN, and so are those of rays that point behind the camera. */
 void cuv_lens_map (CuvExecutor *executor, const CuvLens *lens, double zoom, const CuvPlane *map);
 
 /* Private to the operation. */
 
 typedef struct {
-  CuvLens lens; /* scaled to the map */
+  CuvLens lens; /* scaled to the map, and with its view filled in */
   double zoom;
+  double fold_r2; /* the squared radius at which the model turns back, or infinity */
   CuvPlane map;
 } CuvLensJob;
+
+/* The factor by which the lens moves a point away from its axis. @r2 is the point's squared
+ * distance from the axis, in focal lengths. */
+CUV_INLINE double
+cuv_lens_gain (const CuvLens *lens, double r2)
+{
+  const double *k = lens->k;
+
+  if (lens->model == CUV_LENS_RATIONAL)
+    return (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]))) /
+        (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
+
+  const double r = sqrt (r2), angle = atan (r), a2 = angle * angle;
+  const double bent = angle * (1 + a2 * (k[0] + a2 * (k[1] + a2 * (k[2] + a2 * k[3]))));
+  return r > 0 ? bent / r : 1;
+}
 
 CUV_INLINE void
 cuv_lens_map_pixel (const CuvLensJob *job, int column, int row)
 {
   const CuvLens *lens = &job->lens;
-  const double *k = lens->k;
-  const double y = (row - lens->cy) / (lens->fy * job->zoom),
-               x = ((column - lens->cx) / job->zoom - lens->skew * y) / lens->fx;
-  const double r2 = x * x + y * y;
+  const CuvLensView *view = &lens->view;
+  const double down = (row - view->cy) / (view->fy * job->zoom),
+               across = ((column - view->cx) / job->zoom - view->skew * down) / view->fx;
   float *entry = (float *) cuv_plane_row (&job->map, row) + 2 * column;
-  double u, v;
+  double ray[3];
 
-  if (lens->model == CUV_LENS_EQUIDISTANT) {
-    const double r = sqrt (r2), angle = atan (r), a2 = angle * angle;
-    const double bent = angle * (1 + a2 * (k[0] + a2 * (k[1] + a2 * (k[2] + a2 * k[3]))));
-    const double gain = r > 0 ? bent / r : 1;
+  for (int i = 0; i < 3; i++)
+    ray[i] = view->to_lens[i][0] * across + view->to_lens[i][1] * down + view->to_lens[i][2];
 
-    u = gain * x;
-    v = gain * y;
-  } else {
-    const double gain =
-        (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]))) / (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
+  const double x = ray[0] / ray[2], y = ray[1] / ray[2], r2 = x * x + y * y;
+  if (ray[2] <= 0 || r2 > job->fold_r2) {
+    entry[0] = entry[1] = NAN;
+    return;
+  }
 
-    u = gain * x + 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x);
-    v = gain * y + 2 * k[3] * x * y + k[2] * (r2 + 2 * y * y);
+  const double gain = cuv_lens_gain (lens, r2);
+  double u = gain * x, v = gain * y;
+  if (lens->model == CUV_LENS_RATIONAL) {
+    const double p1 = lens->k[2], p2 = lens->k[3];
+
+    u += 2 * p1 * x * y + p2 * (r2 + 2 * x * x);
+    v += 2 * p2 * x * y + p1 * (r2 + 2 * y * y);
   }
   entry[0] = (float) (lens->fx * u + lens->skew * v + lens->cx);
   entry[1] = (float) (lens->fy * v + lens->cy);
