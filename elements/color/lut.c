@@ -24,7 +24,7 @@ static const CuvEnum interpolation_enum = {
 static const CuvProperty properties[] = {
   CUV_LIST ("table", table, "A result for every input value, or a row with one for each channel"),
   CUV_FILE ("location", location, &cuv_lut_file_type,
-      "A text file with such a table, or a 1D or 3D .cube file"),
+      "A text file with such a table, or a .cube, .vlt or .3dl file"),
   CUV_DEPTH_PROPERTY (CUV_SAME_DEPTH, &cuv_depth_enum),
   CUV_ENUM ("interpolation", interpolation, CUV_CUBE_TETRAHEDRAL, &interpolation_enum,
       "How a 3D cube is read"),
@@ -112,11 +112,25 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static void
+pass_on_warning (const CuvFile *location, CuvWarnings *warnings)
+{
+  const char *warning = ((const CuvLutFile *) location->content)->warning;
+
+  if (warning) {
+    g_autofree char *name = g_filename_display_name (location->path);
+
+    cuv_warn_once (warnings, "file \"%s\": %s", name, warning);
+  }
+}
+
+static void
 process (gconstpointer settings, const CuvJob *job)
 {
   const Settings *self = settings;
   const CuvList table = table_of (self);
 
+  if (self->location)
+    pass_on_warning (self->location, job->warnings);
   if (cube_of (self))
     cuv_cube_apply (job->executor,
         &(CuvCubeParams){ cube_of (self), self->location->serial, self->interpolation,

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum { LONGEST_EXCERPT = 24 };
 
 gsize
@@ -13,6 +15,14 @@ cuv_serial_new (void)
   static gsize issued;
 
   return g_atomic_pointer_add (&issued, 1) + 1;
+}
+
+const char *
+cuv_text_start (GBytes *bytes)
+{
+  const char *text = g_bytes_get_size (bytes) ? g_bytes_get_data (bytes, NULL) : "";
+
+  return text + (g_str_has_prefix (text, BYTE_ORDER_MARK) ? strlen (BYTE_ORDER_MARK) : 0);
 }
 
 gboolean

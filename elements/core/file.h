@@ -26,6 +26,9 @@ CuvFile *cuv_file_load (
 CuvFile *cuv_file_ref (CuvFile *file);
 void cuv_file_unref (CuvFile *file);
 
+/* For a parser: its bytes as a string, after any byte order mark of UTF-8. */
+const char *cuv_text_start (GBytes *bytes);
+
 /* For a parser: sets @error to a sentence on @line, which is 0 in a file with no lines. Returns
  * FALSE. */
 gboolean cuv_bad_line (GError **error, int line, const char *format, ...) G_GNUC_PRINTF (3, 4);

@@ -1,8 +1,17 @@
-/* Camera calibrations, in the YAML files of OpenCV and ROS. */
+/* Camera calibrations, in the YAML, JSON and XML files of OpenCV, ROS, Kalibr and others. */
 #pragma once
 
 #include "elements/core/file.h"
 #include "kernels/geometry/lens.h"
 
-/* Its content is a CuvLens. */
+typedef struct {
+  CuvLens lens;
+  CuvLensView rectified; /* from ROS's R and P; all zeros unless the file has sound ones */
+  gboolean is_turned;    /* R is a rotation other than the identity */
+} CuvCalibration;
+
+/* Its content is a CuvCalibration. */
 extern const CuvFileType cuv_calibration_file;
+
+/* Whether the centre of @lens is about where it would be in frames of this size. */
+gboolean cuv_calibration_suits (const CuvLens *lens, int width, int height);

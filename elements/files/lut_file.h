@@ -1,4 +1,4 @@
-/* Text tables and .cube files, which are told apart by the keywords that only a cube has. */
+/* Text tables and .cube, .vlt and .3dl files, which are told apart by what they hold. */
 #pragma once
 
 #include "elements/core/file.h"
@@ -10,6 +10,7 @@ typedef struct {
   CuvList table;
   CuvCube cube;
   float *points; /* of both stages of the cube */
+  char *warning; /* of something in the file that is not likely to do what was meant, or NULL */
 } CuvLutFile;
 
 /* Its content is a CuvLutFile. */

@@ -61,6 +61,7 @@ check_limits (const GString *text, GError **error)
 {
   g_auto (yaml_parser_t) parser = { 0 };
   int anchors = 0;
+  gboolean in_first_document = TRUE, has_content = FALSE;
 
   if (!start (&parser, text, error))
     return FALSE;
@@ -68,13 +69,15 @@ check_limits (const GString *text, GError **error)
     yaml_token_t token;
 
     if (!yaml_parser_scan (&parser, &token))
-      return refuse_syntax (&parser, text, error);
+      return !in_first_document || refuse_syntax (&parser, text, error);
 
     const yaml_token_type_t type = token.type;
     const int line = line_of (token.start_mark);
     const ptrdiff_t depth = parser.flow_level + (parser.indents.top - parser.indents.start);
     yaml_token_delete (&token);
     anchors += type == YAML_ANCHOR_TOKEN;
+    has_content |= type == YAML_SCALAR_TOKEN;
+    in_first_document &= !(has_content && type == YAML_DOCUMENT_START_TOKEN);
 
     /* Its prefix, however long, is copied to each node that refers to it. */
     if (type == YAML_TAG_DIRECTIVE_TOKEN)
@@ -88,40 +91,65 @@ check_limits (const GString *text, GError **error)
 }
 
 static gboolean
-load (const GString *text, CuvYaml *yaml, GError **error)
+load (const GString *text, CuvYamlReader reader, gpointer data, GError **error)
 {
   g_auto (yaml_parser_t) parser = { 0 };
 
   if (!start (&parser, text, error))
     return FALSE;
-  if (!yaml_parser_load (&parser, yaml))
-    return refuse_syntax (&parser, text, error);
+  for (gboolean first = TRUE;; first = FALSE) {
+    g_auto (CuvYaml) yaml = { 0 };
 
-  const yaml_node_t *root = yaml_document_get_root_node (yaml);
-  return (root && root->type == YAML_MAPPING_NODE) ||
-      cuv_bad_line (error, root ? line_of (root->start_mark) : 1,
+    if (!yaml_parser_load (&parser, &yaml))
+      return !first || refuse_syntax (&parser, text, error);
+
+    const yaml_node_t *root = yaml_document_get_root_node (&yaml);
+    const gboolean has_keys = root && root->type == YAML_MAPPING_NODE;
+    if (first && !has_keys)
+      return cuv_bad_line (error, root ? line_of (root->start_mark) : 1,
           "expected YAML with lines of \"key: value\"");
+    if (!root)
+      return TRUE;
+    if (has_keys && !reader (&yaml, data, error))
+      return FALSE;
+  }
 }
 
-CuvYaml *
-cuv_yaml_parse (GBytes *bytes, GError **error)
+/* OpenCV also reads "key:1" and "key:[1]", where YAML needs a space after the colon. */
+static GString *
+space_out_colons (const char *bytes, gsize size)
+{
+  GString *text = g_string_sized_new (size);
+
+  for (const char *line = bytes, *end = bytes + size; line < end;) {
+    const char *key = line + strspn (line, " \t"), *rest = key;
+
+    while (g_ascii_isalnum (*rest) || *rest == '_' || *rest == '.')
+      rest++;
+    if (g_ascii_isalpha (*key) && *rest == ':' && rest[1] && strchr ("[-0123456789", rest[1])) {
+      g_string_append_len (text, line, rest + 1 - line);
+      g_string_append_c (text, ' ');
+      line = rest + 1;
+    }
+
+    const gsize length = MIN (strcspn (line, "\r\n") + 1, (gsize) (end - line));
+    g_string_append_len (text, line, (gssize) length);
+    line += length;
+  }
+  return text;
+}
+
+gboolean
+cuv_yaml_read (GBytes *bytes, CuvYamlReader reader, gpointer data, GError **error)
 {
   g_autoptr (GString) text =
-      g_string_new_len (g_bytes_get_data (bytes, NULL), (gssize) g_bytes_get_size (bytes));
-  g_autoptr (CuvYaml) yaml = g_new0 (CuvYaml, 1);
+      space_out_colons (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
 
   for (gsize i = 0; i < G_N_ELEMENTS (dialect); i++)
     for (char *at = text->str; (at = strstr (at, dialect[i].found)); at++)
       for (gsize k = 0; dialect[i].stand_in[k]; k++)
         at[k] = dialect[i].stand_in[k];
-  return check_limits (text, error) && load (text, yaml, error) ? g_steal_pointer (&yaml) : NULL;
-}
-
-void
-cuv_yaml_free (CuvYaml *yaml)
-{
-  yaml_document_delete (yaml);
-  g_free (yaml);
+  return check_limits (text, error) && load (text, reader, data, error);
 }
 
 const char *
@@ -130,38 +158,61 @@ cuv_yaml_text (const yaml_node_t *node)
   return node->type == YAML_SCALAR_NODE ? (const char *) node->data.scalar.value : "";
 }
 
-/* @name is in lower case. */
+/* @name ends at a space or a zero. */
 static gboolean
 is_called (const char *key, const char *name)
 {
   for (;; key++, name++) {
     key += *key == '_';
     name += *name == '_';
-    if (!*name || g_ascii_tolower (*key) != *name)
-      return *key == *name;
+    if (!*name || *name == ' ')
+      return !*key;
+    if (g_ascii_tolower (*key) != *name)
+      return FALSE;
   }
 }
 
 gboolean
-cuv_yaml_find (CuvYaml *yaml, const yaml_node_t *mapping, const char *name, const char *alias,
-    CuvYamlEntry *entry, GError **error)
+cuv_yaml_is_one_of (const char *word, const char *names)
 {
-  mapping = mapping ? mapping : yaml_document_get_root_node (yaml);
-  *entry = (CuvYamlEntry){ .key = name };
+  for (const char *name = names; *name; name += strspn (name, " ")) {
+    if (is_called (word, name))
+      return TRUE;
+    name += strcspn (name, " ");
+  }
+  return FALSE;
+}
+
+gboolean
+cuv_yaml_find (CuvYaml *yaml, const yaml_node_t *mapping, const char *names, CuvYamlEntry *entry,
+    GError **error)
+{
+  *entry = (CuvYamlEntry){ .key = names };
   for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
        pair < mapping->data.mapping.pairs.top; pair++) {
     const yaml_node_t *key = yaml_document_get_node (yaml, pair->key);
     const char *text = cuv_yaml_text (key);
 
-    if (!is_called (text, name) && !(alias && is_called (text, alias)))
+    if (!cuv_yaml_is_one_of (text, names))
       continue;
     if (entry->value)
       return cuv_bad_line (error, line_of (key->start_mark),
-          "expected one %s, but line %d has another", name, entry->line);
+          "expected one %.*s, but line %d has another", (int) strcspn (names, " "), names,
+          entry->line);
     *entry = (CuvYamlEntry){ yaml_document_get_node (yaml, pair->value), text,
       line_of (key->start_mark) };
   }
   return TRUE;
+}
+
+const yaml_node_t *
+cuv_yaml_peek (CuvYaml *yaml, const yaml_node_t *mapping, const char *names)
+{
+  CuvYamlEntry entry = { 0 };
+
+  if (mapping && mapping->type == YAML_MAPPING_NODE)
+    cuv_yaml_find (yaml, mapping, names, &entry, NULL);
+  return entry.value;
 }
 
 static gboolean
@@ -200,8 +251,8 @@ check_count (CuvYaml *yaml, const CuvYamlEntry *matrix, int count, GError **erro
 {
   CuvYamlEntry rows, columns;
 
-  if (!cuv_yaml_find (yaml, matrix->value, "rows", NULL, &rows, error) ||
-      !cuv_yaml_find (yaml, matrix->value, "cols", NULL, &columns, error))
+  if (!cuv_yaml_find (yaml, matrix->value, "rows", &rows, error) ||
+      !cuv_yaml_find (yaml, matrix->value, "cols", &columns, error))
     return FALSE;
   return !rows.value || !columns.value ||
       g_ascii_strtod (cuv_yaml_text (rows.value), NULL) *
@@ -219,7 +270,7 @@ cuv_yaml_numbers (CuvYaml *yaml, const CuvYamlEntry *entry, CuvYamlNumbers *numb
   const yaml_node_t *row, *item;
 
   *numbers = (CuvYamlNumbers){ 0 };
-  if (matrix && !cuv_yaml_find (yaml, entry->value, "data", NULL, &data, error))
+  if (matrix && !cuv_yaml_find (yaml, entry->value, "data", &data, error))
     return FALSE;
   if (!data.value)
     return !matrix || cuv_bad_line (error, entry->line, "expected data in %s", entry->key);

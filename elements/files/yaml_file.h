@@ -1,4 +1,4 @@
-/* YAML as OpenCV and ROS write it. Errors name the line. */
+/* YAML as OpenCV and ROS write it, and JSON, which is YAML too. Errors name the line. */
 #pragma once
 
 #include <glib.h>
@@ -6,10 +6,14 @@
 
 typedef yaml_document_t CuvYaml;
 
-/* The first document of @bytes, whose root is a mapping, or NULL. */
-CuvYaml *cuv_yaml_parse (GBytes *bytes, GError **error);
-void cuv_yaml_free (CuvYaml *yaml);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CuvYaml, cuv_yaml_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CuvYaml, yaml_document_delete)
+
+/* Takes a document whose root is a mapping. */
+typedef gboolean (*CuvYamlReader) (CuvYaml *yaml, gpointer data, GError **error);
+
+/* Passes each document of @bytes to @reader. Only the first has to be sound, since a recording of
+ * ROS messages ends wherever it was stopped. */
+gboolean cuv_yaml_read (GBytes *bytes, CuvYamlReader reader, gpointer data, GError **error);
 
 typedef struct {
   const yaml_node_t *value; /* NULL if there is no such entry */
@@ -17,10 +21,16 @@ typedef struct {
   int line;
 } CuvYamlEntry;
 
-/* Finds the entry of @mapping, or of the root if NULL, that is called @name or, unless NULL,
- * @alias. Letter case and underscores do not count. Two such entries are an error. */
-gboolean cuv_yaml_find (CuvYaml *yaml, const yaml_node_t *mapping, const char *name,
-    const char *alias, CuvYamlEntry *entry, GError **error);
+/* Whether @word is one of @names, which are in lower case with spaces between them. Letter case and
+ * underscores do not count. */
+gboolean cuv_yaml_is_one_of (const char *word, const char *names);
+
+/* Finds the entry of @mapping whose key is one of @names. Two such entries are an error. */
+gboolean cuv_yaml_find (CuvYaml *yaml, const yaml_node_t *mapping, const char *names,
+    CuvYamlEntry *entry, GError **error);
+
+/* The value of the first such entry, or NULL. @mapping may be any node, or NULL. */
+const yaml_node_t *cuv_yaml_peek (CuvYaml *yaml, const yaml_node_t *mapping, const char *names);
 
 /* The text of a scalar, and "" for anything else. */
 const char *cuv_yaml_text (const yaml_node_t *node);

@@ -9,6 +9,7 @@
 typedef struct {
   CuvFile *map, *calibration;
   double zoom;
+  gboolean rectify;
   CuvMethod method;
   CuvBorderSettings border;
 } Settings;
@@ -19,14 +20,17 @@ typedef struct {
   /* What it was made of. */
   gsize file_serial;
   double zoom;
+  gboolean rectify;
 } State;
 
 static const CuvProperty properties[] = {
   CUV_FILE ("map-location", map, &cuv_npy_map_file,
       "A .npy file of HxWx2 floats, the x and y of each pixel's source, instead of the map pad"),
   CUV_FILE ("calibration-location", calibration, &cuv_calibration_file,
-      "An OpenCV or ROS camera YAML file whose distortion to undo, instead of a map"),
+      "A camera file of OpenCV, ROS or Kalibr whose distortion to undo, instead of a map"),
   CUV_DOUBLE ("zoom", zoom, 1, 1e-4, 1e4, "A factor for the calibration's focal length"),
+  CUV_BOOLEAN ("rectify", rectify, FALSE,
+      "Whether to apply the calibration's rectification and projection matrices, as ROS does"),
   CUV_METHOD_PROPERTY (&cuv_method_enum),
   CUV_BORDER_PROPERTIES (CUV_BORDER_CONSTANT),
   { 0 },
@@ -40,12 +44,30 @@ refuse_sources (const Settings *self, GError **error)
 }
 
 static gboolean
+check_rectify (const Settings *self, GError **error)
+{
+  if (!self->calibration)
+    return cuv_bad_property (
+        error, "rectify", "expected false, as there is no calibration-location");
+  if (((const CuvCalibration *) self->calibration->content)->rectified.fx > 0)
+    return TRUE;
+
+  g_autofree char *name = g_filename_display_name (self->calibration->path);
+  return cuv_bad_property (error, "rectify",
+      "file \"%s\": expected a rectification_matrix (R) that is a rotation, and a "
+      "projection_matrix (P) of 3x4 with fx and fy above 0",
+      name);
+}
+
+static gboolean
 check (gconstpointer settings, GError **error)
 {
   const Settings *self = settings;
 
   if (self->map && self->calibration)
     return refuse_sources (self, error);
+  if (self->rectify && !check_rectify (self, error))
+    return FALSE;
   return self->zoom == 1 || self->calibration ||
       cuv_bad_property (error, "zoom", "expected 1, as there is no calibration-location");
 }
@@ -89,15 +111,36 @@ combine (
 }
 
 static void
+map_lens (const Settings *self, const CuvJob *job, const CuvPlane *map)
+{
+  const CuvCalibration *calibration = self->calibration->content;
+  CuvLens lens = calibration->lens;
+
+  if (self->rectify)
+    lens.view = calibration->rectified;
+  else if (calibration->is_turned)
+    cuv_warn_once (job->warnings,
+        "the calibration's rectification matrix is not applied; set rectify=true to line the "
+        "picture up with the other camera's");
+  if (lens.width == 0 && !cuv_calibration_suits (&lens, map->width, map->height))
+    cuv_warn_once (job->warnings,
+        "the calibration gives no size, and its centre %g,%g is far from the middle of these "
+        "%dx%d frames; add image_width and image_height to it",
+        lens.cx, lens.cy, map->width, map->height);
+  cuv_lens_map (job->executor, &lens, self->zoom, map);
+}
+
+static void
 update_map (const Settings *self, const CuvJob *job, State *state)
 {
   const CuvFile *file = self->map ? self->map : self->calibration;
   const CuvPlane shape =
       cuv_plane_shape (job->out_format->width, job->out_format->height, 2, CUV_F32);
 
-  if (file && state->file_serial == file->serial && state->zoom == self->zoom)
+  if (file && state->file_serial == file->serial && state->zoom == self->zoom &&
+      state->rectify == self->rectify)
     return;
-  *state = (State){ shape, file ? file->serial : 0, self->zoom };
+  *state = (State){ shape, file ? file->serial : 0, self->zoom, self->rectify };
   if (!file && job->inputs->n_planes == 1)
     state->map = job->inputs->planes[0];
   else if (self->map && !job->executor->on_gpu)
@@ -107,7 +150,7 @@ update_map (const Settings *self, const CuvJob *job, State *state)
   else if (self->map)
     cuv_remap_upload (job->executor, file->content, &state->map);
   else if (self->calibration)
-    cuv_lens_map (job->executor, file->content, self->zoom, &state->map);
+    map_lens (self, job, &state->map);
   else
     cuv_copy (job->executor, job->inputs, &(CuvImage){ 1, 2, .planes = { state->map } });
 }

@@ -114,15 +114,19 @@ fuzz_npy (GBytes *input)
 gboolean
 fuzz_calibration (GBytes *input)
 {
-  CuvLens *lens = parse (&cuv_calibration_file, input);
+  CuvCalibration *calibration = parse (&cuv_calibration_file, input);
 
-  if (!lens)
+  if (!calibration)
     return FALSE;
+
+  const CuvLens *lens = &calibration->lens;
   g_assert_true (lens->fx > 0 && lens->fy > 0 && isfinite (lens->fx) && isfinite (lens->fy));
   g_assert_true (isfinite (lens->skew) && isfinite (lens->cx) && isfinite (lens->cy));
   g_assert_true (lens->width > 0 ? lens->height > 0 : lens->width == 0 && lens->height == 0);
   for (int i = 0; i < CUV_LENS_COEFFICIENTS; i++)
     g_assert_true (isfinite (lens->k[i]));
-  cuv_calibration_file.free (lens);
+  for (int i = 0; i < 9; i++)
+    g_assert_true (isfinite (calibration->rectified.to_lens[i / 3][i % 3]));
+  cuv_calibration_file.free (calibration);
   return TRUE;
 }

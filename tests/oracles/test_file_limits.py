@@ -69,6 +69,22 @@ COSTLY = {
     "tags": (CAMERA, lambda: f"%TAG ! {'t' * MIB}\n---\n" + "- !a 1\n" * 10**5, "no %TAG"),
     "nodes": (CAMERA, lambda: "{" + "a," * (2 * MIB - 1) + "}", "1048576 words and signs"),
     "most nodes": (CAMERA, lambda: "{" + "a," * (MIB // 2 - 2) + "}", "expected camera_matrix"),
+    "tags of xml": (CAMERA, lambda: "<opencv_storage>" + "<a/>" * (MIB - 9), "524288 tags"),
+    "words of xml": (
+        CAMERA,
+        lambda: f"<opencv_storage><K>{'1 ' * MIB}</K></opencv_storage>",
+        "too many",
+    ),
+    "documents": (
+        CAMERA,
+        lambda: (
+            "K: [1,0,0,0,1,0,0,0,1]\nD: []\n"
+            + "---\n{}\n" * 10**5
+            + "---\n{K: [2,0,0,0,1,0,0,0,1], D: []}"
+        ),
+        "several cameras",
+    ),
+    "promised mesh": (LUT, lambda: "Mesh 7 12\n0 0 0\n", "it ends after 1 of"),
     "promised cube": (LUT, lambda: "LUT_3D_SIZE 256\n0 0 0\n", "it ends after 1 of"),
     "long row": (LUT, lambda: "1 " * 16 * MIB, "at most 65536 numbers"),
     "long column": (LUT, lambda: "1\n" * 16 * MIB, "no more than 65536 rows"),
