@@ -111,7 +111,9 @@ process (gconstpointer settings, const CuvJob *job)
     return;
   }
   if (!frames_kept (self, state))
-    *state = (State){ .operation = self->operation, .depth = self->depth };
+    cuv_accumulator_restart (&state->accumulator);
+  state->operation = self->operation;
+  state->depth = self->depth;
   cuv_accumulate (
       job->executor, &state->accumulator, &params, &job->in, job->out.n_planes ? &job->out : NULL);
 }

@@ -5,7 +5,7 @@
 #include "kernels/point/arithmetic.h"
 
 typedef struct {
-  CuvOperation operation;
+  CuvSampleOp operation;
   double value, scale;
   CuvList values;
   CuvRgba color;

@@ -15,7 +15,8 @@ typedef struct {
 } Settings;
 
 typedef struct {
-  CuvPlane map; /* of the latest frame */
+  CuvPlane map;   /* of the latest frame */
+  CuvBlock block; /* holds it, unless it can be used where it is */
 
   /* What it was made of. */
   gsize file_serial;
@@ -140,12 +141,12 @@ update_map (const Settings *self, const CuvJob *job, State *state)
   if (file && state->file_serial == file->serial && state->zoom == self->zoom &&
       state->rectify == self->rectify)
     return;
-  *state = (State){ shape, file ? file->serial : 0, self->zoom, self->rectify };
+  *state = (State){ shape, state->block, file ? file->serial : 0, self->zoom, self->rectify };
   if (!file && job->inputs->n_planes == 1)
     state->map = job->inputs->planes[0];
   else if (self->map && !job->executor->on_gpu)
     state->map = *(const CuvPlane *) file->content;
-  else if (!cuv_kept_plane (job->executor, 0, &state->map))
+  else if (!cuv_block_plane (job->executor, &state->block, &state->map))
     return;
   else if (self->map)
     cuv_remap_upload (job->executor, file->content, &state->map);

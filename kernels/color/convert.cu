@@ -230,6 +230,8 @@ cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const C
             block },
         convert_floats, job);
   else
-    launch (executor, { "convert colours", cover (width, height, block, dst->n_planes), block },
+    launch (executor,
+        { generic (executor, "convert colours"), cover (width, height, block, dst->n_planes),
+            block },
         curved || conversion->mosaic ? convert_through_rgb : convert_any, job);
 }

@@ -472,7 +472,7 @@ cuv_cube_gpu (CuvExecutor *executor, const CuvCubeParams *params, const CuvCubeJ
   split_channels (src, job.src);
   split_channels (dst, job.dst);
   launch (executor,
-      { "grade colours",
+      { generic (executor, "grade colours"),
           cover (first.width, first.height, dim3 (block.x * job.span_x, block.y * job.span_y)),
           block },
       grade_any, job);

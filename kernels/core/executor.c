@@ -15,43 +15,44 @@ enum {
 static const double LAUNCH_WORK = 1e11;
 
 typedef struct {
-  void *data;
-  size_t size;
-  bool pinned;
-} Block;
-
-typedef struct {
   CuvTableFill fill;
   void *key;
   size_t key_size;
   guint64 last_use;
-  Block block;
+  CuvBlock block;
 } Table;
 
 struct CuvExecutorPrivate {
   char *failure;
   GArray *scratch;
   int scratch_used;
-  Block results, tally, kept[CUV_KEPT_BLOCKS];
+  CuvBlock results, tally;
   int interrupted;
   Table tables[TABLE_COUNT];
   guint64 table_uses;
 };
 
 static void
-block_clear (CuvExecutor *executor, Block *block)
+block_clear (CuvExecutor *executor, CuvBlock *block)
 {
   if (!executor->on_gpu)
     g_free (block->data);
   else if (block->data)
     cuv_check (executor, block->pinned ? cudaFreeHost (block->data) : cudaFree (block->data),
         "free memory");
-  *block = (Block){ .pinned = block->pinned };
+  *block = (CuvBlock){ .pinned = block->pinned };
 }
 
-/* New scratch memory is zeroed, since kernels read the padding of rows. */
-static void *
-block_reserve (CuvExecutor *executor, Block *block, size_t size)
+void
+cuv_blocks_clear (CuvExecutor *executor, CuvBlock *blocks, int count)
+{
+  for (int i = 0; i < count; i++)
+    block_clear (executor, &blocks[i]);
+}
+
+/* New memory is zeroed, since kernels read the padding of rows. */
+void *
+cuv_block_reserve (CuvExecutor *executor, CuvBlock *block, size_t size)
 {
   if (executor->priv->failure)
     return NULL;
@@ -59,7 +60,7 @@ block_reserve (CuvExecutor *executor, Block *block, size_t size)
     return block->data;
 
   /* Kernels that were launched earlier may still use the old memory. */
-  if (block->data && !cuv_executor_wait (executor))
+  if (block->data && !cuv_executor_wait_because (executor, "a block of memory has to grow"))
     return NULL;
   block_clear (executor, block);
 
@@ -87,7 +88,7 @@ cuv_executor_new_cpu (void)
   CuvExecutor *executor = g_new0 (CuvExecutor, 1);
 
   executor->priv = g_new0 (CuvExecutorPrivate, 1);
-  executor->priv->scratch = g_array_new (FALSE, TRUE, sizeof (Block));
+  executor->priv->scratch = g_array_new (FALSE, TRUE, sizeof (CuvBlock));
   executor->priv->results.pinned = true;
   return executor;
 }
@@ -116,15 +117,14 @@ cuv_executor_free (CuvExecutor *executor)
 {
   CuvExecutorPrivate *priv = executor->priv;
 
+  executor->listen = NULL;
   cuv_executor_wait (executor);
   for (guint i = 0; i < priv->scratch->len; i++)
-    block_clear (executor, &g_array_index (priv->scratch, Block, i));
+    block_clear (executor, &g_array_index (priv->scratch, CuvBlock, i));
   for (int i = 0; i < TABLE_COUNT; i++) {
     block_clear (executor, &priv->tables[i].block);
     g_free (priv->tables[i].key);
   }
-  for (int i = 0; i < CUV_KEPT_BLOCKS; i++)
-    block_clear (executor, &priv->kept[i]);
   block_clear (executor, &priv->results);
   block_clear (executor, &priv->tally);
   g_array_unref (priv->scratch);
@@ -149,9 +149,24 @@ cuv_check (CuvExecutor *executor, cudaError_t status, const char *action)
   return !priv->failure;
 }
 
+void
+cuv_note (const CuvExecutor *executor, CuvNote note, const char *what)
+{
+  if (executor->listen)
+    executor->listen (executor->listener, note, what);
+}
+
 bool
 cuv_executor_wait (CuvExecutor *executor)
 {
+  return cuv_executor_wait_because (executor, "it needs a result from the GPU");
+}
+
+bool
+cuv_executor_wait_because (CuvExecutor *executor, const char *reason)
+{
+  if (executor->on_gpu)
+    cuv_note (executor, CUV_NOTE_HOST_WAIT, reason);
   return cuv_check (executor,
       executor->on_gpu ? cudaStreamSynchronize (executor->stream) : cudaSuccess,
       "finish the work on the GPU");
@@ -189,7 +204,8 @@ cuv_scratch (CuvExecutor *executor, size_t size)
 
   if (index == (int) priv->scratch->len)
     g_array_set_size (priv->scratch, index + 1);
-  return block_reserve (executor, &g_array_index (priv->scratch, Block, index), MAX (size, 1));
+  return cuv_block_reserve (
+      executor, &g_array_index (priv->scratch, CuvBlock, index), MAX (size, 1));
 }
 
 /* Returns the bytes that it then takes. */
@@ -221,37 +237,31 @@ cuv_scratch_image (CuvExecutor *executor, CuvImage *image)
 void *
 cuv_results (CuvExecutor *executor, size_t size)
 {
-  return block_reserve (executor, &executor->priv->results, size);
+  return cuv_block_reserve (executor, &executor->priv->results, size);
 }
 
 void *
 cuv_tally (CuvExecutor *executor, size_t size)
 {
-  return block_reserve (executor, &executor->priv->tally, size);
-}
-
-void *
-cuv_kept (CuvExecutor *executor, int index, size_t size)
-{
-  return block_reserve (executor, &executor->priv->kept[index], size);
+  return cuv_block_reserve (executor, &executor->priv->tally, size);
 }
 
 bool
-cuv_kept_plane (CuvExecutor *executor, int index, CuvPlane *plane)
+cuv_block_plane (CuvExecutor *executor, CuvBlock *block, CuvPlane *plane)
 {
-  plane->data = cuv_kept (executor, index, make_plain (plane));
+  plane->data = cuv_block_reserve (executor, block, make_plain (plane));
   return plane->data != NULL;
 }
 
 bool
-cuv_kept_image (CuvExecutor *executor, int index, CuvImage *image)
+cuv_block_image (CuvExecutor *executor, CuvBlock *block, CuvImage *image)
 {
   size_t size = 0;
 
   for (int p = 0; p < image->n_planes; p++)
     size += make_plain (&image->planes[p]);
 
-  uint8_t *next = cuv_kept (executor, index, size);
+  uint8_t *next = cuv_block_reserve (executor, block, size);
   for (CuvPlane *plane = image->planes; next && plane < image->planes + image->n_planes; plane++) {
     plane->data = next;
     next += plane->stride * plane->height;
@@ -276,7 +286,7 @@ cuv_table (CuvExecutor *executor, CuvTableFill fill, const void *key, size_t key
   }
 
   oldest->fill = NULL;
-  void *data = block_reserve (executor, &oldest->block, size);
+  void *data = cuv_block_reserve (executor, &oldest->block, size);
   if (!data)
     return NULL;
 

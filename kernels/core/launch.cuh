@@ -39,7 +39,16 @@ launch (CuvExecutor *executor, const Launch &shape, void (*kernel) (Parameters..
   const cudaLaunchConfig_t config = { shape.grid, shape.block, shape.shared_bytes, executor->stream,
     &early, executor->starts_early };
   executor->last_kernel = shape.name;
+  cuv_note (executor, CUV_NOTE_LAUNCH, shape.name);
   cuv_check (executor, cudaLaunchKernelEx (&config, kernel, arguments...), shape.name);
+}
+
+/* Wraps the @name of a kernel that serves what the tuned ones do not, to say so in the log. */
+inline const char *
+generic (const CuvExecutor *executor, const char *name)
+{
+  cuv_note (executor, CUV_NOTE_GENERIC_KERNEL, name);
+  return name;
 }
 
 /* Work is counted in taps: a load and a multiply-add of floats, of which an H200 does at least
@@ -65,7 +74,9 @@ launch_in_pieces (CuvExecutor *executor, Launch shape, double work, void (*kerne
       rows;
 
   for (int first = 0; first < rows; first += piece_rows) {
-    if (first > 0 && (!cuv_executor_wait (executor) || cuv_executor_is_interrupted (executor)))
+    if (first > 0 &&
+        (!cuv_executor_wait_because (executor, "long work is launched in pieces") ||
+            cuv_executor_is_interrupted (executor)))
       return;
     shape.grid.y = cuv_min (piece_rows, rows - first);
     launch (executor, shape, kernel, arguments..., first);

@@ -217,7 +217,7 @@ void
 cuv_correlate_gpu (CuvExecutor *executor, const CuvCorrelation *job)
 {
   if (job->in_floats)
-    correlate<float> (executor, job, "correlate in floats");
+    correlate<float> (executor, job, generic (executor, "correlate in floats"));
   else
-    correlate<double> (executor, job, "correlate in doubles");
+    correlate<double> (executor, job, generic (executor, "correlate in doubles"));
 }

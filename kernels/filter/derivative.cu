@@ -10,6 +10,6 @@ cuv_exact_derivative_gpu (CuvExecutor *executor, const CuvExactDerivative *job)
   const double work = DOUBLE_TAP_WORK * job->taps.n_terms * job->taps.size;
 
   launch_each<cuv_exact_across_at> (
-      executor, "sum rows exactly", *job, samples, dst.height + 1, work);
+      executor, generic (executor, "sum rows exactly"), *job, samples, dst.height + 1, work);
   launch_each<cuv_exact_down_at> (executor, "sum columns exactly", *job, samples, dst.height, work);
 }

@@ -145,7 +145,8 @@ blur (CuvExecutor *executor, const CuvGaussianJob *plan)
 
   const int count = src.width * src.slots;
   const double work_per_tap = TAP_WORK<Real> * count * src.height;
-  launch_in_pieces (executor, { "blur rows", cover (count, src.height, STRETCH), THREADS },
+  launch_in_pieces (executor,
+      { generic (executor, "blur rows"), cover (count, src.height, STRETCH), THREADS },
       work_per_tap * (2 * job.radius_x + 1), blur_across<Real>, job);
   launch_in_pieces (executor,
       { "blur columns", cover (count, src.height, { THREADS, PER_THREAD }), THREADS },

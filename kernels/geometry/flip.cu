@@ -144,7 +144,8 @@ cuv_flip_gpu (CuvExecutor *executor, const CuvFlipJob *jobs, int n_jobs)
   }
   if (!fits_in_word (jobs[0].dst)) {
     for (int p = 0; p < n_jobs; p++)
-      launch_each<flip_any> (executor, "flip", jobs[p], jobs[p].dst.width, jobs[p].dst.height);
+      launch_each<flip_any> (
+          executor, generic (executor, "flip"), jobs[p], jobs[p].dst.width, jobs[p].dst.height);
     return;
   }
   dispatch_words (jobs[0].dst, [&] (auto pixel) {

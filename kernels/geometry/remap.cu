@@ -165,8 +165,8 @@ cuv_remap_gpu (CuvExecutor *executor, const CuvRemapJob *jobs, int n_jobs)
   if (!blends_as_word (src.plane)) {
     return dispatch_method (src.method, [&] (auto method) {
       for (int p = 0; p < n_jobs; p++)
-        launch_each<remap_any<decltype (method)::value>> (executor, "remap", jobs[p],
-            jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
+        launch_each<remap_any<decltype (method)::value>> (executor, generic (executor, "remap"),
+            jobs[p], jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
     });
   }
   dispatch_words (src.plane, [&] (auto pixel) {

@@ -273,7 +273,8 @@ launch_area (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs, bool as_word
       const CuvPlane &dst = job->dst;
       const dim3 block (WARP, BLOCK_ROWS);
 
-      launch_in_pieces (executor, { "resize", cover (dst.width * lanes, dst.height, block), block },
+      launch_in_pieces (executor,
+          { generic (executor, "resize"), cover (dst.width * lanes, dst.height, block), block },
           AREA_TAP_WORK * dst.width * dst.height * dst.slots * job->x.taps * job->y.taps,
           area_in_double, *job);
     }
@@ -302,8 +303,8 @@ cuv_resize_gpu (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs)
   if (!as_words) {
     return dispatch_method (src.method, [&] (auto method) {
       for (int p = 0; p < n_jobs; p++)
-        launch_each<resize_any<decltype (method)::value>> (executor, "resize", jobs[p],
-            jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
+        launch_each<resize_any<decltype (method)::value>> (executor, generic (executor, "resize"),
+            jobs[p], jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
     });
   }
   dispatch_words (src.plane, [&] (auto pixel) {

@@ -27,7 +27,7 @@ struct Tiling {
   size_t shared_bytes = 0;
 };
 
-template <class Job> struct PlaneJobs {
+template <class Job> struct TiledPlaneJobs {
   int tile_width, tile_height;
   int across[PLANES_PER_LAUNCH], in_band[PLANES_PER_LAUNCH];
   Job job[PLANES_PER_LAUNCH];
@@ -38,7 +38,7 @@ template <class Job> using MakeTile = void (*) (const Job &job, int left, int to
 template <class Job, MakeTile<Job> MAKE, MakeTile<Job> MAKE_LUMA>
 __global__ void
 __launch_bounds__ (BLOCK_THREADS, RESIDENT_BLOCKS)
-    make_tiles (const __grid_constant__ PlaneJobs<Job> planes)
+    make_tiles (const __grid_constant__ TiledPlaneJobs<Job> planes)
 {
   await_earlier_kernels ();
 
@@ -71,7 +71,7 @@ void
 launch_tiles (CuvExecutor *executor, const Tiling &tiling, const Job *jobs, int n_jobs)
 {
   for (int first = 0; first < n_jobs; first += PLANES_PER_LAUNCH) {
-    PlaneJobs<Job> planes = { tiling.width, tiling.height };
+    TiledPlaneJobs<Job> planes = { tiling.width, tiling.height };
     int blocks = 0, bands = 0;
 
     for (int p = 0; p < cuv_min (n_jobs - first, PLANES_PER_LAUNCH); p++) {

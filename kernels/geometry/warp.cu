@@ -259,8 +259,8 @@ cuv_warp_gpu (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
   if (!blends_as_word (src.plane) || src.plane.type.bits > 10) {
     return dispatch_method (src.method, [&] (auto method) {
       for (int p = 0; p < n_jobs; p++)
-        launch_each<warp_any<decltype (method)::value>> (executor, "warp", jobs[p],
-            jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
+        launch_each<warp_any<decltype (method)::value>> (executor, generic (executor, "warp"),
+            jobs[p], jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
     });
   }
   dispatch_words (src.plane, [&] (auto pixel) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/core/bytes.cuh"
-#include "kernels/core/deal.cuh"
+#include "kernels/core/plane_jobs.cuh"
 
 constexpr int GROUP_PIXELS = 16, GROUP_WORDS = 4;
 
@@ -65,14 +65,14 @@ groups_in_row (const CuvPlane &plane)
  * `selected` is 255 for a pixel that is selected and inside the row. */
 template <int C, bool PAIRED, class Job, class Visit>
 __device__ void
-for_each_group (const Hand<Job> &hand, const CuvPlane &a, const CuvPlane &b, Visit visit)
+for_each_group (const PlaneJob<Job> &own, const CuvPlane &a, const CuvPlane &b, Visit visit)
 {
   constexpr int LOADS = PAIRED ? 2 * C : C, BATCH = LOADS > 2 ? 1 : 4 / LOADS;
   const int per_row = groups_in_row (a), total = per_row * a.height,
-            threads = hand.blocks * blockDim.x;
-  const CuvPlane &weights = hand.job.weights;
+            threads = own.blocks * blockDim.x;
+  const CuvPlane &weights = own.job.weights;
 
-  for (int first = hand.block * blockDim.x + threadIdx.x; first < total; first += BATCH * threads) {
+  for (int first = own.block * blockDim.x + threadIdx.x; first < total; first += BATCH * threads) {
     Group<C> from_a[BATCH], from_b[BATCH];
     Group<1> selected[BATCH];
     int remaining[BATCH];

@@ -40,12 +40,12 @@ add_stray (const Job &job, int slot, uint32_t value)
 }
 
 __device__ void
-hand_over (const Hand<Job> &hand)
+hand_over (const PlaneJob<Job> &own)
 {
-  const Job &job = hand.job;
+  const Job &job = own.job;
   const int bins = job.params.bins;
 
-  if (!is_last_block (job.arrived, hand.blocks))
+  if (!is_last_block (job.arrived, own.blocks))
     return;
   for (int i = threadIdx.x; i < job.plane.slots * bins; i += THREADS) {
     const unsigned count = atomicExch (&job.tally[i], 0);
@@ -57,17 +57,17 @@ hand_over (const Hand<Job> &hand)
 
 template <int BITS, int C>
 __device__ void
-count_groups (const Hand<Job> &hand, unsigned (&counters)[COUNTERS])
+count_groups (const PlaneJob<Job> &own, unsigned (&counters)[COUNTERS])
 {
   constexpr int VALUES = 1 << BITS, BYTES = (BITS + 7) / 8 * C, EACH = COUNTERS / VALUES;
   constexpr int COPIES = EACH / (C == 3 ? 4 : C); /* the counters are [value][slot][copy] */
-  const Job &job = hand.job;
+  const Job &job = own.job;
   unsigned *mine = counters + threadIdx.x % COPIES;
   auto value_of = [&] (const Group<BYTES> &group, int i) {
     return BITS == 8 ? byte_of (group.raw[i / 4], i % 4) : group.half (i) >> job.plane.type.shift;
   };
 
-  for_each_group<BYTES, false> (hand, job.plane, job.plane,
+  for_each_group<BYTES, false> (own, job.plane, job.plane,
       [&] (const Group<BYTES> &group, const Group<BYTES> &, const uint32_t (&selected)[GROUP_WORDS],
           int) {
         auto count = [&] (int i) {
@@ -103,33 +103,33 @@ count_groups (const Hand<Job> &hand, unsigned (&counters)[COUNTERS])
 
 template <int BITS, int C>
 __global__ void
-__launch_bounds__ (THREADS) count_values (const __grid_constant__ Deal<Job> deal)
+__launch_bounds__ (THREADS) count_values (const __grid_constant__ PlaneJobs<Job> all_jobs)
 {
   await_earlier_kernels ();
 
   __shared__ unsigned counters[COUNTERS];
-  const Hand<Job> hand = deal.hand<C> ();
+  const PlaneJob<Job> own = all_jobs.of_this_block<C> ();
 
   clear (counters);
-  with_slots<C> (hand.job.plane.slots,
-      [&] (auto slots) { count_groups<BITS, decltype (slots)::value> (hand, counters); });
-  hand_over (hand);
+  with_slots<C> (own.job.plane.slots,
+      [&] (auto slots) { count_groups<BITS, decltype (slots)::value> (own, counters); });
+  hand_over (own);
 }
 
 /* A block takes one slot of every so many rows. */
 __global__ void
-__launch_bounds__ (THREADS) count_any (const __grid_constant__ Deal<Job> deal)
+__launch_bounds__ (THREADS) count_any (const __grid_constant__ PlaneJobs<Job> all_jobs)
 {
   await_earlier_kernels ();
 
   __shared__ unsigned counters[COUNTERS];
-  const Hand<Job> hand = deal.hand<1> ();
-  const Job &job = hand.job;
+  const PlaneJob<Job> own = all_jobs.of_this_block<1> ();
+  const Job &job = own.job;
   const CuvPlane &plane = job.plane;
-  const int slot = hand.block % plane.slots;
+  const int slot = own.block % plane.slots;
 
   clear (counters);
-  for (int y = hand.block / plane.slots; y < plane.height; y += hand.blocks / plane.slots) {
+  for (int y = own.block / plane.slots; y < plane.height; y += own.blocks / plane.slots) {
     const uint8_t *row = cuv_plane_row (&plane, y);
 
     for (int x = threadIdx.x; x < plane.width; x += THREADS) {
@@ -148,7 +148,7 @@ __launch_bounds__ (THREADS) count_any (const __grid_constant__ Deal<Job> deal)
 
   for (int bin = threadIdx.x; bin < COUNTERS; bin += THREADS)
     add_to_grid (job, slot, bin, counters[bin]);
-  hand_over (hand);
+  hand_over (own);
 }
 
 } // namespace
@@ -165,27 +165,28 @@ cuv_histogram_gpu (CuvExecutor *executor, const CuvHistogramParams *params, cons
 
   if (!memory)
     return;
-  deal_planes<Job> (
+  launch_planes<Job> (
       image,
-      [&] (Deal<Job> &deal, int p) {
+      [&] (PlaneJobs<Job> &all_jobs, int p) {
         const CuvPlane &plane = image->planes[p];
         const int due = cuv_min (fair_share (executor->multiprocessors, image, p), plane.height);
-        unsigned *own = memory + deal.planes * each;
+        unsigned *own = memory + all_jobs.planes * each;
 
-        deal.add ({ { *params, plane, cuv_weights_for (weights, &plane), counts }, own, own + 1 },
+        all_jobs.add (
+            { { *params, plane, cuv_weights_for (weights, &plane), counts }, own, own + 1 },
             by_value ? due : cuv_max (due / plane.slots, 1) * plane.slots);
       },
-      [&] (const Deal<Job> &deal) {
-        const Launch shape = { by_value ? "count 8- or 10-bit samples" : "count samples", deal.grid,
-          THREADS };
+      [&] (const PlaneJobs<Job> &all_jobs) {
+        const Launch shape = { by_value ? "count 8- or 10-bit samples" : "count samples",
+          all_jobs.grid, THREADS };
 
         if (!by_value)
-          launch (executor, shape, count_any, deal);
+          launch (executor, shape, count_any, all_jobs);
         else if (bits == 10)
-          launch (executor, shape, count_values<10, 2>, deal);
+          launch (executor, shape, count_values<10, 2>, all_jobs);
         else
           dispatch<1, 2, 3, 4> (most_slots (image), [&] (auto slots) {
-            launch (executor, shape, count_values<8, decltype (slots)::value>, deal);
+            launch (executor, shape, count_values<8, decltype (slots)::value>, all_jobs);
           });
       });
 }

@@ -257,8 +257,8 @@ integrate (CuvExecutor *executor, const CuvIntegralJob *plan)
           { STRIP_QUADS, STRIP_PARTS } },
       sum_columns<T, Sum, BAND>, job);
   launch (executor,
-      { ANY ? "sum bands of any type" : "sum bands", dim3 (ANY ? job.src.slots : 1, job.bands),
-          BAND_THREADS },
+      { ANY ? generic (executor, "sum bands of any type") : "sum bands",
+          dim3 (ANY ? job.src.slots : 1, job.bands), BAND_THREADS },
       sum_bands<T, C, Sum, Total, BAND>, job);
 }
 

@@ -185,12 +185,13 @@ void
 cuv_stats_gpu (CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights,
     bool finite_only, CuvStats *results)
 {
-  launch_sums (executor, "take statistics", image, image, weights, finite_only, results);
+  launch_sums (
+      executor, generic (executor, "take statistics"), image, image, weights, finite_only, results);
 }
 
 void
 cuv_pair_sums_gpu (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
     const CuvWeights *weights, CuvPairSums *results)
 {
-  launch_sums (executor, "compare samples", a, b, weights, false, results);
+  launch_sums (executor, generic (executor, "compare samples"), a, b, weights, false, results);
 }

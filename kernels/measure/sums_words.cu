@@ -32,9 +32,9 @@ template <class Sum, int C, int SUMS, int MAXIMA> struct Totals {
   Sum of[C][EACH] = {};
 
   /* The totals of the plane, in its last block, and NULL in the others. */
-  __device__ const Wide *finish (const Hand<CuvSumsJob> &hand, Tally *tallies) const
+  __device__ const Wide *finish (const PlaneJob<CuvSumsJob> &own, Tally *tallies) const
   {
-    Tally *tally = tallies + hand.plane;
+    Tally *tally = tallies + own.plane;
     __shared__ Sum by_warp[COUNT][THREADS / WARP];
     __shared__ Wide final[COUNT];
     const auto warp = cg::tiled_partition<WARP> (cg::this_thread_block ());
@@ -61,7 +61,7 @@ template <class Sum, int C, int SUMS, int MAXIMA> struct Totals {
       else
         atomicMax (&tally->value[n], most);
     }
-    if (!is_last_block (&tally->arrived, hand.blocks))
+    if (!is_last_block (&tally->arrived, own.blocks))
       return nullptr;
     if (n < COUNT)
       final[n] = atomicExch (&tally->value[n], 0);
@@ -124,14 +124,14 @@ locate (const CuvSumsJob &job, int slot, uint32_t key, double value)
 
 template <int BYTES, int C>
 __device__ void
-measure (const Hand<CuvSumsJob> &hand, Tally *tallies, CuvStats *results)
+measure (const PlaneJob<CuvSumsJob> &own, Tally *tallies, CuvStats *results)
 {
   using Samples = Words<BYTES>;
-  const CuvSumsJob &job = hand.job;
+  const CuvSumsJob &job = own.job;
   const uint32_t bias = Samples::bias (job.a.type);
   Totals<typename Samples::Sum, C, MINIMUM, 2> totals;
 
-  for_each_group<BYTES * C, false> (hand, job.a, job.a,
+  for_each_group<BYTES * C, false> (own, job.a, job.a,
       [&] (const auto &group, const auto &, const uint32_t (&selected)[GROUP_WORDS], int index) {
         const uint32_t pixels = count_pixels (selected), place = ~index & INDEX_MASK;
         const Samples mask = Samples::mask (selected);
@@ -159,7 +159,7 @@ measure (const Hand<CuvSumsJob> &hand, Tally *tallies, CuvStats *results)
         }
       });
 
-  const Wide *final = totals.finish (hand, tallies);
+  const Wide *final = totals.finish (own, tallies);
   const int slot = threadIdx.x / WARP;
   if (!final || slot >= C || job.a.channel[slot] == CUV_PADDING)
     return;
@@ -181,13 +181,13 @@ enum { PAIRS, SUM_A, SUM_B, SQUARES_A, SQUARES_B, PRODUCTS, ABSOLUTE, WORST };
 
 template <int BYTES, int C>
 __device__ void
-measure (const Hand<CuvSumsJob> &hand, Tally *tallies, CuvPairSums *results)
+measure (const PlaneJob<CuvSumsJob> &own, Tally *tallies, CuvPairSums *results)
 {
   using Samples = Words<BYTES>;
-  const CuvSumsJob &job = hand.job;
+  const CuvSumsJob &job = own.job;
   Totals<typename Samples::Sum, C, WORST, 1> totals;
 
-  for_each_group<BYTES * C, true> (hand, job.a, job.b,
+  for_each_group<BYTES * C, true> (own, job.a, job.b,
       [&] (const auto &first, const auto &second, const uint32_t (&selected)[GROUP_WORDS], int) {
         const Samples mask = Samples::mask (selected);
 
@@ -208,7 +208,7 @@ measure (const Hand<CuvSumsJob> &hand, Tally *tallies, CuvPairSums *results)
         }
       });
 
-  const Wide *final = totals.finish (hand, tallies);
+  const Wide *final = totals.finish (own, tallies);
   const int slot = threadIdx.x;
   if (!final || slot >= C || job.a.channel[slot] == CUV_PADDING)
     return;
@@ -229,15 +229,15 @@ constexpr int RESIDENT_BLOCKS =
 
 template <int BYTES, int C, class Result>
 __global__ void
-__launch_bounds__ (THREADS, RESIDENT_BLOCKS<BYTES, C, Result>)
-    sum_words (const __grid_constant__ Deal<CuvSumsJob> deal, Tally *tallies, Result *results)
+__launch_bounds__ (THREADS, RESIDENT_BLOCKS<BYTES, C, Result>) sum_words (
+    const __grid_constant__ PlaneJobs<CuvSumsJob> all_jobs, Tally *tallies, Result *results)
 {
   await_earlier_kernels ();
 
-  const Hand<CuvSumsJob> hand = deal.hand<C> ();
+  const PlaneJob<CuvSumsJob> own = all_jobs.of_this_block<C> ();
 
-  with_slots<C> (hand.job.a.slots,
-      [&] (auto slots) { measure<BYTES, decltype (slots)::value> (hand, tallies, results); });
+  with_slots<C> (own.job.a.slots,
+      [&] (auto slots) { measure<BYTES, decltype (slots)::value> (own, tallies, results); });
 }
 
 template <int BYTES, int C, class Result>
@@ -248,18 +248,18 @@ launch_planes (CuvExecutor *executor, const char *name, const CuvImage *a, const
   const int blocks = executor->multiprocessors * RESIDENT_BLOCKS<BYTES, C, Result>;
   Tally *tallies = (Tally *) cuv_tally (executor, PLANES_PER_LAUNCH * sizeof (Tally));
 
-  deal_planes<CuvSumsJob> (
+  launch_planes<CuvSumsJob> (
       a,
-      [&] (Deal<CuvSumsJob> &deal, int p) {
+      [&] (PlaneJobs<CuvSumsJob> &all_jobs, int p) {
         const CuvPlane &plane = a->planes[p];
         const int most = cuv_ceil_div (groups_in_row (plane) * plane.height, THREADS);
 
-        deal.add ({ plane, b->planes[p], cuv_weights_for (weights, &plane) },
+        all_jobs.add ({ plane, b->planes[p], cuv_weights_for (weights, &plane) },
             cuv_max (cuv_min (most, fair_share (blocks, a, p)), cuv_ceil_div (most, MOST_GROUPS)));
       },
-      [&] (const Deal<CuvSumsJob> &deal) {
-        launch (executor, { name, deal.grid, THREADS }, sum_words<BYTES, C, Result>, deal, tallies,
-            results);
+      [&] (const PlaneJobs<CuvSumsJob> &all_jobs) {
+        launch (executor, { name, all_jobs.grid, THREADS }, sum_words<BYTES, C, Result>, all_jobs,
+            tallies, results);
       });
 }
 

@@ -42,5 +42,6 @@ cuv_difference_gpu (CuvExecutor *executor, const CuvDifference *difference)
             cover (cuv_ceil_div (samples, sizeof (uint4)), dst.height, block), block },
         subtract_bytes, *difference);
   else
-    launch_each<cuv_difference_at> (executor, "subtract extrema", *difference, samples, dst.height);
+    launch_each<cuv_difference_at> (
+        executor, generic (executor, "subtract extrema"), *difference, samples, dst.height);
 }

@@ -389,7 +389,7 @@ cuv_extremum_of_taps_gpu (
     CuvExecutor *executor, const CuvExtremumPass *pass, const CuvOffset *offsets, int n_taps)
 {
   const Job job = job_of (pass);
-  const Launch shape = { "find extrema",
+  const Launch shape = { generic (executor, "find extrema"),
     cover (job.dst_bytes, job.dst_rows, { WARP * CHUNK, BLOCK_ROWS }), { WARP, BLOCK_ROWS } };
   Taps taps = { n_taps };
 

@@ -161,7 +161,7 @@ accumulate_cpu (CuvExecutor *executor, const CuvAccumulateJob *job)
 }
 
 static void
-run (CuvExecutor *executor, const CuvAccumulator *before, unsigned written,
+run (CuvExecutor *executor, const CuvAccumulator *before, CuvBlock *blocks, unsigned written,
     const CuvAccumulateParams *params, const CuvImage *src, const CuvImage *dst)
 {
   const int mark = cuv_scratch_mark (executor);
@@ -171,7 +171,7 @@ run (CuvExecutor *executor, const CuvAccumulator *before, unsigned written,
     words[w] = *src;
     for (CuvPlane *plane = words[w].planes; plane < words[w].planes + src->n_planes; plane++)
       *plane = cuv_plane_shape (plane->width, plane->height, plane->slots, CUV_S32);
-    if ((before->words | written) >> w & 1 && !cuv_kept_image (executor, w, &words[w]))
+    if ((before->words | written) >> w & 1 && !cuv_block_image (executor, &blocks[w], &words[w]))
       return;
   }
 
@@ -211,12 +211,26 @@ cuv_accumulate (CuvExecutor *executor, CuvAccumulator *accumulator,
   accumulator->frames++;
   accumulator->words |= words_needed (params->statistic, src->planes[0].type, accumulator->frames) |
       (params->selection != NULL) << CUV_COUNT;
-  run (executor, &before, accumulator->words, params, src, dst);
+  run (executor, &before, accumulator->blocks, accumulator->words, params, src, dst);
 }
 
 void
-cuv_accumulator_show (CuvExecutor *executor, const CuvAccumulator *accumulator,
+cuv_accumulator_show (CuvExecutor *executor, CuvAccumulator *accumulator,
     const CuvAccumulateParams *params, const CuvImage *src, const CuvImage *dst)
 {
-  run (executor, accumulator, 0, params, src, dst);
+  run (executor, accumulator, accumulator->blocks, 0, params, src, dst);
+}
+
+void
+cuv_accumulator_restart (CuvAccumulator *accumulator)
+{
+  accumulator->frames = 0;
+  accumulator->words = 0;
+}
+
+void
+cuv_accumulator_clear (CuvExecutor *executor, CuvAccumulator *accumulator)
+{
+  cuv_accumulator_restart (accumulator);
+  cuv_blocks_clear (executor, accumulator->blocks, CUV_CELL_WORDS);
 }

@@ -91,8 +91,8 @@ cuv_accumulate_gpu (CuvExecutor *executor, const CuvAccumulateJob *job)
   const CuvPlane &src = job->src;
 
   if (!suits_floats (*job)) {
-    launch_each<cuv_accumulate_at> (
-        executor, "accumulate samples", *job, src.width * src.slots, src.height);
+    launch_each<cuv_accumulate_at> (executor, generic (executor, "accumulate samples"), *job,
+        src.width * src.slots, src.height);
     return;
   }
   dispatch<CUV_STATISTIC_MEAN, CUV_STATISTIC_SUM, CUV_STATISTIC_SUM_SQUARES, CUV_STATISTIC_WEIGHTED,

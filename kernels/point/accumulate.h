@@ -6,12 +6,16 @@
 
 CUV_BEGIN_DECLS
 
-/* What the host knows of the state, which lies in the executor's kept blocks. Zeros start
- * afresh. */
+/* Starts out as zeros. */
 typedef struct {
   int frames;
-  unsigned words; /* a bit for each word of a cell that is stored */
+  unsigned words;                  /* a bit for each word of a cell that is stored */
+  CuvBlock blocks[CUV_CELL_WORDS]; /* each holds that word of all cells */
 } CuvAccumulator;
+
+/* Starts afresh, but keeps the memory. */
+void cuv_accumulator_restart (CuvAccumulator *accumulator);
+void cuv_accumulator_clear (CuvExecutor *executor, CuvAccumulator *accumulator);
 
 typedef struct {
   CuvStatistic statistic;      /* the same since the start */
@@ -27,7 +31,7 @@ void cuv_accumulate (CuvExecutor *executor, CuvAccumulator *accumulator,
     const CuvAccumulateParams *params, const CuvImage *src, const CuvImage *dst);
 
 /* Shows it without adding anything. @src gives the shape, and alpha. */
-void cuv_accumulator_show (CuvExecutor *executor, const CuvAccumulator *accumulator,
+void cuv_accumulator_show (CuvExecutor *executor, CuvAccumulator *accumulator,
     const CuvAccumulateParams *params, const CuvImage *src, const CuvImage *dst);
 
 /* Private to the operation. */

@@ -5,7 +5,7 @@
 
 /* Inlined with a constant @operation, the loop is free of the switch on it. */
 CUV_INLINE void
-operate_as (CuvOperation operation, const CuvArithmeticJob *job, const double *restrict a,
+operate_as (CuvSampleOp operation, const CuvArithmeticJob *job, const double *restrict a,
     const double *restrict b, double *restrict results)
 {
   const int count = job->src.width * job->src.slots;

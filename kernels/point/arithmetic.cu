@@ -18,7 +18,7 @@ struct Scalars {
 };
 
 /* Only a division depends on whether it is of WHOLE numbers. */
-template <int BYTES, CuvOperation OPERATION, bool WHOLE>
+template <int BYTES, CuvSampleOp OPERATION, bool WHOLE>
 __global__ void
 __launch_bounds__ (THREADS) operate_on_groups (
     const __grid_constant__ CuvArithmeticJob job, const __grid_constant__ Scalars scalars)
@@ -64,7 +64,7 @@ __launch_bounds__ (THREADS) operate_on_groups (
 }
 
 /* From bytes to bytes, the choices that the above makes for each sample would bound it. */
-template <CuvOperation OPERATION, bool PAIRED>
+template <CuvSampleOp OPERATION, bool PAIRED>
 __global__ void
 __launch_bounds__ (THREADS) operate_on_bytes (
     const __grid_constant__ CuvArithmeticJob job, const __grid_constant__ Scalars scalars)
@@ -104,14 +104,14 @@ __launch_bounds__ (THREADS) operate_on_bytes (
 }
 
 bool
-is_comparison (CuvOperation operation)
+is_comparison (CuvSampleOp operation)
 {
   return operation >= CUV_OP_GT && operation <= CUV_OP_NE;
 }
 
 /* A float that compares with every other as @value does. */
 float
-threshold (CuvOperation operation, double value)
+threshold (CuvSampleOp operation, double value)
 {
   const float near = value;
 
@@ -165,7 +165,7 @@ launch_groups (CuvExecutor *executor, const CuvArithmeticJob &job, const Scalars
     std::integer_sequence<int, OPERATIONS...>)
 {
   dispatch<OPERATIONS...> (job.operation, [&] (auto operation) {
-    constexpr CuvOperation OPERATION = (CuvOperation) decltype (operation)::value;
+    constexpr CuvSampleOp OPERATION = (CuvSampleOp) decltype (operation)::value;
     constexpr bool WHOLE_DIFFERS = OPERATION == CUV_OP_DIVIDE && BYTES != 4;
 
     launch (executor, over_groups ("operate on samples as floats", job.src, ROWS<BYTES>),
@@ -184,8 +184,8 @@ cuv_arithmetic_gpu (CuvExecutor *executor, const CuvArithmeticJob *job)
 
   for (int slot = 0; slot < job->src.slots; slot++) {
     if (!suits_floats (*job, job->values[slot])) {
-      launch_each<cuv_arithmetic_at> (
-          executor, "operate on samples", *job, job->src.width * job->src.slots, job->src.height);
+      launch_each<cuv_arithmetic_at> (executor, generic (executor, "operate on samples"), *job,
+          job->src.width * job->src.slots, job->src.height);
       return;
     }
     scalars.values[slot] = is_comparison (job->operation) ?
@@ -196,7 +196,7 @@ cuv_arithmetic_gpu (CuvExecutor *executor, const CuvArithmeticJob *job)
       job->dst.type.depth == CUV_U8) {
     return dispatch<CUV_OP_ADD, CUV_OP_SUBTRACT, CUV_OP_MULTIPLY, CUV_OP_DIVIDE> (
         job->operation, [&] (auto operation) {
-          constexpr CuvOperation OPERATION = decltype (operation)::value;
+          constexpr CuvSampleOp OPERATION = decltype (operation)::value;
 
           launch (executor, over_groups ("operate on bytes as floats", job->src, ROWS<1>),
               job->operand.data ? operate_on_bytes<OPERATION, true> :

@@ -36,10 +36,10 @@ typedef enum {
   CUV_OP_XOR,
   CUV_OP_NOT,
   CUV_OP_COPY, /* of the operand */
-} CuvOperation;
+} CuvSampleOp;
 
 typedef struct {
-  CuvOperation operation;
+  CuvSampleOp operation;
   const CuvImage *operand;         /* in the planes, slots and type of the input, or NULL */
   double values[CUV_MAX_CHANNELS]; /* instead; an operation on bits rounds and saturates them */
   double scale;                    /* of the result */
@@ -54,7 +54,7 @@ void cuv_arithmetic (CuvExecutor *executor, const CuvArithmeticParams *params, c
 /* Private to the operation. */
 
 typedef struct {
-  CuvOperation operation;
+  CuvSampleOp operation;
   CuvPlane src, operand, dst; /* with no data in the operand, the values take its place */
   double values[CUV_MAX_INTERLEAVED], scale;
   int kept_slot; /* is the input's, or is -1 */
@@ -82,7 +82,7 @@ cuv_whole_quotient (Real a, Real b)
 }
 
 CUV_FORMULA Real
-cuv_operate (CuvOperation operation, Real a, Real b, Real scale, bool whole)
+cuv_operate (CuvSampleOp operation, Real a, Real b, Real scale, bool whole)
 {
   switch (operation) {
   case CUV_OP_ADD:

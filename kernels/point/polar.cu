@@ -78,8 +78,8 @@ cuv_polar_gpu (CuvExecutor *executor, const CuvPolarJob *job)
   const CuvPlane &first = job->in[0];
 
   if (first.type.depth == CUV_S32) {
-    launch_each<cuv_polar_at> (
-        executor, "convert pairs", *job, first.width * first.slots, first.height);
+    launch_each<cuv_polar_at> (executor, generic (executor, "convert pairs"), *job,
+        first.width * first.slots, first.height);
     return;
   }
   dispatch<1, 2, 4> (cuv_depth_size (first.type.depth), [&] (auto bytes) {

@@ -211,8 +211,8 @@ cuv_recast_gpu (CuvExecutor *executor, const CuvRecastJob *jobs, int n_jobs)
     if (in_floats)
       batch.jobs[batch.count++] = *job;
     else
-      launch_each<cuv_recast_at> (
-          executor, "recast samples", *job, job->dst.width * job->dst.slots, job->dst.height);
+      launch_each<cuv_recast_at> (executor, generic (executor, "recast samples"), *job,
+          job->dst.width * job->dst.slots, job->dst.height);
 
     /* The planes of a launch have one shape. */
     if (batch.count &&

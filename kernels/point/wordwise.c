@@ -7,7 +7,7 @@
 bool
 cuv_wordwise_serves (const CuvArithmeticJob *job)
 {
-  const CuvOperation operation = job->operation;
+  const CuvSampleOp operation = job->operation;
 
   if (operation >= CUV_OP_AND)
     return true;
@@ -20,7 +20,7 @@ cuv_wordwise_serves (const CuvArithmeticJob *job)
 }
 
 CUV_INLINE uint8_t
-operate_on_bytes (CuvOperation operation, uint8_t a, uint8_t b)
+operate_on_bytes (CuvSampleOp operation, uint8_t a, uint8_t b)
 {
   const uint8_t less = a < b ? a : b, more = a < b ? b : a, room = UINT8_MAX - a;
 
@@ -60,7 +60,7 @@ operate_on_bytes (CuvOperation operation, uint8_t a, uint8_t b)
 
 /* Unrolled, each inner loop is free of the switch on the operation. */
 CUV_VECTORIZED static void
-operate_on_row (CuvOperation wanted, const uint8_t *restrict a, const uint8_t *restrict b,
+operate_on_row (CuvSampleOp wanted, const uint8_t *restrict a, const uint8_t *restrict b,
     const uint8_t *restrict kept, uint8_t *restrict results, int count)
 {
 #pragma GCC unroll 32

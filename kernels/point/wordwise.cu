@@ -9,7 +9,7 @@ namespace {
 
 constexpr int ROWS = 2, WORDS = 4;
 
-template <CuvOperation OPERATION>
+template <CuvSampleOp OPERATION>
 __device__ uint32_t
 operate (uint32_t a, uint32_t b)
 {
@@ -48,7 +48,7 @@ operate (uint32_t a, uint32_t b)
 }
 
 /* Threads follow each other from the end of a row into the next, so that no block is half idle. */
-template <CuvOperation OPERATION>
+template <CuvSampleOp OPERATION>
 __global__ void __launch_bounds__ (2 * THREADS)
     operate_on_words (const __grid_constant__ CuvWordwiseJob job, unsigned across)
 {

@@ -16,7 +16,7 @@ typedef struct {
   /* They repeat along a row: the scalars as they would be stored, and ones where the input
    * stays. */
   uint32_t values[CUV_PATTERN_BYTES / 4], kept[CUV_PATTERN_BYTES / 4];
-  CuvOperation operation;
+  CuvSampleOp operation;
   CuvPlane src, operand, dst;
 } CuvWordwiseJob;
 

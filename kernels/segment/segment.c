@@ -5,9 +5,6 @@
 #include "kernels/segment/energy.h"
 #include "kernels/segment/seeds.h"
 
-/* The kept blocks. A frame's planes take turns with those of the frame before. */
-enum { MIXTURES, PICTURES, SEEDS = PICTURES + 2, LABELS = SEEDS + 2 };
-
 /* A side with this many times fewer certain seeds than the other learns from the unknown too. */
 enum { OUTNUMBERED = 16 };
 
@@ -26,7 +23,7 @@ typedef struct {
 } Work;
 
 static bool
-keep_planes (Work *work, const CuvPlane *picture, int turn)
+keep_planes (Work *work, const CuvPlane *picture, CuvSegmenter *state)
 {
   const int width = cuv_ceil_div (picture->width, work->params->downscale),
             height = cuv_ceil_div (picture->height, work->params->downscale);
@@ -34,10 +31,10 @@ keep_planes (Work *work, const CuvPlane *picture, int turn)
 
   now->picture = cuv_plane_shape (width, height, sizeof (CuvPixel), CUV_U8);
   now->seeds = now->labels = cuv_plane_shape (width, height, 1, CUV_U8);
-  work->mixtures = cuv_kept (work->executor, MIXTURES, sizeof (CuvMixtures));
-  return cuv_kept_plane (work->executor, PICTURES + turn, &now->picture) &&
-      cuv_kept_plane (work->executor, SEEDS + turn, &now->seeds) &&
-      cuv_kept_plane (work->executor, LABELS + turn, &now->labels);
+  work->mixtures = cuv_block_reserve (work->executor, &state->mixtures, sizeof (CuvMixtures));
+  return cuv_block_plane (work->executor, &state->pictures[state->turn], &now->picture) &&
+      cuv_block_plane (work->executor, &state->seeds[state->turn], &now->seeds) &&
+      cuv_block_plane (work->executor, &state->labels[state->turn], &now->labels);
 }
 
 static CuvPlane
@@ -172,7 +169,7 @@ cuv_segment (CuvExecutor *executor, const CuvSegmentParams *params, CuvSegmenter
   Work work = { executor, params };
   CuvCut cut = { 0 };
 
-  if (keep_planes (&work, picture, state->turn)) {
+  if (keep_planes (&work, picture, state)) {
     const CuvDownscale grids = { params->downscale, *picture, seeds, work.now, *mask };
 
     cuv_downscale_input (executor, &grids);
@@ -182,11 +179,24 @@ cuv_segment (CuvExecutor *executor, const CuvSegmentParams *params, CuvSegmenter
   cuv_scratch_rewind (executor, mark);
 
   const bool leads = params->temporal && !params->refine && cut.foreground > 0;
-  *state = (CuvSegmenter){ leads ? params->downscale : 0, !state->turn, work.now, work.survey };
+  state->downscale = leads ? params->downscale : 0;
+  state->turn = !state->turn;
+  state->before = work.now;
+  state->survey = work.survey;
   if (params->downscale > 1)
     cut.foreground = count_foreground (executor, mask);
   if (leads)
     learn_from_labels (&work);
   cut.flow /= CUV_NAT;
   return cut;
+}
+
+void
+cuv_segmenter_clear (CuvExecutor *executor, CuvSegmenter *state)
+{
+  cuv_blocks_clear (executor, &state->mixtures, 1);
+  cuv_blocks_clear (executor, state->pictures, 2);
+  cuv_blocks_clear (executor, state->seeds, 2);
+  cuv_blocks_clear (executor, state->labels, 2);
+  *state = (CuvSegmenter){ 0 };
 }

@@ -16,13 +16,17 @@ typedef struct {
   CuvCutParams cut;
 } CuvSegmentParams;
 
-/* What is carried from frame to frame, beside the executor's kept blocks. Zeros start afresh. */
+/* What is carried from frame to frame. Starts out as zeros. */
 typedef struct {
   int downscale; /* of the frame before, or 0 if nothing is to be taken from it */
   int turn;      /* which of two sets of planes the next frame takes */
   CuvPrecedent before;
   CuvSurvey survey;
+  CuvBlock mixtures;
+  CuvBlock pictures[2], seeds[2], labels[2]; /* a frame's take turns with those of the one before */
 } CuvSegmenter;
+
+void cuv_segmenter_clear (CuvExecutor *executor, CuvSegmenter *state);
 
 /* Sets the u8 @mask to 255 on the subject of @picture, which is 8-bit RGBA, and else to 0. The
  * subject lies in the boxes of @given, whose mask is a trimap, or with `refine` a soft mask. The

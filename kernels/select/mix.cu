@@ -44,7 +44,8 @@ cuv_mix_gpu (CuvExecutor *executor, const CuvMixJob *job)
   const dim3 block (WARP, 8);
 
   if (dst.type.depth != CUV_U8)
-    launch_each<cuv_mix_at> (executor, "mix by a selection", *job, dst.width, dst.height);
+    launch_each<cuv_mix_at> (
+        executor, generic (executor, "mix by a selection"), *job, dst.width, dst.height);
   else
     dispatch<1, 2, 3, 4> (dst.slots, [&] (auto slots) {
       launch (executor,

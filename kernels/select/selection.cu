@@ -74,7 +74,9 @@ cuv_paint_gpu (CuvExecutor *executor, const CuvPainting *job)
             block },
         paint_bytes, *job);
   else
-    launch (executor, { "paint a selection", cover (width, height, block, job->n_boxes), block },
+    launch (executor,
+        { generic (executor, "paint a selection"), cover (width, height, block, job->n_boxes),
+            block },
         paint_any, *job);
 }
 

@@ -9,7 +9,7 @@
 namespace {
 
 Row
-arithmetic (const std::string &name, const char *in, const char *out, CuvOperation operation,
+arithmetic (const std::string &name, const char *in, const char *out, CuvSampleOp operation,
     int inputs, double value, std::vector<NppWay> npp = {})
 {
   return { name, in, out,
@@ -65,9 +65,11 @@ accumulate (const std::string &name, CuvStatistic statistic, const char *out, bo
       const bool first = state->width != f.in.planes[0].width;
 
       if (first)
-        *state = { {}, f.in.planes[0].width };
+        cuv_accumulator_restart (&state->accumulator);
+      state->width = f.in.planes[0].width;
       cuv_accumulate (
           executor, &state->accumulator, &params, &f.in, first || shows ? &f.out : nullptr);
+      cuv_accumulator_clear (executor, &on_cpu.accumulator);
     },
     npp };
 }

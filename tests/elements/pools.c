@@ -56,7 +56,9 @@ source_with_a_fixed_pool_never_stalls (void)
         bed->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer_as_an_encoder, NULL, NULL);
     gst_harness_set_src_caps_str (bed, GRAY);
     const guint needed = buffers_needed (bed->srcpad, GRAY);
-    g_assert_cmpuint (needed, ==, cases[i].needed);
+    /* An element that uploads may add two, which take turns. */
+    g_assert_cmpuint (needed, >=, cases[i].needed);
+    g_assert_cmpuint (needed, <=, cases[i].needed + (strchr (cases[i].chain, '!') ? 2 : 0));
 
     gst_buffer_pool_config_set_params (config, NULL, 64 * 4, 0, needed + 1);
     g_assert_true (

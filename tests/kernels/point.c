@@ -176,6 +176,8 @@ accumulate (Rig *rig)
   }
   if (format.depth <= CUV_U16 && depth == CUV_F32)
     rig_assert_kernel (rig, "accumulate groups of samples");
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_accumulator_clear (rig->on[b], &accumulators[b]);
 }
 
 void

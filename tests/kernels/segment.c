@@ -198,6 +198,8 @@ grabcut (Rig *rig)
     }
     assert_same_cut (rig, cuts, mask);
   }
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_segmenter_clear (rig->on[b], &states[b]);
 }
 
 void

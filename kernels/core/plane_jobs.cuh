@@ -1,15 +1,15 @@
-/* One launch for the planes of a frame, by dealing the blocks of a flat grid out among them. */
+/* One launch for the planes of a frame, by sharing the blocks of a flat grid among them. */
 #pragma once
 
 #include "kernels/core/launch.cuh"
 
 /* What a block is to do: it is one of @blocks that work on a plane. */
-template <class Job> struct Hand {
+template <class Job> struct PlaneJob {
   const Job &job;
   int plane, block, blocks;
 };
 
-template <class Job> struct Deal {
+template <class Job> struct PlaneJobs {
   Job jobs[PLANES_PER_LAUNCH];
   int first[PLANES_PER_LAUNCH], blocks[PLANES_PER_LAUNCH];
   int planes = 0;
@@ -24,7 +24,7 @@ template <class Job> struct Deal {
   }
 
   /* A plane of more than two SLOTS comes alone, so its job lies at a fixed address. */
-  template <int SLOTS> __device__ Hand<Job> hand () const
+  template <int SLOTS> __device__ PlaneJob<Job> of_this_block () const
   {
     int p = 0;
 
@@ -48,17 +48,18 @@ fair_share (int blocks, const CuvImage *image, int p)
   return cuv_max (blocks * samples (image->planes[p]) / all, 1);
 }
 
-/* Calls @add (deal, p) for each plane of @image, and @run (deal) for each deal that they fill. */
+/* Calls @add (all_jobs, p) for each plane of @image, and @run (all_jobs) for each launch that they
+ * fill. */
 template <class Job, class Add, class Run>
 void
-deal_planes (const CuvImage *image, Add add, Run run)
+launch_planes (const CuvImage *image, Add add, Run run)
 {
   for (int first = 0; first < image->n_planes; first += PLANES_PER_LAUNCH) {
-    Deal<Job> deal = {};
+    PlaneJobs<Job> all_jobs = {};
 
     for (int p = first; p < cuv_min (first + PLANES_PER_LAUNCH, image->n_planes); p++)
-      add (deal, p);
-    run (deal);
+      add (all_jobs, p);
+    run (all_jobs);
   }
 }
 
