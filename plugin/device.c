@@ -1,6 +1,6 @@
 #include "plugin/device.h"
 
-#include "kernels/core/executor.h"
+#include "plugin/log.h"
 #include "plugin/messages.h"
 
 #include <gmodule.h>
@@ -240,24 +240,31 @@ warn_once (GstElement *element, const char *cause)
         ("Running on the CPU, as there is no usable GPU: %s.", cause), (NULL));
 }
 
-gboolean
-cuv_device_open (GstElement *element, CuvBackend backend, int device_id, GstCudaContext **context,
+/* @context is left NULL for the CPU. */
+static gboolean
+open_device (GstElement *element, CuvBackend backend, int device_id, GstCudaContext **context,
     GError **error)
 {
+  const gboolean by_property = backend != CUV_BACKEND_AUTO;
   int count = 0;
 
   *context = NULL;
   if (backend == CUV_BACKEND_AUTO && !read_backend_variable (&backend, error))
     return FALSE;
-  if (backend == CUV_BACKEND_CPU)
+
+  const char *reason = by_property ? "the property \"backend\" says so" :
+      backend == CUV_BACKEND_AUTO  ? "a GPU is usable" :
+                                     BACKEND_VARIABLE " says so";
+  if (backend == CUV_BACKEND_CPU) {
+    GST_INFO_OBJECT (element, "backend cpu, as %s", reason);
     return TRUE;
+  }
 
   const cudaError_t status = cudaGetDeviceCount (&count);
   if (cuda_was_lost_in_fork (status)) {
     g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
         "CUDA cannot be initialized, as happens in a process that was forked after CUDA had "
-        "started; "
-        "start the process with \"spawn\" instead of \"fork\", or set backend=cpu");
+        "started; start the process with \"spawn\" instead of \"fork\", or set backend=cpu");
     return FALSE;
   }
   count = MIN (count, MAX_DEVICES);
@@ -274,7 +281,56 @@ cuv_device_open (GstElement *element, CuvBackend backend, int device_id, GstCuda
         "the backend is cuda, but there is no usable GPU: %s", cause);
     return FALSE;
   }
-  if (cause)
+  if (cause) {
+    GST_INFO_OBJECT (element, "backend cpu, as %s", cause);
     warn_once (element, cause);
+  } else {
+    GST_INFO_OBJECT (element, "backend cuda on GPU %d in context %p, as %s",
+        cuv_context_device_id (*context), gst_cuda_context_get_handle (*context), reason);
+  }
   return TRUE;
+}
+
+/* Takes @context. */
+static void
+set_active (CuvDevice *device, GstElement *element, CuvBackend backend, GstCudaContext *context)
+{
+  const int id = cuv_context_device_id (context);
+
+  GST_OBJECT_LOCK (element);
+  GstCudaContext *old = device->context;
+  device->context = context;
+  device->active_backend = backend;
+  device->active_id = id;
+  GST_OBJECT_UNLOCK (element);
+  gst_clear_object (&old);
+}
+
+void
+cuv_device_close (CuvDevice *device, GstElement *element)
+{
+  set_active (device, element, CUV_BACKEND_AUTO, NULL);
+}
+
+/* This first happens on the way to READY, ahead of any decoder upstream, which then adopts our
+ * context. */
+gboolean
+cuv_device_update (CuvDevice *device, GstElement *element)
+{
+  GError *error = NULL;
+  GstCudaContext *context;
+
+  GST_OBJECT_LOCK (element);
+  const CuvDevice wanted = *device;
+  device->changed = FALSE;
+  GST_OBJECT_UNLOCK (element);
+
+  if (!wanted.changed && wanted.active_backend != CUV_BACKEND_AUTO)
+    return TRUE;
+  if (open_device (element, wanted.backend, wanted.id, &context, &error)) {
+    set_active (device, element, context ? CUV_BACKEND_CUDA : CUV_BACKEND_CPU, context);
+    return TRUE;
+  }
+  cuv_device_close (device, element);
+  return cuv_post_error (element, &error);
 }

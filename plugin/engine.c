@@ -1,11 +1,5 @@
 #include "plugin/engine.h"
 
-#include "plugin/memory/cuda_pool.h"
-#include "plugin/memory/host.h"
-#include "plugin/memory/host_pool.h"
-#include "plugin/memory/lane.h"
-#include "plugin/negotiation/caps.h"
-
 /* The host is at most twice this many frames ahead. An event for each frame would cost a third of
  * a launch. */
 enum { FRAMES_PER_MILESTONE = 8 };
@@ -111,7 +105,7 @@ cuv_engine_leave (CuvEngine *engine, GError **error)
   cuv_scratch_rewind (executor, 0);
   if (engine->context) {
     if (engine->must_wait) {
-      cuv_executor_wait (executor);
+      cuv_executor_wait_because (executor, engine->must_wait);
     } else if (++engine->frames % FRAMES_PER_MILESTONE == 0) {
       cuv_check (executor, cudaEventSynchronize (engine->milestone), "finish the work on the GPU");
       cuv_check (
@@ -119,7 +113,7 @@ cuv_engine_leave (CuvEngine *engine, GError **error)
     }
     gst_cuda_context_pop (NULL);
   }
-  engine->must_wait = FALSE;
+  engine->must_wait = NULL;
   return cuv_engine_check (engine, error);
 }
 
@@ -132,124 +126,21 @@ cuv_engine_order (CuvEngine *engine, cudaStream_t before, cudaStream_t after)
         engine->executor, cudaStreamWaitEvent (after, engine->handover, 0), "order two streams");
 }
 
-/* Returns the size of the pool's buffers in @size. */
-static GstBufferPool *
-create_pool (CuvEngine *engine, GstAllocator *host_allocator, GstCaps *caps,
-    const CuvFormat *format, guint min_buffers, guint *size)
+CuvStream *
+cuv_engine_ref_stream (CuvEngine *engine)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&engine->lock);
-  GstBufferPool *pool = cuv_caps_are_cuda (caps) ?
-      cuv_cuda_pool_new (engine->context, engine->stream, caps) :
-      cuv_host_pool_new (host_allocator, caps, format, min_buffers);
 
-  if (pool) {
-    GstStructure *config = gst_buffer_pool_get_config (pool);
-
-    gst_buffer_pool_config_get_params (config, NULL, size, NULL, NULL);
-    gst_structure_free (config);
-  }
-  return pool;
+  return cuv_stream_ref (engine->stream);
 }
 
-/* nvcodec's decoders take any CUDA pool, and then launch on its stream from their own context. */
-static gboolean
-peer_is_in_another_context (const CuvEngine *engine, GstPad *pad)
+void
+cuv_engine_take_stream (CuvEngine *engine, CuvStream *stream)
 {
-  g_autoptr (GstQuery) query = gst_query_new_context (GST_CUDA_CONTEXT_TYPE);
-  g_autoptr (GstElement) element = gst_pad_get_parent_element (pad);
-  GstCudaContext *context = NULL;
-  GstContext *answer = NULL;
-
-  if (element && gst_pad_peer_query (pad, query))
-    gst_query_parse_context (query, &answer);
-  if (!answer || !gst_cuda_handle_set_context (element, answer, -1, &context))
-    return FALSE;
-
-  const gboolean another = !cuv_contexts_match (context, engine->context);
-  gst_object_unref (context);
-  return another;
-}
-
-gboolean
-cuv_engine_propose_allocation (CuvEngine *engine, GstPad *pad, GstQuery *query, guint held)
-{
-  GstCaps *caps;
-  CuvFormat format;
-  gboolean need_pool;
-  guint size;
-
-  gst_query_parse_allocation (query, &caps, &need_pool);
-  if (!caps || !cuv_caps_parse (caps, &format, NULL))
-    return FALSE;
-
-  if (!cuv_format_is_matrix (&format)) {
-    gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
-    gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
-  }
-
-  const gboolean cuda = cuv_caps_are_cuda (caps);
-  g_autoptr (GstBufferPool) pool = NULL;
-  size = cuv_format_default_layout (&format).size;
-  if (engine->context && need_pool && !(cuda && peer_is_in_another_context (engine, pad))) {
-    /* A source could not say why it got no memory, and we can take any. */
-    g_autoptr (GstAllocator) allocator = cuv_host_allocator_new (engine->context, FALSE);
-
-    /* Pinned buffers take turns, so that one is filled while another is uploaded. */
-    held += cuda ? 0 : CUV_LANE_SLOTS;
-    pool = create_pool (engine, allocator, caps, &format, held, &size);
-    if (pool && !cuda)
-      gst_query_add_allocation_param (query, allocator, NULL);
-  }
-  if (pool || held)
-    gst_query_add_allocation_pool (query, pool, size, held, 0);
-  return TRUE;
-}
-
-static gboolean
-adopt_stream (CuvEngine *engine, GstBufferPool *pool, GError **error)
-{
-  engine->peer_shares_stream = FALSE;
-  if (!GST_IS_CUDA_BUFFER_POOL (pool) ||
-      !cuv_contexts_match (GST_CUDA_BUFFER_POOL (pool)->context, engine->context))
-    return TRUE;
-  if (!cuv_engine_enter (engine, error))
-    return FALSE;
-
-  GstStructure *config = gst_buffer_pool_get_config (pool);
-  CuvStream *stream = cuv_pool_config_get_stream (config);
-  gst_structure_free (config);
-  if (stream) {
-    cuv_engine_order (engine, engine->executor->stream, cuv_stream_handle (stream));
-    g_mutex_lock (&engine->lock);
-    cuv_stream_unref (engine->stream);
-    engine->stream = stream;
-    g_mutex_unlock (&engine->lock);
-    engine->executor->stream = cuv_stream_handle (stream);
-    engine->peer_shares_stream = G_OBJECT_TYPE (pool) == GST_TYPE_CUDA_BUFFER_POOL;
-  }
-  return cuv_engine_leave (engine, error);
-}
-
-gboolean
-cuv_engine_decide_allocation (CuvEngine *engine, GstQuery *query, GError **error)
-{
-  g_autoptr (GstBufferPool) offered = NULL;
-  GstCaps *caps;
-  CuvFormat format;
-  guint size;
-
-  gst_query_parse_allocation (query, &caps, NULL);
-  if (gst_query_get_n_allocation_pools (query) > 0)
-    gst_query_parse_nth_allocation_pool (query, 0, &offered, NULL, NULL, NULL);
-  if (!cuv_caps_parse (caps, &format, error) || !adopt_stream (engine, offered, error))
-    return FALSE;
-
-  g_autoptr (GstAllocator) allocator = cuv_host_allocator_new (engine->context, TRUE);
-  g_autoptr (GstBufferPool) pool = create_pool (engine, allocator, caps, &format, 0, &size);
-  if (!pool)
-    return cuv_engine_fail_to_allocate (engine, error);
-  while (gst_query_get_n_allocation_pools (query) > 0)
-    gst_query_remove_nth_allocation_pool (query, 0);
-  gst_query_add_allocation_pool (query, pool, size, 0, 0);
-  return TRUE;
+  cuv_engine_order (engine, engine->executor->stream, cuv_stream_handle (stream));
+  g_mutex_lock (&engine->lock);
+  cuv_stream_unref (engine->stream);
+  engine->stream = stream;
+  g_mutex_unlock (&engine->lock);
+  engine->executor->stream = cuv_stream_handle (stream);
 }

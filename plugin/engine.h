@@ -8,7 +8,7 @@
 typedef struct {
   GstCudaContext *context; /* NULL on the CPU */
   CuvExecutor *executor;
-  gboolean must_wait;          /* the host waits for this frame's work before it goes on */
+  const char *must_wait;       /* why the host waits for this frame's work, or NULL */
   gboolean peer_shares_stream; /* another plugin's element follows, and reads on our stream */
 
   /*< private >*/
@@ -38,11 +38,8 @@ gboolean cuv_engine_fail_to_allocate (CuvEngine *engine, GError **error);
 /* Makes later work on @after wait for the work that is now on @before. */
 void cuv_engine_order (CuvEngine *engine, cudaStream_t before, cudaStream_t after);
 
-/* Answers the allocation query on @pad with CUDA memory on our stream, or with pinned memory.
- * @held is how many of upstream's buffers stay with us and with the elements after us. */
-gboolean cuv_engine_propose_allocation (
-    CuvEngine *engine, GstPad *pad, GstQuery *query, guint held);
+/* A reference to the stream of an engine on the GPU. Any thread may ask. */
+CuvStream *cuv_engine_ref_stream (CuvEngine *engine);
 
-/* Puts a pool of ours first in downstream's answer. Takes over the stream of a CUDA pool that it
- * finds there, so that a chain shares one. */
-gboolean cuv_engine_decide_allocation (CuvEngine *engine, GstQuery *query, GError **error);
+/* Takes @stream, and works on it from now on. Call it between entering and leaving. */
+void cuv_engine_take_stream (CuvEngine *engine, CuvStream *stream);

@@ -1,11 +1,9 @@
-#include "plugin/transform.h"
+#include "plugin/flow.h"
 
-#include "plugin/memory/keeping.h"
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
 #include "plugin/metas.h"
-
-static GstBaseTransformClass *parent;
+#include "plugin/side/pairing.h"
 
 static gboolean
 is_flushing (CuvTransform *self)
@@ -18,19 +16,12 @@ is_flushing (CuvTransform *self)
   return flushing;
 }
 
-static void
-release_paired (CuvTransform *self)
-{
-  for (int id = 0; id < self->sides.count; id++)
-    gst_clear_buffer (&self->paired[id].buffer);
-}
-
 void
 cuv_flow_reset (CuvTransform *self)
 {
-  cuv_processor_clear_state (&self->processor);
-  gst_clear_buffer (&self->earlier.buffer);
-  gst_clear_buffer (&self->swallowed);
+  if (self->control.operation)
+    cuv_operation_reset (self->control.operation);
+  cuv_kept_frames_trim (&self->kept, 0);
 }
 
 static void
@@ -38,98 +29,6 @@ reset_if_wanted (CuvTransform *self)
 {
   if (g_atomic_int_compare_and_exchange (&self->reset_wanted, TRUE, FALSE))
     cuv_flow_reset (self);
-}
-
-/* Returns whether the side frames differ from those that the output was made for, and if so asks
- * for new caps. */
-static gboolean
-follow_inputs (CuvTransform *self)
-{
-  CuvFormats *formats = &self->formats;
-  gboolean changed = FALSE;
-  int count = 0;
-
-  for (int id = CUV_SIDE_INPUT; id < self->sides.count; id++) {
-    if (!self->paired[id].buffer)
-      continue;
-    changed |= !cuv_format_equal (&formats->inputs[count], &self->paired[id].format);
-    formats->inputs[count++] = self->paired[id].format;
-  }
-  changed |= count != formats->n_inputs;
-  formats->n_inputs = count;
-  if (changed)
-    gst_base_transform_reconfigure_src (&self->parent);
-  return changed;
-}
-
-/* Returns whether the mask is of another format than the last. */
-static gboolean
-follow_mask (CuvTransform *self)
-{
-  const CuvSideFrame *mask = &self->paired[cuv_mask_side (self->element)];
-  const CuvFormat last = self->mask;
-
-  self->mask = mask->buffer ? mask->format : (CuvFormat){ 0 };
-  return !cuv_format_equal (&self->mask, &last);
-}
-
-static GstFlowReturn
-pair (CuvTransform *self, GstBuffer *buffer)
-{
-  const GstFlowReturn flow = cuv_sides_pair (
-      &self->sides, buffer, &self->parent.segment, cuv_transform_needs_input (self), self->paired);
-
-  for (int id = 0; id < self->sides.count; id++)
-    self->paired[id].used &= self->paired_were_read;
-  self->paired_were_read = FALSE;
-  return flow;
-}
-
-static void
-follow_controllers (CuvTransform *self, GstBuffer *buffer)
-{
-  const GstSegment *segment = &self->parent.segment;
-  const GstClockTime time = segment->format == GST_FORMAT_TIME ?
-      gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer)) :
-      GST_CLOCK_TIME_NONE;
-
-  if (GST_CLOCK_TIME_IS_VALID (time))
-    gst_object_sync_values (GST_OBJECT (self), time);
-}
-
-/* Settles the settings, side frames and caps for @buffer. */
-static GstFlowReturn
-prepare_for (CuvTransform *self, GstBuffer **buffer)
-{
-  const gboolean held = self->held_events.length > 0, combines = self->element->combine != NULL;
-  GError *error = NULL;
-
-  if (cuv_engine_has_failed (self->processor.engine))
-    return GST_FLOW_ERROR;
-  if (!self->negotiated && !held)
-    return GST_FLOW_NOT_NEGOTIATED;
-  cuv_stamper_stamp (&self->stamper, buffer, self->parent.sinkpad, &self->arriving, &error);
-  if (!cuv_post_error (self, &error))
-    return GST_FLOW_ERROR;
-
-  follow_controllers (self, *buffer);
-  if (!held && !combines)
-    cuv_transform_update_settings (self, NULL);
-
-  const GstFlowReturn flow = pair (self, *buffer);
-  if (flow != GST_FLOW_OK)
-    return flow;
-
-  /* Values that were refused for the last side frames may suit those of another format. */
-  const gboolean new_mask = follow_mask (self), new_inputs = combines && follow_inputs (self);
-  g_autoptr (GstCaps) retry_caps = (new_mask || new_inputs) && self->not_in_force ?
-      gst_pad_get_current_caps (self->parent.sinkpad) :
-      NULL;
-  if (!held && (combines || retry_caps))
-    cuv_transform_update_settings (self, retry_caps);
-  if (cuv_transform_release_events (self))
-    return GST_FLOW_OK;
-  return is_flushing (self) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
 }
 
 /* Tells downstream that @buffer has no output. */
@@ -142,14 +41,56 @@ send_gap (CuvTransform *self, GstBuffer *buffer)
   return is_flushing (self) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
 
+/* A bit for each side that is waited for even before its pad is requested. */
+static guint
+needed_sides (const CuvTransform *self)
+{
+  guint needed = 0;
+
+  for (int side = 0; side < self->sides.count; side++)
+    if (cuv_element_pad_need (self->element, side, self->control.operation->settings->own,
+            &self->control.arriving) == CUV_PAD_NEEDED)
+      needed |= 1 << side;
+  return needed;
+}
+
 static gboolean
 is_dropped_for_a_side (const CuvTransform *self)
 {
   gboolean missed = FALSE;
 
-  for (int id = 0; id < self->sides.count; id++)
-    missed |= self->paired[id].missed;
-  return missed && self->settings->sides.on_timeout == CUV_LATE_DROP;
+  for (int side = 0; side < self->sides.count; side++)
+    missed |= self->pairs.frames[side].missed;
+  return missed && self->control.operation->settings->sides.on_timeout == CUV_LATE_DROP;
+}
+
+/* Settles the settings, side frames and caps for @buffer. */
+static GstFlowReturn
+prepare_for (CuvTransform *self, GstBuffer **buffer)
+{
+  CuvControl *control = &self->control;
+  GError *error = NULL;
+
+  if (cuv_engine_has_failed (self->processor.engine))
+    return GST_FLOW_ERROR;
+  if (!cuv_control_has_caps (control))
+    return GST_FLOW_NOT_NEGOTIATED;
+  cuv_stamper_stamp (&self->stamper, buffer, self->parent.sinkpad, &control->arriving, &error);
+  if (!cuv_post_error (self, &error))
+    return GST_FLOW_ERROR;
+
+  cuv_control_before_pairing (control, *buffer);
+  GstFlowReturn flow = cuv_sides_pair (
+      &self->sides, *buffer, &self->parent.segment, needed_sides (self), &self->pairs);
+  if (flow != GST_FLOW_OK)
+    return flow;
+  if (!cuv_control_after_pairing (control, &self->pairs))
+    return is_flushing (self) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+  if (!is_dropped_for_a_side (self))
+    return GST_FLOW_OK;
+
+  flow = send_gap (self, *buffer);
+  return flow == GST_FLOW_OK ? GST_BASE_TRANSFORM_FLOW_DROPPED : flow;
 }
 
 static GstFlowReturn
@@ -158,78 +99,37 @@ flow_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *b
   CuvTransform *self = (CuvTransform *) base;
   GstFlowReturn flow = prepare_for (self, &buffer);
 
-  if (flow == GST_FLOW_OK && !is_dropped_for_a_side (self)) {
-    flow = parent->submit_input_buffer (base, discont, buffer);
-  } else {
-    if (flow == GST_FLOW_OK && (flow = send_gap (self, buffer)) == GST_FLOW_OK)
-      flow = GST_BASE_TRANSFORM_FLOW_DROPPED;
+  if (flow == GST_FLOW_OK)
+    flow = cuv_base_class ()->submit_input_buffer (base, discont, buffer);
+  else
     gst_buffer_unref (buffer);
-  }
   if (!base->queued_buf)
-    release_paired (self);
+    cuv_pairs_release (&self->pairs, FALSE);
   return flow;
-}
-
-/* A reference to @buffer, or a copy, that can be held until the next frame. */
-static GstBuffer *
-keep (GstBuffer *buffer, GError **error)
-{
-  GstBuffer *kept = cuv_buffer_make_keepable (gst_buffer_ref (buffer));
-
-  if (!kept)
-    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
-        "could not keep a frame: out of memory");
-  return kept;
-}
-
-/* Pairs @buffer with the earlier frame that the settings name. The first is its own previous. */
-static gboolean
-look_back (CuvTransform *self, GstBuffer *buffer, GError **error)
-{
-  const CuvOperandSource source = self->settings->sides.operand_source;
-  CuvSideFrame *operand = &self->paired[CUV_SIDE_INPUT], *earlier = &self->earlier;
-  const CuvSideFrame now = { buffer, self->formats.in, .pad = "sink" };
-  CuvImage image;
-
-  if (source == CUV_OPERAND_AUTO) {
-    gst_clear_buffer (&earlier->buffer);
-    return TRUE;
-  }
-
-  /* A bad frame must not spoil the next one too. */
-  if (!cuv_buffer_locate (buffer, &now.format, &image, error))
-    return FALSE;
-
-  gst_clear_buffer (&operand->buffer);
-  *operand = earlier->buffer ? *earlier : now;
-  gst_buffer_ref (operand->buffer);
-  earlier->used = TRUE;
-  if (earlier->buffer && source == CUV_OPERAND_FIRST)
-    return TRUE;
-
-  gst_clear_buffer (&earlier->buffer);
-  *earlier = now;
-  earlier->buffer = keep (buffer, error);
-  return earlier->buffer != NULL;
 }
 
 static gboolean
 output_is_input (const CuvTransform *self)
 {
-  return (cuv_element_only_converts (self->element, self->settings->own) ||
-             (self->element->flags & CUV_KEEPS_SAMPLES) || self->element->measure) &&
-      self->same_memory && cuv_format_equal (&self->formats.in, &self->formats.out);
+  const CuvFormats *formats = &self->control.formats;
+
+  return formats->wanted.shortcut != CUV_NO_SHORTCUT && self->peer.same_memory &&
+      cuv_format_equal (&formats->in, &formats->out);
+}
+
+static gboolean
+may_share_samples (const CuvTransform *self)
+{
+  return self->control.formats.wanted.shortcut == CUV_KEEPS_SAMPLES && self->peer.same_memory;
 }
 
 guint
 cuv_flow_buffers_held (CuvTransform *self)
 {
-  const gboolean keeps_one =
-      self->settings->sides.operand_source != CUV_OPERAND_AUTO || self->element->swallows != NULL;
-  const gboolean shares = (self->element->flags & CUV_KEEPS_SAMPLES) && self->same_memory;
+  const int kept =
+      MAX (cuv_operation_history (self->control.operation).before, self->element->outputs != NULL);
 
-  return keeps_one +
-      (self->negotiated && (output_is_input (self) || shares) ? self->peer_holds : 0);
+  return kept + (output_is_input (self) || may_share_samples (self) ? self->peer.holds : 0);
 }
 
 /* This is decided for each buffer, since upstream lays frames out as we allow, not as our peer
@@ -237,24 +137,25 @@ cuv_flow_buffers_held (CuvTransform *self)
 static gboolean
 can_pass_through (CuvTransform *self, GstBuffer *buffer)
 {
-  const CuvFormats *formats = &self->formats;
+  const CuvFormat *format = &self->control.formats.in;
   CuvImage image;
 
-  return output_is_input (self) && cuv_buffer_locate (buffer, &formats->in, &image, NULL) &&
-      (self->peer_reads_strides || cuv_buffer_has_default_layout (buffer, &formats->in)) &&
-      (self->peer_crops || !gst_buffer_get_video_crop_meta (buffer));
+  return output_is_input (self) && cuv_buffer_locate (buffer, format, &image, NULL) &&
+      (self->peer.reads_strides || cuv_buffer_has_default_layout (buffer, format)) &&
+      (self->peer.crops || !gst_buffer_get_video_crop_meta (buffer));
 }
 
 /* A buffer of the output's format that shares the memory of @buffer, or NULL if it cannot. */
 static GstBuffer *
 reinterpret (CuvTransform *self, GstBuffer *buffer)
 {
-  GstBuffer *view = (self->element->flags & CUV_KEEPS_SAMPLES) && self->same_memory ?
-      cuv_buffer_reinterpret (buffer, &self->formats.in, &self->formats.out) :
+  const CuvFormats *formats = &self->control.formats;
+  GstBuffer *view = may_share_samples (self) ?
+      cuv_buffer_reinterpret (buffer, &formats->in, &formats->out) :
       NULL;
 
   if (view)
-    parent->copy_metadata (&self->parent, buffer, view);
+    cuv_base_class ()->copy_metadata (&self->parent, buffer, view);
   return view;
 }
 
@@ -263,7 +164,7 @@ flow_transform_meta (GstBaseTransform *base, GstBuffer *out, GstMeta *meta, GstB
 {
   CuvTransform *self = (CuvTransform *) base;
 
-  return cuv_meta_still_holds (meta, in, self->element, &self->formats);
+  return cuv_meta_still_holds (meta, in, self->element, &self->control.formats);
 }
 
 static gboolean
@@ -272,52 +173,61 @@ was_interrupted (const CuvTransform *self)
   return cuv_executor_is_interrupted (self->processor.engine->executor);
 }
 
-static gboolean
-compute (CuvTransform *self, CuvWork *work, GError **error)
+static CuvCall
+call_for (const CuvTransform *self, const CuvBuffers *buffers)
 {
-  const gboolean done = cuv_processor_run (&self->processor, work, error);
+  const int mask = cuv_element_mask_side (self->element);
 
-  for (char *text; (text = cuv_warnings_take (&self->processor.warnings)); g_free (text))
-    cuv_post_warning (self, "%s", text);
-  return done;
+  return (CuvCall){ &self->control.formats, .frame = self->reporter.frames,
+    .mask_is_unknown = buffers->pairs && mask >= 0 && buffers->pairs->frames[mask].missed &&
+        self->control.operation->settings->sides.on_timeout == CUV_LATE_SELECT_ALL,
+    .ending = !buffers->pairs };
 }
 
+/* Runs the operation, and sends its report out with @carrier. */
 static gboolean
-run (CuvTransform *self, CuvWork *work, GstBuffer *out, GError **error)
+run (CuvTransform *self, const CuvBuffers *buffers, GstBuffer *carrier, GError **error)
 {
-  if (!cuv_element_reports (self->element))
-    return !work->out || compute (self, work, error);
+  CuvOperation *operation = self->control.operation;
+  CuvCall call = call_for (self, buffers);
 
-  work->frame = self->reporter.frames;
-  work->report = cuv_reporter_begin (&self->reporter, work->in, &self->parent.segment);
-  const gboolean done = compute (self, work, error) &&
+  self->processor.engine->executor->threads = g_atomic_int_get (&self->threads);
+  if (!(self->element->flags & CUV_REPORTS))
+    return cuv_processor_run (&self->processor, operation, buffers, call, error);
+
+  g_autoptr (GstStructure) report = call.report =
+      cuv_reporter_begin (&self->reporter, buffers->in, &self->parent.segment);
+  return cuv_processor_run (&self->processor, operation, buffers, call, error) &&
       (was_interrupted (self) ||
-          cuv_reporter_send (&self->reporter, &self->settings->report, out, work->report, error));
-  gst_structure_free (work->report);
-  return done;
+          cuv_reporter_send (
+              &self->reporter, &operation->settings->report, carrier, report, error));
 }
 
-/* Takes the work's input. */
+/* Gives @out a new reference. The input may be replaced by a writable copy. */
 static GstFlowReturn
-produce (CuvTransform *self, CuvWork *work, GstBuffer **out)
+produce (CuvTransform *self, CuvBuffers *buffers, GstBuffer **out)
 {
+  const gboolean measures = (self->element->flags & CUV_PASSES_FRAMES) != 0;
   GstFlowReturn flow = GST_FLOW_OK;
   GError *error = NULL;
 
-  if (can_pass_through (self, work->in)) {
-    work->in = self->element->measure ? gst_buffer_make_writable (work->in) : work->in;
-    *out = work->in;
-  } else if (!(*out = reinterpret (self, work->in))) {
-    flow = parent->prepare_output_buffer (&self->parent, work->in, out);
-    work->out = *out;
+  if (can_pass_through (self, buffers->in)) {
+    GST_LOG_OBJECT (self, "the frame passes through");
+    buffers->in = measures ? gst_buffer_make_writable (buffers->in) : buffers->in;
+    if (measures)
+      run (self, buffers, buffers->in, &error);
+    *out = gst_buffer_ref (buffers->in);
+  } else if (!(*out = reinterpret (self, buffers->in))) {
+    flow = cuv_base_class ()->prepare_output_buffer (&self->parent, buffers->in, out);
+    buffers->out = *out;
+    if (flow == GST_FLOW_ERROR)
+      cuv_engine_fail_to_allocate (self->processor.engine, &error);
+    if (flow == GST_FLOW_OK && output_is_input (self))
+      cuv_note (self->processor.engine->executor, CUV_NOTE_STAGING_COPY,
+          "the next element reads no video meta or no crop meta, so frames cannot pass through");
+    if (flow == GST_FLOW_OK)
+      run (self, buffers, *out, &error);
   }
-
-  if (flow == GST_FLOW_ERROR)
-    cuv_engine_fail_to_allocate (self->processor.engine, &error);
-  if (flow == GST_FLOW_OK)
-    run (self, work, *out, &error);
-  if (*out != work->in)
-    gst_buffer_unref (work->in);
 
   if (!cuv_post_error (self, &error))
     flow = GST_FLOW_ERROR;
@@ -328,44 +238,48 @@ produce (CuvTransform *self, CuvWork *work, GstBuffer **out)
   return flow;
 }
 
-/* Takes the work's input. */
+/* Runs a frame that gives no output. */
 static GstFlowReturn
-swallow (CuvTransform *self, CuvWork *work)
+swallow (CuvTransform *self, const CuvBuffers *buffers)
 {
-  g_autoptr (GstBuffer) in = work->in;
   GError *error = NULL;
 
-  if (compute (self, work, &error))
-    self->swallowed = keep (in, &error);
-  return cuv_post_error (self, &error) ? send_gap (self, in) : GST_FLOW_ERROR;
+  run (self, buffers, NULL, &error);
+  return cuv_post_error (self, &error) ? send_gap (self, buffers->in) : GST_FLOW_ERROR;
+}
+
+/* Keeps @buffer if later frames see it, or if an output may fall due for it. */
+static GstFlowReturn
+move_past (CuvTransform *self, GstBuffer *buffer)
+{
+  CuvHistory wanted = cuv_operation_history (self->control.operation);
+  GError *error = NULL;
+
+  wanted.before = MAX (wanted.before, cuv_operation_outputs (self->control.operation, TRUE) > 0);
+  cuv_kept_frames_advance (&self->kept, wanted, buffer, &error);
+  return cuv_post_error (self, &error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 static GstFlowReturn
 flow_generate_output (GstBaseTransform *base, GstBuffer **out)
 {
   CuvTransform *self = (CuvTransform *) base;
-  const CuvElement *element = self->element;
-  GError *error = NULL;
-  GstFlowReturn flow;
+  const CuvOperation *operation = self->control.operation;
 
   if (!base->queued_buf)
     return GST_FLOW_OK;
 
-  CuvWork work = { self->settings, &self->formats, g_steal_pointer (&base->queued_buf), NULL,
-    self->paired, self->sides.count };
+  CuvBuffers buffers = { g_steal_pointer (&base->queued_buf), NULL, &self->pairs, &self->kept };
   reset_if_wanted (self);
-  gst_clear_buffer (&self->swallowed);
-  if (!look_back (self, work.in, &error)) {
-    gst_buffer_unref (work.in);
-    cuv_post_error (self, &error);
-    flow = GST_FLOW_ERROR;
-  } else if (element->swallows && element->swallows (self->settings->own, self->processor.state)) {
-    flow = swallow (self, &work);
-  } else {
-    flow = produce (self, &work, out);
-  }
-  self->paired_were_read = flow == GST_FLOW_OK;
-  release_paired (self);
+  cuv_kept_frames_trim (&self->kept, cuv_operation_history (operation).before);
+  GstFlowReturn flow = cuv_operation_outputs (operation, FALSE) ? produce (self, &buffers, out) :
+                                                                  swallow (self, &buffers);
+
+  /* A bad frame is not kept, so it cannot spoil the next one too. */
+  if (flow == GST_FLOW_OK && (flow = move_past (self, buffers.in)) != GST_FLOW_OK)
+    gst_clear_buffer (out);
+  gst_buffer_unref (buffers.in);
+  cuv_pairs_release (&self->pairs, flow == GST_FLOW_OK);
   return flow;
 }
 
@@ -375,16 +289,18 @@ cuv_flow_drain (CuvTransform *self)
   GstBuffer *out = NULL;
 
   reset_if_wanted (self);
-  if (!self->swallowed || cuv_engine_has_failed (self->processor.engine))
+  if (!self->kept.before[0].buffer || !cuv_operation_outputs (self->control.operation, TRUE) ||
+      cuv_engine_has_failed (self->processor.engine))
     return;
 
-  CuvWork work = { self->settings, &self->formats, g_steal_pointer (&self->swallowed),
-    .draining = TRUE };
-  if (produce (self, &work, &out) != GST_FLOW_OK)
+  CuvBuffers buffers = { g_steal_pointer (&self->kept.before[0].buffer) };
+  GstFlowReturn flow = produce (self, &buffers, &out);
+  gst_buffer_unref (buffers.in);
+  if (flow != GST_FLOW_OK)
     return;
 
   /* Upstream would report this, but has no frame left to learn of it from. */
-  const GstFlowReturn flow = gst_pad_push (self->parent.srcpad, out);
+  flow = gst_pad_push (self->parent.srcpad, out);
   if (flow == GST_FLOW_NOT_NEGOTIATED)
     GST_ELEMENT_FLOW_ERROR (self, flow);
 }
@@ -397,9 +313,8 @@ flow_transform (GstBaseTransform *base, GstBuffer *in, GstBuffer *out)
 }
 
 void
-cuv_flow_install_methods (GstBaseTransformClass *klass, GstBaseTransformClass *parent_class)
+cuv_flow_install_methods (GstBaseTransformClass *klass)
 {
-  parent = parent_class;
   klass->submit_input_buffer = flow_submit_input_buffer;
   klass->generate_output = flow_generate_output;
   klass->transform = flow_transform;

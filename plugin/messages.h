@@ -1,12 +1,23 @@
-/* Errors and warnings on the bus, each a sentence that starts with the element's name. */
+/* Errors and warnings on the bus, each a sentence that starts with the element's name. Their
+ * debug text has the place in our source, the element's properties and the caps of its pads. */
 #pragma once
 
 #include <gst/gst.h>
 
-/* Frees @error. Returns TRUE, and posts nothing, if there is none. */
-gboolean cuv_post_error (gpointer element, GError **error);
+typedef struct {
+  const char *file, *function;
+  int line;
+} CuvPlace;
 
-void cuv_post_warning (gpointer element, const char *format, ...) G_GNUC_PRINTF (2, 3);
+#define CUV_HERE ((CuvPlace){ __FILE__, G_STRFUNC, __LINE__ })
+
+/* Frees @error. Returns TRUE, and posts nothing, if there is none. */
+#define cuv_post_error(element, error) cuv_post_error_from (CUV_HERE, element, error)
+#define cuv_post_warning(element, ...) cuv_post_warning_from (CUV_HERE, element, __VA_ARGS__)
+
+gboolean cuv_post_error_from (CuvPlace place, gpointer element, GError **error);
+void cuv_post_warning_from (CuvPlace place, gpointer element, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
 
 /* How long we may block a stream before a warning says why. */
 #define CUV_PATIENCE (5 * G_TIME_SPAN_SECOND)

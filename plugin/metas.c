@@ -1,7 +1,7 @@
 #include "plugin/metas.h"
 
 #include "plugin/memory/layout.h"
-#include "plugin/select/regions.h"
+#include "plugin/regions.h"
 
 /* One that rearranges may pick a subsampled plane, or a side stream of another size. */
 static gboolean

@@ -1,7 +1,7 @@
 /* Which of an input's metas go on with the output. */
 #pragma once
 
-#include "plugin/negotiation/choice.h"
+#include "elements/run/formats.h"
 
 /* Whether @meta of the buffer @in is as true of the result. */
 gboolean cuv_meta_still_holds (

@@ -1,6 +1,7 @@
 #include "plugin/device_provider.h"
+#include "plugin/element_type.h"
+#include "plugin/log.h"
 #include "plugin/short_names.h"
-#include "plugin/transform.h"
 
 #define PACKAGE "gst-cudavision"
 
@@ -20,6 +21,7 @@ plugin_init (GstPlugin *plugin)
     return FALSE;
   }
 
+  cuv_log_register ();
   for (const CuvElement *const *element = cuv_elements; *element; element++)
     if (!cuv_element_register (plugin, *element, (*element)->name))
       return FALSE;

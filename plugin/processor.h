@@ -1,39 +1,39 @@
-/* Runs an element on one buffer: opens the frames, splits the planes, and calls process() or
- * measure() on what is selected. */
+/* Runs an operation on buffers: opens them as images where the engine computes, and reads and
+ * writes their region metas. */
 #pragma once
 
+#include "elements/run/operation.h"
+#include "plugin/history.h"
+#include "plugin/log.h"
 #include "plugin/memory/frame.h"
-#include "plugin/negotiation/choice.h"
-#include "plugin/side/pads.h"
+#include "plugin/side/sides.h"
+
+/* The main frame comes first, then the sides, and then the earlier frames. */
+enum { CUV_MAX_INPUTS = 1 + CUV_MAX_SIDES + CUV_MAX_HISTORY };
 
 typedef struct {
-  const CuvElement *element;
-  CuvEngine *engine;
-  CuvLane upload, download, side_uploads[CUV_MAX_SIDES];
-  GArray *boxes;
-  gpointer state; /* the element's */
-  CuvWarnings warnings;
+  CuvEngine *engine; /* NULL while stopped */
+  CuvLog log;
+  CuvLane uploads[CUV_MAX_INPUTS], download;
+  GArray *regions, *moved_regions;
 } CuvProcessor;
 
 typedef struct {
-  const CuvSettings *settings;
-  const CuvFormats *formats;
-  GstBuffer *in, *out; /* there is no `out` if the input goes on as it is, or is swallowed */
-  CuvSideFrame *sides;
-  int n_sides;
-  gboolean draining;
-
-  /* For an element that reports. */
-  GstStructure *report;
-  guint64 frame;
-} CuvWork;
+  GstBuffer *in;
+  GstBuffer *out;            /* NULL if the input goes on as it is, or gives no output */
+  const CuvPairs *pairs;     /* may be NULL */
+  const CuvKeptFrames *kept; /* may be NULL */
+} CuvBuffers;
 
 gboolean cuv_processor_start (
-    CuvProcessor *processor, const CuvElement *element, GstCudaContext *context, GError **error);
-void cuv_processor_stop (CuvProcessor *processor);
-void cuv_processor_clear_state (CuvProcessor *processor);
+    CuvProcessor *processor, GstElement *element, GstCudaContext *context, GError **error);
 
-gboolean cuv_processor_run (CuvProcessor *processor, CuvWork *work, GError **error);
+/* Also frees @operation, if there is one, since its state lies in the engine's memory. */
+void cuv_processor_stop (CuvProcessor *processor, CuvOperation *operation);
+
+/* Completes @call from @buffers, and runs it. Posts the operation's warnings. */
+gboolean cuv_processor_run (CuvProcessor *processor, CuvOperation *operation,
+    const CuvBuffers *buffers, CuvCall call, GError **error);
 
 /* Waits for all frames so far, to learn of a failure in the last ones. */
 gboolean cuv_processor_drain (CuvProcessor *processor, GError **error);

@@ -88,14 +88,10 @@ print_properties (GType type)
 static void
 print_pads (const CuvElement *element)
 {
-  const gboolean selects = (element->flags & CUV_SELECTS) != 0;
-
-  if (element->input || selects)
-    printf ("\n[Request pads](masks.md):");
-  if (element->input)
-    printf (" `%s`%s", cuv_input_name (element->input), selects ? "," : ".\n");
-  if (selects)
-    printf (" `mask`.\n");
+  for (int i = 0; i < CUV_MAX_PAD_NAMES && element->pads[i].name; i++)
+    printf ("%s `%s`", i ? "," : "\n[Request pads](masks.md):", element->pads[i].name);
+  if (element->pads[0].name)
+    printf (".\n");
 }
 
 static GType

@@ -15,6 +15,7 @@ typedef struct {
   CuvAccumulator accumulator;
   CuvStatistic operation;
   int depth;
+  gboolean is_shown; /* the last frame had an output */
 } State;
 
 static const CuvEnum operations = {
@@ -90,32 +91,54 @@ frames_kept (const Settings *self, const State *state)
   return continues ? state->accumulator.frames : 0;
 }
 
-static gboolean
-swallows (gconstpointer settings, gconstpointer state)
+static int
+outputs (gconstpointer settings, gconstpointer state, gboolean ending)
 {
   const Settings *self = settings;
+  const int kept = frames_kept (self, state);
 
-  return self->emit == EMIT_LAST && frames_kept (self, state) + 1 < frames_of_run (self);
+  if (ending)
+    return self->emit == EMIT_LAST && kept > 0 && !((const State *) state)->is_shown;
+  return self->emit == EMIT_EACH || kept + 1 == frames_of_run (self);
+}
+
+static CuvAccumulateParams
+params_of (const Settings *self, const CuvWork *work)
+{
+  return (
+      CuvAccumulateParams){ self->operation, self->weight, work->weights, !self->process_alpha };
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
-  const CuvAccumulateParams params = { self->operation, self->weight, job->weights,
-    !self->process_alpha };
-  State *state = job->state;
+  const CuvAccumulateParams params = params_of (self, work);
+  State *state = work->state;
 
-  if (job->draining) {
-    cuv_accumulator_show (job->executor, &state->accumulator, &params, &job->in, &job->out);
-    return;
-  }
   if (!frames_kept (self, state))
     cuv_accumulator_restart (&state->accumulator);
   state->operation = self->operation;
   state->depth = self->depth;
+  state->is_shown = work->out.n_planes > 0;
   cuv_accumulate (
-      job->executor, &state->accumulator, &params, &job->in, job->out.n_planes ? &job->out : NULL);
+      work->executor, &state->accumulator, &params, &work->in, state->is_shown ? &work->out : NULL);
+}
+
+static void
+finish (gconstpointer settings, const CuvWork *work)
+{
+  const CuvAccumulateParams params = params_of (settings, work);
+  State *state = work->state;
+
+  cuv_accumulator_show (work->executor, &state->accumulator, &params, &work->in, &work->out);
+  state->is_shown = TRUE;
+}
+
+static void
+free_state (gpointer state, CuvExecutor *executor)
+{
+  cuv_accumulator_clear (executor, &((State *) state)->accumulator);
 }
 
 const CuvElement cuv_accumulate_element = {
@@ -123,12 +146,17 @@ const CuvElement cuv_accumulate_element = {
   .title = "CUDA accumulator",
   .category = "Filter/Effect/Video",
   .description = "Gives the mean, sum, spread or extreme of each sample over the frames so far",
-  .flags = CUV_SELECTS | CUV_SHOWS_STATE,
+  .example = { "operation=min", "Keeps the darkest that each pixel has been",
+      .before = "cudacvtcolor format=RGB" },
+  .selection = CUV_SELECTION_WEIGHTS,
+  .pads = { CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .state_size = sizeof (State),
   .properties = properties,
   .changes = changes,
   .result = result,
+  .outputs = outputs,
   .process = process,
-  .swallows = swallows,
+  .finish = finish,
+  .free_state = free_state,
 };

@@ -1,6 +1,6 @@
-#include "elements/arithmetic/operation.h"
+#include "elements/arithmetic/pointwise.h"
 
-typedef CuvOperationSettings Settings;
+typedef CuvPointwiseSettings Settings;
 
 static const CuvEnum operations = {
   "GstCudaVisionArithOperation",
@@ -40,17 +40,17 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 
   cuv_result_of_filter (out, in, self->depth,
       self->operation == CUV_OP_ABSDIFF ? CUV_YUV_LUMA_ALONE : CUV_YUV_KEEP_CHROMA);
-  return cuv_operation_check (self, in, error);
+  return cuv_pointwise_check (self, in, error);
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
-  CuvArithmeticParams params = cuv_operation_params (self, job);
+  CuvArithmeticParams params = cuv_pointwise_params (self, work);
 
   params.scale = self->scale;
-  cuv_arithmetic (job->executor, &params, &job->in, &job->out);
+  cuv_arithmetic (work->executor, &params, &work->in, &work->out);
 }
 
 const CuvElement cuv_arith_element = {
@@ -59,11 +59,15 @@ const CuvElement cuv_arith_element = {
   .category = "Filter/Effect/Video",
   .description =
       "Adds, subtracts, multiplies or divides by a second stream, an earlier frame or a number",
-  .flags = CUV_SELECTS | CUV_LOOKS_BACK,
-  .input = CUV_INPUT_OPERAND,
+  .example = { "operation=absdiff operand-source=previous scale=2",
+      "Shows what has changed since the frame before" },
+  .selection = CUV_SELECTION_MIXED,
+  .pads = { { "operand", CUV_READ_AS_NUMBERS, .need = cuv_pointwise_operand_need }, CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .changes = changes,
   .result = result,
+  .history = cuv_pointwise_history,
+  .reach = cuv_no_reach,
   .process = process,
 };

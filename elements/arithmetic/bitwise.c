@@ -1,6 +1,6 @@
-#include "elements/arithmetic/operation.h"
+#include "elements/arithmetic/pointwise.h"
 
-typedef CuvOperationSettings Settings;
+typedef CuvPointwiseSettings Settings;
 
 static const CuvEnum operations = {
   "GstCudaVisionBitwiseOperation",
@@ -27,7 +27,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
   const Settings *self = settings;
   const double span = ldexp (1, cuv_format_shape (in).planes[0].type.bits);
 
-  if (!cuv_operation_check (self, in, error))
+  if (!cuv_pointwise_check (self, in, error))
     return FALSE;
   for (int c = 0; !cuv_depth_is_float (in->depth) && c < in->channels; c++) {
     const double value = cuv_list_for_channel (&self->values, c, self->value);
@@ -41,18 +41,18 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
-  const CuvSampleType type = job->in.planes[0].type;
-  CuvArithmeticParams params = cuv_operation_params (settings, job);
+  const CuvSampleType type = work->in.planes[0].type;
+  CuvArithmeticParams params = cuv_pointwise_params (settings, work);
 
-  for (int c = 0; !cuv_depth_is_float (type.depth) && c < job->in.channels; c++) {
+  for (int c = 0; !cuv_depth_is_float (type.depth) && c < work->in.channels; c++) {
     if (params.values[c] < cuv_sample_lowest (type))
       params.values[c] += ldexp (1, type.bits);
     else if (params.values[c] > cuv_sample_highest (type))
       params.values[c] -= ldexp (1, type.bits);
   }
-  cuv_arithmetic (job->executor, &params, &job->in, &job->out);
+  cuv_arithmetic (work->executor, &params, &work->in, &work->out);
 }
 
 const CuvElement cuv_bitwise_element = {
@@ -61,10 +61,14 @@ const CuvElement cuv_bitwise_element = {
   .category = "Filter/Effect/Video",
   .description =
       "Combines the bits of samples with those of a second stream, an earlier frame or a number",
-  .flags = CUV_SELECTS | CUV_LOOKS_BACK,
-  .input = CUV_INPUT_OPERAND,
+  .example = { "operation=and value=192", "Keeps the top two bits of each colour",
+      .before = "cudacvtcolor format=RGB" },
+  .selection = CUV_SELECTION_MIXED,
+  .pads = { { "operand", CUV_READ_AS_NUMBERS, .need = cuv_pointwise_operand_need }, CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .result = result,
+  .history = cuv_pointwise_history,
+  .reach = cuv_no_reach,
   .process = process,
 };

@@ -1,6 +1,6 @@
-#include "elements/arithmetic/operation.h"
+#include "elements/arithmetic/pointwise.h"
 
-typedef CuvOperationSettings Settings;
+typedef CuvPointwiseSettings Settings;
 
 static const CuvEnum operations = {
   "GstCudaVisionComparison",
@@ -27,7 +27,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 {
   cuv_result_of_filter (out, in, CUV_U8, CUV_YUV_LUMA_ALONE);
   out->format.colorspace = NULL;
-  return cuv_operation_check (settings, in, error);
+  return cuv_pointwise_check (settings, in, error);
 }
 
 const CuvElement cuv_compare_element = {
@@ -36,11 +36,12 @@ const CuvElement cuv_compare_element = {
   .category = "Filter/Effect/Video",
   .description = "Gives 255 where a sample compares so with a second stream, an earlier frame or a "
                  "number, else 0",
-  .flags = CUV_LOOKS_BACK,
-  .input = CUV_INPUT_OPERAND,
+  .example = { "operation=gt value=128", "Thresholds luma" },
+  .pads = { { "operand", CUV_READ_AS_NUMBERS, .need = cuv_pointwise_operand_need } },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .changes = cuv_changes_type,
   .result = result,
-  .process = cuv_operation_process,
+  .history = cuv_pointwise_history,
+  .process = cuv_pointwise_process,
 };

@@ -1,6 +1,6 @@
-#include "elements/arithmetic/operation.h"
+#include "elements/arithmetic/pointwise.h"
 
-typedef CuvOperationSettings Settings;
+typedef CuvPointwiseSettings Settings;
 
 static const CuvProperty properties[] = {
   CUV_OPERAND_PROPERTIES,
@@ -23,20 +23,20 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 {
   const Settings *self = settings;
 
-  return cuv_rgba_check (&self->color, in, "color", error) && cuv_operation_check (self, in, error);
+  return cuv_rgba_check (&self->color, in, "color", error) && cuv_pointwise_check (self, in, error);
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
-  CuvArithmeticParams params = cuv_operation_params (self, job);
+  CuvArithmeticParams params = cuv_pointwise_params (self, work);
 
-  for (int c = 0; self->color.given && c < job->in.channels; c++)
-    params.values[c] = cuv_rgba_code (&self->color, job->in_format, c);
+  for (int c = 0; self->color.given && c < work->in.channels; c++)
+    params.values[c] = cuv_rgba_code (&self->color, work->in_format, c);
   params.operation = CUV_OP_COPY;
   params.keep_alpha = false;
-  cuv_arithmetic (job->executor, &params, &job->in, &job->out);
+  cuv_arithmetic (work->executor, &params, &work->in, &work->out);
 }
 
 const CuvElement cuv_copy_element = {
@@ -45,11 +45,15 @@ const CuvElement cuv_copy_element = {
   .category = "Filter/Effect/Video",
   .description = "Replaces selected pixels with those of a second stream or an earlier frame, or "
                  "with a colour",
-  .flags = CUV_SELECTS | CUV_LOOKS_BACK | CUV_SHOWS_OPERAND,
-  .input = CUV_INPUT_OPERAND,
+  .example = { "value=128 roi='1,1,3,3;640,250,100,120;365,165,85,145'",
+      "Paints boxes over in grey" },
+  .selection = CUV_SELECTION_MIXED,
+  .pads = { { "operand", CUV_READ_AS_PICTURE, .need = cuv_pointwise_operand_need }, CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
   .result = result,
+  .history = cuv_pointwise_history,
+  .reach = cuv_no_reach,
   .process = process,
 };

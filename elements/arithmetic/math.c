@@ -1,6 +1,6 @@
-#include "elements/arithmetic/operation.h"
+#include "elements/arithmetic/pointwise.h"
 
-typedef CuvOperationSettings Settings;
+typedef CuvPointwiseSettings Settings;
 
 static const CuvEnum operations = {
   "GstCudaVisionMathOperation",
@@ -34,9 +34,12 @@ const CuvElement cuv_math_element = {
   .title = "CUDA mathematical functions",
   .category = "Filter/Effect/Video",
   .description = "Applies a function to each sample",
+  .example = { "operation=sqrt depth=u8",
+      "Takes the square root, which lifts the shadows once it is scaled", .clip = "BIRD",
+      .before = "cudacvtcolor format=RGB", .after = "cudaconvertto scale=16" },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .changes = cuv_changes_type,
   .result = result,
-  .process = cuv_operation_process,
+  .process = cuv_pointwise_process,
 };

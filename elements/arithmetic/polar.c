@@ -25,36 +25,36 @@ static const CuvProperty properties[] = {
   { 0 },
 };
 
-static gboolean
-needs_input (gconstpointer settings, const CuvFormat *in)
+static CuvPadNeed
+operand_need (gconstpointer settings, const CuvFormat *in)
 {
-  return in->channels != 2;
+  return in->channels == 2 ? CUV_PAD_OPTIONAL : CUV_PAD_NEEDED;
 }
 
 static gboolean
-combine (
-    gconstpointer settings, const CuvFormat *formats, int count, CuvResult *out, GError **error)
+result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
 {
   const Settings *self = settings;
-  const gboolean two_results = self->operation >= CUV_CART_TO_POLAR;
+  const gboolean two_results = self->operation >= CUV_CART_TO_POLAR,
+                 has_operand = cuv_side_format (in, 0) != NULL;
 
-  cuv_result_of_filter (out, formats, CUV_F32, CUV_YUV_LUMA_ALONE);
-  if (count > 1 && two_results && out->format.channels > 1)
+  cuv_result_of_filter (out, in, CUV_F32, CUV_YUV_LUMA_ALONE);
+  if (has_operand && two_results && out->format.channels > 1)
     return cuv_bad_property (error, "operation",
-        "expected one channel on each pad for two results, not %d", formats->channels);
-  if (two_results || count == 1)
+        "expected one channel on each pad for two results, not %d", in->channels);
+  if (two_results || !has_operand)
     out->format = cuv_format_retype (&out->format, CUV_F32, 1 + two_results);
   return TRUE;
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
   const CuvPolarParams params = { self->operation, self->degrees, !self->process_alpha,
-    job->operand };
+    work->sides[0] };
 
-  cuv_polar (job->executor, &params, &job->in, &job->out);
+  cuv_polar (work->executor, &params, &work->in, &work->out);
 }
 
 const CuvElement cuv_polar_element = {
@@ -63,11 +63,15 @@ const CuvElement cuv_polar_element = {
   .category = "Filter/Effect/Video",
   .description =
       "Gives the magnitude and angle of pairs from two streams or two channels, or turns them back",
-  .input = CUV_INPUT_OPERAND,
+  .example = { "operation=phase",
+      "Shows the direction of the gradient, from black at 0 degrees to white at 360",
+      .clip = "BOARD", .before = "cudagaussian sigma=5 ! cudasobel dx=1 depth=f32",
+      .after = "cudaconvertto normalize=minmax depth=u8",
+      .side = "cudagaussian sigma=5 ! cudasobel dy=1 depth=f32" },
+  .pads = { { "operand", CUV_READ_AS_NUMBERS, .shapes_result = TRUE, .need = operand_need } },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .changes = cuv_changes_type,
-  .needs_input = needs_input,
-  .combine = combine,
+  .result = result,
   .process = process,
 };

@@ -60,12 +60,6 @@ check (gconstpointer settings, GError **error)
       cuv_bad_property (error, "colorspace", "expected either this or \"format\", not both");
 }
 
-static gboolean
-alters (gconstpointer settings)
-{
-  return ((const Settings *) settings)->bayer_pattern != CUV_NO_MOSAIC;
-}
-
 static CuvColorModel
 input_model (const Settings *self, const CuvFormat *in)
 {
@@ -88,6 +82,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
     return cuv_bad_property (error, "bayer-pattern", "expected none for %s", input);
   }
 
+  out->shortcut = self->bayer_pattern ? CUV_NO_SHORTCUT : CUV_KEEPS_PICTURE;
   out->any_colorimetry = TRUE;
   out->any_video_format = !self->format && self->colorspace == CUV_NO_COLORSPACE;
   if (self->format)
@@ -103,19 +98,19 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
   const CuvConvertParams params = {
-    .from = input_model (self, job->in_format),
-    .to = cuv_format_color_model (job->out_format),
+    .from = input_model (self, work->in_format),
+    .to = cuv_format_color_model (work->out_format),
     .nearest_chroma = self->chroma == CHROMA_NEAREST,
   };
-  CuvImage in = job->in;
+  CuvImage in = work->in;
 
   /* Here a matrix of four channels is RGBA. */
   in.has_alpha = in.channels > CUV_ALPHA;
-  cuv_convert (job->executor, &params, &in, &job->out);
+  cuv_convert (work->executor, &params, &in, &work->out);
 }
 
 const CuvElement cuv_cvtcolor_element = {
@@ -123,11 +118,12 @@ const CuvElement cuv_cvtcolor_element = {
   .title = "CUDA colour conversion",
   .category = "Filter/Converter/Video/Colorspace",
   .description = "Converts between video formats and colour spaces, and demosaics Bayer frames",
-  .flags = CUV_ONLY_CONVERTS | CUV_REARRANGES | CUV_TAKES_BAYER,
+  .example = { "format=I420", "Converts to planar YUV", .before = "cudacvtcolor format=RGB" },
+  .flags = CUV_REARRANGES,
+  .takes = CUV_TAKES_BAYER,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
-  .alters = alters,
   .changes = cuv_changes_type,
   .result = result,
   .process = process,

@@ -124,24 +124,24 @@ pass_on_warning (const CuvFile *location, CuvWarnings *warnings)
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
   const CuvList table = table_of (self);
 
   if (self->location)
-    pass_on_warning (self->location, job->warnings);
+    pass_on_warning (self->location, work->warnings);
   if (cube_of (self))
-    cuv_cube_apply (job->executor,
+    cuv_cube_apply (work->executor,
         &(CuvCubeParams){ cube_of (self), self->location->serial, self->interpolation,
-            cuv_format_color_model (job->in_format) },
-        &job->in, &job->out);
+            cuv_format_color_model (work->in_format) },
+        &work->in, &work->out);
   else if (table.count)
-    cuv_lookup (job->executor,
+    cuv_lookup (work->executor,
         &(CuvLookupParams){ table.values, table.columns, table.serial, self->process_alpha },
-        &job->in, &job->out);
+        &work->in, &work->out);
   else
-    cuv_recast (job->executor, NULL, &job->in, &job->out);
+    cuv_recast (work->executor, NULL, &work->in, &work->out);
 }
 
 const CuvElement cuv_lut_element = {
@@ -149,11 +149,15 @@ const CuvElement cuv_lut_element = {
   .title = "CUDA look-up table",
   .category = "Filter/Effect/Video",
   .description = "Replaces samples by their entries in a table, or grades colours by a .cube file",
-  .flags = CUV_SELECTS,
+  .example = { "location=media/punch.cube", "Raises the contrast with a curve from a .cube file",
+      .clip = "BIRD" },
+  .selection = CUV_SELECTION_MIXED,
+  .pads = { CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
   .changes = changes,
   .result = result,
   .process = process,
+  .reach = cuv_no_reach,
 };

@@ -1,11 +1,10 @@
-/* An element is a descriptor. The base class in plugin/ turns it into a GType and does everything
- * that elements have in common. */
+/* An element is a descriptor: data and a few functions. elements/run/ turns one into an operation
+ * on images, and plugin/ wraps that operation in a GStreamer element. */
 #pragma once
 
-#include "elements/core/format.h"
+#include "elements/core/pad.h"
 #include "elements/core/property.h"
 #include "elements/core/warnings.h"
-#include "kernels/core/executor.h"
 #include "kernels/select/selection.h"
 
 /* What an output may have that its input has not. */
@@ -16,102 +15,138 @@ typedef enum {
 } CuvChanges;
 
 typedef enum {
-  /* A result in the input's format is the input, so such frames pass through. */
-  CUV_ONLY_CONVERTS = 1 << 0,
-  /* The result is the input's samples in their order, so a frame with no gaps is not copied. */
-  CUV_KEEPS_SAMPLES = 1 << 1,
   /* process() writes the result's own planes and slots, not those of the input. */
-  CUV_REARRANGES = 1 << 2,
+  CUV_REARRANGES = 1 << 0,
   /* Metas that describe places in the input do not hold for the output. */
-  CUV_MOVES_PIXELS = 1 << 3,
-  /* It is a GstVideoDirection, and lists "video-direction" as a CuvEnum that only names the type
-   * GstVideoOrientationMethod. Its settings have the stream's tag in place of auto. */
-  CUV_ORIENTS = 1 << 4,
+  CUV_MOVES_PIXELS = 1 << 1,
+  /* process() adds fields to a report. */
+  CUV_REPORTS = 1 << 2,
+  /* process() only looks at the frame, which goes on untouched. Its state outlasts a new format. */
+  CUV_PASSES_FRAMES = 1 << 3,
   /* The output is never CUDA memory. */
-  CUV_SYSTEM_OUTPUT = 1 << 5,
-  CUV_TAKES_F16 = 1 << 6,
-  CUV_TAKES_F64 = 1 << 7,
-  /* It has a mask pad and the properties of a selection, and acts on selected pixels only. */
-  CUV_SELECTS = 1 << 8,
-  /* It has "roi" and "roi-type" alone, and makes of the boxes what it will. */
-  CUV_TAKES_BOXES = 1 << 9,
-  /* It has "operand-source", which can make an earlier frame the operand. */
-  CUV_LOOKS_BACK = 1 << 10,
-  /* Its result shows its state, which the action signal "reset" clears. It gets the weights of a
-   * selection as a measure does, and nothing is mixed into its result. */
-  CUV_SHOWS_STATE = 1 << 11,
-  /* process() fills in a report. */
-  CUV_REPORTS = 1 << 12,
-  /* Its sink pad also takes video/x-bayer. */
-  CUV_TAKES_BAYER = 1 << 13,
-  /* Its operand is a picture that shows in the output, and so is converted to the input's matrix
-   * and range. Other operands are numbers, and a difference in those gives a warning. */
-  CUV_SHOWS_OPERAND = 1 << 14,
+  CUV_SYSTEM_OUTPUT = 1 << 4,
+
+  CUV_MEASURES = CUV_REPORTS | CUV_PASSES_FRAMES,
 } CuvElementFlags;
 
-/* The request pads that an element has, besides a mask. */
+/* Inputs that most elements refuse. */
 typedef enum {
-  CUV_NO_INPUT,
-  CUV_INPUT_REFERENCE, /* "reference", whose frames are each paired once, or not at all */
-  CUV_INPUT_OPERAND,   /* "operand" */
-  CUV_INPUT_MAP,       /* "map" */
-  CUV_INPUT_SEEDS,     /* "seeds", with the property "mask-channel" */
-  CUV_INPUT_MANY,      /* "sink_%u" */
-} CuvInputKind;
+  CUV_TAKES_F16 = 1 << 0,
+  CUV_TAKES_F64 = 1 << 1,
+  CUV_TAKES_BAYER = 1 << 2,
+} CuvRareInputs;
 
-enum { CUV_MAX_INPUTS = CUV_MAX_CHANNELS - 1 };
+/* What an element does with boxes and a mask. All but the first give it the property "roi" and its
+ * kin. A mask needs a pad that is read as one. */
+typedef enum {
+  CUV_NO_SELECTION,
+  /* process() filters the parts around the boxes, and its result is mixed with the input. */
+  CUV_SELECTION_MIXED,
+  /* process() gets the whole frame with a weight for each pixel, and nothing is mixed. */
+  CUV_SELECTION_WEIGHTS,
+  /* process() gets the boxes and the mask themselves, and gives them a meaning of its own. */
+  CUV_SELECTION_RAW,
+} CuvSelectionUse;
 
+/* When a frame can go on without being computed. */
+typedef enum {
+  CUV_NO_SHORTCUT,
+  CUV_KEEPS_PICTURE, /* a result in the input's format is the input */
+  CUV_KEEPS_SAMPLES, /* the result is the input's samples in their order, in any format */
+} CuvShortcut;
+
+/* What downstream asks of a result that has `any_size`. A field of 0 is left to the element. */
+typedef struct {
+  int width, height;
+  int aspect_n, aspect_d; /* of a pixel */
+} CuvWish;
+
+/* What an element makes of an input. It starts out as the input's format, and zeros. */
 typedef struct {
   CuvFormat format;
+  CuvShortcut shortcut;
   /* process() sees the luma of YUV alone. Chroma is kept if the result has any. */
   gboolean luma_only;
-  /* Downstream caps may ask for another video format, or another colorimetry and chroma site. */
-  gboolean any_video_format, any_colorimetry;
-  /* They may ask for a size and a pixel aspect ratio, which fit() follows. With `any_aspect`, any
-   * ratio is as good as the result's own, and the picture may be stretched to it. */
-  gboolean any_size, any_aspect;
   /* The whole picture fills the output, so what metas say of its layout still holds. */
   gboolean only_scales;
+
+  /* Downstream caps may ask for another video format, or another colorimetry and chroma site. */
+  gboolean any_video_format, any_colorimetry;
+  /* They may ask for a size and a pixel aspect ratio. result() is then called again with that
+   * `wish`. With `any_aspect`, downstream may also just relabel the pixel aspect ratio. */
+  gboolean any_size, any_aspect;
+  CuvWish wish;
 } CuvResult;
+
+enum { CUV_MAX_HISTORY = 2 };
+
+/* The other frames of its stream that process() sees. */
+typedef struct {
+  int before;
+  gboolean from_start; /* those are the stream's first frames, not the latest */
+} CuvHistory;
 
 /* One frame's work. The images are plain, and lie where the executor computes. */
 typedef struct {
   CuvExecutor *executor;
   const CuvFormat *in_format, *out_format;
-  /* Under a selection, a filter gets a part of the frame at a time. The base class mixes its
-   * result with the input, so only a filter whose result depends on the weights need read them.
-   *
-   * With as many channels as `in`, `out` has its planes and slots too, whatever the depth, unless
-   * the element rearranges. It has no planes for a frame that is swallowed. */
+
+  /* With as many channels as `in`, `out` has its planes and slots too, whatever the depth, unless
+   * the element rearranges. It has no planes if the frame gives no output. */
   CuvImage in, out;
-  const CuvWeights *weights; /* NULL if all is selected */
+  /* By their numbers. Each is NULL if its pad has no frame, or is read as a mask. */
+  const CuvImage *sides[CUV_MAX_SIDES];
+  /* The nearest first, in the planes of `in`. Each is NULL until the stream has had that frame. */
+  const CuvImage *before[CUV_MAX_HISTORY];
 
-  /* The frames of side pads. Each is NULL if there is none. */
-  const CuvImage *operand; /* or the reference, in the planes and slots of `in` */
-  const CuvMask *seeds;
-  const CuvImage *inputs; /* the map, or those of "sink_%u" by their numbers */
-  int n_inputs;
+  /* Under CUV_SELECTION_MIXED, all these images may be one part of their frames. This is the place
+   * of that part. Only a filter whose result depends on the weights need read them. */
+  int left, top;
+  const CuvWeights *weights;     /* NULL if all is selected */
+  const CuvSelection *selection; /* for CUV_SELECTION_RAW */
 
-  const CuvSelection *boxes; /* for an element that takes them */
-  GstStructure *report;      /* for an element that reports: it adds the frame's fields */
-  guint64 frame;
-  GError **error;        /* for process() to refuse what the frame holds */
+  gpointer state;        /* zeros at the start, and after a flush, a reset or a new format */
+  GstStructure *report;  /* for an element that reports. With no field added, none is sent. */
+  guint64 frame;         /* the number in that report */
   CuvWarnings *warnings; /* for cuv_warn_once() */
+  GError **error;        /* to refuse what the frame holds */
+} CuvWork;
 
-  /* Zeros at the start and after a flush, and for a filter after a change of format. */
-  gpointer state;
-  gboolean draining; /* `in` was swallowed before, and only the result is still due */
-} CuvJob;
+/* Lets a tag of the stream stand in for a property. */
+typedef struct {
+  const char *name;    /* of a tag that holds a string */
+  const char *used_up; /* the value that goes downstream once the tag has been followed */
+  /* Edits @settings for the tag's @value, which may be NULL. Returns whether they follow it. */
+  gboolean (*follow) (gpointer settings, const char *value);
+} CuvTagRule;
 
-/* @settings is the element's own struct, which the base class fills in from `properties`. Each
- * function may be NULL. */
+/* A use of the element that does real work. The reference and the gallery show it, and the tests
+ * that walk the table of elements run it on many formats and sizes. */
+typedef struct {
+  const char *settings; /* as in a launch line. Files are named from the top of the checkout. */
+  const char *effect;   /* a sentence on what that does */
+
+  /* For the gallery. Each may be NULL. */
+  const char *clip;           /* "BIRD" or "BOARD", instead of "STREET" */
+  const char *before, *after; /* the elements around it */
+  const char *side;           /* those that feed its first side pad from the same picture */
+} CuvExample;
+
+/* In each function, @settings is the element's own struct, filled in from `properties`. Every field
+ * but the texts and the example may be left out. */
 typedef struct {
   const char *name;
   const char *title, *category, *description;
+  CuvExample example;
   CuvElementFlags flags;
-  CuvInputKind input;
-  gsize settings_size, state_size;
+  CuvRareInputs takes;
+  CuvSelectionUse selection;
+  CuvPad pads[CUV_MAX_PAD_NAMES];
   const CuvProperty *properties; /* ends with an entry that has no name */
+  gsize settings_size;
+  gsize state_size; /* an element with state gets the action signal "reset" */
+  const CuvTagRule *tag;
+  GType (*interface) (void); /* one that consists of properties alone */
 
   /* Refuses settings that are bad for any input. */
   gboolean (*check) (gconstpointer settings, GError **error);
@@ -119,66 +154,59 @@ typedef struct {
   /* Tells negotiation which of downstream's wishes do not bind upstream. */
   CuvChanges (*changes) (gconstpointer settings);
 
-  /* For one that only converts: whether @settings change even a frame that keeps its format. */
-  gboolean (*alters) (gconstpointer settings);
-
-  /* Whether frames of @in wait for the side pad even before it is requested. */
-  gboolean (*needs_input) (gconstpointer settings, const CuvFormat *in);
-
-  /* Edits @result, which starts out as @in, or refuses settings that do not suit @in. */
+  /* Edits @result, or refuses settings that do not suit @in. cuv_side_format() finds the formats of
+   * the sides that shape the result. */
   gboolean (*result) (
       gconstpointer settings, const CuvFormat *in, CuvResult *result, GError **error);
 
-  /* Instead, where the result depends on side pads: the @count formats are that of "sink" and then
-   * theirs. The output's caps then wait for the first frames. */
-  gboolean (*combine) (gconstpointer settings, const CuvFormat *formats, int count,
-      CuvResult *result, GError **error);
+  CuvHistory (*history) (gconstpointer settings);
 
-  /* For a result of any size: gives @out the size that downstream asks for. 0 leaves a side free.
-   * @out comes with the pixel aspect ratio to aim for. */
-  void (*fit) (gconstpointer settings, const CuvFormat *in, int width, int height, CuvFormat *out);
+  /* How many outputs the next frame gives, or with @ending how many are still due when the stream
+   * ends or changes its format. Without this function, that is one and none. A frame with no output
+   * is still processed, and becomes a gap. */
+  int (*outputs) (gconstpointer settings, gconstpointer state, gboolean ending);
 
   /* Runs only with settings and formats that passed the above. With none, frames are copied. */
-  void (*process) (gconstpointer settings, const CuvJob *job);
+  void (*process) (gconstpointer settings, const CuvWork *work);
 
-  /* Whether the next frame only goes into the state. A gap is sent in its place, and if the stream
-   * ends there, the result follows. */
-  gboolean (*swallows) (gconstpointer settings, gconstpointer state);
+  /* Gives what is due at the end. For an output, the work has the last frame again. For an element
+   * that reports, it has no images, and its report is the summary. */
+  void (*finish) (gconstpointer settings, const CuvWork *work);
 
-  /* For a filter that selects: how many pixels away the input can affect the result. */
+  /* Frees what @state owns. */
+  void (*free_state) (gpointer state, CuvExecutor *executor);
+
+  /* For CUV_SELECTION_MIXED: how many pixels away the input can affect the result. Without this
+   * function, process() always gets the whole frame. */
   int (*reach) (gconstpointer settings);
 
   /* For one that moves pixels: replaces each box by where process() took it. What falls outside
    * the output is then cut off. */
-  void (*move_boxes) (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count);
-
-  /* Makes it a measure, which passes frames on untouched. Adds the frame's fields to @report, or
-   * none for no report. */
-  void (*measure) (gconstpointer settings, const CuvJob *job, GstStructure *report);
-
-  /* Adds the fields of the message that a measure posts at the end of the stream. */
-  void (*summarize) (gconstpointer state, GstStructure *summary);
+  void (*move_boxes) (gconstpointer settings, const CuvWork *work, CuvRect *boxes, int count);
 } CuvElement;
 
 /* Every element, and then NULL. */
 extern const CuvElement *const cuv_elements[];
 
-static inline gboolean
-cuv_element_reports (const CuvElement *element)
-{
-  return element->measure || (element->flags & CUV_REPORTS);
-}
+/* How many sides @element can have. */
+int cuv_element_count_sides (const CuvElement *element);
 
-/* Whether a result in the input's format is the input. */
-static inline gboolean
-cuv_element_only_converts (const CuvElement *element, gconstpointer settings)
-{
-  return (element->flags & CUV_ONLY_CONVERTS) && !(element->alters && element->alters (settings));
-}
+const CuvPad *cuv_element_pad (const CuvElement *element, int side);
 
-/* The name of the template for its side pads of @kind. */
-static inline const char *
-cuv_input_name (CuvInputKind kind)
-{
-  return (const char *[]){ NULL, "reference", "operand", "map", "seeds", "sink_%u" }[kind];
-}
+/* The name of the pad of @side, such as "mask" or "sink_3". It lives as long as the process. */
+const char *cuv_element_pad_name (const CuvElement *element, int side);
+
+/* The number of the side that is read as a mask, or -1. */
+int cuv_element_mask_side (const CuvElement *element);
+
+CuvPadNeed cuv_element_pad_need (
+    const CuvElement *element, int side, gconstpointer settings, const CuvFormat *in);
+
+/* Whether any side shapes the result. */
+gboolean cuv_element_combines (const CuvElement *element);
+
+/* For result(): the format of @side, or NULL if it has none. The sides' formats follow @in. */
+const CuvFormat *cuv_side_format (const CuvFormat *in, int side);
+
+/* A reach() for a filter that looks at one pixel at a time. */
+int cuv_no_reach (gconstpointer settings);

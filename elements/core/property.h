@@ -23,7 +23,8 @@ typedef enum {
 typedef struct {
   const char *type_name;
   const GEnumValue *values;
-  const GFlagsValue *flags; /* instead */
+  const GFlagsValue *flags; /* instead of values, for a set of flags */
+  GType (*get_type) (void); /* instead of all the above, for a type of GStreamer's own */
 } CuvEnum;
 
 typedef struct {

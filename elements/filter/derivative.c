@@ -69,33 +69,33 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static void
-differentiate (const Settings *self, CuvDerivativeKind kind, const CuvJob *job)
+differentiate (const Settings *self, CuvDerivativeKind kind, const CuvWork *work)
 {
   const CuvDerivative derivative = { kind, self->dx, self->dy, self->kernel_size, self->scharr };
-  const CuvDepth depth = job->out_format->depth;
+  const CuvDepth depth = work->out_format->depth;
   const CuvLinearParams params = {
     .scaling = { self->scale, self->offset,
         self->absolute && (depth == CUV_U8 || depth == CUV_U16) },
-    .border = cuv_border_resolve (&self->border, job->in_format, job->in.planes[0].type),
+    .border = cuv_border_resolve (&self->border, work->in_format, work->in.planes[0].type),
     .keep_alpha = !self->process_alpha,
   };
 
-  cuv_differentiate (job->executor, &params, &derivative, &job->in, &job->out);
+  cuv_differentiate (work->executor, &params, &derivative, &work->in, &work->out);
 }
 
 static void
-process_sobel (gconstpointer settings, const CuvJob *job)
+process_sobel (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
 
   differentiate (
-      self, self->dx || self->dy ? CUV_DERIVATIVE_PARTIAL : CUV_DERIVATIVE_MAGNITUDE, job);
+      self, self->dx || self->dy ? CUV_DERIVATIVE_PARTIAL : CUV_DERIVATIVE_MAGNITUDE, work);
 }
 
 static void
-process_laplacian (gconstpointer settings, const CuvJob *job)
+process_laplacian (gconstpointer settings, const CuvWork *work)
 {
-  differentiate (settings, CUV_DERIVATIVE_LAPLACIAN, job);
+  differentiate (settings, CUV_DERIVATIVE_LAPLACIAN, work);
 }
 
 const CuvElement cuv_sobel_element = {
@@ -103,6 +103,7 @@ const CuvElement cuv_sobel_element = {
   .title = "CUDA Sobel derivative",
   .category = "Filter/Effect/Video",
   .description = "Takes a derivative of each channel, or the gradient's length. YUV gives grey",
+  .example = { "", "Finds edges" },
   .settings_size = sizeof (Settings),
   .properties = sobel_properties,
   .check = check,
@@ -116,6 +117,8 @@ const CuvElement cuv_laplacian_element = {
   .title = "CUDA Laplacian",
   .category = "Filter/Effect/Video",
   .description = "Adds the second derivatives across and down of each channel. YUV gives grey",
+  .example = { "kernel-size=5 scale=0.125 offset=128 absolute=false",
+      "Shows the second derivative, with zero as grey", .clip = "BOARD" },
   .settings_size = sizeof (Settings),
   .properties = laplacian_properties,
   .check = check,

@@ -85,18 +85,18 @@ reach (gconstpointer settings)
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   static const double identity = 1;
   const Settings *self = settings;
   const CuvLinearParams params = {
     .scaling = { self->scale, self->offset, self->absolute },
-    .border = cuv_border_resolve (&self->border, job->in_format, job->in.planes[0].type),
+    .border = cuv_border_resolve (&self->border, work->in_format, work->in.planes[0].type),
     .keep_alpha = !self->process_alpha,
   };
 
-  cuv_correlate (job->executor, &params, window_of (self),
-      self->kernel.count ? self->kernel.values : &identity, &job->in, &job->out);
+  cuv_correlate (work->executor, &params, window_of (self),
+      self->kernel.count ? self->kernel.values : &identity, &work->in, &work->out);
 }
 
 const CuvElement cuv_filter2d_element = {
@@ -104,7 +104,9 @@ const CuvElement cuv_filter2d_element = {
   .title = "CUDA linear filter",
   .category = "Filter/Effect/Video",
   .description = "Correlates each channel with a kernel. Of YUV it filters luma",
-  .flags = CUV_SELECTS,
+  .example = { "kernel='-2,-1,0;-1,0,1;0,1,2' offset=128", "Embosses" },
+  .selection = CUV_SELECTION_MIXED,
+  .pads = { CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,

@@ -88,14 +88,14 @@ reach (gconstpointer settings)
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
   CuvGaussianParams params = axes_of (self);
 
-  params.border = cuv_border_resolve (&self->border, job->in_format, job->in.planes[0].type);
-  params.weights = job->weights;
-  cuv_gaussian (job->executor, &params, &job->in, &job->out);
+  params.border = cuv_border_resolve (&self->border, work->in_format, work->in.planes[0].type);
+  params.weights = work->weights;
+  cuv_gaussian (work->executor, &params, &work->in, &work->out);
 }
 
 const CuvElement cuv_gaussian_element = {
@@ -104,7 +104,9 @@ const CuvElement cuv_gaussian_element = {
   .category = "Filter/Effect/Video",
   .description =
       "Blurs every channel with a Gaussian. Under a selection it averages selected pixels only",
-  .flags = CUV_SELECTS,
+  .example = { "sigma=4", "Blurs" },
+  .selection = CUV_SELECTION_MIXED,
+  .pads = { CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,

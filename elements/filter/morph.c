@@ -137,11 +137,11 @@ reach (gconstpointer settings)
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const CuvMorphParams params = params_of (settings);
 
-  cuv_morph (job->executor, &params, &job->in, &job->out);
+  cuv_morph (work->executor, &params, &work->in, &work->out);
 }
 
 const CuvElement cuv_morph_element = {
@@ -150,7 +150,10 @@ const CuvElement cuv_morph_element = {
   .category = "Filter/Effect/Video",
   .description =
       "Dilates, erodes, or combines the two. Of YUV it filters luma, and a difference is grey",
-  .flags = CUV_SELECTS,
+  .example = { "operation=dilate shape=ellipse kernel-size=13", "Spreads what is light",
+      .clip = "BOARD" },
+  .selection = CUV_SELECTION_MIXED,
+  .pads = { CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,

@@ -1,17 +1,38 @@
 #include "kernels/geometry/flip.h"
 #include "elements/core/element.h"
 
+#define UPRIGHT "rotate-0"
+
 typedef struct {
-  GstVideoOrientationMethod direction;
+  GstVideoOrientationMethod direction; /* never auto, once the tag has been followed */
+  gboolean follows_tag;
 } Settings;
 
-static const CuvEnum direction_enum = { "GstVideoOrientationMethod" };
+static const CuvEnum direction_enum = { .get_type = gst_video_orientation_method_get_type };
 
 static const CuvProperty properties[] = {
   CUV_ENUM ("video-direction", direction, GST_VIDEO_ORIENTATION_IDENTITY, &direction_enum,
       "How to turn or mirror the picture (auto: as the stream's tag says)"),
   { 0 },
 };
+
+static gboolean
+follow_tag (gpointer settings, const char *value)
+{
+  Settings *self = settings;
+
+  self->follows_tag = self->direction == GST_VIDEO_ORIENTATION_AUTO;
+  if (self->follows_tag) {
+    g_autoptr (GstTagList) tags =
+        gst_tag_list_new (GST_TAG_IMAGE_ORIENTATION, value ? value : UPRIGHT, NULL);
+
+    if (!gst_video_orientation_from_tag (tags, &self->direction))
+      self->direction = GST_VIDEO_ORIENTATION_IDENTITY;
+  }
+  return self->follows_tag;
+}
+
+static const CuvTagRule orientation_tag = { GST_TAG_IMAGE_ORIENTATION, UPRIGHT, follow_tag };
 
 static CuvFlip
 flip_of (const Settings *self)
@@ -43,7 +64,10 @@ check (gconstpointer settings, GError **error)
 static CuvChanges
 changes (gconstpointer settings)
 {
-  return flip_of (settings).transpose ? CUV_CHANGES_AXES : 0;
+  const Settings *self = settings;
+
+  return (flip_of (self).transpose ? CUV_CHANGES_AXES : 0) |
+      (self->follows_tag ? CUV_CHANGES_SIZE : 0);
 }
 
 static gboolean
@@ -59,21 +83,21 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
-  cuv_flip (job->executor, flip_of (settings), &job->in, &job->out);
+  cuv_flip (work->executor, flip_of (settings), &work->in, &work->out);
 }
 
 static void
-move_boxes (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count)
+move_boxes (gconstpointer settings, const CuvWork *work, CuvRect *boxes, int count)
 {
   const CuvFlip flip = flip_of (settings);
 
   for (CuvRect *box = boxes; box < boxes + count; box++) {
     if (flip.reverse_x)
-      box->x = job->in_format->width - box->width - box->x;
+      box->x = work->in_format->width - box->width - box->x;
     if (flip.reverse_y)
-      box->y = job->in_format->height - box->height - box->y;
+      box->y = work->in_format->height - box->height - box->y;
     if (flip.transpose)
       *box = (CuvRect){ box->y, box->x, box->height, box->width };
   }
@@ -84,7 +108,10 @@ const CuvElement cuv_flip_element = {
   .title = "CUDA flip",
   .category = "Filter/Effect/Video",
   .description = "Mirrors the picture, or turns it by quarters",
-  .flags = CUV_MOVES_PIXELS | CUV_ORIENTS,
+  .example = { "video-direction=horiz", "Mirrors" },
+  .flags = CUV_MOVES_PIXELS,
+  .tag = &orientation_tag,
+  .interface = gst_video_direction_get_type,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,

@@ -79,23 +79,22 @@ changes (gconstpointer settings)
   return ((const Settings *) settings)->calibration ? 0 : CUV_CHANGES_SIZE;
 }
 
-static gboolean
-needs_input (gconstpointer settings, const CuvFormat *in)
+static CuvPadNeed
+map_need (gconstpointer settings, const CuvFormat *in)
 {
   const Settings *self = settings;
 
-  return !self->map && !self->calibration;
+  return self->map || self->calibration ? CUV_PAD_OPTIONAL : CUV_PAD_NEEDED;
 }
 
 static gboolean
-combine (
-    gconstpointer settings, const CuvFormat *formats, int count, CuvResult *out, GError **error)
+result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
 {
   const Settings *self = settings;
-  const CuvFormat *pad = count > 1 ? &formats[1] : NULL;
+  const CuvFormat *pad = cuv_side_format (in, 0);
   const CuvPlane *file = self->map ? self->map->content : NULL;
 
-  if (needs_input (self, formats) != (pad != NULL))
+  if ((map_need (self, in) == CUV_PAD_NEEDED) != (pad != NULL))
     return refuse_sources (self, error);
   if (pad && (pad->depth != CUV_F32 || pad->channels != 2)) {
     g_autofree char *given = cuv_format_describe (pad);
@@ -108,11 +107,11 @@ combine (
     out->format.width = pad ? pad->width : file->width;
     out->format.height = pad ? pad->height : file->height;
   }
-  return cuv_border_check (&self->border, formats, error);
+  return cuv_border_check (&self->border, in, error);
 }
 
 static void
-map_lens (const Settings *self, const CuvJob *job, const CuvPlane *map)
+map_lens (const Settings *self, const CuvWork *work, const CuvPlane *map)
 {
   const CuvCalibration *calibration = self->calibration->content;
   CuvLens lens = calibration->lens;
@@ -120,59 +119,65 @@ map_lens (const Settings *self, const CuvJob *job, const CuvPlane *map)
   if (self->rectify)
     lens.view = calibration->rectified;
   else if (calibration->is_turned)
-    cuv_warn_once (job->warnings,
+    cuv_warn_once (work->warnings,
         "the calibration's rectification matrix is not applied; set rectify=true to line the "
         "picture up with the other camera's");
   if (lens.width == 0 && !cuv_calibration_suits (&lens, map->width, map->height))
-    cuv_warn_once (job->warnings,
+    cuv_warn_once (work->warnings,
         "the calibration gives no size, and its centre %g,%g is far from the middle of these "
         "%dx%d frames; add image_width and image_height to it",
         lens.cx, lens.cy, map->width, map->height);
-  cuv_lens_map (job->executor, &lens, self->zoom, map);
+  cuv_lens_map (work->executor, &lens, self->zoom, map);
 }
 
 static void
-update_map (const Settings *self, const CuvJob *job, State *state)
+update_map (const Settings *self, const CuvWork *work, State *state)
 {
   const CuvFile *file = self->map ? self->map : self->calibration;
   const CuvPlane shape =
-      cuv_plane_shape (job->out_format->width, job->out_format->height, 2, CUV_F32);
+      cuv_plane_shape (work->out_format->width, work->out_format->height, 2, CUV_F32);
 
   if (file && state->file_serial == file->serial && state->zoom == self->zoom &&
       state->rectify == self->rectify)
     return;
   *state = (State){ shape, state->block, file ? file->serial : 0, self->zoom, self->rectify };
-  if (!file && job->inputs->n_planes == 1)
-    state->map = job->inputs->planes[0];
-  else if (self->map && !job->executor->on_gpu)
+  if (!file && work->sides[0]->n_planes == 1)
+    state->map = work->sides[0]->planes[0];
+  else if (self->map && !work->executor->on_gpu)
     state->map = *(const CuvPlane *) file->content;
-  else if (!cuv_block_plane (job->executor, &state->block, &state->map))
+  else if (!cuv_block_plane (work->executor, &state->block, &state->map))
     return;
   else if (self->map)
-    cuv_remap_upload (job->executor, file->content, &state->map);
+    cuv_remap_upload (work->executor, file->content, &state->map);
   else if (self->calibration)
-    map_lens (self, job, &state->map);
+    map_lens (self, work, &state->map);
   else
-    cuv_copy (job->executor, job->inputs, &(CuvImage){ 1, 2, .planes = { state->map } });
+    cuv_copy (work->executor, work->sides[0], &(CuvImage){ 1, 2, .planes = { state->map } });
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
-  State *state = job->state;
+  State *state = work->state;
 
-  update_map (self, job, state);
+  update_map (self, work, state);
   const CuvRemapParams params = { state->map, self->method,
-    cuv_border_resolve (&self->border, job->in_format, job->in.planes[0].type) };
+    cuv_border_resolve (&self->border, work->in_format, work->in.planes[0].type) };
   if (state->map.data)
-    cuv_remap (job->executor, &params, &job->in, &job->out);
+    cuv_remap (work->executor, &params, &work->in, &work->out);
 }
 
 static void
-move_boxes (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count)
+move_boxes (gconstpointer settings, const CuvWork *work, CuvRect *boxes, int count)
 {
-  cuv_remap_bounds (job->executor, &((const State *) job->state)->map, boxes, count);
+  cuv_remap_bounds (work->executor, &((const State *) work->state)->map, boxes, count);
+}
+
+static void
+free_state (gpointer state, CuvExecutor *executor)
+{
+  cuv_blocks_clear (executor, &((State *) state)->block, 1);
 }
 
 const CuvElement cuv_remap_element = {
@@ -180,15 +185,17 @@ const CuvElement cuv_remap_element = {
   .title = "CUDA remap",
   .category = "Filter/Effect/Video",
   .description = "Takes each pixel from where a map says, or undoes a lens's distortion",
+  .example = { "calibration-location=media/left_intrinsics.yml zoom=0.85 border=replicate",
+      "Undoes a lens's distortion, so that straight lines are straight", .clip = "BOARD" },
   .flags = CUV_MOVES_PIXELS,
-  .input = CUV_INPUT_MAP,
+  .pads = { { "map", CUV_READ_AS_IS, .shapes_result = TRUE, .need = map_need } },
   .settings_size = sizeof (Settings),
   .state_size = sizeof (State),
   .properties = properties,
   .check = check,
   .changes = changes,
-  .needs_input = needs_input,
-  .combine = combine,
+  .result = result,
   .process = process,
+  .free_state = free_state,
   .move_boxes = move_boxes,
 };

@@ -62,14 +62,17 @@ changes (gconstpointer settings)
 }
 
 static void
-fit (gconstpointer settings, const CuvFormat *in, int width, int height, CuvFormat *out)
+fit (const Settings *self, const CuvFormat *in, const CuvWish *wish, CuvFormat *out)
 {
-  const Settings *self = settings;
   const gboolean given = self->width || self->height;
   const CuvPicture picture = { crop_of (self, in), in->aspect_n, in->aspect_d };
 
-  out->width = given ? self->width : width;
-  out->height = given ? self->height : height;
+  if (wish->aspect_n || self->add_borders) {
+    out->aspect_n = MAX (wish->aspect_n, 1);
+    out->aspect_d = MAX (wish->aspect_d, 1);
+  }
+  out->width = given ? self->width : wish->width;
+  out->height = given ? self->height : wish->height;
   cuv_picture_fill_in_size (&picture, out);
   if (!self->add_borders && !cuv_format_is_matrix (in))
     cuv_picture_stretch_pixels (&picture, out);
@@ -85,9 +88,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
     return cuv_bad_property (error, "crop",
         "expected a box within the %dx%d input, not %d,%d,%d,%d", in->width, in->height, crop.x,
         crop.y, crop.width, crop.height);
-  if (self->add_borders)
-    out->format.aspect_n = out->format.aspect_d = 1;
-  fit (self, in, 0, 0, &out->format);
+  fit (self, in, &out->wish, &out->format);
   out->any_size = !self->width || !self->height || self->add_borders;
   out->only_scales = !self->crop.count && !self->add_borders;
   out->any_aspect = !self->add_borders;
@@ -95,9 +96,9 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static CuvResizeParams
-params_of (const Settings *self, const CuvJob *job)
+params_of (const Settings *self, const CuvWork *work)
 {
-  const CuvFormat *in = job->in_format, *out = job->out_format;
+  const CuvFormat *in = work->in_format, *out = work->out_format;
   const CuvPicture picture = { crop_of (self, in), in->aspect_n, in->aspect_d };
 
   return (CuvResizeParams){
@@ -105,22 +106,22 @@ params_of (const Settings *self, const CuvJob *job)
     .to = self->add_borders ? cuv_picture_letterbox (&picture, out) :
                               (CuvRect){ 0, 0, out->width, out->height },
     .method = self->method,
-    .border = cuv_border_resolve (&self->border, in, job->in.planes[0].type),
+    .border = cuv_border_resolve (&self->border, in, work->in.planes[0].type),
   };
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
-  const CuvResizeParams params = params_of (settings, job);
+  const CuvResizeParams params = params_of (settings, work);
 
-  cuv_resize (job->executor, &params, &job->in, &job->out);
+  cuv_resize (work->executor, &params, &work->in, &work->out);
 }
 
 static void
-move_boxes (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count)
+move_boxes (gconstpointer settings, const CuvWork *work, CuvRect *boxes, int count)
 {
-  const CuvResizeParams params = params_of (settings, job);
+  const CuvResizeParams params = params_of (settings, work);
 
   for (int i = 0; i < count; i++)
     boxes[i] = cuv_resize_bounds (&params, boxes[i]);
@@ -131,13 +132,14 @@ const CuvElement cuv_resize_element = {
   .title = "CUDA resize",
   .category = "Filter/Converter/Video/Scaler",
   .description = "Crops, scales and letterboxes",
+  .example = { "width=96 height=96 method=area add-borders=true",
+      "Makes a square thumbnail, with bars that keep the shape", .clip = "BIRD" },
   .flags = CUV_MOVES_PIXELS,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
   .changes = changes,
   .result = result,
-  .fit = fit,
   .process = process,
   .move_boxes = move_boxes,
 };

@@ -132,24 +132,24 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
   CuvWarpParams params = {
     .method = self->method,
-    .border = cuv_border_resolve (&self->border, job->in_format, job->in.planes[0].type),
+    .border = cuv_border_resolve (&self->border, work->in_format, work->in.planes[0].type),
   };
 
-  find_to_source (self, job->in_format, job->out_format, &params.to_source);
-  cuv_warp (job->executor, &params, &job->in, &job->out);
+  find_to_source (self, work->in_format, work->out_format, &params.to_source);
+  cuv_warp (work->executor, &params, &work->in, &work->out);
 }
 
 static void
-move_boxes (gconstpointer settings, const CuvJob *job, CuvRect *boxes, int count)
+move_boxes (gconstpointer settings, const CuvWork *work, CuvRect *boxes, int count)
 {
   CuvHomography to_source, forward;
 
-  find_to_source (settings, job->in_format, job->out_format, &to_source);
+  find_to_source (settings, work->in_format, work->out_format, &to_source);
   cuv_homography_invert (&to_source, &forward);
   for (int i = 0; i < count; i++)
     boxes[i] = cuv_homography_bounds (&forward, boxes[i]);
@@ -160,6 +160,7 @@ const CuvElement cuv_warp_element = {
   .title = "CUDA warp",
   .category = "Filter/Effect/Video",
   .description = "Rotates, zooms, or applies an affine or perspective map",
+  .example = { "angle=15 zoom=0.8 border=replicate", "Turns and shrinks" },
   .flags = CUV_MOVES_PIXELS,
   .settings_size = sizeof (Settings),
   .properties = properties,

@@ -50,12 +50,13 @@ add_field (GstStructure *report, const char *name, const uint32_t *counts, int b
 }
 
 static void
-measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
+process (gconstpointer settings, const CuvWork *work)
 {
+  GstStructure *report = work->report;
   const Settings *self = settings;
-  const CuvSampleType type = job->in.planes[0].type;
+  const CuvSampleType type = work->in.planes[0].type;
   const int bins = self->bins;
-  uint32_t *counts = cuv_results (job->executor, sizeof (uint32_t) * job->in.channels * bins);
+  uint32_t *counts = cuv_results (work->executor, sizeof (uint32_t) * work->in.channels * bins);
   CuvHistogramParams params = { bins, 0, 1 };
 
   if (!counts)
@@ -65,14 +66,14 @@ measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
   else if (type.depth != CUV_F32)
     params =
         (CuvHistogramParams){ bins, cuv_sample_lowest (type), cuv_sample_highest (type) + 1.0 };
-  cuv_histogram (job->executor, &params, &job->in, job->weights, counts);
-  if (!cuv_executor_wait (job->executor))
+  cuv_histogram (work->executor, &params, &work->in, work->weights, counts);
+  if (!cuv_executor_wait (work->executor))
     return;
 
-  add_field (report, "histogram", counts, bins, cuv_overall_channels (job->in_format));
-  for (int c = 0; c < cuv_named_channels (&job->in); c++)
+  add_field (report, "histogram", counts, bins, cuv_overall_channels (work->in_format));
+  for (int c = 0; c < cuv_named_channels (&work->in); c++)
     add_field (
-        report, cuv_field_name ("histogram", job->in_format, c).text, counts + c * bins, bins, 1);
+        report, cuv_field_name ("histogram", work->in_format, c).text, counts + c * bins, bins, 1);
 }
 
 const CuvElement cuv_histogram_element = {
@@ -80,9 +81,13 @@ const CuvElement cuv_histogram_element = {
   .title = "CUDA histogram",
   .category = "Filter/Analyzer/Video",
   .description = "Reports each frame's histogram",
-  .flags = CUV_SELECTS,
+  .example = { "bins=64", "Counts the values of each channel",
+      .before = "cudacvtcolor format=RGB" },
+  .flags = CUV_MEASURES,
+  .selection = CUV_SELECTION_WEIGHTS,
+  .pads = { CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
-  .measure = measure,
+  .process = process,
 };

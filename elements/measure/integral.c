@@ -53,12 +53,12 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
   const CuvIntegralParams params = { self->squared, self->zero_border, !self->process_alpha };
 
-  cuv_integral (job->executor, &params, &job->in, &job->out);
+  cuv_integral (work->executor, &params, &work->in, &work->out);
 }
 
 const CuvElement cuv_integral_element = {
@@ -66,6 +66,8 @@ const CuvElement cuv_integral_element = {
   .title = "CUDA integral image",
   .category = "Filter/Analyzer/Video",
   .description = "Makes the summed-area table of each channel, as a matrix. Of YUV it sums luma",
+  .example = { "", "Sums all that lies above and to the left. The table is then scaled to be seen",
+      .clip = "BOARD", .after = "cudaconvertto normalize=minmax depth=u8" },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .changes = changes,

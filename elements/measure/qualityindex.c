@@ -76,6 +76,12 @@ check (gconstpointer settings, GError **error)
       cuv_bad_property (error, "metrics", "expected at least one");
 }
 
+static CuvPadNeed
+reference_need (gconstpointer settings, const CuvFormat *in)
+{
+  return CUV_PAD_NEEDED;
+}
+
 /* The fields of @count channels from @first: indices are averaged, and differences pooled. */
 static void
 score (const Results *results, int first, int count, double peak, double *values)
@@ -132,37 +138,39 @@ warn_if_too_small (CuvWarnings *warnings, guint metrics, const CuvImage *image)
 }
 
 static void
-measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
+process (gconstpointer settings, const CuvWork *work)
 {
+  GstStructure *report = work->report;
   const Settings *self = settings;
-  const CuvSampleType type = job->in.planes[0].type;
+  const CuvSampleType type = work->in.planes[0].type;
   const double peak = self->peak > 0 ? self->peak :
       type.depth == CUV_F32          ? 1 :
                                        exp2 (type.bits) - 1;
-  Results *results = cuv_results (job->executor, sizeof (Results));
-  CuvImage in = job->in;
+  Results *results = cuv_results (work->executor, sizeof (Results));
+  const CuvImage *reference = work->sides[0];
+  CuvImage in = work->in;
 
-  ((Summary *) job->state)->unmatched += !job->operand;
-  if (!job->operand || !results)
+  ((Summary *) work->state)->unmatched += !reference;
+  if (!reference || !results)
     return;
 
   *results = (Results){ 0 };
   cuv_image_drop_alpha (&in);
   if (self->metrics & (METRIC_Q | METRIC_PSNR | METRIC_NORM))
-    cuv_pair_sums (job->executor, &in, job->operand, job->weights, results->sums);
+    cuv_pair_sums (work->executor, &in, reference, work->weights, results->sums);
   if (self->metrics & METRIC_UQI)
-    cuv_similarity (job->executor, &(CuvSimilarityParams){ CUV_WINDOW_UQI }, &in, job->operand,
-        job->weights, results->uqi);
+    cuv_similarity (work->executor, &(CuvSimilarityParams){ CUV_WINDOW_UQI }, &in, reference,
+        work->weights, results->uqi);
   if (self->metrics & METRIC_SSIM)
-    cuv_similarity (job->executor, &(CuvSimilarityParams){ CUV_WINDOW_SSIM, peak }, &in,
-        job->operand, job->weights, results->ssim);
-  if (!cuv_executor_wait (job->executor))
+    cuv_similarity (work->executor, &(CuvSimilarityParams){ CUV_WINDOW_SSIM, peak }, &in, reference,
+        work->weights, results->ssim);
+  if (!cuv_executor_wait (work->executor))
     return;
 
   /* Here a matrix of three or four channels is RGB. */
-  const CuvFormat format = cuv_format_is_matrix (job->in_format) && in.channels == 3 ?
-      cuv_format_as_video (job->in_format, GST_VIDEO_FORMAT_RGB) :
-      *job->in_format;
+  const CuvFormat format = cuv_format_is_matrix (work->in_format) && in.channels == 3 ?
+      cuv_format_as_video (work->in_format, GST_VIDEO_FORMAT_RGB) :
+      *work->in_format;
   for (int c = CUV_OVERALL; c < cuv_named_channels (&in); c++) {
     double values[N_FIELDS];
 
@@ -173,15 +181,16 @@ measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
         gst_structure_set (report, cuv_field_name (fields[f].name, &format, c).text, G_TYPE_DOUBLE,
             values[f], NULL);
     if (c == CUV_OVERALL)
-      add_to_summary (job->state, self->metrics, values, job->frame);
+      add_to_summary (work->state, self->metrics, values, work->frame);
   }
-  warn_if_too_small (job->warnings, self->metrics, &in);
+  warn_if_too_small (work->warnings, self->metrics, &in);
 }
 
 static void
-summarize (gconstpointer state, GstStructure *message)
+finish (gconstpointer settings, const CuvWork *work)
 {
-  const Summary *summary = state;
+  const Summary *summary = work->state;
+  GstStructure *message = work->report;
 
   gst_structure_set (message, "frames", G_TYPE_UINT64, summary->frames, "unmatched", G_TYPE_UINT64,
       summary->unmatched, NULL);
@@ -204,12 +213,17 @@ const CuvElement cuv_qualityindex_element = {
   .category = "Filter/Analyzer/Video",
   .description =
       "Scores each frame against that of the reference pad, and posts a summary at the end",
-  .flags = CUV_SELECTS,
-  .input = CUV_INPUT_REFERENCE,
+  .example = { "", "Scores a coarse JPEG against its source", .clip = "BIRD",
+      .before = "cudacvtcolor format=I420 ! jpegenc quality=10 ! jpegdec",
+      .side = "cudacvtcolor format=I420" },
+  .flags = CUV_MEASURES,
+  .selection = CUV_SELECTION_WEIGHTS,
+  .pads = { { "reference", CUV_READ_AS_REFERENCE, .matched = TRUE, .need = reference_need },
+      CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
-  .measure = measure,
-  .summarize = summarize,
+  .process = process,
+  .finish = finish,
   .state_size = sizeof (Summary),
 };

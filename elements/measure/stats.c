@@ -4,10 +4,10 @@
 
 static void
 add_fields (
-    GstStructure *report, const CuvJob *job, int channel, const CuvStats *stats, double pixels)
+    GstStructure *report, const CuvWork *work, int channel, const CuvStats *stats, double pixels)
 {
-  const CuvFormat *format = job->in_format;
-  const int width = cuv_image_channel (&job->in, MAX (channel, 0)).width;
+  const CuvFormat *format = work->in_format;
+  const int width = cuv_image_channel (&work->in, MAX (channel, 0)).width;
   const gboolean found = stats->min_at != INT32_MAX;
   const double n = stats->count, sum = cuv_moments_sum (&stats->moments, n);
 
@@ -34,22 +34,23 @@ add_fields (
 }
 
 static void
-measure (gconstpointer settings, const CuvJob *job, GstStructure *report)
+process (gconstpointer settings, const CuvWork *work)
 {
-  CuvStats *stats = cuv_results (job->executor, job->in.channels * sizeof (CuvStats));
+  GstStructure *report = work->report;
+  CuvStats *stats = cuv_results (work->executor, work->in.channels * sizeof (CuvStats));
 
   if (!stats)
     return;
-  cuv_stats (job->executor, &job->in, job->weights, stats);
-  if (!cuv_executor_wait (job->executor))
+  cuv_stats (work->executor, &work->in, work->weights, stats);
+  if (!cuv_executor_wait (work->executor))
     return;
 
   CuvStats overall = stats[0];
-  for (int c = 1; c < cuv_overall_channels (job->in_format); c++)
+  for (int c = 1; c < cuv_overall_channels (work->in_format); c++)
     cuv_stats_merge (&overall, &stats[c]);
-  add_fields (report, job, CUV_OVERALL, &overall, stats[0].count);
-  for (int c = 0; c < cuv_named_channels (&job->in); c++)
-    add_fields (report, job, c, &stats[c], stats[c].count);
+  add_fields (report, work, CUV_OVERALL, &overall, stats[0].count);
+  for (int c = 0; c < cuv_named_channels (&work->in); c++)
+    add_fields (report, work, c, &stats[c], stats[c].count);
 }
 
 const CuvElement cuv_stats_element = {
@@ -57,6 +58,11 @@ const CuvElement cuv_stats_element = {
   .title = "CUDA statistics",
   .category = "Filter/Analyzer/Video",
   .description = "Reports each frame's sum, mean, deviation, extremes and norms",
-  .flags = CUV_SELECTS | CUV_TAKES_F64,
-  .measure = measure,
+  .example = { "", "Logs each frame's mean colour, among other things", .clip = "BIRD",
+      .before = "cudacvtcolor format=RGB" },
+  .flags = CUV_MEASURES,
+  .takes = CUV_TAKES_F64,
+  .selection = CUV_SELECTION_WEIGHTS,
+  .pads = { CUV_MASK_PAD },
+  .process = process,
 };

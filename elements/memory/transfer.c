@@ -6,7 +6,9 @@ const CuvElement cuv_upload_element = {
   .title = "CUDA upload",
   .category = "Filter/Video/Uploader",
   .description = "Copies frames to the GPU, and passes on those that are there already",
-  .flags = CUV_ONLY_CONVERTS | CUV_TAKES_F16 | CUV_TAKES_F64,
+  .example = { "", "Copies frames to the GPU. Other elements do that by themselves",
+      .after = "cudavisiondownload" },
+  .takes = CUV_TAKES_F16 | CUV_TAKES_F64,
 };
 
 const CuvElement cuv_download_element = {
@@ -14,5 +16,8 @@ const CuvElement cuv_download_element = {
   .title = "CUDA download",
   .category = "Filter/Video/Downloader",
   .description = "Copies frames to system memory, and passes on those that are there already",
-  .flags = CUV_ONLY_CONVERTS | CUV_SYSTEM_OUTPUT | CUV_TAKES_F16 | CUV_TAKES_F64,
+  .example = { "", "Copies frames back to system memory. Other elements do that by themselves",
+      .before = "cudavisionupload" },
+  .flags = CUV_SYSTEM_OUTPUT,
+  .takes = CUV_TAKES_F16 | CUV_TAKES_F64,
 };

@@ -36,13 +36,18 @@ changes (gconstpointer settings)
 
 /* Gives @picked a plane for each channel of the output. */
 static gboolean
-pick (const Settings *self, const CuvImage *first, const CuvImage *others, int n_others,
-    CuvImage *picked, GError **error)
+pick (const Settings *self, const CuvImage *first, const CuvImage *const *sides, CuvImage *picked,
+    GError **error)
 {
+  const CuvImage *images[1 + CUV_MAX_SIDES] = { first };
   int total = first->channels;
 
-  for (int i = 0; i < n_others; i++)
-    total += others[i].channels;
+  for (int side = 0, count = 1; side < CUV_MAX_SIDES; side++) {
+    if (sides[side]) {
+      images[count++] = sides[side];
+      total += sides[side]->channels;
+    }
+  }
   picked->n_planes = picked->channels = self->order.count ? self->order.count : total;
   if (picked->channels > CUV_MAX_CHANNELS)
     return cuv_bad_property (error, "order", "expected a choice of up to %d of the %d channels",
@@ -55,7 +60,7 @@ pick (const Settings *self, const CuvImage *first, const CuvImage *others, int n
     if (number >= total)
       return cuv_bad_property (
           error, "order", "expected channels from 0 to %d, not %g", total - 1, number);
-    for (int i = 0; number >= image->channels; image = &others[i++])
+    for (int i = 1; number >= image->channels; image = images[i++])
       number -= image->channels;
     picked->planes[c] = cuv_image_channel (image, (int) number);
     picked->planes[c].channel[0] = (int8_t) c;
@@ -76,20 +81,24 @@ has_the_sizes_of (const CuvImage *picked, const CuvImage *shape)
 }
 
 static gboolean
-combine (
-    gconstpointer settings, const CuvFormat *formats, int count, CuvResult *out, GError **error)
+result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
 {
   const Settings *self = settings;
-  CuvImage shapes[1 + CUV_MAX_INPUTS] = { 0 }, picked = { 0 };
+  const CuvImage shape = cuv_format_shape (in), *sides[CUV_MAX_SIDES] = { NULL };
+  CuvImage side_shapes[CUV_MAX_SIDES], picked = { 0 };
   const CuvPlane *lead = picked.planes;
 
-  for (int i = 0; i < count; i++)
-    shapes[i] = cuv_format_shape (&formats[i]);
-  if (!pick (self, shapes, shapes + 1, count - 1, &picked, error))
+  for (int side = 0; side < CUV_MAX_SIDES; side++) {
+    if (cuv_side_format (in, side)) {
+      side_shapes[side] = cuv_format_shape (cuv_side_format (in, side));
+      sides[side] = &side_shapes[side];
+    }
+  }
+  if (!pick (self, &shape, sides, &picked, error))
     return FALSE;
 
-  out->format = cuv_format_retype (formats, lead->type.depth, picked.channels);
-  if (cuv_format_is_subsampled (&out->format) && !has_the_sizes_of (&picked, shapes))
+  out->format = cuv_format_retype (in, lead->type.depth, picked.channels);
+  if (cuv_format_is_subsampled (&out->format) && !has_the_sizes_of (&picked, &shape))
     out->format = cuv_format_as_matrix (&out->format);
   out->format.width = lead->width;
   out->format.height = lead->height;
@@ -112,12 +121,12 @@ combine (
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   CuvImage picked = { 0 };
 
-  if (pick (settings, &job->in, job->inputs, job->n_inputs, &picked, NULL))
-    cuv_recast (job->executor, NULL, &picked, &job->out);
+  if (pick (settings, &work->in, work->sides, &picked, NULL))
+    cuv_recast (work->executor, NULL, &picked, &work->out);
 }
 
 const CuvElement cuv_channels_element = {
@@ -125,12 +134,14 @@ const CuvElement cuv_channels_element = {
   .title = "CUDA channel splitter and merger",
   .category = "Filter/Converter/Video",
   .description = "Picks, reorders and merges the channels of one or more streams",
+  .example = { "order=0", "Picks the first channel, which here is red",
+      .before = "cudacvtcolor format=RGB" },
   .flags = CUV_REARRANGES,
-  .input = CUV_INPUT_MANY,
+  .pads = { { "sink_%u", CUV_READ_AS_IS, .shapes_result = TRUE } },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
   .changes = changes,
-  .combine = combine,
+  .result = result,
   .process = process,
 };

@@ -55,17 +55,17 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
   CuvRecastParams params = { .absolute = self->absolute,
     .normalize = self->normalize == NORMALIZE_MINMAX };
 
-  for (int c = 0; c < job->in.channels; c++) {
+  for (int c = 0; c < work->in.channels; c++) {
     params.scale[c] = cuv_list_for_channel (&self->scales, c, self->scale);
     params.offset[c] = cuv_list_for_channel (&self->offsets, c, self->offset);
   }
-  cuv_recast (job->executor, &params, &job->in, &job->out);
+  cuv_recast (work->executor, &params, &work->in, &work->out);
 }
 
 const CuvElement cuv_convertto_element = {
@@ -73,7 +73,10 @@ const CuvElement cuv_convertto_element = {
   .title = "CUDA sample converter",
   .category = "Filter/Converter/Video",
   .description = "Scales and offsets samples, and changes their type and layout",
-  .flags = CUV_REARRANGES | CUV_TAKES_F16 | CUV_TAKES_F64,
+  .example = { "scale=0.5 offset=64", "Halves the contrast", .clip = "BIRD",
+      .before = "cudacvtcolor format=RGB" },
+  .flags = CUV_REARRANGES,
+  .takes = CUV_TAKES_F16 | CUV_TAKES_F64,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .changes = cuv_changes_type,

@@ -41,6 +41,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
   *format = cuv_format_retype (format, in->depth, channels);
   format->width = (int) (samples / (rows * channels));
   format->height = rows;
+  out->shortcut = CUV_KEEPS_SAMPLES;
   return TRUE;
 }
 
@@ -61,19 +62,19 @@ dense_view (const CuvImage *image, CuvSampleType type, uint8_t *data)
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
-  const CuvPlane *first = job->in.planes;
+  const CuvPlane *first = work->in.planes;
   const gsize pixels = (gsize) first->width * first->height;
-  uint8_t *data = cuv_scratch (job->executor,
-      (pixels * job->in.channels + 4 * CUV_MAX_INTERLEAVED) * cuv_depth_size (first->type.depth));
-  const CuvImage before = dense_view (&job->in, first->type, data),
-                 after = dense_view (&job->out, first->type, data);
+  uint8_t *data = cuv_scratch (work->executor,
+      (pixels * work->in.channels + 4 * CUV_MAX_INTERLEAVED) * cuv_depth_size (first->type.depth));
+  const CuvImage before = dense_view (&work->in, first->type, data),
+                 after = dense_view (&work->out, first->type, data);
 
   if (!data)
     return;
-  cuv_copy (job->executor, &job->in, &before);
-  cuv_recast (job->executor, NULL, &after, &job->out);
+  cuv_copy (work->executor, &work->in, &before);
+  cuv_recast (work->executor, NULL, &after, &work->out);
 }
 
 const CuvElement cuv_reshape_element = {
@@ -81,7 +82,9 @@ const CuvElement cuv_reshape_element = {
   .title = "CUDA reshaper",
   .category = "Filter/Converter/Video",
   .description = "Reads the same samples as another number of channels and rows",
-  .flags = CUV_KEEPS_SAMPLES | CUV_REARRANGES | CUV_MOVES_PIXELS,
+  .example = { "channels=1", "Reads the samples of each pixel as grey pixels side by side",
+      .before = "cudacvtcolor format=RGB" },
+  .flags = CUV_REARRANGES | CUV_MOVES_PIXELS,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .changes = changes,

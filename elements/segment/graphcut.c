@@ -66,10 +66,10 @@ check (gconstpointer settings, GError **error)
   return TRUE;
 }
 
-static gboolean
-needs_input (gconstpointer settings, const CuvFormat *in)
+static CuvPadNeed
+seeds_need (gconstpointer settings, const CuvFormat *in)
 {
-  return ((const Settings *) settings)->mode == MODE_REFINE;
+  return ((const Settings *) settings)->mode == MODE_REFINE ? CUV_PAD_NEEDED : CUV_PAD_OPTIONAL;
 }
 
 static gboolean
@@ -89,7 +89,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 }
 
 static void
-process (gconstpointer settings, const CuvJob *job)
+process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
   const gint64 allowed = (gint64) (self->time_limit * G_TIME_SPAN_MILLISECOND);
@@ -102,12 +102,18 @@ process (gconstpointer settings, const CuvJob *job)
     .temporal = self->temporal,
     .cut.deadline = self->time_limit > 0 ? g_get_monotonic_time () + allowed : 0,
   };
-  const CuvCut cut = self->mode == MODE_NETWORK ? cuv_cut_network (job, &params.cut) :
-                                                  cuv_cut_picture (job, &params);
-  const double pixels = job->in_format->width * job->in_format->height;
+  const CuvCut cut = self->mode == MODE_NETWORK ? cuv_cut_network (work, &params.cut) :
+                                                  cuv_cut_picture (work, &params);
+  const double pixels = work->in_format->width * work->in_format->height;
 
-  gst_structure_set (job->report, "flow", G_TYPE_DOUBLE, cut.flow, "foreground-fraction",
+  gst_structure_set (work->report, "flow", G_TYPE_DOUBLE, cut.flow, "foreground-fraction",
       G_TYPE_DOUBLE, cut.foreground / pixels, "converged", G_TYPE_BOOLEAN, cut.converged, NULL);
+}
+
+static void
+free_state (gpointer state, CuvExecutor *executor)
+{
+  cuv_segmenter_clear (executor, state);
 }
 
 const CuvElement cuv_graphcut_element = {
@@ -115,14 +121,17 @@ const CuvElement cuv_graphcut_element = {
   .title = "CUDA graph cut",
   .category = "Filter/Analyzer/Video",
   .description = "Parts a subject from its background by the exact minimum cut of the pixel grid",
-  .flags = CUV_REARRANGES | CUV_TAKES_BOXES | CUV_REPORTS,
-  .input = CUV_INPUT_SEEDS,
+  .example = { "downscale=2 iterations=2", "Finds the subject in the middle of the picture",
+      .clip = "BIRD" },
+  .flags = CUV_REARRANGES | CUV_REPORTS,
+  .selection = CUV_SELECTION_RAW,
+  .pads = { { "seeds", CUV_READ_AS_MASK, .need = seeds_need } },
   .settings_size = sizeof (Settings),
   .state_size = sizeof (CuvSegmenter),
   .properties = properties,
   .check = check,
   .changes = cuv_changes_type,
-  .needs_input = needs_input,
   .result = result,
   .process = process,
+  .free_state = free_state,
 };

@@ -16,13 +16,13 @@ cuv_check_network (const CuvFormat *format, GError **error)
 }
 
 CuvCut
-cuv_cut_network (const CuvJob *job, const CuvCutParams *params)
+cuv_cut_network (const CuvWork *work, const CuvCutParams *params)
 {
-  const CuvNetwork network = cuv_network_of (&job->in);
-  const CuvCut cut = cuv_cut (job->executor, params, &network, job->out.planes);
+  const CuvNetwork network = cuv_network_of (&work->in);
+  const CuvCut cut = cuv_cut (work->executor, params, &network, work->out.planes);
 
   if (cut.fault.found)
-    g_set_error (job->error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+    g_set_error (work->error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         "expected the %s (channel %d) at column %d, row %d to be %s",
         channel_names[cut.fault.channel], cut.fault.channel, cut.fault.x, cut.fault.y,
         cut.fault.channel == 0       ? "a number" :

@@ -6,5 +6,5 @@
 
 gboolean cuv_check_network (const CuvFormat *format, GError **error);
 
-/* Sets the job's error for a capacity that is out of range. */
-CuvCut cuv_cut_network (const CuvJob *job, const CuvCutParams *params);
+/* Sets the work's error for a capacity that is out of range. */
+CuvCut cuv_cut_network (const CuvWork *work, const CuvCutParams *params);

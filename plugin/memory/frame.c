@@ -1,6 +1,5 @@
 #include "plugin/memory/frame.h"
 
-#include "kernels/core/copy.h"
 #include "plugin/memory/layout.h"
 
 static gboolean
@@ -22,7 +21,7 @@ frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer
   frame->buffer = NULL;
   frame->map.memory = NULL;
   frame->lane = NULL;
-  if (!cuv_buffer_locate (buffer, format, &frame->image, error))
+  if (!cuv_buffer_locate (buffer, format, &frame->view.image, error))
     return FALSE;
 
   if (!engine->context || is_resident (buffer, engine)) {
@@ -42,9 +41,12 @@ frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer
   }
 
   frame->buffer = buffer;
-  frame->end = data + size;
-  for (int p = 0; p < frame->image.n_planes; p++)
-    frame->image.planes[p].data = data + (uintptr_t) frame->image.planes[p].data;
+  frame->view.format = format;
+  frame->view.end = data + size;
+  /* A download would show the padding to the world. */
+  frame->view.keeps_padding = frame->lane != NULL;
+  for (int p = 0; p < frame->view.image.n_planes; p++)
+    frame->view.image.planes[p].data = data + (uintptr_t) frame->view.image.planes[p].data;
   return TRUE;
 }
 
@@ -80,7 +82,7 @@ cuv_frame_close_input (CuvFrame *frame, CuvEngine *engine)
       cuv_engine_order (engine, engine->executor->stream, producer);
       cuv_cuda_memory_mark_busy (frame->map.memory);
     } else {
-      engine->must_wait = TRUE;
+      engine->must_wait = "the input's memory has no CUDA stream, as always in GStreamer 1.22";
     }
   }
   gst_buffer_unmap (frame->buffer, &frame->map);
@@ -116,63 +118,7 @@ cuv_frame_close_output (CuvFrame *frame, CuvEngine *engine)
     return;
   }
   if (engine->context && cuv_cuda_memory_get_stream (frame->map.memory) != engine->executor->stream)
-    engine->must_wait = TRUE;
+    engine->must_wait =
+        "the output's memory is not on our CUDA stream, as always in GStreamer 1.22";
   gst_buffer_unmap (frame->buffer, &frame->map);
-}
-
-static gboolean
-is_plain (const CuvFrame *frame, const CuvPlane *plane, const CuvExecutor *executor)
-{
-  return cuv_plane_is_plain (plane, executor->on_gpu) &&
-      (!executor->on_gpu ||
-          cuv_plane_row (plane, plane->height - 1) + cuv_plane_padded_bytes (plane) <= frame->end);
-}
-
-CuvImage
-cuv_frame_read (const CuvFrame *frame, CuvExecutor *executor, int n_planes)
-{
-  CuvImage plain = frame->image, moved;
-
-  plain.n_planes = n_planes;
-  moved.n_planes = 0;
-  for (CuvPlane *plane = plain.planes; plane < plain.planes + n_planes; plane++)
-    if (!is_plain (frame, plane, executor) && cuv_scratch_plane (executor, plane))
-      moved.planes[moved.n_planes++] = *plane;
-  cuv_copy (executor, &frame->image, &moved);
-  return plain;
-}
-
-/* Kernels may write into a row's padding, which a download would show to the world. */
-static gboolean
-serves_as (
-    const CuvFrame *frame, const CuvPlane *own, const CuvPlane *wanted, const CuvExecutor *executor)
-{
-  return cuv_planes_hold_the_same (own, wanted) && is_plain (frame, own, executor) &&
-      (!frame->lane || cuv_plane_row_bytes (own) == cuv_plane_padded_bytes (own));
-}
-
-CuvImage
-cuv_frame_canvas (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *shape)
-{
-  CuvImage canvas = *shape;
-
-  for (int p = 0; p < canvas.n_planes; p++) {
-    if (serves_as (frame, &frame->image.planes[p], &canvas.planes[p], executor))
-      canvas.planes[p] = frame->image.planes[p];
-    else
-      cuv_scratch_plane (executor, &canvas.planes[p]);
-  }
-  return canvas;
-}
-
-void
-cuv_frame_commit (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *canvas)
-{
-  CuvImage missing = frame->image;
-
-  missing.n_planes = 0;
-  for (int p = 0; p < frame->image.n_planes; p++)
-    if (canvas->planes[p].data != frame->image.planes[p].data)
-      missing.planes[missing.n_planes++] = frame->image.planes[p];
-  cuv_copy (executor, canvas, &missing);
 }

@@ -1,5 +1,7 @@
 #include "plugin/memory/host.h"
 
+#include "plugin/log.h"
+
 typedef struct {
   GstAllocator parent;
   GstCudaContext *context;

@@ -54,6 +54,8 @@ pinned_copy (CuvLaneSlot *slot, CuvExecutor *executor, GstCudaContext *context, 
 {
   GstMapInfo map;
 
+  cuv_note (executor, CUV_NOTE_STAGING_COPY,
+      "upstream does not use our pool, so its memory is not pinned");
   if (!slot->bounce) {
     g_autoptr (GstAllocator) allocator = cuv_host_allocator_new (context, TRUE);
 
@@ -82,6 +84,8 @@ copy_from_other_context (CuvLane *lane, CuvLaneSlot *slot, CuvExecutor *executor
     cuv_check (executor, cudaErrorMapBufferObjectFailed, "read the input");
     return;
   }
+  cuv_note (executor, CUV_NOTE_TRANSFER,
+      "an input is in another CUDA context, and the host waits for its copy");
   cuv_cuda_memory_wait (memory);
   cudaError_t status = cudaErrorDeviceUninitialized;
   if (gst_cuda_context_push (GST_CUDA_MEMORY_CAST (memory)->context)) {
@@ -114,6 +118,7 @@ cuv_lane_upload (CuvLane *lane, CuvExecutor *executor, GstCudaContext *context, 
   if (memory && gst_is_cuda_memory (memory)) {
     copy_from_other_context (lane, slot, executor, memory);
   } else {
+    cuv_note (executor, CUV_NOTE_TRANSFER, "an input in system memory is uploaded");
     if (!memory || !cuv_host_memory_is_pinned (memory, context))
       memory = pinned_copy (slot, executor, context, buffer);
     if (memory)
@@ -153,6 +158,7 @@ cuv_lane_download (CuvLane *lane, CuvExecutor *executor, GstMemory *memory)
 {
   const CuvLaneSlot *slot = &lane->slots[lane->current];
 
+  cuv_note (executor, CUV_NOTE_TRANSFER, "the output is downloaded, as its caps say system memory");
   cuv_lane_release (lane, executor);
   if (cuv_check (
           executor, cudaStreamWaitEvent (lane->stream, slot->computed, 0), "order a download") &&

@@ -9,36 +9,6 @@ typedef struct {
   int loss;
 } Candidate;
 
-static gboolean
-check_depth (const CuvElement *element, CuvDepth depth, GError **error)
-{
-  if ((depth != CUV_F16 || (element->flags & CUV_TAKES_F16)) &&
-      (depth != CUV_F64 || (element->flags & CUV_TAKES_F64)))
-    return TRUE;
-  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-      "expected a matrix of u8, u16, s16, s32 or f32, not %s", cuv_depth_names[depth]);
-  return FALSE;
-}
-
-gboolean
-cuv_formats_prepare (CuvFormats *formats, const CuvElement *element, gconstpointer settings,
-    const GstCaps *in_caps, GError **error)
-{
-  CuvFormat all[1 + CUV_MAX_INPUTS];
-
-  if (!cuv_caps_parse (in_caps, &formats->in, error) ||
-      !check_depth (element, formats->in.depth, error))
-    return FALSE;
-
-  all[0] = formats->in;
-  memcpy (all + 1, formats->inputs, formats->n_inputs * sizeof (CuvFormat));
-  formats->wanted = (CuvResult){ .format = formats->in };
-  return (!element->result || element->result (settings, all, &formats->wanted, error)) &&
-      (!element->combine ||
-          element->combine (settings, all, 1 + formats->n_inputs, &formats->wanted, error)) &&
-      cuv_format_check_size (&formats->wanted.format, error);
-}
-
 /* Losing colour is worst, then alpha, chroma resolution and depth. Needless growth counts least. */
 static int
 loss_between (const CuvFormat *from, const CuvFormat *to)
@@ -82,26 +52,26 @@ static CuvFormat
 fit_to (const CuvFormats *formats, const CuvElement *element, gconstpointer settings,
     const GstStructure *wish, gboolean in_its_aspect)
 {
-  CuvFormat format = formats->wanted.format;
-  const CuvFormat *preferred = formats->wanted.any_aspect ? &formats->in : &formats->wanted.format;
-  int width = side_in (wish, "width", 0), height = side_in (wish, "height", 0);
+  CuvResult result = formats->wanted;
+  CuvWish asked = { side_in (wish, "width", 0), side_in (wish, "height", 0) };
+  const CuvFormat *format = &result.format;
 
+  if (in_its_aspect)
+    gst_structure_get_fraction (wish, "pixel-aspect-ratio", &asked.aspect_n, &asked.aspect_d);
   for (int round = 0; round < 3; round++) {
-    format.aspect_n = preferred->aspect_n;
-    format.aspect_d = preferred->aspect_d;
-    if (in_its_aspect)
-      gst_structure_get_fraction (wish, "pixel-aspect-ratio", &format.aspect_n, &format.aspect_d);
-    element->fit (
-        settings, &formats->in, MIN (width, CUV_MAX_SIZE), MIN (height, CUV_MAX_SIZE), &format);
+    asked.width = MIN (asked.width, CUV_MAX_SIZE);
+    asked.height = MIN (asked.height, CUV_MAX_SIZE);
+    /* A size that is too large may yet be cut down by @wish, and is checked by the caller. */
+    cuv_formats_ask (formats, element, settings, &asked, &result, NULL);
 
-    const int near_width = side_in (wish, "width", format.width),
-              near_height = side_in (wish, "height", format.height);
-    if (near_width && near_width != format.width)
-      width = near_width;
-    else if (near_height && near_height != format.height)
-      height = near_height;
+    const int near_width = side_in (wish, "width", format->width),
+              near_height = side_in (wish, "height", format->height);
+    if (near_width && near_width != format->width)
+      asked.width = near_width;
+    else if (near_height && near_height != format->height)
+      asked.height = near_height;
   }
-  return format;
+  return *format;
 }
 
 static gboolean

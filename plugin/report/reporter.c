@@ -128,13 +128,11 @@ cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings, Gst
 }
 
 void
-cuv_reporter_summarize (CuvReporter *reporter, gconstpointer state)
+cuv_reporter_summarize (CuvReporter *reporter, CuvOperation *operation)
 {
-  if (!reporter->element->summarize)
-    return;
-
   g_autofree char *name = g_strconcat (reporter->element->name, "-summary", NULL);
-  GstStructure *summary = new_message (reporter, name);
-  reporter->element->summarize (state, summary);
-  post (reporter, summary);
+  g_autoptr (GstStructure) summary = new_message (reporter, name);
+
+  if (cuv_operation_summarize (operation, summary))
+    post (reporter, g_steal_pointer (&summary));
 }

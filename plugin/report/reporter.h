@@ -1,8 +1,8 @@
 /* Sends a measure's results out as a buffer meta, a bus message and a row of a CSV file. */
 #pragma once
 
+#include "elements/run/operation.h"
 #include "plugin/report/csv.h"
-#include "plugin/settings.h"
 
 typedef struct {
   GstElement *instance;
@@ -30,4 +30,4 @@ GstStructure *cuv_reporter_begin (
 gboolean cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings,
     GstBuffer *buffer, const GstStructure *report, GError **error);
 
-void cuv_reporter_summarize (CuvReporter *reporter, gconstpointer state);
+void cuv_reporter_summarize (CuvReporter *reporter, CuvOperation *operation);

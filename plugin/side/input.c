@@ -1,6 +1,7 @@
-/* Upstream's end: what a side pad does with buffers, events and queries. */
-#include "plugin/side/pads.h"
+#include "plugin/side/input.h"
 
+#include "plugin/log.h"
+#include "plugin/memory/allocation.h"
 #include "plugin/memory/keeping.h"
 #include "plugin/messages.h"
 #include "plugin/negotiation/caps.h"
@@ -114,6 +115,7 @@ apply_event (CuvSide *side, GstEvent **event, GError **error)
   switch (GST_EVENT_TYPE (*event)) {
   case GST_EVENT_CAPS:
     gst_event_parse_caps (*event, &caps);
+    GST_INFO_OBJECT (side->owner->element, "%s: %" GST_PTR_FORMAT, side->name, caps);
     gst_caps_replace (&side->caps, cuv_caps_parse (caps, &side->format, error) ? caps : NULL);
     break;
   case GST_EVENT_SEGMENT:
@@ -182,8 +184,7 @@ side_query (GstPad *pad, GstObject *parent, GstQuery *query)
     return TRUE;
   case GST_QUERY_ALLOCATION:
     g_mutex_lock (&sides->lock);
-    answered =
-        sides->engine && cuv_engine_propose_allocation (sides->engine, pad, query, HELD_BY_A_SIDE);
+    answered = sides->engine && cuv_allocation_propose (sides->engine, pad, query, HELD_BY_A_SIDE);
     g_mutex_unlock (&sides->lock);
     return answered;
   case GST_QUERY_CONTEXT:

@@ -1,24 +1,6 @@
-/* The life of the side pads, and what the main stream's events mean for them. */
 #include "plugin/side/pads.h"
 
-CuvSideRule
-cuv_side_rule (const CuvSide *side)
-{
-  if (side == &side->owner->side[CUV_SIDE_MASK] || side->owner->kind != CUV_INPUT_REFERENCE)
-    return CUV_HOLD;
-  return side->owner->settings.pairing == CUV_PAIR_IN_ORDER ? CUV_MATCH_IN_ORDER : CUV_MATCH_TIME;
-}
-
-static void
-side_reset (CuvSide *side)
-{
-  cuv_side_queue_clear (&side->queue);
-  gst_clear_caps (&side->caps);
-  gst_segment_init (&side->segment, GST_FORMAT_UNDEFINED);
-  side->stamper = (CuvStamper){ 0 };
-  side->quiet_until = 0;
-  side->flushing = side->stalled = side->segment_done = side->outlasts_main = FALSE;
-}
+#include "plugin/side/input.h"
 
 static void
 unlock_changed (CuvSides *sides)
@@ -27,52 +9,19 @@ unlock_changed (CuvSides *sides)
   g_mutex_unlock (&sides->lock);
 }
 
-void
-cuv_sides_init (
-    CuvSides *sides, GstElement *element, const CuvElement *descriptor, GstPad *main_pad)
-{
-  const CuvInputKind kind = descriptor->input;
-  const int count =
-      kind == CUV_INPUT_MANY ? CUV_MAX_SIDES : CUV_SIDE_INPUT + (kind != CUV_NO_INPUT);
-
-  *sides = (CuvSides){ element, main_pad, kind, count, .side = g_new0 (CuvSide, count) };
-  g_mutex_init (&sides->lock);
-  g_cond_init (&sides->changed);
-  for (int id = 0; id < count; id++) {
-    CuvSide *side = &sides->side[id];
-
-    side->owner = sides;
-    side_reset (side);
-    if (id >= CUV_SIDE_INPUT && kind == CUV_INPUT_MANY)
-      g_snprintf (side->name, sizeof side->name, "sink_%d", id - CUV_SIDE_INPUT);
-    else
-      g_strlcpy (
-          side->name, id == CUV_SIDE_MASK ? "mask" : cuv_input_name (kind), sizeof side->name);
-  }
-}
-
-void
-cuv_sides_finalize (CuvSides *sides)
-{
-  for (int id = 0; id < sides->count; id++)
-    side_reset (&sides->side[id]);
-  g_free (sides->side);
-  g_mutex_clear (&sides->lock);
-  g_cond_clear (&sides->changed);
-}
-
 GstPad *
 cuv_sides_request_pad (CuvSides *sides, GstPadTemplate *template, const char *name)
 {
   const char *wanted = name ? name : template->name_template;
-  const gboolean any_number = g_str_equal (wanted, cuv_input_name (CUV_INPUT_MANY));
   GstPad *pad = NULL;
 
   g_mutex_lock (&sides->lock);
-  for (int id = any_number ? CUV_SIDE_INPUT : 0; !pad && id < sides->count; id++) {
+  for (int id = 0; !pad && id < sides->count; id++) {
     CuvSide *side = &sides->side[id];
 
-    if (side->pad || !(any_number || g_str_equal (side->name, wanted)))
+    if (side->pad ||
+        !(g_str_equal (wanted, side->name) ||
+            g_str_equal (wanted, cuv_element_pad (sides->descriptor, id)->name)))
       continue;
     pad = side->pad = gst_pad_new_from_template (template, side->name);
     side->expected = TRUE;
@@ -98,7 +47,7 @@ cuv_sides_release_pad (CuvSides *sides, GstPad *pad)
   side->expected = !side->has_delivered;
   side->pad = NULL;
   side->has_delivered = FALSE;
-  side_reset (side);
+  cuv_side_reset (side);
   unlock_changed (sides);
 
   gst_element_remove_pad (sides->element, kept);
@@ -106,13 +55,10 @@ cuv_sides_release_pad (CuvSides *sides, GstPad *pad)
 }
 
 gboolean
-cuv_sides_expect_input (CuvSides *sides)
+cuv_sides_expect (CuvSides *sides, int number)
 {
-  gboolean expected = FALSE;
-
   g_mutex_lock (&sides->lock);
-  for (int id = CUV_SIDE_INPUT; id < sides->count; id++)
-    expected |= sides->side[id].expected;
+  const gboolean expected = sides->side[number].expected;
   g_mutex_unlock (&sides->lock);
   return expected;
 }
@@ -143,7 +89,7 @@ cuv_sides_stop (CuvSides *sides)
     cuv_executor_interrupt (sides->engine->executor, true);
   sides->engine = NULL;
   for (int id = 0; id < sides->count; id++)
-    side_reset (&sides->side[id]);
+    cuv_side_reset (&sides->side[id]);
   unlock_changed (sides);
 }
 
@@ -227,16 +173,4 @@ cuv_sides_seek (CuvSides *sides, GstEvent *event)
   sides->seeks -= flushes;
   unlock_changed (sides);
   return moved;
-}
-
-gboolean
-cuv_sides_wait (CuvSides *sides, gint64 *deadline)
-{
-  if (!deadline || *deadline == G_MAXINT64) {
-    g_cond_wait (&sides->changed, &sides->lock);
-  } else if (!g_cond_wait_until (&sides->changed, &sides->lock, *deadline)) {
-    *deadline = G_MAXINT64;
-    return FALSE;
-  }
-  return TRUE;
 }

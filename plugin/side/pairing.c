@@ -1,7 +1,7 @@
-/* The main thread's wait for the side frames that go with its frame. Call the static functions with
- * the lock. Those that warn or ask a peer let go of it meanwhile. */
-#include "plugin/side/pads.h"
+/* Call the static functions with the lock. Those that warn or ask a peer let go of it meanwhile. */
+#include "plugin/side/pairing.h"
 
+#include "plugin/log.h"
 #include "plugin/messages.h"
 
 static gboolean
@@ -130,9 +130,21 @@ side_wait_for (CuvSide *side, CuvSpan main, gboolean needed, gboolean *late)
   return GST_FLOW_OK;
 }
 
+static void
+log_pairing (const CuvSide *side, CuvSpan main, const CuvSideFrame *frame, gboolean late)
+{
+  GST_LOG_OBJECT (side->owner->element,
+      "the frame at %" GST_TIME_FORMAT " meets the %s at %" GST_TIME_FORMAT "%s",
+      GST_TIME_ARGS (main.start), side->name,
+      GST_TIME_ARGS (frame->buffer ? frame->span.start : GST_CLOCK_TIME_NONE),
+      late              ? ", as that pad is late" :
+          frame->missed ? ", for want of one of its own time" :
+                          "");
+}
+
 GstFlowReturn
-cuv_sides_pair (CuvSides *sides, GstBuffer *buffer, const GstSegment *segment, gboolean need_input,
-    CuvSideFrame frames[CUV_MAX_SIDES])
+cuv_sides_pair (
+    CuvSides *sides, GstBuffer *buffer, const GstSegment *segment, guint needed, CuvPairs *pairs)
 {
   g_autoptr (GstCaps) caps =
       GST_BUFFER_DURATION_IS_VALID (buffer) ? NULL : gst_pad_get_current_caps (sides->main_pad);
@@ -148,10 +160,15 @@ cuv_sides_pair (CuvSides *sides, GstBuffer *buffer, const GstSegment *segment, g
     CuvSide *side = &sides->side[id];
     gboolean late = FALSE;
 
-    flow = side_wait_for (side, main, need_input && id == CUV_SIDE_INPUT, &late);
+    flow = side_wait_for (side, main, (needed >> id & 1) != 0, &late);
     if (flow == GST_FLOW_OK) {
-      frames[id] = cuv_side_queue_use (&side->queue, cuv_side_rule (side), main, late);
-      frames[id].missed &= side->expected;
+      CuvSideFrame *frame = &pairs->frames[id];
+
+      *frame = cuv_side_queue_use (&side->queue, cuv_side_rule (side), main, late);
+      frame->missed &= side->expected;
+      frame->used &= pairs->were_read;
+      if (side->expected)
+        log_pairing (side, main, frame, late);
     } else if (flow == GST_FLOW_ERROR) {
       g_set_error (&error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
           "the stream on the \"%s\" pad ended without a frame", side->name);

@@ -36,7 +36,8 @@ pop_message (GstElement *top)
   return NULL;
 }
 
-/* The first line of the detail is a place in the element's source. */
+/* The first line of the detail is a place in the element's source. Our own elements' messages
+ * are complete without their detail. */
 static PyObject *
 describe_problem (GstMessage *message)
 {
@@ -48,7 +49,8 @@ describe_problem (GstMessage *message)
   else
     gst_message_parse_warning (message, &error, &debug);
 
-  const char *detail = debug ? strchr (debug, '\n') : NULL;
+  const gboolean is_ours = g_str_has_prefix (G_OBJECT_TYPE_NAME (message->src), "GstCudaVision");
+  const char *detail = debug && !is_ours ? strchr (debug, '\n') : NULL;
   g_autofree char *text = g_strdup_printf ("%s: %s%s%s", GST_MESSAGE_SRC_NAME (message),
       error->message, detail ? " " : "", detail ? detail + 1 : "");
   return cuv_wrap_text (text);

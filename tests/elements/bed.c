@@ -301,12 +301,12 @@ working_line (const CuvElement *element)
   };
   static char *undistort;
 
-  if (element->input == CUV_INPUT_MAP && !undistort) {
+  if (has_pad (element, "map") && !undistort) {
     g_autofree char *camera = media_path ("left_intrinsics.yml");
 
     undistort = g_strdup_printf ("cudaremap calibration-location=\"%s\" border=replicate", camera);
   }
-  if (element->input == CUV_INPUT_MAP)
+  if (has_pad (element, "map"))
     return undistort;
   for (gsize i = 0; i < G_N_ELEMENTS (lines); i++)
     if (strstr (lines[i], element->name))
@@ -318,4 +318,21 @@ char *
 media_path (const char *name)
 {
   return g_test_build_filename (G_TEST_DIST, "media", name, NULL);
+}
+
+const char *
+input_pad (const CuvElement *element)
+{
+  const char *name = element->pads[0].name;
+
+  return name && !g_str_equal (name, "mask") ? cuv_element_pad_name (element, 0) : NULL;
+}
+
+gboolean
+has_pad (const CuvElement *element, const char *name)
+{
+  for (int side = 0; side < cuv_element_count_sides (element); side++)
+    if (g_str_equal (cuv_element_pad_name (element, side), name))
+      return TRUE;
+  return FALSE;
 }

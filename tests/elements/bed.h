@@ -61,3 +61,7 @@ void assert_buffer_is (GstBuffer *buffer, gsize offset, gsize size, guint8 value
 const char *working_line (const CuvElement *element);
 
 char *media_path (const char *name);
+
+/* The name to request of @element's first side pad other than a mask, or NULL. */
+const char *input_pad (const CuvElement *element);
+gboolean has_pad (const CuvElement *element, const char *name);

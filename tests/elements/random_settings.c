@@ -65,13 +65,12 @@ run_case (const CuvElement *descriptor, guint32 seed)
   g_autoptr (GRand) random = g_rand_new_with_seed (seed);
   CuvFormat format;
   g_autofree char *caps = random_format (random, &format);
-  g_autofree char *side = descriptor->input == CUV_NO_INPUT ?
+  g_autofree char *side = !input_pad (descriptor) ?
       g_strdup ("") :
-      g_strdup_printf ("t. ! queue ! it.%s",
-          descriptor->input == CUV_INPUT_MANY ? "sink_0" : cuv_input_name (descriptor->input));
-  const gboolean masked = (descriptor->flags & CUV_SELECTS) && g_rand_int_range (random, 0, 3) == 0;
+      g_strdup_printf ("t. ! queue ! it.%s", input_pad (descriptor));
+  const gboolean masked = has_pad (descriptor, "mask") && g_rand_int_range (random, 0, 3) == 0;
   const gboolean paired =
-      descriptor->input != CUV_INPUT_MAP || (format.depth == CUV_F32 && format.channels == 2);
+      !has_pad (descriptor, "map") || (format.depth == CUV_F32 && format.channels == 2);
   g_autoptr (Pipeline) pipeline =
       pipeline_new ("appsrc name=source caps=%s ! tee name=t ! queue ! %s name=it ! fakesink %s %s",
           caps, descriptor->name,

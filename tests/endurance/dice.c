@@ -172,7 +172,7 @@ add_selection (GString *line, GRand *random, Step *step, const Clip *input)
   }
   if (one_in (random, 5))
     g_string_append (line, " roi-type=face");
-  if (!(step->element->flags & CUV_SELECTS))
+  if (!has_pad (step->element, "mask"))
     return;
   if (one_in (random, 3))
     step->mask = random_mask (random, input);
@@ -185,16 +185,17 @@ add_selection (GString *line, GRand *random, Step *step, const Clip *input)
 static Clip *
 random_side_clip (GRand *random, const CuvElement *element, const Clip *input)
 {
-  const CuvInputKind kind = element->input;
+  const gboolean may_be_needed =
+      has_pad (element, "seeds") || g_str_equal (element->name, "cudapolar");
   const gboolean needed =
-      kind == CUV_INPUT_REFERENCE || (element->needs_input && input->format.channels != 2);
+      has_pad (element, "reference") || (may_be_needed && input->format.channels != 2);
 
-  if (kind == CUV_INPUT_MAP)
+  if (has_pad (element, "map"))
     return filled_clip (random, sized (random, "video/x-mat,depth=f32,channels=2"), -4,
         4 + MAX (input->format.width, input->format.height));
-  if (kind == CUV_NO_INPUT || (!needed && one_in (random, 2)))
+  if (!input_pad (element) || (!needed && one_in (random, 2)))
     return NULL;
-  if (kind == CUV_INPUT_SEEDS)
+  if (has_pad (element, "seeds"))
     return random_mask (random, input);
   return filled_clip (
       random, gst_caps_to_string (input->caps), 0, input->format.depth >= CUV_F16 ? 300 : 70000);
@@ -216,7 +217,7 @@ random_step (GRand *random, const CuvElement *element, const Clip *input)
     append_list (line, random, "matrix", &step, input);
     g_string_append_c (line, '"');
   }
-  if (element->flags & (CUV_SELECTS | CUV_TAKES_BOXES))
+  if (element->selection)
     add_selection (line, random, &step, input);
   step.line = g_string_free (line, FALSE);
   return step;

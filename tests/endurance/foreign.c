@@ -134,6 +134,8 @@ buffer_list (void)
 static void
 check_each_element (Habit habit)
 {
+  g_assert_true (gst_cuda_load_library ());
+
   g_autoptr (Context) context =
       habit == OWN_CONTEXT ? gst_cuda_context_new (0) : default_context ();
 

@@ -176,9 +176,9 @@ static Clip *
 run_trial (const CuvElement *element, const Trial *trial, const char *backend, const Clip *input)
 {
   const char *tail = g_str_equal (backend, "cuda") ? RESIDENT : "identity",
-             *side = element->input == CUV_INPUT_MAP ? "cudachannels order=0,1" :
-      element->input == CUV_INPUT_REFERENCE          ? "cudaarith value=1" :
-                                                       "cudavisionupload";
+             *side = has_pad (element, "map") ? "cudachannels order=0,1" :
+      has_pad (element, "reference")          ? "cudaarith value=1" :
+                                                "cudavisionupload";
   g_auto (Step) step = { element, g_strdup (trial->line), NULL,
     trial->paired ? run_line (side, tail, backend, input) : NULL };
   g_autoptr (GError) error = NULL;
@@ -271,7 +271,7 @@ check_trial (const CuvElement *element, const Trial *trial, const char *backend,
   /* The fifth of seven rows has the byte at 2 GiB. */
   for (int i = 0; i < rows; i++)
     check_row (element, trial, output, (output->format.height - 1) * i / (rows - 1));
-  if (element->measure) {
+  if (element->flags & CUV_PASSES_FRAMES) {
     g_assert_cmpuint (output->reports->len, >, 0);
     check_report (output->reports->pdata[0]);
   }

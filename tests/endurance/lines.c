@@ -24,9 +24,9 @@ char *
 busy_line (const CuvElement *element, gboolean selects, int id)
 {
   g_autofree char *settings = settings_of (element);
-  const gboolean masked = selects && (element->flags & CUV_SELECTS);
-  const gboolean paired = element->input && element->input != CUV_INPUT_MAP &&
-      !strstr (settings, "operand-source") && (selects || element->input != CUV_INPUT_SEEDS);
+  const gboolean masked = selects && has_pad (element, "mask");
+  const gboolean paired = input_pad (element) && !has_pad (element, "map") &&
+      !strstr (settings, "operand-source") && (selects || !has_pad (element, "seeds"));
   GString *line = g_string_new (NULL);
 
   /* The tee feeds the side pads first, so that they need no queue. */
@@ -35,8 +35,7 @@ busy_line (const CuvElement *element, gboolean selects, int id)
   if (masked)
     g_string_append_printf (line, "! e%d.mask t%d. ", id, id);
   if (paired)
-    g_string_append_printf (line, "! e%d.%s t%d. ", id,
-        element->input == CUV_INPUT_MANY ? "sink_0" : cuv_input_name (element->input), id);
+    g_string_append_printf (line, "! e%d.%s t%d. ", id, input_pad (element), id);
   g_string_append_printf (
       line, "%s%s name=e%d%s", line->len ? "! " : "", settings, id, masked ? " roi=5,3,40,30" : "");
   return g_string_free (line, FALSE);

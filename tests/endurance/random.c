@@ -94,7 +94,7 @@ is_exact (const Step *step)
     "cudareshape", "cudabitwise", "cudacompare", "cudacopy", "cudamorph", "cudaintegral",
     "cudagraphcut", NULL };
 
-  return step->element->measure ||
+  return (step->element->flags & CUV_PASSES_FRAMES) ||
       (g_strv_contains (exact, step->element->name) && !strstr (step->line, "blend"));
 }
 
@@ -167,7 +167,7 @@ run_scattered (const Case *it, const Step *steps, int count, const Clip *input)
 static gboolean
 is_comparable (const Step *step, const CuvFormat *in)
 {
-  return step->element->input != CUV_INPUT_SEEDS || strstr (step->line, "network") ||
+  return !has_pad (step->element, "seeds") || strstr (step->line, "network") ||
       (in->depth == CUV_U8 && !cuv_format_is_yuv (in) && !in->colorspace &&
           !strstr (step->line, "refine"));
 }

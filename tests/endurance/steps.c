@@ -53,8 +53,7 @@ feed_all (Pipeline *pipeline, const Step *steps, int count, const Clip *input)
     if (steps[i].mask)
       feed (gst_element_request_pad_simple (element, "mask"), steps[i].mask);
     if (steps[i].side)
-      feed (gst_element_request_pad_simple (element, cuv_input_name (steps[i].element->input)),
-          steps[i].side);
+      feed (gst_element_request_pad_simple (element, input_pad (steps[i].element)), steps[i].side);
   }
   feed (gst_element_get_static_pad (step_element (pipeline, 0), "sink"), input);
 }

@@ -35,7 +35,7 @@ format_changes (const Setup *setup)
     if (i % 2 == 0)
       gst_harness_push_upstream_event (subject->bed, gst_event_new_reconfigure ());
     subject_set_stream (subject, streams[i]);
-    if (setup->element->swallows)
+    if (setup->element->outputs)
       for (GstBuffer *last; (last = gst_harness_try_pull (subject->bed));)
         gst_buffer_unref (last);
 
@@ -94,7 +94,7 @@ side_pads_come_and_go (const Setup *setup)
 {
   const CuvElement *element = setup->element;
   const int needed =
-      element->input == CUV_INPUT_REFERENCE || (element->needs_input && element->combine);
+      has_pad (element, "reference") || (element->pads[0].need && cuv_element_combines (element));
   g_autoptr (Subject) subject = subject_new (setup, PLAIN_STREAM);
   int n = 0;
 

@@ -73,7 +73,8 @@ gaps_pass (const Setup *setup)
     subject_set_stream (subject, PLAIN_STREAM);
   }
   for (int n = 0; n < 2 * (LENGTH + 1); n++) {
-    const gboolean awaits_caps = n == 0 && setup->n_pads > 0 && setup->element->combine;
+    const gboolean awaits_caps =
+        n == 0 && setup->n_pads > 0 && cuv_element_combines (setup->element);
 
     gst_harness_push_event (subject->bed, gst_event_new_gap (n * FRAME_TIME, LENGTH * FRAME_TIME));
     g_assert_cmpint (count_gaps (subject, LENGTH * FRAME_TIME), ==, !awaits_caps);
@@ -114,7 +115,8 @@ late_frames_are_dropped (const Setup *setup)
   bed_set (subject->bed, "qos", "true");
   for (int n = 0; n < 8; n++) {
     GstBuffer *unshared[MAX_SIDE_PADS][2] = { 0 };
-    const gboolean dropped = n >= FIRST_LATE && n <= LAST_LATE && !setup->element->measure;
+    const gboolean dropped =
+        n >= FIRST_LATE && n <= LAST_LATE && !(setup->element->flags & CUV_PASSES_FRAMES);
 
     if (n == FIRST_LATE)
       gst_harness_push_upstream_event (

@@ -24,7 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Trial, trial_clear)
 static char *
 play_afresh (Subject *subject, int n)
 {
-  if (setup_remembers (subject->setup) || (subject->setup->element->flags & CUV_LOOKS_BACK))
+  if (setup_remembers (subject->setup) || subject->setup->element->history)
     subject_flush (subject);
   return subject_play (subject, n);
 }
@@ -57,7 +57,7 @@ check_frame (Trial *trial, int n, const char *occasion)
 static gboolean
 may_wait (const Setup *setup)
 {
-  return setup->n_pads == 0 && setup->element->needs_input && !setup->element->combine;
+  return setup->n_pads == 0 && has_pad (setup->element, "seeds");
 }
 
 /* @number within the property's range. A limit in time must not be reached. */

@@ -38,12 +38,12 @@ static void
 run_setups_of (void (*check) (const Setup *), const CuvElement *element)
 {
   const char *line = working_line (element);
-  const char *input = element->input == CUV_INPUT_MANY ? "sink_0" : cuv_input_name (element->input);
+  const char *input = input_pad (element);
   const gboolean works_alone = g_str_has_prefix (line, element->name);
   Setup full = { element, input ? element->name : line, { input }, input != NULL };
 
   run (check, works_alone ? &(Setup){ element, line } : &full);
-  if (element->flags & CUV_SELECTS)
+  if (has_pad (element, "mask"))
     full.pads[full.n_pads++] = "mask";
   if (full.n_pads > !works_alone)
     run (check, &full);
@@ -80,7 +80,7 @@ setup_remembers (const Setup *setup)
 {
   const CuvElement *element = setup->element;
 
-  return (element->flags & (CUV_SHOWS_STATE | CUV_REPORTS)) ||
+  return element->outputs || (element->flags & CUV_REPORTS) ||
       strstr (setup->line, "operand-source");
 }
 

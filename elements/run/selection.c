@@ -1,9 +1,8 @@
-#include "plugin/select/selection.h"
+#include "elements/run/selection.h"
 
 #include "kernels/core/copy.h"
 #include "kernels/point/recast.h"
 #include "kernels/select/mix.h"
-#include "plugin/select/regions.h"
 
 /* Boxes are cut off this far from the frame, so that sums of their sides fit an int. */
 enum { FARTHEST_EDGE = 1 << 28 };
@@ -30,6 +29,28 @@ grow_and_round (CuvBox box, double margin)
   return (CuvRect){ at[0], at[1], at[2] - at[0], at[3] - at[1] };
 }
 
+/* Appends the box of each region of one of @types, which commas part. "*" stands for any. */
+static void
+collect_boxes (const GArray *regions, const char *types, GArray *boxes)
+{
+  g_auto (GStrv) parts = g_strsplit (types, ",", -1);
+
+  for (char **part = parts; *part; part++)
+    g_strstrip (*part);
+
+  const gboolean any = g_strv_contains ((const char *const *) parts, "*");
+  for (guint i = 0; i < regions->len; i++) {
+    const CuvRegion *region = &g_array_index (regions, CuvRegion, i);
+    const char *type = g_quark_to_string (region->label);
+
+    /* A type may have commas of its own, as ImageNet's names do. */
+    if (any ||
+        (type &&
+            (g_str_equal (types, type) || g_strv_contains ((const char *const *) parts, type))))
+      g_array_append_val (boxes, region->box);
+  }
+}
+
 gboolean
 cuv_selection_is_set (const CuvSelectionSettings *settings, gboolean has_mask)
 {
@@ -37,8 +58,8 @@ cuv_selection_is_set (const CuvSelectionSettings *settings, gboolean has_mask)
 }
 
 CuvSelection
-cuv_selection_of (
-    const CuvSelectionSettings *settings, GstBuffer *buffer, const CuvFormat *format, GArray *boxes)
+cuv_selection_of (const CuvSelectionSettings *settings, const GArray *regions,
+    const CuvFormat *format, GArray *boxes)
 {
   const CuvRect frame = { 0, 0, format->width, format->height };
   CuvSelection selection = {
@@ -52,8 +73,8 @@ cuv_selection_of (
   g_autoptr (GArray) given = g_array_new (FALSE, FALSE, sizeof (CuvBox));
 
   g_array_append_vals (given, settings->roi.values, settings->roi.rows);
-  if (settings->roi_type)
-    cuv_regions_collect (buffer, settings->roi_type, given);
+  if (settings->roi_type && regions)
+    collect_boxes (regions, settings->roi_type, given);
 
   g_array_set_size (boxes, 0);
   for (guint i = 0; i < given->len; i++) {
@@ -103,35 +124,47 @@ cuv_selection_set_mask (CuvSelection *selection, const CuvSelectionSettings *set
   return TRUE;
 }
 
+/* Points each of @count @images that is there at its part in @parts. */
+static void
+crop_all (const CuvImage **images, CuvImage *parts, int count, CuvRect region)
+{
+  for (int i = 0; i < count; i++) {
+    if (!images[i])
+      continue;
+    parts[i] = *images[i];
+    cuv_image_crop (&parts[i], region);
+    images[i] = &parts[i];
+  }
+}
+
 void
 cuv_selection_filter (const CuvSelection *selection, const CuvElement *element,
-    gconstpointer settings, const CuvJob *job)
+    gconstpointer settings, const CuvWork *work)
 {
-  CuvExecutor *executor = job->executor;
+  CuvExecutor *executor = work->executor;
   const int mark = cuv_scratch_mark (executor);
-  const CuvSampleType from = job->in.planes[0].type, to = job->out.planes[0].type;
+  const CuvSampleType from = work->in.planes[0].type, to = work->out.planes[0].type;
   const gboolean same_type = from.depth == to.depth && from.shift == to.shift;
   CuvRect regions[CUV_MAX_REGIONS];
-  const int count =
-      cuv_selection_regions (selection, element->reach ? element->reach (settings) : 0, regions);
+  const int count = cuv_selection_regions (
+      selection, element->reach ? element->reach (settings) : CUV_MAX_SIZE, regions);
 
   if (!same_type)
-    cuv_recast (executor, NULL, &job->in, &job->out);
+    cuv_recast (executor, NULL, &work->in, &work->out);
   else if (count != 1 || regions[0].width < selection->width ||
       regions[0].height < selection->height)
-    cuv_copy (executor, &job->in, &job->out);
+    cuv_copy (executor, &work->in, &work->out);
 
   for (const CuvRect *region = regions; region < regions + count; region++) {
-    CuvJob part = *job;
-    CuvImage target = job->out, operand;
+    CuvWork part = *work;
+    CuvImage target = work->out, sides[CUV_MAX_PAD_NAMES], before[CUV_MAX_HISTORY];
 
     cuv_image_crop (&part.in, *region);
     cuv_image_crop (&target, *region);
-    if (job->operand) {
-      operand = *job->operand;
-      cuv_image_crop (&operand, *region);
-      part.operand = &operand;
-    }
+    crop_all (part.sides, sides, CUV_MAX_PAD_NAMES, *region);
+    crop_all (part.before, before, CUV_MAX_HISTORY, *region);
+    part.left = region->x;
+    part.top = region->y;
     const CuvWeights weights = cuv_selection_weigh (executor, selection, *region, &part.in);
     part.weights = &weights;
     part.out = target;

@@ -1,4 +1,4 @@
-#include "plugin/side/operand.h"
+#include "elements/run/operand.h"
 
 #include "kernels/point/recast.h"
 
@@ -30,9 +30,9 @@ find_remedy (const CuvFormat *side, const CuvFormat *main, gboolean fourth_is_al
   return NULL;
 }
 
-gboolean
-cuv_operand_check (const char *name, const CuvFormat *side, const CuvFormat *main,
-    gboolean fourth_is_alpha, GError **error)
+static gboolean
+check (const char *name, const CuvFormat *side, const CuvFormat *main, gboolean fourth_is_alpha,
+    GError **error)
 {
   const char *remedy = find_remedy (side, main, fourth_is_alpha);
 
@@ -46,11 +46,11 @@ cuv_operand_check (const char *name, const CuvFormat *side, const CuvFormat *mai
   return FALSE;
 }
 
-CuvImage
-cuv_operand_read (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *like)
+static CuvImage
+lay_out (const CuvView *side, CuvExecutor *executor, const CuvImage *like)
 {
   const gboolean luma_only = like->channels == 1;
-  const CuvImage own = cuv_frame_read (frame, executor, luma_only ? 1 : frame->image.n_planes);
+  const CuvImage own = cuv_view_read (side, executor, luma_only ? 1 : side->image.n_planes);
   CuvImage shape = *like;
 
   gboolean alike = own.n_planes == like->n_planes;
@@ -62,14 +62,17 @@ cuv_operand_read (const CuvFrame *frame, CuvExecutor *executor, const CuvImage *
   if (alike)
     return shape;
 
+  cuv_note (
+      executor, CUV_NOTE_STAGING_COPY, "a side's channels are laid out otherwise than the input's");
   shape = *like;
   if (cuv_scratch_image (executor, &shape))
     cuv_recast (executor, NULL, &own, &shape);
   return shape;
 }
 
-gboolean
-cuv_operand_is_coded_otherwise (const CuvFormat *side, const CuvFormat *main)
+/* Whether the same colour has other code values in the two formats. */
+static gboolean
+is_coded_otherwise (const CuvFormat *side, const CuvFormat *main)
 {
   const CuvColorModel a = cuv_format_color_model (side), b = cuv_format_color_model (main);
 
@@ -77,13 +80,40 @@ cuv_operand_is_coded_otherwise (const CuvFormat *side, const CuvFormat *main)
       (a.limited_range != b.limited_range || a.kr != b.kr || a.kb != b.kb);
 }
 
-void
-cuv_operand_recode (
-    CuvImage *operand, CuvExecutor *executor, const CuvFormat *side, const CuvFormat *main)
+static void
+recode (CuvImage *operand, CuvExecutor *executor, const CuvFormat *side, const CuvFormat *main)
 {
   const CuvConvertParams params = { cuv_format_color_model (side), cuv_format_color_model (main) };
   const CuvImage given = *operand;
 
   if (cuv_scratch_image (executor, operand))
     cuv_convert (executor, &params, &given, operand);
+}
+
+gboolean
+cuv_operand_read (
+    const CuvPad *pad, const CuvView *side, const CuvWork *work, CuvImage *operand, GError **error)
+{
+  if (!check (
+          pad->name, side->format, work->in_format, pad->reading == CUV_READ_AS_REFERENCE, error))
+    return FALSE;
+
+  *operand = lay_out (side, work->executor, &work->in);
+  if (pad->reading == CUV_READ_AS_REFERENCE)
+    cuv_image_drop_alpha (operand);
+  if (!is_coded_otherwise (side->format, work->in_format))
+    return TRUE;
+  if (pad->reading == CUV_READ_AS_PICTURE) {
+    recode (operand, work->executor, side->format, work->in_format);
+    return TRUE;
+  }
+
+  g_autofree char *theirs = gst_video_colorimetry_to_string (&side->format->colorimetry),
+                  *ours = gst_video_colorimetry_to_string (&work->in_format->colorimetry);
+  cuv_warn_once (work->warnings,
+      "the \"%s\" pad has the colorimetry %s and \"sink\" has %s, whose range or matrix differs, "
+      "but "
+      "code values are taken as they are; insert cudacvtcolor with caps before one of them",
+      pad->name, theirs, ours);
+  return TRUE;
 }

@@ -1,14 +1,15 @@
 /* What is selected in a frame, and running a filter on that alone. */
 #pragma once
 
-#include "kernels/select/selection.h"
-#include "plugin/settings.h"
+#include "elements/core/region.h"
+#include "elements/run/settings.h"
 
 /* Whether anything but the whole frame may be selected. */
 gboolean cuv_selection_is_set (const CuvSelectionSettings *settings, gboolean has_mask);
 
-/* The selection of @buffer, so far without a mask. Its boxes are kept in @boxes. */
-CuvSelection cuv_selection_of (const CuvSelectionSettings *settings, GstBuffer *buffer,
+/* The selection of a frame with @regions, which may be NULL, so far without a mask. Its boxes are
+ * kept in @boxes. */
+CuvSelection cuv_selection_of (const CuvSelectionSettings *settings, const GArray *regions,
     const CuvFormat *format, GArray *boxes);
 
 /* Refuses a mask of @format that @settings cannot read. */
@@ -19,7 +20,7 @@ gboolean cuv_selection_check_mask (
 gboolean cuv_selection_set_mask (CuvSelection *selection, const CuvSelectionSettings *settings,
     const CuvImage *image, const CuvFormat *format, GError **error);
 
-/* Runs process() where it is needed, and fills all of the job's output with its mix with the
+/* Runs process() where it is needed, and fills all of the work's output with its mix with the
  * input. */
 void cuv_selection_filter (const CuvSelection *selection, const CuvElement *element,
-    gconstpointer settings, const CuvJob *job);
+    gconstpointer settings, const CuvWork *work);

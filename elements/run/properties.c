@@ -1,6 +1,8 @@
-#include "plugin/settings.h"
+#include "elements/run/properties.h"
 
-enum { BOX_NUMBERS = 4, MOST_PENDING = 4096, WIDEST_MARGIN = 100 };
+#include "elements/run/settings.h"
+
+enum { MOST_PENDING = 4096, WIDEST_MARGIN = 100 };
 
 typedef CuvSettings Settings;
 
@@ -51,25 +53,9 @@ static const CuvEnum roi_shape_enum = {
   },
 };
 
-static const CuvEnum operand_source_enum = {
-  "GstCudaVisionOperandSource",
-  (const GEnumValue[]){
-      { CUV_OPERAND_AUTO, "The operand pad if there is one, and else the value", "auto" },
-      { CUV_OPERAND_PREVIOUS, "The frame before", "previous" },
-      { CUV_OPERAND_FIRST, "The first frame", "first" },
-      { 0 },
-  },
-};
-
 #define MAX_PENDING(initial) \
   CUV_INT ("max-pending", sides.max_pending, initial, 1, MOST_PENDING, \
       "How many frames a side pad queues before it blocks")
-
-static const CuvProperty operand_properties[] = {
-  CUV_ENUM ("operand-source", sides.operand_source, CUV_OPERAND_AUTO, &operand_source_enum,
-      "What the second operand is"),
-  { 0 },
-};
 
 static const CuvProperty box_properties[] = {
   CUV_LIST ("roi", selection.roi, "Boxes to select, as x,y,w,h;... ([]: none)"),
@@ -103,7 +89,7 @@ static const CuvProperty selection_properties[] = {
 static const CuvProperty side_properties[] = { SIDE_TIMEOUT, MAX_PENDING (8), { 0 } };
 
 /* A reference runs ahead by an encoder's delay. */
-static const CuvProperty reference_properties[] = {
+static const CuvProperty matched_side_properties[] = {
   SIDE_TIMEOUT,
   MAX_PENDING (128),
   CUV_ENUM ("pairing", sides.pairing, CUV_PAIR_BY_TIME, &pairing_enum,
@@ -131,36 +117,60 @@ append_properties (GArray *all, const CuvProperty *properties, gsize offset)
   }
 }
 
-CuvProperty *
-cuv_properties_new (const CuvElement *element, guint *count)
+static CuvProperty *
+list_properties (const CuvElement *element)
 {
-  const gboolean selects = (element->flags & CUV_SELECTS) != 0;
   GArray *all = g_array_new (TRUE, TRUE, sizeof (CuvProperty));
 
   append_properties (all, element->properties, offsetof (CuvSettings, own));
-  if (element->flags & CUV_LOOKS_BACK)
-    append_properties (all, operand_properties, 0);
-  if (selects || (element->flags & CUV_TAKES_BOXES))
+  if (element->selection)
     append_properties (all, box_properties, 0);
-  if (selects || element->input == CUV_INPUT_SEEDS)
+  if (cuv_element_mask_side (element) >= 0)
     append_properties (all, mask_properties, 0);
-  if (selects)
+  if (element->selection && element->selection != CUV_SELECTION_RAW)
     append_properties (all, selection_properties, 0);
-  if (selects || element->input)
+  if (element->pads[0].name)
     append_properties (
-        all, element->input == CUV_INPUT_REFERENCE ? reference_properties : side_properties, 0);
-  if (cuv_element_reports (element))
+        all, element->pads[0].matched ? matched_side_properties : side_properties, 0);
+  if (element->flags & CUV_REPORTS)
     append_properties (all, report_properties, 0);
-  *count = all->len;
   return (CuvProperty *) g_array_free (all, FALSE);
 }
 
-/* Class initialisation holds a global lock, so two cannot register one type. */
+const CuvProperty *
+cuv_element_properties (const CuvElement *element)
+{
+  static GMutex lock;
+  static GHashTable *tables;
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  if (!tables)
+    tables = g_hash_table_new (NULL, NULL);
+  if (!g_hash_table_contains (tables, element))
+    g_hash_table_insert (tables, (gpointer) element, list_properties (element));
+  return g_hash_table_lookup (tables, element);
+}
+
+guint
+cuv_properties_count (const CuvProperty *properties)
+{
+  guint count = 0;
+
+  while (properties[count].name)
+    count++;
+  return count;
+}
+
 static GType
 enum_type (const CuvEnum *choices)
 {
-  const GType type = g_type_from_name (choices->type_name);
+  static GMutex lock;
 
+  if (choices->get_type)
+    return choices->get_type ();
+
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  const GType type = g_type_from_name (choices->type_name);
   if (type)
     return type;
   return choices->flags ? g_flags_register_static (choices->type_name, choices->flags) :
@@ -198,123 +208,18 @@ cuv_property_spec_new (const CuvProperty *property)
   }
 }
 
-static gboolean
-read_file (
-    const CuvProperty *property, const char *path, CuvFile *loaded, CuvFile **file, GError **error)
+GArray *
+cuv_values_new (const CuvProperty *properties)
 {
-  if (!path || !*path)
-    return TRUE;
-  *file = loaded && g_str_equal (loaded->path, path) ?
-      cuv_file_ref (loaded) :
-      cuv_file_load (property->file_type, path, property->name, error);
-  return *file != NULL;
-}
+  GArray *values = g_array_new (FALSE, TRUE, sizeof (GValue));
 
-static gboolean
-is_blank (const GValue *value)
-{
-  const char *text = g_value_get_string (value);
+  g_array_set_clear_func (values, (GDestroyNotify) g_value_unset);
+  g_array_set_size (values, cuv_properties_count (properties));
+  for (guint i = 0; i < values->len; i++) {
+    g_autoptr (GParamSpec) spec = g_param_spec_ref_sink (cuv_property_spec_new (&properties[i]));
 
-  return !text || !text[strspn (text, " \t\r\n")];
-}
-
-static gboolean
-read_value (const CuvProperty *property, const GValue *value, gpointer field, GError **error)
-{
-  switch (property->kind) {
-  case CUV_PROPERTY_BOOLEAN:
-    *(gboolean *) field = g_value_get_boolean (value);
-    return TRUE;
-  case CUV_PROPERTY_INT:
-    *(int *) field = g_value_get_int (value);
-    return TRUE;
-  case CUV_PROPERTY_DOUBLE:
-    *(double *) field = g_value_get_double (value);
-    return TRUE;
-  case CUV_PROPERTY_ENUM:
-    *(int *) field = g_value_get_enum (value);
-    return TRUE;
-  case CUV_PROPERTY_FLAGS:
-    *(guint *) field = g_value_get_flags (value);
-    return TRUE;
-  case CUV_PROPERTY_TIME:
-    *(GstClockTime *) field = g_value_get_uint64 (value);
-    return TRUE;
-  case CUV_PROPERTY_TEXT:
-    *(char **) field =
-        g_strcmp0 (g_value_get_string (value), "") ? g_value_dup_string (value) : NULL;
-    return TRUE;
-  case CUV_PROPERTY_COLOR:
-    return is_blank (value) ||
-        cuv_rgba_parse (field, g_value_get_string (value), property->name, error);
-  default:
-    return is_blank (value) ||
-        cuv_list_parse (field, g_value_get_string (value), property->name, error);
+    g_param_value_set_default (
+        spec, g_value_init (&g_array_index (values, GValue, i), spec->value_type));
   }
-}
-
-static gboolean
-check_roi (const CuvList *roi, GError **error)
-{
-  if (roi->count && roi->columns != BOX_NUMBERS)
-    return cuv_bad_property (
-        error, "roi", "expected rows of x,y,w,h, not of %d numbers", roi->columns);
-  for (int i = 0; i < roi->count; i += BOX_NUMBERS)
-    if (roi->values[i + 2] < 0 || roi->values[i + 3] < 0)
-      return cuv_bad_property (
-          error, "roi", "box %d has a negative size; expected x,y,w,h", i / BOX_NUMBERS + 1);
-  return TRUE;
-}
-
-static gboolean
-check_on_timeout (const CuvElement *element, CuvOnTimeout on_timeout, GError **error)
-{
-  return on_timeout != CUV_LATE_SELECT_ALL || (element->flags & CUV_SELECTS) ||
-      cuv_bad_property (error, "on-timeout", "expected hold or drop, as there is no mask pad");
-}
-
-CuvSettings *
-cuv_settings_new (const CuvElement *element, const CuvProperty *properties, const GValue *values,
-    const CuvSettings *previous, guint64 touched, GError **error)
-{
-  CuvSettings *settings = g_malloc0 (sizeof (CuvSettings) + element->settings_size);
-  gboolean good = TRUE;
-
-  settings->properties = properties;
-  for (int i = 0; good && properties[i].name; i++) {
-    const CuvProperty *property = &properties[i];
-    gpointer field = G_STRUCT_MEMBER_P (settings, property->offset);
-
-    if (property->kind == CUV_PROPERTY_FILE)
-      good = read_file (property, g_value_get_string (&values[i]),
-          previous && !(touched >> i & 1) ?
-              G_STRUCT_MEMBER (CuvFile *, previous, property->offset) :
-              NULL,
-          field, error);
-    else
-      good = read_value (property, &values[i], field, error);
-  }
-  if (good && check_roi (&settings->selection.roi, error) &&
-      check_on_timeout (element, settings->sides.on_timeout, error) &&
-      (!element->check || element->check (settings->own, error)))
-    return settings;
-
-  cuv_settings_free (settings);
-  return NULL;
-}
-
-void
-cuv_settings_free (CuvSettings *settings)
-{
-  if (!settings)
-    return;
-  for (const CuvProperty *property = settings->properties; property->name; property++) {
-    if (property->kind == CUV_PROPERTY_LIST)
-      cuv_list_clear (G_STRUCT_MEMBER_P (settings, property->offset));
-    else if (property->kind == CUV_PROPERTY_TEXT)
-      g_free (G_STRUCT_MEMBER (char *, settings, property->offset));
-    else if (property->kind == CUV_PROPERTY_FILE)
-      g_clear_pointer (&G_STRUCT_MEMBER (CuvFile *, settings, property->offset), cuv_file_unref);
-  }
-  g_free (settings);
+  return values;
 }

@@ -1,4 +1,4 @@
-/* From a descriptor's properties to GObject's, and from their values to its settings. */
+/* The values of an element's properties, parsed and checked as a whole. */
 #pragma once
 
 #include "elements/core/element.h"
@@ -8,7 +8,6 @@ typedef enum { CUV_MASK_BINARY, CUV_MASK_BLEND } CuvMaskMode;
 typedef enum { CUV_PAIR_BY_TIME, CUV_PAIR_IN_ORDER } CuvPairing;
 typedef enum { CUV_LATE_HOLD, CUV_LATE_DROP, CUV_LATE_SELECT_ALL } CuvOnTimeout;
 typedef enum { CUV_ROI_RECT, CUV_ROI_ELLIPSE } CuvRoiShape;
-typedef enum { CUV_OPERAND_AUTO, CUV_OPERAND_PREVIOUS, CUV_OPERAND_FIRST } CuvOperandSource;
 
 typedef struct {
   CuvList roi; /* has a serial unless it is blank, even if it has no boxes */
@@ -24,8 +23,7 @@ typedef struct {
   int max_pending;
   GstClockTime timeout;
   CuvOnTimeout on_timeout;
-  CuvPairing pairing; /* of the reference */
-  CuvOperandSource operand_source;
+  CuvPairing pairing; /* of a side that is matched */
 } CuvSideSettings;
 
 typedef struct {
@@ -34,23 +32,23 @@ typedef struct {
   char *location;
 } CuvReportSettings;
 
-/* The properties that the base class adds, by the descriptor's flags, and then the element's
- * own. */
+/* The settings that elements share, and then the element's own struct. */
 typedef struct {
   CuvSelectionSettings selection;
   CuvSideSettings sides;
   CuvReportSettings report;
+  gboolean follows_tag; /* see CuvTagRule */
   const CuvProperty *properties;
   max_align_t own[];
 } CuvSettings;
 
-/* All properties of @element, with offsets into a CuvSettings. Ends with one that has no name. */
-CuvProperty *cuv_properties_new (const CuvElement *element, guint *count);
+/* @values has one for each of cuv_element_properties(). @tag is the value of the tag that the
+ * element may follow, or NULL. Files are taken over from @previous, which may be NULL, unless the
+ * bit for their property is set in @touched. */
+CuvSettings *cuv_settings_new (const CuvElement *element, const GValue *values, const char *tag,
+    const CuvSettings *previous, guint64 touched, GError **error);
 
-GParamSpec *cuv_property_spec_new (const CuvProperty *property);
+/* The same from words such as "sigma=3 roi='1,2,30,40'", quoted as for a shell. */
+CuvSettings *cuv_settings_parse (const CuvElement *element, const char *text, GError **error);
 
-/* Parses and checks @values, one for each of @properties, as a whole. Files are taken over from
- * @previous, which may be NULL, unless the bit for their property is set in @touched. */
-CuvSettings *cuv_settings_new (const CuvElement *element, const CuvProperty *properties,
-    const GValue *values, const CuvSettings *previous, guint64 touched, GError **error);
 void cuv_settings_free (CuvSettings *settings);

@@ -1,0 +1,291 @@
+#include "elements/run/operation.h"
+
+#include "elements/run/operand.h"
+#include "elements/run/selection.h"
+#include "kernels/core/copy.h"
+
+/* What a work points to. */
+typedef struct {
+  CuvSelection selection;
+  gboolean mixes; /* the result is mixed with the input by that selection */
+  CuvWeights weights;
+  CuvImage sides[CUV_MAX_SIDES], before[CUV_MAX_HISTORY];
+} Inputs;
+
+CuvOperation *
+cuv_operation_new (const CuvElement *element, CuvSettings *settings)
+{
+  CuvOperation *operation = g_new (CuvOperation, 1);
+
+  *operation = (CuvOperation){ element, settings, .state = g_malloc0 (element->state_size),
+    .boxes = g_array_new (FALSE, FALSE, sizeof (CuvRect)) };
+  return operation;
+}
+
+void
+cuv_operation_configure (CuvOperation *operation, CuvSettings *settings)
+{
+  cuv_settings_free (operation->settings);
+  operation->settings = settings;
+}
+
+static void
+free_old_state (CuvOperation *operation, CuvExecutor *executor)
+{
+  if (operation->old_state && operation->element->free_state && executor)
+    operation->element->free_state (operation->old_state, executor);
+  g_clear_pointer (&operation->old_state, g_free);
+}
+
+void
+cuv_operation_reset (CuvOperation *operation)
+{
+  if (!operation->has_run)
+    return;
+  operation->old_state = operation->state;
+  operation->state = g_malloc0 (operation->element->state_size);
+  operation->has_run = FALSE;
+}
+
+void
+cuv_operation_free (CuvOperation *operation, CuvExecutor *executor)
+{
+  cuv_operation_reset (operation);
+  free_old_state (operation, executor);
+  cuv_settings_free (operation->settings);
+  cuv_warnings_clear (&operation->warnings);
+  g_array_unref (operation->boxes);
+  g_free (operation->state);
+  g_free (operation);
+}
+
+gboolean
+cuv_operation_plan (const CuvOperation *operation, CuvFormats *formats, GError **error)
+{
+  if (!cuv_formats_ask (
+          formats, operation->element, operation->settings->own, NULL, &formats->wanted, error))
+    return FALSE;
+  formats->result = formats->out = formats->wanted.format;
+  return TRUE;
+}
+
+CuvHistory
+cuv_operation_history (const CuvOperation *operation)
+{
+  const CuvElement *element = operation->element;
+
+  return element->history ? element->history (operation->settings->own) : (CuvHistory){ 0 };
+}
+
+int
+cuv_operation_outputs (const CuvOperation *operation, gboolean ending)
+{
+  const CuvElement *element = operation->element;
+
+  return element->outputs ? element->outputs (operation->settings->own, operation->state, ending) :
+                            !ending;
+}
+
+static CuvImage
+read_frame (const CuvView *view, const CuvResult *wanted, CuvExecutor *executor)
+{
+  CuvImage image = cuv_view_read (view, executor, wanted->luma_only ? 1 : view->image.n_planes);
+
+  image.channels = wanted->luma_only ? 1 : image.channels;
+  return image;
+}
+
+static gboolean
+read_selection (
+    CuvOperation *operation, const CuvCall *call, Inputs *inputs, CuvWork *work, GError **error)
+{
+  const CuvSelectionUse use = operation->element->selection;
+  const CuvSelectionSettings *wanted = &operation->settings->selection;
+  const int side = cuv_element_mask_side (operation->element);
+  const CuvView *mask = side < 0 || call->mask_is_unknown ? NULL : call->sides[side];
+  CuvSelection *selection = &inputs->selection;
+
+  /* An unknown mask could have selected all of the boxes, or with mask-invert the whole frame. */
+  if (use == CUV_NO_SELECTION || (call->mask_is_unknown && wanted->invert) ||
+      (use != CUV_SELECTION_RAW && !cuv_selection_is_set (wanted, mask != NULL)))
+    return TRUE;
+
+  *selection = cuv_selection_of (wanted, call->regions, work->in_format, operation->boxes);
+  if (mask) {
+    const CuvImage image = cuv_view_read (mask, work->executor, mask->image.n_planes);
+
+    if (!cuv_selection_set_mask (selection, wanted, &image, mask->format, error))
+      return FALSE;
+  }
+
+  inputs->mixes = use == CUV_SELECTION_MIXED;
+  work->selection = selection;
+  if (use == CUV_SELECTION_WEIGHTS) {
+    selection->blend = FALSE;
+    inputs->weights = cuv_selection_weigh (work->executor, selection,
+        (CuvRect){ 0, 0, selection->width, selection->height }, &work->in);
+    work->weights = &inputs->weights;
+  }
+  return TRUE;
+}
+
+static gboolean
+read_other_frames (const CuvOperation *operation, const CuvCall *call, Inputs *inputs,
+    CuvWork *work, GError **error)
+{
+  const CuvElement *element = operation->element;
+
+  for (int side = 0, count = cuv_element_count_sides (element); side < count; side++) {
+    const CuvView *view = call->sides[side];
+    const CuvPad *pad = cuv_element_pad (element, side);
+
+    if (!view || pad->reading == CUV_READ_AS_MASK ||
+        cuv_element_pad_need (element, side, operation->settings->own, work->in_format) ==
+            CUV_PAD_IGNORED)
+      continue;
+    if (pad->reading == CUV_READ_AS_IS)
+      inputs->sides[side] = cuv_view_read (view, work->executor, view->image.n_planes);
+    else if (!cuv_operand_read (pad, view, work, &inputs->sides[side], error))
+      return FALSE;
+    work->sides[side] = &inputs->sides[side];
+  }
+  for (int i = 0; i < CUV_MAX_HISTORY && call->before[i]; i++) {
+    inputs->before[i] = read_frame (call->before[i], &call->formats->wanted, work->executor);
+    work->before[i] = &inputs->before[i];
+  }
+  return TRUE;
+}
+
+/* The planes and slots that process() is to write. */
+static CuvImage
+shape_of_result (const CuvElement *element, const CuvFormats *formats)
+{
+  const CuvImage own = cuv_format_shape (&formats->result);
+
+  if (formats->result.video == formats->in.video ||
+      formats->result.channels != formats->in.channels || (element->flags & CUV_REARRANGES))
+    return own;
+
+  CuvImage shape = cuv_format_shape (&formats->in);
+  for (CuvPlane *plane = shape.planes; plane < shape.planes + shape.n_planes; plane++) {
+    plane->width = own.planes[0].width;
+    plane->height = own.planes[0].height;
+    plane->type = own.planes[0].type;
+  }
+  return shape;
+}
+
+/* Narrows the output to luma, and carries chroma over if it has any. */
+static void
+set_chroma_aside (CuvWork *work, const CuvImage *input)
+{
+  if (work->out.n_planes <= 1 || cuv_format_is_matrix (work->out_format))
+    return;
+
+  CuvImage chroma = { .n_planes = work->out.n_planes - 1 };
+  memcpy (chroma.planes, work->out.planes + 1, chroma.n_planes * sizeof (CuvPlane));
+  cuv_copy (work->executor, input, &chroma);
+  work->out.channels = work->out.n_planes = 1;
+}
+
+static void
+move_regions (const CuvOperation *operation, const CuvCall *call, const CuvWork *work)
+{
+  const CuvRect from = { 0, 0, work->in_format->width, work->in_format->height },
+                to = { 0, 0, work->out_format->width, work->out_format->height };
+  g_autofree CuvRect *boxes = g_new (CuvRect, call->regions->len);
+  g_autofree CuvRegion *visible = g_new (CuvRegion, call->regions->len);
+  int count = 0;
+
+  for (guint i = 0; i < call->regions->len; i++) {
+    visible[count] = g_array_index (call->regions, CuvRegion, i);
+
+    const CuvBox box = visible[count].box;
+    boxes[count] = cuv_rect_intersect (
+        cuv_rect_covering (box.x, box.y, box.x + box.width, box.y + box.height), from);
+    count += boxes[count].width > 0;
+  }
+  if (count > 0)
+    operation->element->move_boxes (operation->settings->own, work, boxes, count);
+  for (int i = 0; i < count; i++) {
+    const CuvRect box = cuv_rect_intersect (boxes[i], to);
+
+    visible[i].box = (CuvBox){ box.x, box.y, box.width, box.height };
+    if (box.width > 0)
+      g_array_append_val (call->moved_regions, visible[i]);
+  }
+}
+
+static void
+compute (const CuvOperation *operation, const CuvCall *call, const Inputs *inputs, CuvWork *work)
+{
+  const CuvElement *element = operation->element;
+  const gboolean draws = call->out && !(element->flags & CUV_PASSES_FRAMES);
+  gconstpointer settings = operation->settings->own;
+  CuvImage canvas;
+
+  if (draws) {
+    canvas = shape_of_result (element, call->formats);
+    work->out = canvas = cuv_view_canvas (call->out, work->executor, &canvas);
+  }
+  if (call->formats->wanted.luma_only)
+    set_chroma_aside (work, &call->in->image);
+  if (cuv_executor_failure (work->executor))
+    return;
+
+  if (call->ending)
+    element->finish (settings, work);
+  else if (inputs->mixes)
+    cuv_selection_filter (&inputs->selection, element, settings, work);
+  else
+    element->process (settings, work);
+  if (draws)
+    cuv_view_commit (call->out, work->executor, &canvas);
+  if (draws && element->move_boxes && call->regions && call->moved_regions)
+    move_regions (operation, call, work);
+}
+
+gboolean
+cuv_operation_run (
+    CuvOperation *operation, CuvExecutor *executor, const CuvCall *call, GError **error)
+{
+  const CuvFormats *formats = call->formats;
+  const gboolean keeps_picture = cuv_formats_keep_picture (formats);
+  const int mark = cuv_scratch_mark (executor);
+  GError *refusal = NULL;
+  Inputs inputs;
+
+  free_old_state (operation, executor);
+  if (keeps_picture && call->out)
+    cuv_copy (executor, &call->in->image, &call->out->image);
+  if (keeps_picture && !(operation->element->flags & CUV_PASSES_FRAMES))
+    return TRUE;
+
+  CuvWork work = { executor, &formats->in, &formats->result,
+    read_frame (call->in, &formats->wanted, executor), .state = operation->state,
+    .report = call->report, .frame = call->frame, .warnings = &operation->warnings,
+    .error = &refusal };
+  operation->has_run = TRUE;
+  inputs.mixes = FALSE;
+  if (call->ending ||
+      (read_selection (operation, call, &inputs, &work, &refusal) &&
+          read_other_frames (operation, call, &inputs, &work, &refusal)))
+    compute (operation, call, &inputs, &work);
+  cuv_scratch_rewind (executor, mark);
+
+  if (refusal)
+    g_propagate_error (error, refusal);
+  return !refusal;
+}
+
+gboolean
+cuv_operation_summarize (CuvOperation *operation, GstStructure *summary)
+{
+  const CuvElement *element = operation->element;
+
+  if (!element->finish || !(element->flags & CUV_REPORTS))
+    return FALSE;
+  element->finish (operation->settings->own,
+      &(CuvWork){ .state = operation->state, .report = summary, .warnings = &operation->warnings });
+  return TRUE;
+}

@@ -1,0 +1,68 @@
+/* An element at work, with no pipeline around it: its settings, its state, and running it on
+ * images. One thread uses an operation at a time, always with the same executor.
+ *
+ *   operation = cuv_operation_new (element, cuv_settings_parse (element, "sigma=3", &error));
+ *   cuv_operation_plan (operation, &formats, &error);     formats.in gives formats.out
+ *   cuv_operation_run (operation, executor, &(CuvCall){ &formats, &in, &out }, &error); */
+#pragma once
+
+#include "elements/core/region.h"
+#include "elements/run/formats.h"
+#include "elements/run/settings.h"
+#include "elements/run/view.h"
+
+typedef struct {
+  const CuvElement *element;
+  CuvSettings *settings;
+  CuvWarnings warnings; /* for the caller to take after each run */
+
+  /*< private >*/
+  gpointer state;
+  gpointer old_state; /* from before a reset. Freeing it needs the executor. */
+  gboolean has_run;   /* since the last reset */
+  GArray *boxes;
+} CuvOperation;
+
+/* What one run gets. All but `formats` and `in` may be NULL. */
+typedef struct {
+  const CuvFormats *formats;
+  const CuvView *in;
+  const CuvView *out; /* NULL if the frame gives no output, or goes on as it is */
+  const CuvView *sides[CUV_MAX_SIDES];
+  const CuvView *before[CUV_MAX_HISTORY];
+
+  const GArray *regions; /* of CuvRegion: those of the input */
+  GArray *moved_regions; /* an element that moves pixels appends where those went */
+  GstStructure *report;  /* an element that reports needs one to add to */
+  guint64 frame;
+
+  gboolean mask_is_unknown; /* selects all that any mask could */
+  gboolean ending;          /* `in` has been run before, and an output is still due */
+} CuvCall;
+
+/* These take @settings. The state outlasts new ones. */
+CuvOperation *cuv_operation_new (const CuvElement *element, CuvSettings *settings);
+void cuv_operation_configure (CuvOperation *operation, CuvSettings *settings);
+
+/* @executor is that of its runs, and may be NULL if there were none. */
+void cuv_operation_free (CuvOperation *operation, CuvExecutor *executor);
+
+/* Forgets all earlier frames. Call it before a filter gets frames of another format. */
+void cuv_operation_reset (CuvOperation *operation);
+
+/* From `in` and `sides`, fills in the rest of @formats with the element's own choice. */
+gboolean cuv_operation_plan (const CuvOperation *operation, CuvFormats *formats, GError **error);
+
+/* Which other frames of the stream a run needs. */
+CuvHistory cuv_operation_history (const CuvOperation *operation);
+
+/* How many outputs the next frame gives, or with @ending how many are due if no frame follows. */
+int cuv_operation_outputs (const CuvOperation *operation, gboolean ending);
+
+/* Work on a GPU may still be queued on return. A failure of the executor is left in the executor,
+ * and @error is for frames that the operation refuses. */
+gboolean cuv_operation_run (
+    CuvOperation *operation, CuvExecutor *executor, const CuvCall *call, GError **error);
+
+/* Adds the fields that sum up the frames so far. Returns FALSE if the element has no summary. */
+gboolean cuv_operation_summarize (CuvOperation *operation, GstStructure *summary);

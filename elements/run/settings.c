@@ -1,0 +1,171 @@
+#include "elements/run/settings.h"
+
+#include "elements/run/properties.h"
+
+enum { BOX_NUMBERS = 4 };
+
+static gboolean
+read_file (
+    const CuvProperty *property, const char *path, CuvFile *loaded, CuvFile **file, GError **error)
+{
+  if (!path || !*path)
+    return TRUE;
+  *file = loaded && g_str_equal (loaded->path, path) ?
+      cuv_file_ref (loaded) :
+      cuv_file_load (property->file_type, path, property->name, error);
+  return *file != NULL;
+}
+
+static gboolean
+is_blank (const GValue *value)
+{
+  const char *text = g_value_get_string (value);
+
+  return !text || !text[strspn (text, " \t\r\n")];
+}
+
+static gboolean
+read_value (const CuvProperty *property, const GValue *value, gpointer field, GError **error)
+{
+  switch (property->kind) {
+  case CUV_PROPERTY_BOOLEAN:
+    *(gboolean *) field = g_value_get_boolean (value);
+    return TRUE;
+  case CUV_PROPERTY_INT:
+    *(int *) field = g_value_get_int (value);
+    return TRUE;
+  case CUV_PROPERTY_DOUBLE:
+    *(double *) field = g_value_get_double (value);
+    return TRUE;
+  case CUV_PROPERTY_ENUM:
+    *(int *) field = g_value_get_enum (value);
+    return TRUE;
+  case CUV_PROPERTY_FLAGS:
+    *(guint *) field = g_value_get_flags (value);
+    return TRUE;
+  case CUV_PROPERTY_TIME:
+    *(GstClockTime *) field = g_value_get_uint64 (value);
+    return TRUE;
+  case CUV_PROPERTY_TEXT:
+    *(char **) field =
+        g_strcmp0 (g_value_get_string (value), "") ? g_value_dup_string (value) : NULL;
+    return TRUE;
+  case CUV_PROPERTY_COLOR:
+    return is_blank (value) ||
+        cuv_rgba_parse (field, g_value_get_string (value), property->name, error);
+  default:
+    return is_blank (value) ||
+        cuv_list_parse (field, g_value_get_string (value), property->name, error);
+  }
+}
+
+static gboolean
+check_roi (const CuvList *roi, GError **error)
+{
+  if (roi->count && roi->columns != BOX_NUMBERS)
+    return cuv_bad_property (
+        error, "roi", "expected rows of x,y,w,h, not of %d numbers", roi->columns);
+  for (int i = 0; i < roi->count; i += BOX_NUMBERS)
+    if (roi->values[i + 2] < 0 || roi->values[i + 3] < 0)
+      return cuv_bad_property (
+          error, "roi", "box %d has a negative size; expected x,y,w,h", i / BOX_NUMBERS + 1);
+  return TRUE;
+}
+
+static gboolean
+check_on_timeout (const CuvElement *element, CuvOnTimeout on_timeout, GError **error)
+{
+  return on_timeout != CUV_LATE_SELECT_ALL ||
+      (cuv_element_mask_side (element) >= 0 && element->selection != CUV_SELECTION_RAW) ||
+      cuv_bad_property (error, "on-timeout", "expected hold or drop, as there is no mask pad");
+}
+
+CuvSettings *
+cuv_settings_new (const CuvElement *element, const GValue *values, const char *tag,
+    const CuvSettings *previous, guint64 touched, GError **error)
+{
+  const CuvProperty *properties = cuv_element_properties (element);
+  CuvSettings *settings = g_malloc0 (sizeof (CuvSettings) + element->settings_size);
+  gboolean good = TRUE;
+
+  settings->properties = properties;
+  for (int i = 0; good && properties[i].name; i++) {
+    const CuvProperty *property = &properties[i];
+    gpointer field = G_STRUCT_MEMBER_P (settings, property->offset);
+
+    if (property->kind == CUV_PROPERTY_FILE)
+      good = read_file (property, g_value_get_string (&values[i]),
+          previous && !(touched >> i & 1) ?
+              G_STRUCT_MEMBER (CuvFile *, previous, property->offset) :
+              NULL,
+          field, error);
+    else
+      good = read_value (property, &values[i], field, error);
+  }
+  settings->follows_tag = element->tag && element->tag->follow (settings->own, tag);
+  if (good && check_roi (&settings->selection.roi, error) &&
+      check_on_timeout (element, settings->sides.on_timeout, error) &&
+      (!element->check || element->check (settings->own, error)))
+    return settings;
+
+  cuv_settings_free (settings);
+  return NULL;
+}
+
+/* A string is taken as it is. */
+static gboolean
+assign (
+    const CuvElement *element, GArray *values, const char *name, const char *text, GError **error)
+{
+  const CuvProperty *properties = cuv_element_properties (element);
+  guint index = 0;
+
+  while (index < values->len && !g_str_equal (properties[index].name, name))
+    index++;
+  if (index == values->len)
+    return cuv_bad_property (error, name, "%s has no such property", element->name);
+
+  g_autoptr (GParamSpec) spec = g_param_spec_ref_sink (cuv_property_spec_new (&properties[index]));
+  GValue *value = &g_array_index (values, GValue, index);
+  if (G_VALUE_HOLDS_STRING (value)) {
+    g_value_set_string (value, text);
+    return TRUE;
+  }
+  return (gst_value_deserialize (value, text) && !g_param_value_validate (spec, value)) ||
+      cuv_bad_property (
+          error, name, "\"%s\" is out of range or no %s", text, G_VALUE_TYPE_NAME (value));
+}
+
+CuvSettings *
+cuv_settings_parse (const CuvElement *element, const char *text, GError **error)
+{
+  g_autoptr (GArray) values = cuv_values_new (cuv_element_properties (element));
+  g_auto (GStrv) words = NULL;
+
+  if (*text && !g_shell_parse_argv (text, NULL, &words, error))
+    return NULL;
+  for (char **word = words; word && *word; word++) {
+    g_auto (GStrv) parts = g_strsplit (*word, "=", 2);
+
+    if (!assign (
+            element, values, parts[0] ? parts[0] : "", parts[0] && parts[1] ? parts[1] : "", error))
+      return NULL;
+  }
+  return cuv_settings_new (element, (const GValue *) values->data, NULL, NULL, 0, error);
+}
+
+void
+cuv_settings_free (CuvSettings *settings)
+{
+  if (!settings)
+    return;
+  for (const CuvProperty *property = settings->properties; property->name; property++) {
+    if (property->kind == CUV_PROPERTY_LIST)
+      cuv_list_clear (G_STRUCT_MEMBER_P (settings, property->offset));
+    else if (property->kind == CUV_PROPERTY_TEXT)
+      g_free (G_STRUCT_MEMBER (char *, settings, property->offset));
+    else if (property->kind == CUV_PROPERTY_FILE)
+      g_clear_pointer (&G_STRUCT_MEMBER (CuvFile *, settings, property->offset), cuv_file_unref);
+  }
+  g_free (settings);
+}
