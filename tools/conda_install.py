@@ -1,6 +1,7 @@
 """conda_install.py FOLDER SPEC... makes an environment from conda-forge, with no conda at hand."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -15,3 +16,5 @@ async def install(folder: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1], sys.argv[2:]))
+    # The interpreter can crash as it shuts down under rattler's threads.
+    os._exit(0)
