@@ -9,9 +9,10 @@ BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3-venv libgl-dev libyaml-
   libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev gstreamer1.0-tools
   gstreamer1.0-plugins-{base,base-apps,good,bad,ugly} gstreamer1.0-libav)
 CUDA_13_WHEELS=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88
-  nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85)
+  nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-nvtx==13.0.85)
 # The first version that takes Ubuntu 24.04's g++.
-CUDA_12_PACKAGES=(cuda-version=12.4 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static)
+CUDA_12_PACKAGES=(cuda-version=12.4 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static
+  cuda-nvtx-dev)
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf '%s\n' "$*" >&2 && exit 1; }
