@@ -64,6 +64,13 @@ need_test_tools() {
   once test-tools install_wheels "${requirements[@]}"
 }
 
+# Each version formats and warns differently, and not every distribution has this one. PyPI's
+# clang-tidy 14 would not do: it lacks the compiler's own headers, which clang-14 brings here.
+need_clang_tools() {
+  clang=$root/.env/clang-14/bin
+  once clang-14 install_from_conda clang-14 {clang-14,clang-tools}=14.0.6
+}
+
 wheel_folder() { "$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
 
 # CUDA 13 needs driver 580.
