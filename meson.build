@@ -51,6 +51,13 @@ if get_option('wheel') and not find_program('nvcc', '/usr/local/cuda/bin/nvcc', 
 endif
 
 subdir('kernels')
+# The scripts in tools/ leave such a build on a machine with no GPU.
+if gpu_architectures == ['compute_75']
+  meson.add_install_script('sh', '-c', 'echo "$0" >&2',
+    'Warning: these kernels are only for compute_75, so they use no tensor cores. For full speed, ' +
+    'configure with -Dgpu_architectures=native,compute_75,compute_80 and install again.',
+  )
+endif
 subdir('elements')
 subdir('plugin')
 subdir('library')

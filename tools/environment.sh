@@ -88,10 +88,27 @@ need_nvcc() {
   fi
 }
 
+has_gpu() { [[ -e /dev/nvidiactl || -e /etc/nv_tegra_release ]] || nvidia-smi -L &>/dev/null; }
+
+# Prints the Meson option, if any, that suits $build to this machine. With no GPU the kernels do not
+# run, so the quickest to compile will do. They are replaced as soon as there is one.
+architecture_option() {
+  if [[ ! -f $build/build.ninja ]]; then
+    ! has_gpu || return 0
+    say "No GPU: compiling kernels only for compute_75, which runs on any card, but not at full speed"
+    echo -Dgpu_architectures=compute_75
+  elif has_gpu &&
+    [[ $(meson introspect --buildoptions "$build") == *'"value": ["compute_75"]'* ]]; then
+    say "There is a GPU now: compiling the kernels again, for full speed on it"
+    echo -Dgpu_architectures=native,compute_75,compute_80
+  fi
+}
+
 # build_project [MESON_OPTION...] [-- TARGET...]
 build_project() {
   local options=()
   while (($#)) && [[ $1 != -- ]]; do options+=("$1") && shift; done
+  [[ ${options[*]} == *gpu_architectures=* ]] || options+=($(architecture_option))
   if [[ ! -f $build/build.ninja ]]; then
     say "Configuring"
     log=$(meson setup "$build" "$root" "${options[@]}") || die "$log"
