@@ -17,6 +17,10 @@ CUDA_12_PACKAGES=(cuda-version=12.4 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-s
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf '%s\n' "$*" >&2 && exit 1; }
 
+# side_by_side FUNCTION FUNCTION runs both to their end, and fails if either does. It is a pipeline
+# with nothing in the pipe, since Ctrl-C would not stop a background job.
+side_by_side() { { "$1" >&3 | "$2"; } 3>&1; }
+
 need_packages() {
   local package missing=() sudo=()
   if ! command -v apt-get >/dev/null; then

@@ -1,4 +1,4 @@
-"""The parts of tools/package and tools/demo that need no build of their own."""
+"""The parts of the scripts in tools/ that need no build of their own."""
 
 import shutil
 import struct
@@ -71,3 +71,18 @@ def test_the_demo_shows_both_halves_as_a_player_would(demo, tmp_path, aspect, an
         assert width / height == pytest.approx(shape, rel=0.01)
         quarters = half[height // 4 :: height // 2, width // 4 :: width // 2]
         np.testing.assert_array_equal(quarters > 140, np.rot90([[1, 0], [0, 0]], -angle // 90))
+
+
+@pytest.mark.parametrize("first", ["true", "false"])
+@pytest.mark.parametrize("second", ["true", "false"])
+def test_a_failure_on_either_side_stops_the_script(first, second):
+    script = f"""source "$0"
+        first() {{ {first}; echo first; }}
+        second() {{ {second}; echo second; }}
+        side_by_side first second
+        echo after"""
+    command = "bash", "-euo", "pipefail", "-c", script, TOOLS / "environment.sh"
+    words = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout.split()
+    assert ("first" in words) == (first == "true")
+    assert ("second" in words) == (second == "true")
+    assert ("after" in words) == (first == second == "true")
