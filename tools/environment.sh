@@ -9,12 +9,17 @@ BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3-venv libgl-dev libyaml-
   libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev gstreamer1.0-tools
   gstreamer1.0-plugins-{base,base-apps,good,bad,ugly} gstreamer1.0-libav)
 CUDA_13_WHEELS=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88
-  nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85)
+  nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-nvtx==13.0.85)
 # The first version that takes Ubuntu 24.04's g++.
-CUDA_12_PACKAGES=(cuda-version=12.4 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static)
+CUDA_12_PACKAGES=(cuda-version=12.4 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static
+  cuda-nvtx-dev)
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf '%s\n' "$*" >&2 && exit 1; }
+
+# side_by_side FUNCTION FUNCTION runs both to their end, and fails if either does. It is a pipeline
+# with nothing in the pipe, since Ctrl-C would not stop a background job.
+side_by_side() { { "$1" >&3 | "$2"; } 3>&1; }
 
 need_packages() {
   local package missing=() sudo=()
@@ -63,6 +68,13 @@ need_test_tools() {
   once test-tools install_wheels "${requirements[@]}"
 }
 
+# Each version formats and warns differently, and not every distribution has this one. PyPI's
+# clang-tidy 14 would not do: it lacks the compiler's own headers, which clang-14 brings here.
+need_clang_tools() {
+  clang=$root/.env/clang-14/bin
+  once clang-14 install_from_conda clang-14 {clang-14,clang-tools}=14.0.6
+}
+
 wheel_folder() { "$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
 
 # CUDA 13 needs driver 580.
@@ -80,10 +92,27 @@ need_nvcc() {
   fi
 }
 
+has_gpu() { [[ -e /dev/nvidiactl || -e /etc/nv_tegra_release ]] || nvidia-smi -L &>/dev/null; }
+
+# Prints the Meson option, if any, that suits $build to this machine. With no GPU the kernels do not
+# run, so the quickest to compile will do. They are replaced as soon as there is one.
+architecture_option() {
+  if [[ ! -f $build/build.ninja ]]; then
+    ! has_gpu || return 0
+    say "No GPU: compiling kernels only for compute_75, which runs on any card, but not at full speed"
+    echo -Dgpu_architectures=compute_75
+  elif has_gpu &&
+    [[ $(meson introspect --buildoptions "$build") == *'"value": ["compute_75"]'* ]]; then
+    say "There is a GPU now: compiling the kernels again, for full speed on it"
+    echo -Dgpu_architectures=native,compute_75,compute_80
+  fi
+}
+
 # build_project [MESON_OPTION...] [-- TARGET...]
 build_project() {
   local options=()
   while (($#)) && [[ $1 != -- ]]; do options+=("$1") && shift; done
+  [[ ${options[*]} == *gpu_architectures=* ]] || options+=($(architecture_option))
   if [[ ! -f $build/build.ninja ]]; then
     say "Configuring"
     log=$(meson setup "$build" "$root" "${options[@]}") || die "$log"
