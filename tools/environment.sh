@@ -68,11 +68,16 @@ need_test_tools() {
   once test-tools install_wheels "${requirements[@]}"
 }
 
-# Each version formats and warns differently, and not every distribution has this one. PyPI's
-# clang-tidy 14 would not do: it lacks the compiler's own headers, which clang-14 brings here.
+# Each version formats and warns differently, and not every distribution has this one. PyPI has it
+# for x86-64 only.
 need_clang_tools() {
-  clang=$root/.env/clang-14/bin
-  once clang-14 install_from_conda clang-14 {clang-14,clang-tools}=14.0.6
+  if [[ $(uname -m) == x86_64 ]]; then
+    clang=$root/.env/python/bin
+    once clang-14 install_wheels clang-{format,tidy}==14.0.6
+  else
+    clang=$root/.env/clang-14/bin
+    once clang-14 install_from_conda clang-14 {clang-14,clang-tools}=14.0.6
+  fi
 }
 
 wheel_folder() { "$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
