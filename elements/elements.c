@@ -5,7 +5,7 @@ extern const CuvElement cuv_cvtcolor_element, cuv_lut_element;
 extern const CuvElement cuv_convertto_element, cuv_channels_element, cuv_reshape_element;
 extern const CuvElement cuv_arith_element, cuv_bitwise_element, cuv_compare_element,
     cuv_math_element, cuv_polar_element, cuv_copy_element, cuv_accumulate_element;
-extern const CuvElement cuv_gaussian_element, cuv_morph_element;
+extern const CuvElement cuv_gaussian_element, cuv_pixelate_element, cuv_morph_element;
 extern const CuvElement cuv_filter2d_element, cuv_sobel_element, cuv_laplacian_element;
 extern const CuvElement cuv_integral_element;
 extern const CuvElement cuv_warp_element, cuv_remap_element, cuv_resize_element, cuv_flip_element;
@@ -28,6 +28,7 @@ const CuvElement *const cuv_elements[] = {
   &cuv_copy_element,
   &cuv_accumulate_element,
   &cuv_gaussian_element,
+  &cuv_pixelate_element,
   &cuv_filter2d_element,
   &cuv_sobel_element,
   &cuv_laplacian_element,
