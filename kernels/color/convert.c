@@ -1,7 +1,7 @@
 /* The CPU path makes a row at a time of all output planes that share a grid. */
 #include "kernels/color/convert.h"
 
-#include "kernels/color/float_rows.h"
+#include "kernels/color/band_rows.h"
 #include "kernels/color/mosaic.h"
 #include "kernels/color/spaces.h"
 #include "kernels/core/row.h"
@@ -18,8 +18,12 @@ typedef struct {
 typedef struct {
   const CuvConversion *conversion;
   int width, height;
-  CuvFloatRows in, out, spare, raw;
+  Group sources[2], targets[2];
+  int n_sources, n_targets;
+  CuvFloatRows in, out, spare, raw; /* in the scratch memory of a band */
 } Converter;
+
+enum { ROW_SETS = 4, PIXEL_WORK = 16 };
 
 /* Returns how many there are: 2 if chroma is subsampled. */
 static int
@@ -256,12 +260,12 @@ finish_strip (const Converter *self, const Group *target, int x, int width, int 
 }
 
 static void
-make_row (Converter *self, const Group *sources, int n_sources, const Group *target, int y)
+make_row (Converter *self, const Group *target, int y)
 {
   const CuvColorMatrix *matrix = &self->conversion->matrix;
   const CuvPlane *first = target->planes;
 
-  for (const Group *source = sources; source < sources + n_sources; source++) {
+  for (const Group *source = self->sources; source < self->sources + self->n_sources; source++) {
     if (depends_on (matrix, target, source)) {
       resample_down (self, source, first->grid_y, y);
       resample_across (self, source, first->grid_x);
@@ -272,29 +276,37 @@ make_row (Converter *self, const Group *sources, int n_sources, const Group *tar
 }
 
 static void
+convert_band (const void *data, const CuvBand *band)
+{
+  Converter self = *(const Converter *) data;
+
+  self.in = cuv_band_rows (band, self.width, 0);
+  self.out = cuv_band_rows (band, self.width, 1);
+  self.spare = cuv_band_rows (band, self.width, 2);
+  self.raw = cuv_band_rows (band, self.width, 3);
+
+  /* Chroma follows its luma, while the input's rows are in the cache. */
+  for (int y = band->first; y < band->end; y++) {
+    for (const Group *target = self.targets; target < self.targets + self.n_targets; target++) {
+      const int span = cuv_grid_span (target->planes->grid_y);
+
+      if (y % span == 0)
+        make_row (&self, target, y / span);
+    }
+  }
+}
+
+static void
 convert_cpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
     const CuvImage *dst)
 {
   Converter self = { conversion, dst->planes[0].width, dst->planes[0].height };
-  Group sources[2], targets[2];
-  const int n_sources = split_by_grid (src, conversion->mosaic ? 3 : src->channels, sources);
-  const int n_targets = split_by_grid (dst, cuv_max (dst->channels, dst->planes[0].slots), targets);
 
-  if (!cuv_float_rows_init (&self.in, executor, self.width) ||
-      !cuv_float_rows_init (&self.out, executor, STRIP) ||
-      !cuv_float_rows_init (&self.spare, executor, self.width) ||
-      !cuv_float_rows_init (&self.raw, executor, self.width))
-    return;
-
-  /* Chroma follows its luma, while the input's rows are in the cache. */
-  for (int y = 0; y < self.height; y++) {
-    for (const Group *target = targets; target < targets + n_targets; target++) {
-      const int span = cuv_grid_span (target->planes->grid_y);
-
-      if (y % span == 0)
-        make_row (&self, sources, n_sources, target, y / span);
-    }
-  }
+  self.n_sources = split_by_grid (src, conversion->mosaic ? 3 : src->channels, self.sources);
+  self.n_targets = split_by_grid (dst, cuv_max (dst->channels, dst->planes[0].slots), self.targets);
+  cuv_bands_run (executor,
+      &(CuvBands){ convert_band, &self, self.height, self.width * PIXEL_WORK,
+          .scratch_size = ROW_SETS * cuv_band_rows_size (self.width) });
 }
 
 void

@@ -1,6 +1,6 @@
 #include "kernels/color/cube.h"
 
-#include "kernels/color/float_rows.h"
+#include "kernels/color/band_rows.h"
 #include "kernels/core/row.h"
 
 #include <string.h>
@@ -150,21 +150,40 @@ grade_full (const CuvCubeJob *job, const CuvFloatRows *pixels, const CuvImage *s
     cuv_float_rows_write (pixels, &dst->planes[p], y);
 }
 
+typedef struct {
+  const CuvCubeJob *job;
+  const CuvImage *src, *dst;
+} Grading;
+
+/* A band counts rows of chroma. */
+static void
+grade_band (const void *data, const CuvBand *band)
+{
+  const Grading *self = data;
+  const int width = self->src->planes[0].width;
+  const CuvFloatRows pixels = cuv_band_rows (band, width, 0),
+                     chroma = cuv_band_rows (band, width, 1);
+
+  for (int row = band->first; row < band->end; row++) {
+    const int y = row * self->job->span_y;
+
+    if (self->job->span_x > 1)
+      grade_subsampled (self->job, &pixels, &chroma, self->src, self->dst, y);
+    else
+      grade_full (self->job, &pixels, self->src, self->dst, y);
+  }
+}
+
 static void
 cube_cpu (CuvExecutor *executor, const CuvCubeJob *job, const CuvImage *src, const CuvImage *dst)
 {
   const CuvPlane *first = &src->planes[0];
-  CuvFloatRows pixels, chroma;
+  const Grading grading = { job, src, dst };
 
-  if (!cuv_float_rows_init (&pixels, executor, first->width) ||
-      !cuv_float_rows_init (&chroma, executor, first->width))
-    return;
-  for (int y = 0; y < first->height; y += job->span_y) {
-    if (job->span_x > 1)
-      grade_subsampled (job, &pixels, &chroma, src, dst, y);
-    else
-      grade_full (job, &pixels, src, dst, y);
-  }
+  cuv_bands_run (executor,
+      &(CuvBands){ grade_band, &grading, cuv_ceil_div (first->height, job->span_y),
+          first->width * job->span_y * CUV_WORK_OF_SCALAR,
+          .scratch_size = 2 * cuv_band_rows_size (first->width) });
 }
 
 void

@@ -5,20 +5,6 @@
 
 #include <string.h>
 
-/* Floats in a cache line. */
-enum { LINE = 16 };
-
-bool
-cuv_float_rows_init (CuvFloatRows *rows, CuvExecutor *executor, int width)
-{
-  const size_t length = cuv_round_up (width, LINE) + 2 * LINE;
-  float *block = cuv_scratch (executor, (4 * length + 2 * LINE) * sizeof (float));
-
-  for (int c = 0; block && c < 4; c++)
-    rows->of[c] = block + 2 * LINE - (uintptr_t) block / sizeof (float) % LINE + c * length;
-  return block != NULL;
-}
-
 CUV_INLINE float
 get (CuvSampleType type, const uint8_t *row, int i)
 {

@@ -1,5 +1,6 @@
 #include "kernels/color/lookup.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/sample.h"
 
 #include <string.h>
@@ -91,17 +92,27 @@ look_up_from (int src_bytes, const CuvLookupJob *job, int p, int y)
     look_up_as (src_bytes, 4, *job, p, y);
 }
 
+/* The rows of all planes are numbered one after the other. */
+static void
+look_up_band (const void *data, const CuvBand *band)
+{
+  const CuvLookupJob *job = data;
+
+  for (int row = band->first; row < band->end; row++) {
+    if (job->src_bytes == 1)
+      look_up_from (1, job, row / job->height, row % job->height);
+    else
+      look_up_from (2, job, row / job->height, row % job->height);
+  }
+}
+
 static void
 lookup_cpu (CuvExecutor *executor, const CuvLookupJob *job)
 {
-  for (int p = 0; p < job->n_planes; p++) {
-    for (int y = 0; y < job->height; y++) {
-      if (job->src_bytes == 1)
-        look_up_from (1, job, p, y);
-      else
-        look_up_from (2, job, p, y);
-    }
-  }
+  enum { SAMPLE_WORK = 4 };
+
+  cuv_bands_run (executor,
+      &(CuvBands){ look_up_band, job, job->n_planes * job->height, job->samples * SAMPLE_WORK });
 }
 
 void

@@ -1,5 +1,7 @@
 #include "kernels/core/copy.h"
 
+#include "kernels/core/bands.h"
+
 #include <string.h>
 
 static CuvCopyRun
@@ -29,9 +31,11 @@ find_twin (const CuvImage *image, const CuvPlane *plane)
 }
 
 static void
-copy_run_cpu (CuvCopyRun run)
+copy_band (const void *data, const CuvBand *band)
 {
-  for (int y = 0; y < run.rows; y++) {
+  const CuvCopyRun run = *(const CuvCopyRun *) data;
+
+  for (int y = band->first; y < band->end; y++) {
     if (cuv_copy_run_is_solid (&run)) {
       memcpy (run.dst + y * run.dst_stride, run.src + y * run.src_stride,
           (size_t) run.count * run.item_bytes);
@@ -40,6 +44,14 @@ copy_run_cpu (CuvCopyRun run)
         cuv_copy_item (&run, x, y);
     }
   }
+}
+
+static void
+copy_run_cpu (CuvExecutor *executor, const CuvCopyRun *run)
+{
+  const int item_work = cuv_copy_run_is_solid (run) ? run->item_bytes : CUV_WORK_OF_SCALAR;
+
+  cuv_bands_run (executor, &(CuvBands){ copy_band, run, run->rows, run->count * item_work });
 }
 
 void
@@ -71,6 +83,6 @@ cuv_copy (CuvExecutor *executor, const CuvImage *src, const CuvImage *dst)
     cuv_copy_gpu (executor, runs, n_runs);
   } else {
     for (int i = 0; i < n_runs; i++)
-      copy_run_cpu (runs[i]);
+      copy_run_cpu (executor, &runs[i]);
   }
 }

@@ -1,5 +1,8 @@
 #include "kernels/core/executor.h"
 
+#include "kernels/core/band_state.h"
+#include "kernels/core/pool.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -30,6 +33,7 @@ struct CuvExecutorPrivate {
   int interrupted;
   Table tables[TABLE_COUNT];
   guint64 table_uses;
+  CuvBandState bands;
 };
 
 static void
@@ -127,6 +131,8 @@ cuv_executor_free (CuvExecutor *executor)
   }
   block_clear (executor, &priv->results);
   block_clear (executor, &priv->tally);
+  if (priv->bands.uses_pool)
+    cuv_pool_unref ();
   g_array_unref (priv->scratch);
   g_free (priv->failure);
   g_free (priv);
@@ -182,6 +188,12 @@ bool
 cuv_executor_is_interrupted (const CuvExecutor *executor)
 {
   return g_atomic_int_get (&executor->priv->interrupted);
+}
+
+CuvBandState *
+cuv_executor_band_state (CuvExecutor *executor)
+{
+  return &executor->priv->bands;
 }
 
 int

@@ -1,5 +1,6 @@
 #include "kernels/filter/correlate.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 #include "kernels/filter/lines.h"
 #include "kernels/filter/reach.h"
@@ -100,9 +101,9 @@ list_taps (CuvTap *next, const CuvPlane *src, CuvLineType type, const uint8_t *l
   return next;
 }
 
-/* Takes the next row of @term into @ring, and sums row @y if that completes its window. */
+/* Takes the next row of @term into @ring, and sums row @y if the window is @complete. */
 static void
-sum_row (CuvWindow window, const CuvTerm *term, const Ring *ring, int y)
+sum_row (CuvWindow window, const CuvTerm *term, const Ring *ring, int y, bool complete)
 {
   const CuvPlane *src = &term->src;
   const int count = src->width * src->slots, newest = y + window.height - 1;
@@ -115,7 +116,7 @@ sum_row (CuvWindow window, const CuvTerm *term, const Ring *ring, int y)
   if (term->across)
     cuv_line_weigh (ring->type, taps,
         list_taps (taps, src, ring->type, ring->sums, term->across, window.width), count, line);
-  if (y < 0)
+  if (!complete)
     return;
 
   for (int row = 0; row < window.height; row++)
@@ -151,30 +152,58 @@ sum_row (CuvWindow window, const CuvTerm *term, const Ring *ring, int y)
 DEFINE_FINISH (finish_floats, float, (CuvSampleType){ CUV_U8 })
 DEFINE_FINISH (finish_doubles, double, target.original.type)
 
+static CuvLineType
+line_type_of (const CuvCorrelation *job)
+{
+  return job->in_floats && job->terms[0].src.type.depth == CUV_U8 ? CUV_LINE_FLOAT :
+                                                                    CUV_LINE_DOUBLE;
+}
+
+static size_t
+line_pitch_of (const CuvCorrelation *job)
+{
+  const CuvPlane *dst = &job->target.dst;
+
+  return cuv_line_size (line_type_of (job), (dst->width + job->window.width - 1) * dst->slots);
+}
+
+/* For each term, scratch memory holds a line of sums and then the ring's lines. */
+static void
+correlate_band (const void *data, const CuvBand *band)
+{
+  const CuvCorrelation *job = data;
+  const CuvLineType type = line_type_of (job);
+  const size_t pitch = line_pitch_of (job);
+  Ring rings[CUV_MAX_TERMS] = { 0 };
+
+  for (int t = 0; t < job->n_terms; t++) {
+    uint8_t *sums = (uint8_t *) band->scratch + t * pitch * (1 + job->window.height);
+
+    rings[t] = (Ring){ type, pitch, sums + pitch, sums };
+  }
+  for (int y = band->first; y < band->end; y++) {
+    for (int t = 0; t < job->n_terms; t++)
+      sum_row (job->window, &job->terms[t], &rings[t], y, y >= band->first_kept);
+    if (y < band->first_kept)
+      continue;
+    (type == CUV_LINE_FLOAT ? finish_floats : finish_doubles) (job, rings, y);
+    cuv_line_write (type, &job->target.dst, y, rings[0].sums);
+  }
+}
+
 static void
 correlate_cpu (CuvExecutor *executor, const CuvCorrelation *job)
 {
   const CuvPlane *dst = &job->target.dst;
-  const CuvLineType type =
-      job->in_floats && job->terms[0].src.type.depth == CUV_U8 ? CUV_LINE_FLOAT : CUV_LINE_DOUBLE;
-  const size_t pitch = cuv_line_size (type, (dst->width + job->window.width - 1) * dst->slots);
-  Ring rings[CUV_MAX_TERMS] = { 0 };
+  const CuvWindow window = job->window;
+  const int taps =
+      job->terms[0].across ? window.width + window.height : window.width * window.height;
 
-  for (int t = 0; t < job->n_terms; t++) {
-    rings[t] = (Ring){ type, pitch, cuv_scratch (executor, pitch * job->window.height) };
-    rings[t].sums = cuv_scratch (executor, pitch);
-  }
-  if (cuv_executor_failure (executor))
-    return;
-
-  for (int y = 1 - job->window.height; y < dst->height; y++) {
-    for (int t = 0; t < job->n_terms; t++)
-      sum_row (job->window, &job->terms[t], &rings[t], y);
-    if (y < 0)
-      continue;
-    (type == CUV_LINE_FLOAT ? finish_floats : finish_doubles) (job, rings, y);
-    cuv_line_write (type, dst, y, rings[0].sums);
-  }
+  cuv_bands_run (executor,
+      &(CuvBands){ correlate_band, job, dst->height,
+          (double) dst->width * dst->slots * job->n_terms * taps,
+          .scratch_size = job->n_terms * line_pitch_of (job) * (1 + window.height),
+          .lead_rows = window.height - 1 });
 }
 
 void

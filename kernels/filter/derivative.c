@@ -1,6 +1,8 @@
 /* Breaks a derivative down into correlations. */
 #include "kernels/filter/derivative.h"
 
+#include "kernels/core/bands.h"
+
 #include <float.h>
 #include <stdlib.h>
 
@@ -111,11 +113,31 @@ correlate_twice (CuvExecutor *executor, const CuvSeparable *taps, const CuvSumTa
 }
 
 static void
+exact_across_band (const void *data, const CuvBand *band)
+{
+  const CuvExactDerivative job = *(const CuvExactDerivative *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int i = 0; i < job.target.original.width * job.target.original.slots; i++)
+      cuv_exact_across_at (&job, i, y);
+}
+
+static void
+exact_down_band (const void *data, const CuvBand *band)
+{
+  const CuvExactDerivative job = *(const CuvExactDerivative *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int i = 0; i < job.target.original.width * job.target.original.slots; i++)
+      cuv_exact_down_at (&job, i, y);
+}
+
+static void
 sum_exactly (CuvExecutor *executor, const CuvSeparable *taps, const CuvSumTarget *target,
     CuvPlaneBorder border)
 {
   const CuvPlane *src = &target->original;
-  const int samples = src->width * src->slots;
+  const double row_work = (double) src->width * src->slots * taps->size * CUV_WORK_OF_SCALAR;
   CuvExactDerivative job = { *taps, *target, border };
 
   for (int t = 0; t < taps->n_terms; t++) {
@@ -127,12 +149,8 @@ sum_exactly (CuvExecutor *executor, const CuvSeparable *taps, const CuvSumTarget
     cuv_exact_derivative_gpu (executor, &job);
     return;
   }
-  for (int y = 0; y <= src->height; y++)
-    for (int i = 0; i < samples; i++)
-      cuv_exact_across_at (&job, i, y);
-  for (int y = 0; y < src->height; y++)
-    for (int i = 0; i < samples; i++)
-      cuv_exact_down_at (&job, i, y);
+  cuv_bands_run (executor, &(CuvBands){ exact_across_band, &job, src->height + 1, row_work });
+  cuv_bands_run (executor, &(CuvBands){ exact_down_band, &job, src->height, row_work });
 }
 
 static CuvGain

@@ -1,5 +1,6 @@
 #include "kernels/filter/gaussian.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/filter/lines.h"
 #include "kernels/filter/reach.h"
 
@@ -44,39 +45,59 @@ useful_taps (CuvLineType type, CuvGaussianTaps taps)
   return taps;
 }
 
-/* Rows are blurred across into a ring, from which each output row is blurred down. */
+typedef struct {
+  const CuvGaussianJob *job;
+  CuvLineType type;
+  int rx, ry;
+  size_t pitch; /* of the ring */
+  double across[MAX_TAPS], down[MAX_TAPS];
+} Blur;
+
+/* Rows are blurred across into a ring, from which each output row is blurred down. Scratch memory
+ * holds the ring, and then one line with its borders. */
+static void
+blur_band (const void *data, const CuvBand *band)
+{
+  const Blur *blur = data;
+  const CuvGaussianJob *job = blur->job;
+  const CuvLineType type = blur->type;
+  const int rx = blur->rx, ry = blur->ry;
+  const int slots = job->src.slots, count = job->src.width * slots, ring_rows = 2 * ry + 1;
+  const size_t pitch = blur->pitch;
+  uint8_t *ring = band->scratch, *line = ring + pitch * ring_rows;
+  CuvTap across[MAX_TAPS], down[MAX_TAPS];
+
+  for (int t = 0; t <= 2 * rx; t++)
+    across[t] = (CuvTap){ line + t * slots * (int) type, blur->across[t] };
+
+  for (int y = band->first; y < band->end; y++) {
+    cuv_line_read (type, &job->src, &job->border, y + ry, rx, rx, line);
+    cuv_line_weigh (
+        type, across, across + 2 * rx + 1, count, ring + (y + 2 * ry) % ring_rows * pitch);
+    if (y < band->first_kept)
+      continue;
+    for (int t = 0; t < ring_rows; t++)
+      down[t] = (CuvTap){ ring + (y + t) % ring_rows * pitch, blur->down[t] };
+    cuv_line_weigh (type, down, down + ring_rows, count, line);
+    cuv_line_write (type, &job->dst, y, line);
+  }
+}
+
 static void
 gaussian_cpu (CuvExecutor *executor, const CuvGaussianJob *job)
 {
   const CuvLineType type = job->dst.type.depth == CUV_U8 ? CUV_LINE_FLOAT : CUV_LINE_DOUBLE;
   const CuvGaussianTaps x_taps = useful_taps (type, job->x), y_taps = useful_taps (type, job->y);
   const int rx = x_taps.radius, ry = y_taps.radius;
-  const int slots = job->src.slots, count = job->src.width * slots, ring_rows = 2 * ry + 1;
-  const size_t pitch = cuv_line_size (type, count);
-  double weights[MAX_TAPS];
-  CuvTap across[MAX_TAPS], down[MAX_TAPS];
-  uint8_t *ring = cuv_scratch (executor, pitch * ring_rows);
-  uint8_t *line = cuv_scratch (executor, cuv_line_size (type, count + 2 * rx * slots));
+  const int slots = job->src.slots, count = job->src.width * slots;
+  Blur blur = { job, type, rx, ry, cuv_line_size (type, count) };
 
-  if (!ring || !line)
-    return;
-
-  cuv_gaussian_weights (&x_taps, weights);
-  for (int t = 0; t <= 2 * rx; t++)
-    across[t] = (CuvTap){ line + t * slots * (int) type, weights[t] };
-  cuv_gaussian_weights (&y_taps, weights);
-
-  for (int y = -2 * ry; y < job->src.height; y++) {
-    cuv_line_read (type, &job->src, &job->border, y + ry, rx, rx, line);
-    cuv_line_weigh (
-        type, across, across + 2 * rx + 1, count, ring + (y + 2 * ry) % ring_rows * pitch);
-    if (y < 0)
-      continue;
-    for (int t = 0; t < ring_rows; t++)
-      down[t] = (CuvTap){ ring + (y + t) % ring_rows * pitch, weights[t] };
-    cuv_line_weigh (type, down, down + ring_rows, count, line);
-    cuv_line_write (type, &job->dst, y, line);
-  }
+  cuv_gaussian_weights (&x_taps, blur.across);
+  cuv_gaussian_weights (&y_taps, blur.down);
+  cuv_bands_run (executor,
+      &(CuvBands){ blur_band, &blur, job->src.height, 2.0 * count * (rx + ry + 1),
+          .scratch_size = blur.pitch * (2 * ry + 1) + cuv_line_size (type, count + 2 * rx * slots),
+          .lead_rows = 2 * ry });
 }
 
 /* The result may be of another type than the input. */
@@ -90,20 +111,35 @@ blur_plane (CuvExecutor *executor, const CuvGaussianJob *job)
 }
 
 static void
+multiply_band (const void *data, const CuvBand *band)
+{
+  const CuvWeighing job = *(const CuvWeighing *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int i = 0; i < job.dst.width * job.dst.slots; i++)
+      cuv_weighing_multiply_at (&job, i, y);
+}
+
+static void
+divide_band (const void *data, const CuvBand *band)
+{
+  const CuvWeighing job = *(const CuvWeighing *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int i = 0; i < job.dst.width * job.dst.slots; i++)
+      cuv_weighing_divide_at (&job, i, y);
+}
+
+static void
 weigh (CuvExecutor *executor, CuvWeighing job, bool divide)
 {
   if (executor->on_gpu) {
     cuv_weigh_gpu (executor, &job, divide);
     return;
   }
-  for (int y = 0; y < job.dst.height; y++) {
-    for (int i = 0; i < job.dst.width * job.dst.slots; i++) {
-      if (divide)
-        cuv_weighing_divide_at (&job, i, y);
-      else
-        cuv_weighing_multiply_at (&job, i, y);
-    }
-  }
+  cuv_bands_run (executor,
+      &(CuvBands){ divide ? divide_band : multiply_band, &job, job.dst.height,
+          job.dst.width * job.dst.slots * CUV_WORK_OF_SCALAR });
 }
 
 static void

@@ -1,5 +1,6 @@
 #include "kernels/geometry/flip.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 #include "kernels/geometry/warp.h"
 
@@ -8,18 +9,24 @@
 /* The source rows that a transposition keeps in the cache. */
 enum { STRIP_WIDTH = 32 };
 
-/* Inlined with a constant @bytes, each copy is one move. */
+enum { TRANSPOSED_PIXEL_WORK = 8 };
+
+/* Inlined with a constant @bytes, each copy is one move. A band of a transposition counts strips of
+ * columns, and any other counts rows. */
 CUV_INLINE void
-flip_as (int bytes, const CuvFlipJob *job)
+flip_as (int bytes, const CuvFlipJob *job, const CuvBand *band)
 {
   const CuvFlip flip = job->flip;
   const int width = job->dst.width, strip = flip.transpose ? STRIP_WIDTH : width;
   const ptrdiff_t down = flip.reverse_y ? -job->src.stride : job->src.stride;
+  const int top = flip.transpose ? 0 : band->first,
+            bottom = flip.transpose ? job->dst.height : band->end;
+  const int right = flip.transpose ? band->end * strip : width;
 
-  for (int left = 0; left < width; left += strip) {
+  for (int left = flip.transpose ? band->first * strip : 0; left < right; left += strip) {
     const int count = cuv_min (strip, width - left);
 
-    for (int y = 0; y < job->dst.height; y++) {
+    for (int y = top; y < bottom; y++) {
       const uint8_t *restrict from = cuv_flip_source (job, left, y);
       uint8_t *restrict to = cuv_plane_row (&job->dst, y) + left * bytes;
 
@@ -36,18 +43,33 @@ flip_as (int bytes, const CuvFlipJob *job)
 }
 
 CUV_VECTORIZED static void
-flip_cpu (const CuvFlipJob *job)
+flip_band (const void *data, const CuvBand *band)
 {
+  const CuvFlipJob *job = data;
+
   if (job->dst.step == 1)
-    flip_as (1, job);
+    flip_as (1, job, band);
   else if (job->dst.step == 2)
-    flip_as (2, job);
+    flip_as (2, job, band);
   else if (job->dst.step == 3)
-    flip_as (3, job);
+    flip_as (3, job, band);
   else if (job->dst.step == 4)
-    flip_as (4, job);
+    flip_as (4, job, band);
   else
-    flip_as (job->dst.step, job);
+    flip_as (job->dst.step, job, band);
+}
+
+static void
+flip_cpu (CuvExecutor *executor, const CuvFlipJob *job)
+{
+  const CuvPlane *dst = &job->dst;
+
+  if (job->flip.transpose)
+    cuv_bands_run (executor,
+        &(CuvBands){ flip_band, job, cuv_ceil_div (dst->width, STRIP_WIDTH),
+            STRIP_WIDTH * dst->height * TRANSPOSED_PIXEL_WORK });
+  else
+    cuv_bands_run (executor, &(CuvBands){ flip_band, job, dst->height, cuv_plane_row_bytes (dst) });
 }
 
 static void
@@ -86,6 +108,6 @@ cuv_flip (CuvExecutor *executor, CuvFlip flip, const CuvImage *src, const CuvIma
     cuv_flip_gpu (executor, jobs, n_jobs);
   } else {
     for (int p = 0; p < n_jobs; p++)
-      flip_cpu (&jobs[p]);
+      flip_cpu (executor, &jobs[p]);
   }
 }

@@ -1,11 +1,15 @@
 #include "kernels/geometry/lens.h"
 
+#include "kernels/core/bands.h"
+
 enum {
   FOLD_STEPS = 1 << 14, /* from the axis to a right angle */
 
   /* A fitted rational model often has a pole next to a zero, and is sound on both sides of the
    * pair. So a model has turned back only if it stays that way for a degree. */
   SHORTEST_FOLD = FOLD_STEPS / 90,
+
+  PIXEL_WORK = 4 * CUV_WORK_OF_SCALAR,
 };
 
 /* The edges of the frame stay its edges, as in cuv_resize(). */
@@ -55,6 +59,16 @@ find_fold (const CuvLens *lens)
   return bad_steps > 0 ? last_good : INFINITY;
 }
 
+static void
+map_band (const void *data, const CuvBand *band)
+{
+  const CuvLensJob job = *(const CuvLensJob *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int x = 0; x < job.map.width; x++)
+      cuv_lens_map_pixel (&job, x, y);
+}
+
 void
 cuv_lens_map (CuvExecutor *executor, const CuvLens *lens, double zoom, const CuvPlane *map)
 {
@@ -65,7 +79,5 @@ cuv_lens_map (CuvExecutor *executor, const CuvLens *lens, double zoom, const Cuv
     cuv_lens_map_gpu (executor, &job);
     return;
   }
-  for (int y = 0; y < map->height; y++)
-    for (int x = 0; x < map->width; x++)
-      cuv_lens_map_pixel (&job, x, y);
+  cuv_bands_run (executor, &(CuvBands){ map_band, &job, map->height, map->width * PIXEL_WORK });
 }

@@ -1,14 +1,17 @@
 #include "kernels/geometry/remap.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 
 CUV_VECTORIZED static void
-remap_cpu (const CuvRemapJob *job, CuvPoint *restrict at)
+remap_band (const void *data, const CuvBand *band)
 {
+  const CuvRemapJob *job = data;
+  CuvPoint *restrict at = band->scratch;
   const int width = job->dst.width;
   const bool subsampled = job->dst.grid_x != CUV_GRID_FULL;
 
-  for (int y = 0; y < job->dst.height; y++) {
+  for (int y = band->first; y < band->end; y++) {
     const float *row = (const float *) cuv_plane_row (&job->map, y);
 
     for (int x = 0; !subsampled && x < width; x++)
@@ -40,9 +43,14 @@ cuv_remap (
     return;
   }
 
-  CuvPoint *at = cuv_scratch (executor, dst->planes[0].width * sizeof (CuvPoint));
-  for (int p = 0; at && p < src->n_planes; p++)
-    remap_cpu (&jobs[p], at);
+  for (int p = 0; p < src->n_planes; p++) {
+    const CuvPlane *plane = &jobs[p].dst;
+
+    cuv_bands_run (executor,
+        &(CuvBands){ remap_band, &jobs[p], plane->height,
+            plane->width * cuv_method_taps (params->method) * CUV_WORK_OF_SCALAR,
+            .scratch_size = plane->width * sizeof (CuvPoint) });
+  }
 }
 
 void
@@ -106,19 +114,67 @@ search_tile (const Tile *tile, int rows, CuvRemapRegion *region)
   }
 }
 
-CUV_VECTORIZED static void
-find_regions_cpu (const CuvPlane *map, CuvRemapRegion *regions, int count)
+/* Each thread grows its own copy of the regions. */
+typedef struct {
+  const CuvPlane *map;
+  CuvRemapRegion *regions;
+  int count;
+} Search;
+
+static void
+copy_regions (const void *data, void *scratch)
 {
+  const Search *search = data;
+
+  memcpy (scratch, search->regions, search->count * sizeof (CuvRemapRegion));
+}
+
+/* A band counts tiles, row by row. */
+CUV_VECTORIZED static void
+search_band (const void *data, const CuvBand *band)
+{
+  const Search *search = data;
+  const CuvPlane *map = search->map;
+  const int columns = cuv_ceil_div (map->width, TILE);
+  CuvRemapRegion *regions = band->scratch;
   Tile tile;
 
-  for (tile.top = 0; tile.top < map->height; tile.top += TILE) {
-    for (tile.left = 0; tile.left < map->width; tile.left += TILE) {
-      load_tile (map, &tile);
-      for (int i = 0; i < count; i++)
-        if (cuv_map_range_meets (tile.least, tile.most, regions[i].box))
-          search_tile (&tile, cuv_min (TILE, map->height - tile.top), &regions[i]);
-    }
+  for (int index = band->first; index < band->end; index++) {
+    tile.left = index % columns * TILE;
+    tile.top = index / columns * TILE;
+    load_tile (map, &tile);
+    for (int i = 0; i < search->count; i++)
+      if (cuv_map_range_meets (tile.least, tile.most, regions[i].box))
+        search_tile (&tile, cuv_min (TILE, map->height - tile.top), &regions[i]);
   }
+}
+
+static void
+join_regions (const void *data, const void *scratch)
+{
+  const Search *search = data;
+  const CuvRemapRegion *found = scratch;
+
+  for (int i = 0; i < search->count; i++) {
+    CuvRemapRegion *region = &search->regions[i];
+
+    region->left = cuv_min (region->left, found[i].left);
+    region->top = cuv_min (region->top, found[i].top);
+    region->right = cuv_max (region->right, found[i].right);
+    region->bottom = cuv_max (region->bottom, found[i].bottom);
+  }
+}
+
+static void
+find_regions_cpu (
+    CuvExecutor *executor, const CuvPlane *map, CuvRemapRegion *regions, int count, size_t room)
+{
+  const Search search = { map, regions, count };
+  const int tiles = cuv_ceil_div (map->width, TILE) * cuv_ceil_div (map->height, TILE);
+
+  cuv_bands_run (executor,
+      &(CuvBands){ search_band, &search, tiles, ((double) TILE * TILE + count) * CUV_WORK_OF_SCALAR,
+          .scratch_size = room, .prepare = copy_regions, .collect = join_regions });
 }
 
 /* The kernel works on a copy of @regions, since pinned memory is slow for it. */
@@ -155,7 +211,7 @@ cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect *boxes, in
   if (regions && executor->on_gpu)
     find_regions_gpu (executor, map, regions, count, room);
   else if (regions)
-    find_regions_cpu (map, regions, count);
+    find_regions_cpu (executor, map, regions, count, room);
 
   const bool found = regions && cuv_executor_wait (executor);
   for (int i = 0; i < count; i++)

@@ -2,6 +2,8 @@
 #include "kernels/core/row.h"
 #include "kernels/geometry/resize.h"
 
+#include "kernels/core/bands.h"
+
 #include <string.h>
 
 /* For each sample of an axis, `taps` of these. */
@@ -32,6 +34,21 @@ list_taps (CuvExecutor *executor, const CuvResizeAxis *axis, CuvMethod method, i
   return taps;
 }
 
+/* A job with the taps of both its axes. */
+typedef struct {
+  const CuvResizeJob *job;
+  const Tap *across, *down;
+} Resizing;
+
+static Resizing
+list_both_axes (CuvExecutor *executor, const CuvResizeJob *job)
+{
+  Resizing self = { job, list_taps (executor, &job->x, job->src.method, job->src.plane.width) };
+
+  self.down = list_taps (executor, &job->y, job->src.method, job->src.plane.height);
+  return self;
+}
+
 static uint8_t *
 picture_row (const CuvResizeJob *job, int y)
 {
@@ -48,13 +65,14 @@ pick_as (size_t bytes, const Tap *taps, int count, const uint8_t *row, uint8_t *
 }
 
 static void
-resize_nearest (CuvExecutor *executor, const CuvResizeJob *job)
+nearest_band (const void *data, const CuvBand *band)
 {
+  const Resizing *self = data;
+  const CuvResizeJob *job = self->job;
   const CuvPlane *src = &job->src.plane;
-  const Tap *across = list_taps (executor, &job->x, CUV_METHOD_NEAREST, src->width),
-            *down = list_taps (executor, &job->y, CUV_METHOD_NEAREST, src->height);
+  const Tap *across = self->across, *down = self->down;
 
-  for (int y = 0; across && down && y < job->y.count; y++) {
+  for (int y = band->first; y < band->end; y++) {
     const uint8_t *row = cuv_plane_row (src, down[y].index);
 
     if (src->step == 1)
@@ -68,6 +86,15 @@ resize_nearest (CuvExecutor *executor, const CuvResizeJob *job)
     else
       pick_as (src->step, across, job->x.count, row, picture_row (job, y));
   }
+}
+
+static void
+resize_nearest (CuvExecutor *executor, const CuvResizeJob *job)
+{
+  const Resizing self = list_both_axes (executor, job);
+
+  cuv_bands_run (
+      executor, &(CuvBands){ nearest_band, &self, job->y.count, job->x.count * job->dst.step });
 }
 
 CUV_INLINE float
@@ -156,16 +183,18 @@ resize_row_as (CuvDepth depth, const CuvResizeJob *job, const Tap *across, const
   }
 }
 
+/* Scratch memory holds a line of the source and one of the result, each with a pixel to spare. */
 CUV_VECTORIZED static void
-resize_in_floats (CuvExecutor *executor, const CuvResizeJob *job)
+floats_band (const void *data, const CuvBand *band)
 {
+  const Resizing *self = data;
+  const CuvResizeJob *job = self->job;
   const CuvPlane *src = &job->src.plane;
-  const Tap *across = list_taps (executor, &job->x, job->src.method, src->width),
-            *down = list_taps (executor, &job->y, job->src.method, src->height);
-  float *line = cuv_scratch (executor, sizeof (float) * (src->width + 1) * src->slots),
-        *sums = cuv_scratch (executor, sizeof (float) * (job->x.count + 1) * src->slots);
+  float *line = band->scratch, *sums = line + (src->width + 1) * src->slots;
 
-  for (int y = 0; across && down && line && sums && y < job->y.count; y++, down += job->y.taps) {
+  for (int y = band->first; y < band->end; y++) {
+    const Tap *across = self->across, *down = self->down + y * job->y.taps;
+
     if (src->type.depth == CUV_U8)
       resize_row_as (CUV_U8, job, across, down, line, sums, picture_row (job, y));
     else if (src->type.depth == CUV_U16)
@@ -173,6 +202,18 @@ resize_in_floats (CuvExecutor *executor, const CuvResizeJob *job)
     else
       resize_row_as (src->type.depth, job, across, down, line, sums, picture_row (job, y));
   }
+}
+
+static void
+resize_in_floats (CuvExecutor *executor, const CuvResizeJob *job)
+{
+  const CuvPlane *src = &job->src.plane;
+  const Resizing self = list_both_axes (executor, job);
+  const double taps = (double) src->width * job->y.taps + (double) job->x.count * job->x.taps;
+
+  cuv_bands_run (executor,
+      &(CuvBands){ floats_band, &self, job->y.count, taps * src->slots,
+          .scratch_size = sizeof (float) * (src->width + 1 + job->x.count + 1) * src->slots });
 }
 
 /* Whether each sample is the mean of its own two along @axis. */
@@ -196,11 +237,12 @@ halve_row_as (
 }
 
 CUV_VECTORIZED static void
-halve_bytes (const CuvResizeJob *job)
+halve_band (const void *data, const CuvBand *band)
 {
+  const CuvResizeJob *job = data;
   const CuvPlane *src = &job->src.plane;
 
-  for (int y = 0; y < job->y.count; y++) {
+  for (int y = band->first; y < band->end; y++) {
     const uint8_t *above = cuv_plane_row (src, 2 * y), *below = above + src->stride;
 
     if (src->slots == 1)
@@ -214,10 +256,35 @@ halve_bytes (const CuvResizeJob *job)
   }
 }
 
-static void
-resize_in_double (const CuvResizeJob *job)
+/* The sum of cuv_resize_area_part() for a whole box. A box can be the whole frame, which takes
+ * seconds, so this gives up between its rows if @executor is interrupted. */
+static double
+mean_of_box (const CuvExecutor *executor, const CuvResizeJob *job, int x, int y, int slot)
 {
-  for (int y = job->y.first; y < job->y.first + job->y.count; y++) {
+  enum { MANY_TAPS = 1024 }; /* beside which a look for an interrupt costs nothing */
+  const CuvPlane *src = &job->src.plane;
+  const bool large = job->x.taps * job->y.taps >= MANY_TAPS;
+  double sum = 0;
+
+  for (int j = 0, row; j < job->y.taps && !(large && cuv_executor_is_interrupted (executor)); j++) {
+    const double down = cuv_resize_area_tap (&job->y, y, j, src->height, &row);
+
+    for (int i = 0, column; i < job->x.taps; i++) {
+      const double across = cuv_resize_area_tap (&job->x, x, i, src->width, &column);
+
+      sum += down * across *
+          cuv_sample_get (src->type, cuv_plane_row (src, row), column * src->slots + slot);
+    }
+  }
+  return sum;
+}
+
+static void
+doubles_band (const void *data, const CuvBand *band)
+{
+  const CuvResizeJob *job = data;
+
+  for (int y = job->y.first + band->first; y < job->y.first + band->end; y++) {
     for (int x = job->x.first; x < job->x.first + job->x.count; x++) {
       if (job->src.method != CUV_METHOD_AREA) {
         cuv_interpolate (&job->src, cuv_resize_centre (&job->x, x), cuv_resize_centre (&job->y, y),
@@ -226,7 +293,7 @@ resize_in_double (const CuvResizeJob *job)
       }
       for (int slot = 0; slot < job->dst.slots; slot++)
         cuv_sample_set (job->dst.type, cuv_plane_row (&job->dst, y), x * job->dst.slots + slot,
-            cuv_resize_area_part (job, x, y, slot, 0, 1));
+            mean_of_box (band->executor, job, x, y, slot));
     }
   }
 }
@@ -245,9 +312,11 @@ fill_run (const CuvResizeJob *job, int left, int right, int y)
 }
 
 static void
-fill_bars (const CuvResizeJob *job)
+bars_band (const void *data, const CuvBand *band)
 {
-  for (int y = 0; y < job->dst.height; y++) {
+  const CuvResizeJob *job = data;
+
+  for (int y = band->first; y < band->end; y++) {
     const int shown = cuv_resize_shows (&job->y, y) ? job->x.count : 0;
 
     fill_run (job, 0, job->x.first, y);
@@ -272,14 +341,19 @@ cuv_resize_cpu (CuvExecutor *executor, const CuvResizeJob *job)
 {
   const CuvPlane *src = &job->src.plane;
 
-  fill_bars (job);
+  if (job->x.count < job->dst.width || job->y.count < job->dst.height)
+    cuv_bands_run (
+        executor, &(CuvBands){ bars_band, job, job->dst.height, cuv_plane_row_bytes (&job->dst) });
   if (job->src.method == CUV_METHOD_NEAREST)
     resize_nearest (executor, job);
   else if (src->type.depth == CUV_U8 && halves (&job->x, src->width) &&
       halves (&job->y, src->height))
-    halve_bytes (job);
+    cuv_bands_run (
+        executor, &(CuvBands){ halve_band, job, job->y.count, 2 * cuv_plane_row_bytes (src) });
   else if (job->floats_suffice && !skips_most_columns (job))
     resize_in_floats (executor, job);
   else
-    resize_in_double (job);
+    cuv_bands_run (executor,
+        &(CuvBands){ doubles_band, job, job->y.count,
+            (double) job->x.count * src->slots * job->x.taps * job->y.taps * CUV_WORK_OF_DOUBLE });
 }

@@ -1,11 +1,15 @@
 #include "kernels/geometry/warp.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 
 CUV_VECTORIZED static void
-warp_cpu (const CuvWarpJob *job, CuvPoint *restrict at)
+warp_band (const void *data, const CuvBand *band)
 {
-  for (int y = 0; y < job->dst.height; y++) {
+  const CuvWarpJob *job = data;
+  CuvPoint *restrict at = band->scratch;
+
+  for (int y = band->first; y < band->end; y++) {
     for (int x = 0; x < job->dst.width; x++)
       at[x] = cuv_homography_apply (&job->to_source, x, y);
     cuv_interpolate_row (&job->src, at, job->dst.width, cuv_plane_row (&job->dst, y));
@@ -48,7 +52,12 @@ cuv_warp (
     return;
   }
 
-  CuvPoint *at = cuv_scratch (executor, dst->planes[0].width * sizeof (CuvPoint));
-  for (int p = 0; at && p < src->n_planes; p++)
-    warp_cpu (&jobs[p], at);
+  for (int p = 0; p < src->n_planes; p++) {
+    const CuvPlane *plane = &jobs[p].dst;
+
+    cuv_bands_run (executor,
+        &(CuvBands){ warp_band, &jobs[p], plane->height,
+            plane->width * cuv_method_taps (params->method) * CUV_WORK_OF_SCALAR,
+            .scratch_size = plane->width * sizeof (CuvPoint) });
+  }
 }

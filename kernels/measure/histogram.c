@@ -1,56 +1,105 @@
 #include "kernels/measure/histogram.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/sample.h"
 
 #include <string.h>
 
-/* Neighbours are often equal, so they take turns at a few tallies. */
-static void
-count_bytes (const CuvHistogramJob *job, int slot, uint32_t *counts)
-{
-  enum { TALLIES = 4 };
-  const int width = job->plane.width, slots = job->plane.slots;
-  uint32_t tallies[TALLIES][UINT8_MAX + 1] = { 0 };
+/* Neighbouring bytes are often equal, so they take turns at a few tallies. */
+enum { TALLIES = 4, BYTE_VALUES = UINT8_MAX + 1, BYTE_WORK = 4 };
 
-  for (int y = 0; y < job->plane.height; y++) {
-    const uint8_t *row = cuv_plane_row (&job->plane, y) + slot,
+/* One slot of a plane. Each thread counts into its scratch memory: bytes by their value, in
+ * TALLIES tallies, and other samples by their bin. */
+typedef struct {
+  const CuvHistogramJob *job;
+  int slot;
+  uint32_t *counts;
+  size_t tally_size;
+} Channel;
+
+static void
+clear_tally (const void *data, void *scratch)
+{
+  memset (scratch, 0, ((const Channel *) data)->tally_size);
+}
+
+static void
+count_bytes_band (const void *data, const CuvBand *band)
+{
+  const Channel *channel = data;
+  const CuvHistogramJob *job = channel->job;
+  const int width = job->plane.width, slots = job->plane.slots;
+  uint32_t (*tallies)[BYTE_VALUES] = band->scratch;
+
+  for (int y = band->first; y < band->end; y++) {
+    const uint8_t *row = cuv_plane_row (&job->plane, y) + channel->slot,
                   *weights = job->weights.data ? cuv_plane_row (&job->weights, y) : NULL;
 
     for (int x = 0; x < width; x++)
       tallies[(unsigned) x % TALLIES][row[x * slots]] += !weights || weights[x];
   }
-  for (int value = 0; value <= UINT8_MAX; value++) {
-    const int bin = cuv_histogram_bin (&job->params, value);
+}
+
+static void
+add_byte_tallies (const void *data, const void *scratch)
+{
+  const Channel *channel = data;
+  const uint32_t *tallies = scratch;
+
+  for (int value = 0; value < BYTE_VALUES; value++) {
+    const int bin = cuv_histogram_bin (&channel->job->params, value);
 
     for (int t = 0; bin >= 0 && t < TALLIES; t++)
-      counts[bin] += tallies[t][value];
+      channel->counts[bin] += tallies[t * BYTE_VALUES + value];
   }
 }
 
 static void
-histogram_cpu (const CuvHistogramJob *job, int slot)
+count_samples_band (const void *data, const CuvBand *band)
 {
-  const CuvPlane *plane = &job->plane;
-  uint32_t *counts = job->counts + plane->channel[slot] * job->params.bins;
+  const Channel *channel = data;
+  const CuvHistogramJob job = *channel->job;
+  const int slot = channel->slot;
+  uint32_t *tally = band->scratch;
 
-  memset (counts, 0, job->params.bins * sizeof (uint32_t));
-  if (plane->type.depth == CUV_U8) {
-    count_bytes (job, slot, counts);
-    return;
-  }
+  for (int y = band->first; y < band->end; y++) {
+    const uint8_t *row = cuv_plane_row (&job.plane, y),
+                  *weights = job.weights.data ? cuv_plane_row (&job.weights, y) : NULL;
 
-  for (int y = 0; y < plane->height; y++) {
-    const uint8_t *row = cuv_plane_row (plane, y),
-                  *weights = job->weights.data ? cuv_plane_row (&job->weights, y) : NULL;
-
-    for (int x = 0; x < plane->width; x++) {
+    for (int x = 0; x < job.plane.width; x++) {
       const int bin = cuv_histogram_bin (
-          &job->params, cuv_sample_get (plane->type, row, x * plane->slots + slot));
+          &job.params, cuv_sample_get (job.plane.type, row, x * job.plane.slots + slot));
 
       if (bin >= 0 && (!weights || weights[x]))
-        counts[bin]++;
+        tally[bin]++;
     }
   }
+}
+
+static void
+add_sample_tally (const void *data, const void *scratch)
+{
+  const Channel *channel = data;
+  const uint32_t *tally = scratch;
+
+  for (int bin = 0; bin < channel->job->params.bins; bin++)
+    channel->counts[bin] += tally[bin];
+}
+
+static void
+histogram_cpu (CuvExecutor *executor, const CuvHistogramJob *job, int slot)
+{
+  const CuvPlane *plane = &job->plane;
+  const bool bytes = plane->type.depth == CUV_U8;
+  const Channel channel = { job, slot, job->counts + plane->channel[slot] * job->params.bins,
+    sizeof (uint32_t) * (bytes ? TALLIES * BYTE_VALUES : job->params.bins) };
+
+  memset (channel.counts, 0, job->params.bins * sizeof (uint32_t));
+  cuv_bands_run (executor,
+      &(CuvBands){ bytes ? count_bytes_band : count_samples_band, &channel, plane->height,
+          plane->width * (bytes ? BYTE_WORK : CUV_WORK_OF_SCALAR),
+          .scratch_size = channel.tally_size, .prepare = clear_tally,
+          .collect = bytes ? add_byte_tallies : add_sample_tally });
 }
 
 void
@@ -66,6 +115,6 @@ cuv_histogram (CuvExecutor *executor, const CuvHistogramParams *params, const Cu
 
     for (int slot = 0; slot < plane->slots; slot++)
       if (plane->channel[slot] != CUV_PADDING)
-        histogram_cpu (&job, slot);
+        histogram_cpu (executor, &job, slot);
   }
 }

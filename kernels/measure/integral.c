@@ -1,5 +1,6 @@
 #include "kernels/measure/integral.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 #include "kernels/core/sample.h"
 
@@ -61,25 +62,46 @@ add_row (const CuvIntegralJob *job, int y, double *samples, void *sums, uint8_t 
   }
 }
 
+/* Scratch memory holds the sums of the row above, in this many bytes, and then a row of samples. */
+static size_t
+sums_size (const CuvIntegralJob *job)
+{
+  return sizeof (__int128_t) * job->src.width * job->src.slots;
+}
+
+static void
+start_table (const void *data, void *scratch)
+{
+  const CuvIntegralJob *job = data;
+
+  memset (scratch, 0, sums_size (job));
+  memset (job->dst.data, 0, (size_t) job->margin * job->dst.step * job->dst.width);
+}
+
+static void
+integral_band (const void *data, const CuvBand *band)
+{
+  const CuvIntegralJob *job = data;
+  const size_t margin_bytes = (size_t) job->margin * job->dst.step;
+  double *samples = (double *) ((uint8_t *) band->scratch + sums_size (job));
+
+  for (int y = band->first; y < band->end; y++) {
+    uint8_t *out = cuv_plane_row (&job->dst, y + job->margin);
+
+    memset (out, 0, margin_bytes);
+    add_row (job, y, samples, band->scratch, out + margin_bytes);
+  }
+}
+
 static void
 integral_cpu (CuvExecutor *executor, const CuvIntegralJob *job)
 {
   const int count = job->src.width * job->src.slots;
-  const size_t margin_bytes = (size_t) job->margin * job->dst.step;
-  double *samples = cuv_scratch (executor, sizeof (double) * count);
-  void *sums = cuv_scratch (executor, sizeof (__int128_t) * count);
 
-  if (!samples || !sums)
-    return;
-
-  memset (sums, 0, sizeof (__int128_t) * count);
-  memset (job->dst.data, 0, margin_bytes * job->dst.width);
-  for (int y = 0; y < job->src.height; y++) {
-    uint8_t *out = cuv_plane_row (&job->dst, y + job->margin);
-
-    memset (out, 0, margin_bytes);
-    add_row (job, y, samples, sums, out + margin_bytes);
-  }
+  cuv_bands_run (executor,
+      &(CuvBands){ integral_band, job, job->src.height, count * CUV_WORK_OF_DOUBLE,
+          .scratch_size = sums_size (job) + sizeof (double) * count, .serial = true,
+          .prepare = start_table });
 }
 
 static CuvSumType

@@ -1,5 +1,6 @@
 #include "kernels/measure/similarity.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 #include "kernels/filter/gaussian.h"
 
@@ -23,28 +24,31 @@ read_moments (const CuvSimilarityJob *job, int y, double *samples, double *momen
   }
 }
 
+typedef struct {
+  const CuvSimilarityJob *job;
+  CuvScoreSum *rows; /* one for each row of windows */
+} Scoring;
+
 /* Rows are averaged across into a ring, from which each row of windows is averaged down. */
 static void
-similarity_cpu (CuvExecutor *executor, const CuvSimilarityJob *job, CuvScoreSum *result)
+score_band (const void *data, const CuvBand *band)
 {
+  const Scoring *scoring = data;
+  const CuvSimilarityJob *job = scoring->job;
   const int side = job->window, columns = job->a.width - side + 1;
   const int length = CUV_WINDOW_MOMENTS * job->a.width, count = CUV_WINDOW_MOMENTS * columns;
-  double *ring = cuv_scratch (executor, sizeof (double) * length * (side + 1));
+  double *ring = band->scratch, *line = ring + side * length;
 
-  if (!ring)
-    return;
-
-  double *line = ring + side * length;
-  *result = (CuvScoreSum){ 0 };
-  for (int y = 0; y < job->a.height; y++) {
+  for (int top = band->first; top < band->end; top++) {
+    const int y = top + side - 1;
     double *across = ring + y % side * length;
-    const int top = y - side + 1;
+    CuvScoreSum scores = { 0 };
 
     read_moments (job, y, across, line);
     memset (across, 0, sizeof (double) * count);
     for (int t = 0; t < side; t++)
       cuv_row_add (across, line + t * CUV_WINDOW_MOMENTS, job->taps[t], count);
-    if (top < 0)
+    if (top < band->first_kept)
       continue;
 
     memset (line, 0, sizeof (double) * count);
@@ -52,10 +56,28 @@ similarity_cpu (CuvExecutor *executor, const CuvSimilarityJob *job, CuvScoreSum 
       cuv_row_add (line, ring + (top + t) % side * length, job->taps[t], count);
     for (int x = 0; x < columns; x++) {
       if (!job->weights.data || cuv_plane_row (&job->weights, top + side / 2)[x + side / 2]) {
-        result->sum += cuv_window_score (job, line + x * CUV_WINDOW_MOMENTS);
-        result->count++;
+        scores.sum += cuv_window_score (job, line + x * CUV_WINDOW_MOMENTS);
+        scores.count++;
       }
     }
+    scoring->rows[top] = scores;
+  }
+}
+
+static void
+similarity_cpu (CuvExecutor *executor, const CuvSimilarityJob *job, CuvScoreSum *result)
+{
+  const int side = job->window, rows = job->a.height - side + 1;
+  const int length = CUV_WINDOW_MOMENTS * job->a.width;
+  const Scoring scoring = { job, cuv_scratch (executor, sizeof (CuvScoreSum) * rows) };
+  const bool done = cuv_bands_run (executor,
+      &(CuvBands){ score_band, &scoring, rows, 2 * side * length,
+          .scratch_size = sizeof (double) * length * (side + 1), .lead_rows = side - 1 });
+
+  *result = (CuvScoreSum){ 0 };
+  for (int y = 0; done && y < rows; y++) {
+    result->sum += scoring.rows[y].sum;
+    result->count += scoring.rows[y].count;
   }
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/measure/sums.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 #include "kernels/measure/pivot.h"
 
@@ -55,6 +56,15 @@ is_all_bytes (const CuvSumsJob *job)
   return job->a.type.depth == CUV_U8 && !job->weights.data;
 }
 
+/* One slot of a plane, or of two. Each row is summed apart and the rows are then added in order,
+ * which keeps rounding error small, and the same for any number of threads. */
+typedef struct {
+  const CuvSumsJob *job;
+  int slot;
+  double pivot_a, pivot_b;
+  void *rows; /* a CuvStats or a CuvPairSums for each row */
+} Channel;
+
 /* One slot of a row as adjacent bytes, in @spare unless they are so already. */
 static const uint8_t *
 bytes_of (const CuvPlane *plane, int y, int slot, uint8_t *restrict spare)
@@ -68,14 +78,16 @@ bytes_of (const CuvPlane *plane, int y, int slot, uint8_t *restrict spare)
 }
 
 /* A row's sums fit 32 bits. */
-CUV_VECTORIZED static CuvStats
-byte_stats_cpu (const CuvPlane *plane, int slot, uint8_t *spare)
+CUV_VECTORIZED static void
+byte_stats_band (const void *data, const CuvBand *band)
 {
+  const Channel *channel = data;
+  const CuvPlane *plane = &channel->job->a;
   const int width = plane->width;
-  CuvStats total = cuv_stats_empty (0);
+  CuvStats *rows = channel->rows;
 
-  for (int y = 0; y < plane->height; y++) {
-    const uint8_t *row = bytes_of (plane, y, slot, spare);
+  for (int y = band->first; y < band->end; y++) {
+    const uint8_t *row = bytes_of (plane, y, channel->slot, band->scratch);
     int sum = 0, squares = 0, nonzero = 0;
     uint8_t min = UINT8_MAX, max = 0;
 
@@ -86,24 +98,24 @@ byte_stats_cpu (const CuvPlane *plane, int slot, uint8_t *spare)
       min = row[x] < min ? row[x] : min;
       max = row[x] > max ? row[x] : max;
     }
-    cuv_stats_merge (&total,
-        &(CuvStats){ width, nonzero, sum, { 0, sum, squares }, min, max,
-            y * width + (int) ((const uint8_t *) memchr (row, min, width) - row),
-            y * width + (int) ((const uint8_t *) memchr (row, max, width) - row) });
+    rows[y] = (CuvStats){ width, nonzero, sum, { 0, sum, squares }, min, max,
+      y * width + (int) ((const uint8_t *) memchr (row, min, width) - row),
+      y * width + (int) ((const uint8_t *) memchr (row, max, width) - row) };
   }
-  return total;
 }
 
 /* The rows are widened first, since processors multiply and add pairs of 16 bits at once. */
-CUV_VECTORIZED static CuvPairSums
-byte_pair_sums_cpu (const CuvSumsJob *job, int slot, int16_t *scratch)
+CUV_VECTORIZED static void
+byte_pair_sums_band (const void *data, const CuvBand *band)
 {
-  const int width = job->a.width;
-  int16_t *wide_a = scratch, *wide_b = wide_a + width;
+  const Channel *channel = data;
+  const CuvSumsJob *job = channel->job;
+  const int width = job->a.width, slot = channel->slot;
+  int16_t *wide_a = band->scratch, *wide_b = wide_a + width;
   uint8_t *spare = (uint8_t *) (wide_b + width);
-  CuvPairSums total = { 0 };
+  CuvPairSums *rows = channel->rows;
 
-  for (int y = 0; y < job->a.height; y++) {
+  for (int y = band->first; y < band->end; y++) {
     const uint8_t *a = bytes_of (&job->a, y, slot, spare),
                   *b = bytes_of (&job->b, y, slot, spare + width);
     int sum_a = 0, sum_b = 0, squares_a = 0, squares_b = 0, products = 0, absolute = 0;
@@ -125,22 +137,23 @@ byte_pair_sums_cpu (const CuvSumsJob *job, int slot, int16_t *scratch)
       squares_b += wide_b[x] * wide_b[x];
       products += wide_a[x] * wide_b[x];
     }
-    cuv_pair_sums_merge (&total,
-        &(CuvPairSums){ width, { 0, sum_a, squares_a }, { 0, sum_b, squares_b }, products, absolute,
-            (double) squares_a + squares_b - 2.0 * products, worst });
+    rows[y] = (CuvPairSums){ width, { 0, sum_a, squares_a }, { 0, sum_b, squares_b }, products,
+      absolute, (double) squares_a + squares_b - 2.0 * products, worst };
   }
-  return total;
 }
 
-/* Each row is summed apart, which keeps rounding error small. */
-static CuvStats
-stats_cpu (const CuvSumsJob *job, int slot, double *row)
+static void
+stats_band (const void *data, const CuvBand *band)
 {
+  const Channel *channel = data;
+  const CuvSumsJob *job = channel->job;
   const CuvPlane *plane = &job->a;
-  const double pivot = cuv_pivot (plane, &job->weights, slot);
-  CuvStats total = cuv_stats_empty (pivot);
+  const int slot = channel->slot;
+  const double pivot = channel->pivot_a;
+  double *row = band->scratch;
+  CuvStats *rows = channel->rows;
 
-  for (int y = 0; y < plane->height; y++) {
+  for (int y = band->first; y < band->end; y++) {
     const uint8_t *weights = job->weights.data ? cuv_plane_row (&job->weights, y) : NULL;
     CuvStats line = cuv_stats_empty (pivot);
 
@@ -157,8 +170,30 @@ stats_cpu (const CuvSumsJob *job, int slot, double *row)
       line.moments.squares += (value - pivot) * (value - pivot);
       cuv_stats_take_extremes (&line, value, y * plane->width + x, value, y * plane->width + x);
     }
-    cuv_stats_merge (&total, &line);
+    rows[y] = line;
   }
+}
+
+static double
+row_work_of (const CuvSumsJob *job)
+{
+  return job->a.width * (is_all_bytes (job) ? 2 * job->a.slots : CUV_WORK_OF_SCALAR);
+}
+
+static CuvStats
+stats_cpu (CuvExecutor *executor, const CuvSumsJob *job, int slot, CuvStats *rows)
+{
+  const CuvPlane *plane = &job->a;
+  const bool bytes = is_all_bytes (job);
+  const Channel channel = { job, slot, bytes ? 0 : cuv_pivot (plane, &job->weights, slot),
+    .rows = rows };
+  const bool done = cuv_bands_run (executor,
+      &(CuvBands){ bytes ? byte_stats_band : stats_band, &channel, plane->height, row_work_of (job),
+          .scratch_size = sizeof (double) * plane->width * plane->slots });
+  CuvStats total = cuv_stats_empty (channel.pivot_a);
+
+  for (int y = 0; done && y < plane->height; y++)
+    cuv_stats_merge (&total, &rows[y]);
   return total;
 }
 
@@ -176,13 +211,11 @@ take_stats (CuvExecutor *executor, const CuvImage *image, const CuvWeights *weig
   }
   for (const CuvPlane *plane = image->planes; plane < image->planes + image->n_planes; plane++) {
     const CuvSumsJob job = { *plane, { 0 }, cuv_weights_for (weights, plane), finite_only };
-    double *row = cuv_scratch (executor, sizeof (double) * plane->width * plane->slots);
+    CuvStats *rows = cuv_scratch (executor, sizeof (CuvStats) * plane->height);
 
-    for (int slot = 0; row && slot < plane->slots; slot++)
+    for (int slot = 0; rows && slot < plane->slots; slot++)
       if (plane->channel[slot] != CUV_PADDING)
-        results[plane->channel[slot]] = is_all_bytes (&job) ?
-            byte_stats_cpu (plane, slot, (uint8_t *) row) :
-            stats_cpu (&job, slot, row);
+        results[plane->channel[slot]] = stats_cpu (executor, &job, slot, rows);
     cuv_scratch_rewind (executor, mark);
   }
 }
@@ -200,14 +233,16 @@ cuv_finite_stats (CuvExecutor *executor, const CuvImage *image, CuvStats *result
   take_stats (executor, image, NULL, true, results);
 }
 
-static CuvPairSums
-pair_sums_cpu (const CuvSumsJob *job, int slot, double *rows)
+static void
+pair_sums_band (const void *data, const CuvBand *band)
 {
-  const int slots = job->a.slots, width = job->a.width;
-  CuvPairSums total = { .a.pivot = cuv_pivot (&job->a, &job->weights, slot),
-    .b.pivot = cuv_pivot (&job->b, &job->weights, slot) };
+  const Channel *channel = data;
+  const CuvSumsJob *job = channel->job;
+  const int slots = job->a.slots, width = job->a.width, slot = channel->slot;
+  double *rows = band->scratch;
+  CuvPairSums *sums = channel->rows;
 
-  for (int y = 0; y < job->a.height; y++) {
+  for (int y = band->first; y < band->end; y++) {
     const uint8_t *weights = job->weights.data ? cuv_plane_row (&job->weights, y) : NULL;
     CuvPairSums line = { 0 };
 
@@ -215,15 +250,31 @@ pair_sums_cpu (const CuvSumsJob *job, int slot, double *rows)
     cuv_row_read (&job->b, y, rows + width * slots);
     for (int x = 0; x < width; x++) {
       const double first = rows[x * slots + slot], second = rows[(width + x) * slots + slot];
-      const double a = first - total.a.pivot, b = second - total.b.pivot,
+      const double a = first - channel->pivot_a, b = second - channel->pivot_b,
                    gap = fabs (first - second);
 
       if (!weights || weights[x])
         cuv_pair_sums_merge (&line,
             &(CuvPairSums){ 1, { 0, a, a * a }, { 0, b, b * b }, a * b, gap, gap * gap, gap });
     }
-    cuv_pair_sums_merge (&total, &line);
+    sums[y] = line;
   }
+}
+
+static CuvPairSums
+pair_sums_cpu (CuvExecutor *executor, const CuvSumsJob *job, int slot, CuvPairSums *rows)
+{
+  const bool bytes = is_all_bytes (job);
+  const Channel channel = { job, slot, bytes ? 0 : cuv_pivot (&job->a, &job->weights, slot),
+    bytes ? 0 : cuv_pivot (&job->b, &job->weights, slot), rows };
+  const bool done = cuv_bands_run (executor,
+      &(CuvBands){ bytes ? byte_pair_sums_band : pair_sums_band, &channel, job->a.height,
+          2 * row_work_of (job),
+          .scratch_size = 2 * sizeof (double) * job->a.width * job->a.slots });
+  CuvPairSums total = { .a.pivot = channel.pivot_a, .b.pivot = channel.pivot_b };
+
+  for (int y = 0; done && y < job->a.height; y++)
+    cuv_pair_sums_merge (&total, &rows[y]);
   return total;
 }
 
@@ -242,13 +293,11 @@ cuv_pair_sums (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
   for (int p = 0; p < a->n_planes; p++) {
     const CuvPlane *plane = &a->planes[p];
     const CuvSumsJob job = { *plane, b->planes[p], cuv_weights_for (weights, plane) };
-    double *rows = cuv_scratch (executor, 2 * sizeof (double) * plane->width * plane->slots);
+    CuvPairSums *rows = cuv_scratch (executor, sizeof (CuvPairSums) * plane->height);
 
     for (int slot = 0; rows && slot < plane->slots; slot++)
       if (plane->channel[slot] != CUV_PADDING)
-        results[plane->channel[slot]] = is_all_bytes (&job) ?
-            byte_pair_sums_cpu (&job, slot, (int16_t *) rows) :
-            pair_sums_cpu (&job, slot, rows);
+        results[plane->channel[slot]] = pair_sums_cpu (executor, &job, slot, rows);
     cuv_scratch_rewind (executor, mark);
   }
 }

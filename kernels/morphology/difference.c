@@ -1,5 +1,6 @@
 #include "kernels/morphology/difference.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 
 CUV_VECTORIZED static void
@@ -18,9 +19,11 @@ subtract_bytes (const CuvDifference *d, int y)
 }
 
 static void
-subtract_cpu (CuvDifference difference)
+subtract_band (const void *data, const CuvBand *band)
 {
-  for (int y = 0; y < difference.dst.height; y++) {
+  const CuvDifference difference = *(const CuvDifference *) data;
+
+  for (int y = band->first; y < band->end; y++) {
     if (difference.dst.type.depth == CUV_U8)
       subtract_bytes (&difference, y);
     else
@@ -32,11 +35,16 @@ subtract_cpu (CuvDifference difference)
 void
 cuv_difference (CuvExecutor *executor, const CuvDifference *difference)
 {
+  const CuvPlane *dst = &difference->dst;
+  const int sample_work = dst->type.depth == CUV_U8 ? 1 : CUV_WORK_OF_SCALAR;
+
   if (cuv_executor_failure (executor))
     return;
 
   if (executor->on_gpu)
     cuv_difference_gpu (executor, difference);
   else
-    subtract_cpu (*difference);
+    cuv_bands_run (executor,
+        &(CuvBands){
+            subtract_band, difference, dst->height, dst->width * dst->slots * sample_work });
 }

@@ -1,5 +1,6 @@
 #include "kernels/morphology/extremum.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 #include "kernels/core/sample.h"
 
@@ -59,12 +60,13 @@ cuv_extremum_fill_neutral (CuvSampleType type, bool smallest, uint8_t *row, int 
     memcpy (row + done, row, cuv_min (done, bytes - done));
 }
 
+/* For @bytes of row @y from byte @first on, which begins a pixel. */
 CUV_VECTORIZED static void
-restore_alpha (const CuvExtremumPass *pass, int y)
+restore_alpha (const CuvExtremumPass *pass, int y, int first, int bytes)
 {
-  const int size = cuv_depth_size (pass->dst.type.depth), bytes = cuv_plane_row_bytes (&pass->dst);
-  const uint8_t *restrict original = cuv_plane_row (&pass->original, y);
-  uint8_t *restrict out = cuv_plane_row (&pass->dst, y);
+  const int size = cuv_depth_size (pass->dst.type.depth);
+  const uint8_t *restrict original = cuv_plane_row (&pass->original, y) + first;
+  uint8_t *restrict out = cuv_plane_row (&pass->dst, y) + first;
   const uint8_t place = CUV_MAX_INTERLEAVED * size - size, alpha = pass->alpha_slot * size;
 
   for (int i = 0; i < bytes; i++) {
@@ -92,7 +94,22 @@ taps_row_cpu (const CuvExtremumPass *pass, const CuvOffset *taps, int n_taps, in
           (end - first) * dst->step);
   }
   if (pass->alpha_slot >= 0)
-    restore_alpha (pass, y);
+    restore_alpha (pass, y, 0, cuv_plane_row_bytes (dst));
+}
+
+typedef struct {
+  const CuvExtremumPass *pass;
+  const CuvOffset *taps;
+  int n_taps;
+} TapPass;
+
+static void
+taps_band (const void *data, const CuvBand *band)
+{
+  const TapPass *self = data;
+
+  for (int y = band->first; y < band->end; y++)
+    taps_row_cpu (self->pass, self->taps, self->n_taps, y);
 }
 
 void
@@ -105,8 +122,11 @@ cuv_extremum_of_taps (
   if (executor->on_gpu) {
     cuv_extremum_of_taps_gpu (executor, pass, taps, n_taps);
   } else {
-    for (int y = 0; y < pass->dst.height; y++)
-      taps_row_cpu (pass, taps, n_taps, y);
+    const TapPass self = { pass, taps, n_taps };
+
+    cuv_bands_run (executor,
+        &(CuvBands){ taps_band, &self, pass->dst.height,
+            (double) cuv_plane_row_bytes (&pass->dst) * n_taps });
   }
 }
 
@@ -162,30 +182,54 @@ make_tile (const CuvExtremumPass *pass, const CuvTilePlan *plan, const Tile *til
       merge (pass, out, out, best + row * pitch, bytes);
     else
       memcpy (out, best + row * pitch, bytes);
+    if (pass->alpha_slot >= 0)
+      restore_alpha (pass, tile->y + row, tile->byte, bytes);
+  }
+}
+
+/* Scratch memory holds the three arrays of a Tile, each of @size bytes, with `neutral` first. */
+typedef struct {
+  const CuvExtremumPass *pass;
+  const CuvTilePlan *plan;
+  int size, columns;
+} TilePass;
+
+static void
+fill_neutral_tile (const void *data, void *scratch)
+{
+  const TilePass *self = data;
+  const CuvSampleType type = self->pass->dst.type;
+
+  cuv_extremum_fill_neutral (
+      type, self->pass->smallest, scratch, self->size / cuv_depth_size (type.depth));
+}
+
+/* A band counts tiles, row by row. */
+static void
+tiles_band (const void *data, const CuvBand *band)
+{
+  const TilePass *self = data;
+  uint8_t *memory = band->scratch;
+
+  for (int index = band->first; index < band->end; index++) {
+    const Tile tile = { index % self->columns * self->plan->width * CUV_CHUNK,
+      index / self->columns * self->plan->height, memory, memory + self->size,
+      memory + 2 * self->size };
+
+    make_tile (self->pass, self->plan, &tile);
   }
 }
 
 static void
 tiles_cpu (CuvExecutor *executor, const CuvExtremumPass *pass, const CuvTilePlan *plan)
 {
-  const int mark = cuv_scratch_mark (executor), size = plan->rows * plan->pitch * CUV_CHUNK;
-  const CuvPlane *dst = &pass->dst;
-  uint8_t *memory = cuv_scratch (executor, 3 * (size_t) size);
+  const TilePass self = { pass, plan, plan->rows * plan->pitch * CUV_CHUNK,
+    cuv_ceil_div (cuv_plane_row_bytes (&pass->dst), plan->width * CUV_CHUNK) };
 
-  cuv_scratch_rewind (executor, mark);
-  if (!memory)
-    return;
-
-  Tile tile = { .neutral = memory, .level = memory + size, .best = memory + 2 * size };
-  cuv_extremum_fill_neutral (
-      dst->type, pass->smallest, tile.neutral, size / cuv_depth_size (dst->type.depth));
-  for (; tile.y < dst->height; tile.y += plan->height) {
-    for (tile.byte = 0; tile.byte < cuv_plane_row_bytes (dst); tile.byte += plan->width * CUV_CHUNK)
-      make_tile (pass, plan, &tile);
-    for (int y = tile.y; pass->alpha_slot >= 0 && y < cuv_min (tile.y + plan->height, dst->height);
-         y++)
-      restore_alpha (pass, y);
-  }
+  cuv_bands_run (executor,
+      &(CuvBands){ tiles_band, &self, self.columns * cuv_ceil_div (pass->dst.height, plan->height),
+          (double) self.size * plan->n_steps, .scratch_size = 3 * (size_t) self.size,
+          .prepare = fill_neutral_tile });
 }
 
 /* The chunks that a row of boxes touches, times their rows, stay near an eighth of a tile. Then the

@@ -257,7 +257,7 @@ sweep_all (CuvExecutor *executor, const CuvMorphParams *params, const CuvExtremu
     pass.dst = left % 2 ? other : last->dst;
     pass.alpha_slot = left ? -1 : last->alpha_slot;
     sweep_once (executor, params, pass);
-    if (executor->on_gpu && cuv_executor_is_interrupted (executor))
+    if (cuv_executor_is_interrupted (executor))
       break;
     pass.src = pass.dst;
   }

@@ -1,5 +1,6 @@
 #include "kernels/point/accumulate.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 
 static bool
@@ -114,12 +115,13 @@ only_sums_bytes (const CuvAccumulateJob *job)
 }
 
 CUV_VECTORIZED static void
-sum_bytes (const CuvAccumulateJob *job)
+sum_bytes_band (const void *data, const CuvBand *band)
 {
+  const CuvAccumulateJob *job = data;
   const bool squares = job->rule.statistic == CUV_STATISTIC_SUM_SQUARES;
   const int count = job->src.width * job->src.slots;
 
-  for (int y = 0; y < job->src.height; y++) {
+  for (int y = band->first; y < band->end; y++) {
     const uint8_t *restrict samples = cuv_plane_row (&job->src, y);
     uint32_t *restrict sums = (uint32_t *) cuv_plane_row (&job->words[CUV_FIRST_LOW], y);
 
@@ -128,16 +130,18 @@ sum_bytes (const CuvAccumulateJob *job)
   }
 }
 
+/* Scratch memory holds a row of samples, one of each word, and one of the selection. */
 CUV_VECTORIZED static void
-accumulate_cpu (CuvExecutor *executor, const CuvAccumulateJob *job)
+accumulate_band (const void *data, const CuvBand *band)
 {
+  const CuvAccumulateJob *job = data;
   const int count = job->src.width * job->src.slots;
-  uint32_t *spare = cuv_scratch (executor, sizeof (uint32_t) * CUV_CELL_WORDS * count);
-  Row row = { .samples = cuv_scratch (executor, sizeof (double) * count),
-    .selected = job->selection.data ? cuv_scratch (executor, count) : NULL,
-    .count = count };
+  Row row = { .samples = band->scratch, .count = count };
+  uint32_t *spare = (uint32_t *) (row.samples + count);
 
-  for (int y = 0; !cuv_executor_failure (executor) && y < job->src.height; y++) {
+  if (job->selection.data)
+    row.selected = (uint8_t *) (spare + CUV_CELL_WORDS * count);
+  for (int y = band->first; y < band->end; y++) {
     for (int w = 0; w < CUV_CELL_WORDS; w++) {
       uint32_t *words = row.words[w] =
           job->words[w].data ? (uint32_t *) cuv_plane_row (&job->words[w], y) : spare + w * count;
@@ -158,6 +162,19 @@ accumulate_cpu (CuvExecutor *executor, const CuvAccumulateJob *job)
       row.samples[i] = cuv_sample_get (job->src.type, cuv_plane_row (&job->src, y), i);
     cuv_row_write (&job->dst, y, row.samples);
   }
+}
+
+static void
+accumulate_cpu (CuvExecutor *executor, const CuvAccumulateJob *job)
+{
+  const int count = job->src.width * job->src.slots;
+
+  if (only_sums_bytes (job))
+    cuv_bands_run (executor, &(CuvBands){ sum_bytes_band, job, job->src.height, count });
+  else
+    cuv_bands_run (executor,
+        &(CuvBands){ accumulate_band, job, job->src.height, count * CUV_WORK_OF_SCALAR,
+            .scratch_size = count * (sizeof (double) + sizeof (uint32_t[CUV_CELL_WORDS]) + 1) });
 }
 
 static void
@@ -194,8 +211,6 @@ run (CuvExecutor *executor, const CuvAccumulator *before, CuvBlock *blocks, unsi
       job.words[w] = words[w].planes[p];
     if (executor->on_gpu)
       cuv_accumulate_gpu (executor, &job);
-    else if (only_sums_bytes (&job))
-      sum_bytes (&job);
     else
       accumulate_cpu (executor, &job);
     cuv_scratch_rewind (executor, mark);

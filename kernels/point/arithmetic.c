@@ -1,5 +1,6 @@
 #include "kernels/point/arithmetic.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 #include "kernels/point/wordwise.h"
 
@@ -25,19 +26,25 @@ operate_on_row (const CuvArithmeticJob *job, const double *a, const double *b, d
       operate_as (operation, job, a, b, results);
 }
 
+/* Scratch memory holds three rows: the operand, the input and the results. */
 static void
-arithmetic_cpu (CuvExecutor *executor, const CuvArithmeticJob *job)
+fill_operand (const void *data, void *scratch)
 {
+  const CuvArithmeticJob *job = data;
+  double *b = scratch;
+
+  for (int i = 0; i < job->src.width * job->src.slots; i++)
+    b[i] = job->values[i % job->src.slots];
+}
+
+static void
+arithmetic_band (const void *data, const CuvBand *band)
+{
+  const CuvArithmeticJob *job = data;
   const int slots = job->src.slots, count = job->src.width * slots;
-  double *a = cuv_scratch (executor, 3 * sizeof (double) * count);
+  double *b = band->scratch, *a = b + count, *results = a + count;
 
-  if (!a)
-    return;
-
-  double *b = a + count, *results = b + count;
-  for (int i = 0; i < count; i++)
-    b[i] = job->values[i % slots];
-  for (int y = 0; y < job->src.height; y++) {
+  for (int y = band->first; y < band->end; y++) {
     cuv_row_read (&job->src, y, a);
     if (job->operand.data)
       cuv_row_read (&job->operand, y, b);
@@ -46,6 +53,16 @@ arithmetic_cpu (CuvExecutor *executor, const CuvArithmeticJob *job)
       results[i] = a[i];
     cuv_row_write (&job->dst, y, results);
   }
+}
+
+static void
+arithmetic_cpu (CuvExecutor *executor, const CuvArithmeticJob *job)
+{
+  const int count = job->src.width * job->src.slots;
+
+  cuv_bands_run (executor,
+      &(CuvBands){ arithmetic_band, job, job->src.height, count * CUV_WORK_OF_DOUBLE,
+          .scratch_size = 3 * sizeof (double) * count, .prepare = fill_operand });
 }
 
 static CuvArithmeticJob

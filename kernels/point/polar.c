@@ -1,9 +1,13 @@
 #include "kernels/point/polar.h"
 
+#include "kernels/core/bands.h"
+
 static void
-polar_cpu (CuvPolarJob job)
+polar_band (const void *data, const CuvBand *band)
 {
-  for (int y = 0; y < job.in[0].height; y++)
+  const CuvPolarJob job = *(const CuvPolarJob *) data;
+
+  for (int y = band->first; y < band->end; y++)
     for (int i = 0; i < job.in[0].width * job.in[0].slots; i++)
       cuv_polar_at (&job, i, y);
 }
@@ -32,6 +36,8 @@ cuv_polar (
     if (executor->on_gpu)
       cuv_polar_gpu (executor, &job);
     else
-      polar_cpu (job);
+      cuv_bands_run (executor,
+          &(CuvBands){ polar_band, &job, job.in[0].height,
+              job.in[0].width * job.in[0].slots * CUV_WORK_OF_SCALAR });
   }
 }

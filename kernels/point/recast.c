@@ -1,5 +1,6 @@
 #include "kernels/point/recast.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 
 /* Adding this changes nothing, not even the sign of a zero. */
@@ -33,19 +34,23 @@ scale_row (
 }
 
 static void
-recast_cpu (CuvExecutor *executor, const CuvRecastJob *job, bool has_halves)
+recast_halves_band (const void *data, const CuvBand *band)
 {
+  const CuvRecastJob job = *(const CuvRecastJob *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int i = 0; i < job.dst.width * job.dst.slots; i++)
+      cuv_recast_at (&job, i, y);
+}
+
+static void
+recast_band (const void *data, const CuvBand *band)
+{
+  const CuvRecastJob *job = data;
   const CuvPlane *dst = &job->dst;
-  double *values = cuv_scratch (executor, sizeof (double) * dst->width * (1 + dst->slots));
+  double *values = band->scratch, *pixels = values + dst->width;
 
-  for (int y = 0; values && y < dst->height; y++) {
-    double *pixels = values + dst->width;
-
-    if (has_halves) {
-      for (int i = 0; i < dst->width * dst->slots; i++)
-        cuv_recast_at (job, i, y);
-      continue;
-    }
+  for (int y = band->first; y < band->end; y++) {
     for (int slot = 0; slot < dst->slots; slot++) {
       if (job->slots[slot].source.data) {
         cuv_row_read (&job->slots[slot].source, y, values);
@@ -57,6 +62,21 @@ recast_cpu (CuvExecutor *executor, const CuvRecastJob *job, bool has_halves)
     }
     cuv_row_write (dst, y, pixels);
   }
+}
+
+static void
+recast_cpu (CuvExecutor *executor, const CuvRecastJob *job, bool has_halves)
+{
+  const CuvPlane *dst = &job->dst;
+  const int count = dst->width * dst->slots;
+
+  if (has_halves)
+    cuv_bands_run (
+        executor, &(CuvBands){ recast_halves_band, job, dst->height, count * CUV_WORK_OF_SCALAR });
+  else
+    cuv_bands_run (executor,
+        &(CuvBands){ recast_band, job, dst->height, count * CUV_WORK_OF_DOUBLE,
+            .scratch_size = sizeof (double) * (dst->width + count) });
 }
 
 static void

@@ -1,5 +1,6 @@
 #include "kernels/point/wordwise.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 
 #include <string.h>
@@ -70,22 +71,46 @@ operate_on_row (CuvSampleOp wanted, const uint8_t *restrict a, const uint8_t *re
         results[i] = (a[i] & kept[i]) | (operate_on_bytes (operation, a[i], b[i]) & ~kept[i]);
 }
 
-static void
-wordwise_cpu (CuvExecutor *executor, const CuvWordwiseJob *job)
+/* Scratch memory holds two rows of this many bytes, which repeat the job's `values` and `kept`. */
+static int
+pattern_row_bytes (const CuvWordwiseJob *job)
 {
-  const int count = cuv_plane_row_bytes (&job->src), room = cuv_round_up (count, CUV_PATTERN_BYTES);
-  uint8_t *values = cuv_scratch (executor, room), *kept = cuv_scratch (executor, room);
+  return cuv_round_up (cuv_plane_row_bytes (&job->src), CUV_PATTERN_BYTES);
+}
 
-  if (cuv_executor_failure (executor))
-    return;
+static void
+repeat_patterns (const void *data, void *scratch)
+{
+  const CuvWordwiseJob *job = data;
+  const int room = pattern_row_bytes (job);
+  uint8_t *values = scratch, *kept = values + room;
+
   for (int i = 0; i < room; i += CUV_PATTERN_BYTES) {
     memcpy (values + i, job->values, CUV_PATTERN_BYTES);
     memcpy (kept + i, job->kept, CUV_PATTERN_BYTES);
   }
-  for (int y = 0; y < job->src.height; y++)
+}
+
+static void
+wordwise_band (const void *data, const CuvBand *band)
+{
+  const CuvWordwiseJob *job = data;
+  const uint8_t *values = band->scratch, *kept = values + pattern_row_bytes (job);
+
+  for (int y = band->first; y < band->end; y++)
     operate_on_row (job->operation, cuv_plane_row (&job->src, y),
         job->operand.data ? cuv_plane_row (&job->operand, y) : values, kept,
-        cuv_plane_row (&job->dst, y), count);
+        cuv_plane_row (&job->dst, y), cuv_plane_row_bytes (&job->src));
+}
+
+static void
+wordwise_cpu (CuvExecutor *executor, const CuvWordwiseJob *job)
+{
+  const int room = pattern_row_bytes (job);
+
+  cuv_bands_run (executor,
+      &(CuvBands){ wordwise_band, job, job->src.height, room, .scratch_size = 2 * (size_t) room,
+          .prepare = repeat_patterns });
 }
 
 void

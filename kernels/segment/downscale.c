@@ -1,5 +1,17 @@
 #include "kernels/segment/downscale.h"
 
+#include "kernels/core/bands.h"
+
+static void
+input_band (const void *data, const CuvBand *band)
+{
+  const CuvDownscale job = *(const CuvDownscale *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int x = 0; x < job.coarse.seeds.width; x++)
+      cuv_downscale_input_at (&job, x, y);
+}
+
 void
 cuv_downscale_input (CuvExecutor *executor, const CuvDownscale *job)
 {
@@ -10,9 +22,20 @@ cuv_downscale_input (CuvExecutor *executor, const CuvDownscale *job)
   }
   if (executor->on_gpu)
     cuv_downscale_input_gpu (executor, job);
-  for (int y = 0; cuv_cpu_goes_on (executor) && y < job->coarse.seeds.height; y++)
-    for (int x = 0; x < job->coarse.seeds.width; x++)
-      cuv_downscale_input_at (job, x, y);
+  else
+    cuv_bands_run (executor,
+        &(CuvBands){ input_band, job, job->coarse.seeds.height,
+            (double) job->seeds.width * job->factor * CUV_WORK_OF_SCALAR });
+}
+
+static void
+output_band (const void *data, const CuvBand *band)
+{
+  const CuvDownscale job = *(const CuvDownscale *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int x = 0; x < job.mask.width; x++)
+      cuv_downscale_output_at (&job, x, y);
 }
 
 void
@@ -24,7 +47,7 @@ cuv_downscale_output (CuvExecutor *executor, const CuvDownscale *job)
   }
   if (executor->on_gpu)
     cuv_downscale_output_gpu (executor, job);
-  for (int y = 0; cuv_cpu_goes_on (executor) && y < job->mask.height; y++)
-    for (int x = 0; x < job->mask.width; x++)
-      cuv_downscale_output_at (job, x, y);
+  else
+    cuv_bands_run (executor,
+        &(CuvBands){ output_band, job, job->mask.height, job->mask.width * CUV_WORK_OF_SCALAR });
 }

@@ -1,5 +1,7 @@
 #include "kernels/segment/energy.h"
 
+#include "kernels/core/bands.h"
+
 #include <glib.h>
 
 /* The contrast between two frames that noise and a slow movement explain. */
@@ -7,6 +9,8 @@ static const double SAME_COLOR = 100;
 
 /* Nats for each of a seed's log-odds. */
 enum { SEED_WEIGHT = 2 };
+
+enum { PIXEL_WORK = 4 * CUV_WORK_OF_SCALAR };
 
 static void
 fill_priors (const void *key, void *table)
@@ -34,6 +38,16 @@ point_channel (CuvNetwork *network, int channel, const CuvPlane *plane, int dx, 
 {
   network->channels[channel].data = cuv_plane_row (plane, dy) + dx * plane->step;
   network->channels[channel].stride = plane->stride;
+}
+
+static void
+arcs_band (const void *data, const CuvBand *band)
+{
+  const CuvEnergy job = *(const CuvEnergy *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int x = 0; x < job.network.width; x++)
+      cuv_energy_arcs_at (&job, x, y);
 }
 
 bool
@@ -69,10 +83,19 @@ cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy
 
   if (executor->on_gpu)
     cuv_energy_arcs_gpu (executor, energy);
-  for (int y = 0; cuv_cpu_goes_on (executor) && y < height; y++)
-    for (int x = 0; x < width; x++)
-      cuv_energy_arcs_at (energy, x, y);
+  else
+    cuv_bands_run (executor, &(CuvBands){ arcs_band, energy, height, width * PIXEL_WORK });
   return true;
+}
+
+static void
+terminals_band (const void *data, const CuvBand *band)
+{
+  const CuvEnergy job = *(const CuvEnergy *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int x = 0; x < job.network.width; x++)
+      cuv_energy_terminal_at (&job, x, y);
 }
 
 void
@@ -81,7 +104,8 @@ cuv_energy_weigh (CuvExecutor *executor, CuvEnergy *energy, int emphasis)
   energy->emphasis = emphasis;
   if (executor->on_gpu)
     cuv_energy_weigh_gpu (executor, energy);
-  for (int y = 0; cuv_cpu_goes_on (executor) && y < energy->network.height; y++)
-    for (int x = 0; x < energy->network.width; x++)
-      cuv_energy_terminal_at (energy, x, y);
+  else
+    cuv_bands_run (executor,
+        &(CuvBands){
+            terminals_band, energy, energy->network.height, energy->network.width * PIXEL_WORK });
 }

@@ -1,7 +1,24 @@
 #include "kernels/segment/mixture_fit.h"
 
+#include "kernels/core/bands.h"
+
+#include <string.h>
+
+enum { PIXEL_WORK = 4 * CUV_WORK_OF_SCALAR };
+
+/* The moments of the rows that one thread has gone through. */
+typedef struct {
+  unsigned long long moments[2 * CUV_COMPONENTS][CUV_MOMENTS];
+} Tally;
+
 static void
-gather_row (const CuvLesson *lesson, int y)
+clear_tally (const void *data, void *scratch)
+{
+  memset (scratch, 0, sizeof (Tally));
+}
+
+static void
+gather_row (const CuvLesson *lesson, int y, Tally *tally)
 {
   const CuvPlane *picture = &lesson->examples.picture;
   uint32_t moments[2 * CUV_COMPONENTS][CUV_MOMENTS] = { 0 };
@@ -14,7 +31,25 @@ gather_row (const CuvLesson *lesson, int y)
   }
   for (int row = 0; row < 2 * CUV_COMPONENTS; row++)
     for (int m = 0; m < CUV_MOMENTS; m++)
-      lesson->moments[row][m] += moments[row][m];
+      tally->moments[row][m] += moments[row][m];
+}
+
+static void
+gather_band (const void *data, const CuvBand *band)
+{
+  for (int y = band->first; y < band->end; y++)
+    gather_row (data, y, band->scratch);
+}
+
+static void
+add_tally (const void *data, const void *scratch)
+{
+  const CuvLesson *lesson = data;
+  const Tally *tally = scratch;
+
+  for (int row = 0; row < 2 * CUV_COMPONENTS; row++)
+    for (int m = 0; m < CUV_MOMENTS; m++)
+      lesson->moments[row][m] += tally->moments[row][m];
 }
 
 void
@@ -30,8 +65,10 @@ cuv_mixtures_learn (
     cuv_mixtures_learn_gpu (executor, &lesson);
     return;
   }
-  for (int y = 0; cuv_cpu_goes_on (executor) && y < examples->picture.height; y++)
-    gather_row (&lesson, y);
+  cuv_bands_run (executor,
+      &(CuvBands){ gather_band, &lesson, examples->picture.height,
+          examples->picture.width * PIXEL_WORK, .scratch_size = sizeof (Tally),
+          .prepare = clear_tally, .collect = add_tally });
   for (int side = 0; side < 2; side++)
     cuv_lesson_fit_at (&lesson, side, 0);
 }

@@ -1,5 +1,6 @@
 #include "kernels/segment/seeds.h"
 
+#include "kernels/core/bands.h"
 #include "kernels/filter/gaussian.h"
 
 /* The blur that puts a mask's edge in doubt, as a share of the frame's longer side, and its
@@ -25,6 +26,16 @@ paint_boxes (CuvExecutor *executor, CuvSelection selection)
   return weigh (executor, &selection).planes[0];
 }
 
+static void
+trimap_band (const void *data, const CuvBand *band)
+{
+  const CuvTrimapJob job = *(const CuvTrimapJob *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int x = 0; x < job.seeds.width; x++)
+      cuv_seed_from_trimap_at (&job, x, y);
+}
+
 CuvPlane
 cuv_seeds_from_trimap (CuvExecutor *executor, const CuvSelection *given)
 {
@@ -32,9 +43,9 @@ cuv_seeds_from_trimap (CuvExecutor *executor, const CuvSelection *given)
 
   if (executor->on_gpu)
     cuv_seeds_from_trimap_gpu (executor, &job);
-  for (int y = 0; cuv_cpu_goes_on (executor) && y < job.seeds.height; y++)
-    for (int x = 0; x < job.seeds.width; x++)
-      cuv_seed_from_trimap_at (&job, x, y);
+  else
+    cuv_bands_run (executor,
+        &(CuvBands){ trimap_band, &job, job.seeds.height, job.seeds.width * CUV_WORK_OF_SCALAR });
   return job.seeds;
 }
 
@@ -56,6 +67,16 @@ blur (CuvExecutor *executor, const CuvSelection *given)
   return (CuvMask){ 1, { blurred.planes[0] }, .share = { 1 }, .white = UINT8_MAX };
 }
 
+static void
+soft_mask_band (const void *data, const CuvBand *band)
+{
+  const CuvSoftMaskJob job = *(const CuvSoftMaskJob *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int x = 0; x < job.seeds.width; x++)
+      cuv_seed_from_soft_mask_at (&job, x, y);
+}
+
 CuvPlane
 cuv_seeds_from_soft_mask (CuvExecutor *executor, const CuvSelection *given)
 {
@@ -66,8 +87,9 @@ cuv_seeds_from_soft_mask (CuvExecutor *executor, const CuvSelection *given)
   job.blurred.mask = blur (executor, given);
   if (executor->on_gpu)
     cuv_seeds_from_soft_mask_gpu (executor, &job);
-  for (int y = 0; cuv_cpu_goes_on (executor) && y < job.seeds.height; y++)
-    for (int x = 0; x < job.seeds.width; x++)
-      cuv_seed_from_soft_mask_at (&job, x, y);
+  else
+    cuv_bands_run (executor,
+        &(CuvBands){
+            soft_mask_band, &job, job.seeds.height, job.seeds.width * CUV_WORK_OF_SCALAR });
   return job.seeds;
 }

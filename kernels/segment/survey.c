@@ -1,5 +1,7 @@
 #include "kernels/segment/survey.h"
 
+#include "kernels/core/bands.h"
+
 /* Thumbnails are unrelated if they differ by this share of what two that are drawn independently
  * would, and by more than noise or a flickering lamp explains. */
 static const double UNRELATED = 0.4, LEAST_CHANGE = 12;
@@ -18,23 +20,45 @@ survey_cell (const CuvSurveyJob *job, CuvRect rect)
   return cell;
 }
 
+typedef struct {
+  const CuvSurveyJob *job;
+  CuvSurveyCell *cells;
+} Surveying;
+
+/* A band counts cells. */
+static void
+survey_band (const void *data, const CuvBand *band)
+{
+  const Surveying *self = data;
+
+  for (int i = band->first; i < band->end; i++)
+    self->cells[i] = survey_cell (self->job, cuv_survey_cell (&self->job->picture, i));
+}
+
+static void
+survey_cpu (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurveyCell *cells)
+{
+  const Surveying self = { job, cells };
+  const double cell_pixels = (double) job->picture.width * job->picture.height / CUV_SURVEY_CELLS;
+
+  cuv_bands_run (executor,
+      &(CuvBands){ survey_band, &self, CUV_SURVEY_CELLS, cell_pixels * CUV_WORK_OF_SCALAR });
+}
+
 bool
 cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey)
 {
   CuvSurveyCell *cells = cuv_results (executor, sizeof (CuvSurveyCell) * CUV_SURVEY_CELLS);
 
-  if (cells && executor->on_gpu)
-    cuv_survey_gpu (executor, job, cells);
-  if (!cells || !cuv_executor_wait (executor))
+  if (cells)
+    (executor->on_gpu ? cuv_survey_gpu : survey_cpu) (executor, job, cells);
+  if (!cells || !cuv_executor_wait (executor) || cuv_executor_is_interrupted (executor))
     return false;
 
   survey->counts = (CuvCounts){ 0 };
   for (int i = 0; i < CUV_SURVEY_CELLS; i++) {
-    if (cuv_executor_is_interrupted (executor))
-      return false;
-
     const CuvRect rect = cuv_survey_cell (&job->picture, i);
-    const CuvSurveyCell cell = executor->on_gpu ? cells[i] : survey_cell (job, rect);
+    const CuvSurveyCell cell = cells[i];
 
     cuv_counts_merge (&survey->counts, &cell.counts);
     for (int c = 0; c < CUV_COLORS; c++)

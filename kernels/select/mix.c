@@ -1,5 +1,17 @@
 #include "kernels/select/mix.h"
 
+#include "kernels/core/bands.h"
+
+static void
+mix_band (const void *data, const CuvBand *band)
+{
+  const CuvMixJob job = *(const CuvMixJob *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int x = 0; x < job.dst.width; x++)
+      cuv_mix_at (&job, x, y);
+}
+
 void
 cuv_mix (CuvExecutor *executor, const CuvImage *input, const CuvImage *result,
     const CuvWeights *weights, const CuvImage *dst)
@@ -10,8 +22,8 @@ cuv_mix (CuvExecutor *executor, const CuvImage *input, const CuvImage *result,
 
     if (executor->on_gpu)
       cuv_mix_gpu (executor, &job);
-    for (int y = 0; !executor->on_gpu && y < job.dst.height; y++)
-      for (int x = 0; x < job.dst.width; x++)
-        cuv_mix_at (&job, x, y);
+    else
+      cuv_bands_run (executor,
+          &(CuvBands){ mix_band, &job, job.dst.height, job.dst.width * CUV_WORK_OF_SCALAR });
   }
 }

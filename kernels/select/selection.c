@@ -1,29 +1,59 @@
 #include "kernels/select/selection.h"
 
+#include "kernels/core/bands.h"
+
 #include <string.h>
 
 /* Of a region's corner, so that its rows stay aligned in a plane of half the size. */
 enum { REGION_COLUMNS = 2 * CUV_ROW_ALIGNMENT, REGION_ROWS = 2 };
 
+typedef struct {
+  const CuvPainting *job;
+  int index;
+  CuvRect bounds;
+} PaintedBox;
+
+/* A band counts rows from the top of the box's bounds. */
+static void
+paint_band (const void *data, const CuvBand *band)
+{
+  const PaintedBox *box = data;
+  const CuvPainting *job = box->job;
+
+  for (int y = box->bounds.y + band->first; y < box->bounds.y + band->end; y++) {
+    const CuvRect row = cuv_paint_row (job, box->index, y);
+
+    if (!job->selection.mask.n_channels)
+      memset (cuv_plane_row (&job->weights, y) + row.x, job->selection.invert ? 0 : UINT8_MAX,
+          row.width);
+    for (int x = row.x; job->selection.mask.n_channels && x < row.x + row.width; x++)
+      cuv_paint_at (job, x, y);
+  }
+}
+
 static void
 paint (CuvExecutor *executor, CuvPainting *job)
 {
+  const int pixel_work = job->selection.mask.n_channels ? CUV_WORK_OF_SCALAR : 1;
+
   if (job->n_boxes > 0 && executor->on_gpu)
     cuv_paint_gpu (executor, job);
   for (int i = 0; !executor->on_gpu && i < job->n_boxes; i++) {
-    const CuvRect bounds = cuv_paint_bounds (job, i);
+    const PaintedBox box = { job, i, cuv_paint_bounds (job, i) };
 
-    for (int y = bounds.y; y < bounds.y + bounds.height; y++) {
-      const CuvRect row = cuv_paint_row (job, i, y);
-
-      if (!job->selection.mask.n_channels)
-        memset (cuv_plane_row (&job->weights, y) + row.x, job->selection.invert ? 0 : UINT8_MAX,
-            row.width);
-      for (int x = row.x; job->selection.mask.n_channels && x < row.x + row.width; x++)
-        cuv_paint_at (job, x, y);
-    }
+    cuv_bands_run (executor,
+        &(CuvBands){ paint_band, &box, box.bounds.height, box.bounds.width * pixel_work });
   }
   job->n_boxes = 0;
+}
+
+static void
+clear_band (const void *data, const CuvBand *band)
+{
+  const CuvPainting *job = data;
+
+  memset (cuv_plane_row (&job->weights, band->first), job->selection.invert ? UINT8_MAX : 0,
+      job->weights.stride * (band->end - band->first));
 }
 
 static void
@@ -37,7 +67,8 @@ paint_boxes (CuvExecutor *executor, CuvPainting *job, CuvRect region)
     cuv_check (executor, cudaMemsetAsync (job->weights.data, outside, size, executor->stream),
         "clear a selection");
   else
-    memset (job->weights.data, outside, size);
+    cuv_bands_run (
+        executor, &(CuvBands){ clear_band, job, job->weights.height, job->weights.width });
 
   for (int i = 0; i < selection->n_boxes; i++) {
     const CuvRect box = selection->boxes[i];
@@ -51,6 +82,16 @@ paint_boxes (CuvExecutor *executor, CuvPainting *job, CuvRect region)
 }
 
 static void
+subsample_band (const void *data, const CuvBand *band)
+{
+  const CuvWeights job = *(const CuvWeights *) data;
+
+  for (int y = band->first; y < band->end; y++)
+    for (int x = 0; x < job.planes[1].width; x++)
+      cuv_subsample_weight_at (&job, x, y);
+}
+
+static void
 subsample (CuvExecutor *executor, CuvWeights *weights, const CuvPlane *chroma)
 {
   CuvPlane *plane = &weights->planes[1];
@@ -61,9 +102,9 @@ subsample (CuvExecutor *executor, CuvWeights *weights, const CuvPlane *chroma)
     return;
   if (executor->on_gpu)
     cuv_subsample_weights_gpu (executor, weights);
-  for (int y = 0; !executor->on_gpu && y < plane->height; y++)
-    for (int x = 0; x < plane->width; x++)
-      cuv_subsample_weight_at (weights, x, y);
+  else
+    cuv_bands_run (executor,
+        &(CuvBands){ subsample_band, weights, plane->height, plane->width * CUV_WORK_OF_SCALAR });
 }
 
 CuvWeights
