@@ -4,6 +4,7 @@ if not check_dep.found()
 endif
 
 kernel_tests = executable('kernel-tests',
+  'kernels/bands.c',
   'kernels/color.c',
   'kernels/core.c',
   'kernels/filter.c',
@@ -15,6 +16,7 @@ kernel_tests = executable('kernel-tests',
   'kernels/rig.c',
   'kernels/segment.c',
   'kernels/select.c',
+  'kernels/trace.c',
   'support/gpu.c',
   dependencies: elements_dep,
 )

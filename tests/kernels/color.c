@@ -271,7 +271,7 @@ apply_cube (Rig *rig)
   /* Floats hold code values here, which may have a range of 65535. */
   rig_compare (
       rig, dst, out->planes[0].type.depth == CUV_F32 ? 1 << (in->planes[0].type.bits - 7) : 1);
-  if (format.depth == CUV_U8 && out->planes[0].type.depth == CUV_U8 &&
+  if (rig->on[GPU]->on_gpu && format.depth == CUV_U8 && out->planes[0].type.depth == CUV_U8 &&
       in->n_planes == out->n_planes &&
       (in->planes[0].slots >= 3 || in->planes[in->n_planes - 1].grid_y != CUV_GRID_FULL)) {
     g_assert_true (g_str_has_prefix (rig->on[GPU]->last_kernel, "grade patches"));

@@ -180,7 +180,7 @@ add_filter_tests (void)
 {
   rig_add ("/filter/gaussian/any", gaussian);
   rig_add ("/filter/gaussian/deep", gaussian_deep);
-  rig_add ("/filter/gaussian/interrupted", gaussian_interrupted);
+  rig_add_on_gpu ("/filter/gaussian/interrupted", gaussian_interrupted);
   rig_add ("/filter/morph/any-shape", morph_any_shape);
   rig_add ("/filter/morph/sparse", morph_sparse);
   rig_add ("/filter/morph/3x3", morph_3x3);

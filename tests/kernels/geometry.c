@@ -167,7 +167,8 @@ remap_bounds (Rig *rig)
     found[CPU][i] = found[GPU][i] = random_rect (rig, &in);
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_remap_bounds (rig->on[b], map->on[b].planes, found[b], count);
-  g_assert_cmpmem (found[GPU], count * sizeof (CuvRect), found[CPU], count * sizeof (CuvRect));
+  if (!rig_was_interrupted (rig))
+    g_assert_cmpmem (found[GPU], count * sizeof (CuvRect), found[CPU], count * sizeof (CuvRect));
   rig_assert_kernel (rig, "find a region in a map");
 }
 

@@ -9,6 +9,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   gst_init (NULL, NULL);
   gpu_probe ();
+  add_band_tests ();
   add_core_tests ();
   add_color_tests ();
   add_filter_tests ();

@@ -11,6 +11,7 @@ typedef struct {
   CuvWeights storage[N_BACKENDS];
   const CuvWeights *weights[N_BACKENDS];
   void *results[N_BACKENDS];
+  size_t results_size;
 } Case;
 
 /* Keeps @bits of each sample's variation, near the top of its range, where moments cancel. */
@@ -35,6 +36,7 @@ static void
 case_init (Case *c, Rig *rig, size_t result_size)
 {
   *c = (Case){ rig_format (rig) };
+  c->results_size = c->format.channels * result_size;
 
   /* Now and then, enough for each thread to go round its loop. */
   if (rig_int (rig, 0, 59) == 0 && c->format.channels < 4) {
@@ -53,18 +55,24 @@ case_init (Case *c, Rig *rig, size_t result_size)
     rig_weights (rig, &c->a->on[CPU], FALSE, c->storage);
   for (Backend b = CPU; b < N_BACKENDS; b++) {
     c->weights[b] = selects ? &c->storage[b] : NULL;
-    c->results[b] = cuv_results (rig->on[b], c->format.channels * result_size);
-    memset (c->results[b], 0xcd, c->format.channels * result_size);
+    c->results[b] = cuv_results (rig->on[b], c->results_size);
+    memset (c->results[b], 0xcd, c->results_size);
   }
 }
 
-static void
-finish (Rig *rig, const char *kernel)
+/* Returns whether there are results to compare. */
+static gboolean
+finish (Rig *rig, const Case *c, const char *kernel)
 {
   cuv_executor_wait (rig->on[GPU]);
   g_assert_cmpstr (cuv_executor_failure (rig->on[GPU]), ==, NULL);
   if (kernel)
     rig_assert_kernel (rig, kernel);
+  if (rig_was_interrupted (rig))
+    return FALSE;
+  if (!rig->on[GPU]->on_gpu)
+    g_assert_cmpmem (c->results[GPU], c->results_size, c->results[CPU], c->results_size);
+  return TRUE;
 }
 
 static gboolean
@@ -92,7 +100,8 @@ stats (Rig *rig)
   case_init (&c, rig, sizeof (CuvStats));
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_stats (rig->on[b], &c.a->on[b], c.weights[b], c.results[b]);
-  finish (rig, sums_as_words (&c) ? "take statistics of words" : "take statistics");
+  if (!finish (rig, &c, sums_as_words (&c) ? "take statistics of words" : "take statistics"))
+    return;
 
   for (int k = 0; k < c.format.channels; k++) {
     const CuvStats *want = (CuvStats *) c.results[CPU] + k, *got = (CuvStats *) c.results[GPU] + k;
@@ -123,7 +132,8 @@ pair_sums (Rig *rig)
   case_init (&c, rig, sizeof (CuvPairSums));
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_pair_sums (rig->on[b], &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
-  finish (rig, sums_as_words (&c) ? "compare words" : "compare samples");
+  if (!finish (rig, &c, sums_as_words (&c) ? "compare words" : "compare samples"))
+    return;
 
   for (int k = 0; k < c.format.channels; k++) {
     const CuvPairSums *want = (CuvPairSums *) c.results[CPU] + k,
@@ -151,7 +161,8 @@ histogram (Rig *rig)
   params.upper = params.lower + (double[]){ 90.5, 256, 65536, 1e9 }[rig_int (rig, 0, 3)];
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_histogram (rig->on[b], &params, &c.a->on[b], c.weights[b], c.results[b]);
-  finish (rig, has_few_bits (&c) ? "count 8- or 10-bit samples" : NULL);
+  if (!finish (rig, &c, has_few_bits (&c) ? "count 8- or 10-bit samples" : NULL))
+    return;
 
   const gsize size = sizeof (uint32_t) * params.bins * c.format.channels;
   g_assert_cmpmem (c.results[GPU], size, c.results[CPU], size);
@@ -167,10 +178,11 @@ similarity (Rig *rig)
   params.peak = c.format.depth == CUV_F32 ? 100 : exp2 (c.a->on[CPU].planes[0].type.bits) - 1;
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_similarity (rig->on[b], &params, &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
-  finish (rig,
-      has_few_bits (&c) && MIN (c.format.width, c.format.height) >= CUV_WINDOW_SSIM ?
-          "score 8- or 10-bit windows" :
-          NULL);
+  if (!finish (rig, &c,
+          has_few_bits (&c) && MIN (c.format.width, c.format.height) >= CUV_WINDOW_SSIM ?
+              "score 8- or 10-bit windows" :
+              NULL))
+    return;
 
   for (int k = 0; k < c.format.channels; k++) {
     const CuvScoreSum *want = (CuvScoreSum *) c.results[CPU] + k,

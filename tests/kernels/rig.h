@@ -1,8 +1,12 @@
-/* Runs an operation on both backends, on seeded random cases, and compares the results. */
+/* Runs an operation on both backends, on seeded random cases, and compares the results.
+ *
+ * The same cases also run with no GPU. The CPU on several threads then stands in for it, as
+ * on[GPU], and must give exactly the bytes of one thread. */
 #pragma once
 
 #include "elements/core/format.h"
 #include "kernels/core/border.h"
+#include "tests/kernels/trace.h"
 
 typedef enum { CPU, GPU, N_BACKENDS } Backend;
 
@@ -13,6 +17,7 @@ typedef struct {
     uint8_t *cpu, *gpu, *before;
     gsize size, offset;
   } blocks[CUV_MAX_PLANES];
+  gboolean has_gpu;    /* or else the `gpu` blocks are system memory too */
   gboolean exact_rows; /* no padding may be written */
 } Twin;
 
@@ -22,12 +27,29 @@ typedef struct {
   GPtrArray *twins;
 } Rig;
 
-/* Adds a test that calls @run for many seeds: CUV_TEST_CASES, or else 300. */
+/* Adds tests that call @run for many seeds: CUV_TEST_CASES of them, or CUV_TEST_SEED alone.
+ *
+ *   @path            compares the GPU with the CPU, in 300 cases
+ *   /threads@path    compares 3 and 8 threads with one, in 40 cases
+ *   /interrupt@path  interrupts those cases part of the way, and counts the bands that still run */
 void rig_add (const char *path, void (*run) (Rig *rig));
 
-/* From @low to @high inclusive. */
-int rig_int (Rig *rig, int low, int high);
-double rig_real (Rig *rig, double low, double high);
+/* The first of those alone, for a test of what only the GPU does. */
+void rig_add_on_gpu (const char *path, void (*run) (Rig *rig));
+
+/* The first two, for an operation that does not run in bands. */
+void rig_add_without_bands (const char *path, void (*run) (Rig *rig));
+
+/* Whether on[GPU] was interrupted on purpose, so that its results mean nothing. */
+gboolean rig_was_interrupted (const Rig *rig);
+
+/* From @low to the last argument inclusive, which may be a literal with commas in it. A test that
+ * fails prints what these drew, and where. */
+#define rig_int(rig, low, ...) \
+  ((int) trace_draw (G_STRLOC " from " #low " to " #__VA_ARGS__, \
+      g_rand_int_range ((rig)->random, low, (__VA_ARGS__) + 1)))
+#define rig_real(rig, low, high) \
+  trace_draw (G_STRLOC " from " #low " to " #high, g_rand_double_range ((rig)->random, low, high))
 
 /* Any video format or matrix that filters take, of a size that is often tiny or near a tile's. */
 CuvFormat rig_format (Rig *rig);
@@ -47,7 +69,7 @@ void rig_weights (Rig *rig, const CuvImage *image, gboolean blend, CuvWeights we
 /* Copies the CPU's samples, after an edit, to the GPU. */
 void rig_upload (Twin *twin);
 
-/* The GPU's result, on the host. Checks the guard bands. */
+/* The GPU's result, on the host. Checks the guard bands. After an interrupt it is the CPU's. */
 CuvImage rig_download (Rig *rig, Twin *twin);
 
 /* Integers differ by at most @tolerance, and floats by that many 1e-5 of their range. */

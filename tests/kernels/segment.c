@@ -65,6 +65,8 @@ static void
 assert_same_cut (Rig *rig, const CuvCut cuts[N_BACKENDS], Twin *labels)
 {
   rig_compare (rig, labels, 0);
+  if (rig_was_interrupted (rig))
+    return;
   g_assert_true (cuts[CPU].converged && cuts[GPU].converged);
   g_assert_cmpfloat (cuts[GPU].flow, ==, cuts[CPU].flow);
   g_assert_cmpint (cuts[GPU].foreground, ==, cuts[CPU].foreground);
@@ -205,10 +207,10 @@ grabcut (Rig *rig)
 void
 add_segment_tests (void)
 {
-  rig_add ("/segment/cut", cut);
-  rig_add ("/segment/cut-by-cautious-rounds", cut_by_cautious_rounds);
-  rig_add ("/segment/cut-on-a-small-card", cut_on_a_small_card);
-  rig_add ("/segment/short-launches", cut_in_short_launches);
-  rig_add ("/segment/cut-with-a-deadline", cut_with_a_deadline);
+  rig_add_without_bands ("/segment/cut", cut);
+  rig_add_on_gpu ("/segment/cut-by-cautious-rounds", cut_by_cautious_rounds);
+  rig_add_on_gpu ("/segment/cut-on-a-small-card", cut_on_a_small_card);
+  rig_add_on_gpu ("/segment/short-launches", cut_in_short_launches);
+  rig_add_on_gpu ("/segment/cut-with-a-deadline", cut_with_a_deadline);
   rig_add ("/segment/grabcut", grabcut);
 }

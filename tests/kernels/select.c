@@ -21,6 +21,14 @@ compare_weights (Rig *rig, const CuvPlane *expected, const CuvPlane *on_gpu, int
   g_autofree uint8_t *actual = g_malloc (on_gpu->stride * on_gpu->height);
 
   g_assert_true (cuv_executor_wait (rig->on[GPU]));
+  if (rig_was_interrupted (rig))
+    return;
+  if (!rig->on[GPU]->on_gpu) {
+    for (int y = 0; y < expected->height; y++)
+      g_assert_cmpmem (
+          cuv_plane_row (on_gpu, y), on_gpu->width, cuv_plane_row (expected, y), expected->width);
+    return;
+  }
   g_assert_cmpint (
       cudaMemcpy (actual, on_gpu->data, on_gpu->stride * on_gpu->height, cudaMemcpyDeviceToHost),
       ==, cudaSuccess);

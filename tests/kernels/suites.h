@@ -1,5 +1,6 @@
 #pragma once
 
+void add_band_tests (void);
 void add_core_tests (void);
 void add_color_tests (void);
 void add_filter_tests (void);
