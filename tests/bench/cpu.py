@@ -1,6 +1,7 @@
 """Times the CPU path at 1080p, against OpenCV, GStreamer's own elements and FFmpeg."""
 
 import functools
+import os
 import platform
 import re
 import shutil
@@ -27,6 +28,8 @@ TABLE = np.arange(256, dtype=np.uint8)[::-1].copy()
 SUMS = np.zeros(SHAPES["GRAY8"], np.float32)
 MAP = np.meshgrid(*(np.arange(side, dtype=np.float32) * 0.9 for side in SIZE))
 RUNS = 7
+TOGETHER = 16
+FRAMES_TOGETHER = 20
 FFMPEG_FRAMES = 500
 VERSION = cv2.__version__
 
@@ -172,15 +175,46 @@ def time_row(name: str, element: str, function: Callable[[Any], object]) -> dict
     opencv = timeit.repeat(functools.partial(function, frame), number=1, repeat=RUNS)
     return {
         "name": name,
-        "ours": through(format, f"{element} backend=cpu"),
+        "ours": through(format, f"{element} backend=cpu n-threads=1"),
         "opencv": statistics.median(opencv) * 1e6,
         "gstreamer": through(*GSTREAMER[name]) if name in GSTREAMER else None,
         "ffmpeg": through_ffmpeg(FFMPEG[name]) if name in FFMPEG else None,
     }
 
 
+def main_line(threads: int) -> str:
+    """The README's line on the CPU. With 0 threads, each element may use every core."""
+    elements = pipelines.MAIN_CHAIN.split(" ! ")
+    chain = " ! ".join(f"{element} backend=cpu n-threads={threads}" for element in elements)
+    return f"{pipelines.still(SIZE)} ! {pipelines.REPEAT} ! {chain} ! fakesink"
+
+
+def together(threads: int) -> float:
+    """Microseconds for each frame of any pipeline. A short run takes out the start-up."""
+    line = main_line(threads)
+
+    def extra() -> float:
+        short = pipelines.seconds(line, 2, TOGETHER)
+        return pipelines.seconds(line, 2 + FRAMES_TOGETHER, TOGETHER) - short
+
+    pipelines.seconds(line, 1, TOGETHER)
+    seconds = statistics.median(extra() for _ in range(pipelines.RUNS))
+    return seconds * 1e6 / (FRAMES_TOGETHER * TOGETHER)
+
+
+def time_threads() -> list[dict[str, object]]:
+    cores = len(os.sched_getaffinity(0))
+    alone = [pipelines.per_frame(main_line(threads), short_run=3) for threads in (1, 0)]
+    rows = {"Main line": alone, f"{TOGETHER} main lines together": [together(1), together(0)]}
+    return [
+        {"name": name, "cores": cores, "one_thread": one, "automatic": automatic}
+        for name, (one, automatic) in rows.items()
+    ]
+
+
 def measure() -> list[dict[str, object]]:
     cv2.setNumThreads(1)
     with tempfile.NamedTemporaryFile(suffix=".npy") as file:
         np.save(file.name, np.dstack(MAP))
-        return [time_row(name, line.format(map=file.name), way) for name, line, way in ROWS]
+        rows = [time_row(name, line.format(map=file.name), way) for name, line, way in ROWS]
+    return rows + time_threads()

@@ -222,6 +222,22 @@ def cpu_table(figures: Figures) -> str:
                 ),
             ]
             for row in figures["cpu"]
+            if "opencv" in row
+        ],
+    )
+
+
+def threads_table(rows: list[Figures]) -> str:
+    return table(
+        ["Pipeline", "`n-threads=1`", "Automatic", "One thread ÷ automatic"],
+        [
+            [
+                row["name"],
+                f"{row['one_thread']:.0f}",
+                f"{row['automatic']:.0f}",
+                f"{row['one_thread'] / row['automatic']:.1f}×",
+            ]
+            for row in rows
         ],
     )
 
@@ -320,7 +336,10 @@ def segmentation_section(figures: Figures) -> str:
 def cpu_section(figures: Figures) -> str:
     text = f"{figures['processor']}, OpenCV {figures['opencv']}, {figures['gstreamer']}. "
     text += f"Microseconds a frame of {HD}, on one thread."
-    return f"{text}\n\n{cpu_table(figures)}"
+    text += f"\n\n{cpu_table(figures)}"
+    if rows := [row for row in figures["cpu"] if "automatic" in row]:
+        text += f"\n\nMicroseconds a frame on {rows[0]['cores']} cores.\n\n{threads_table(rows)}"
+    return text
 
 
 SECTIONS = {
