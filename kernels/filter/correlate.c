@@ -168,19 +168,23 @@ line_pitch_of (const CuvCorrelation *job)
 }
 
 /* For each term, scratch memory holds a line of sums and then the ring's lines. */
+static Ring
+ring_of (const CuvCorrelation *job, const CuvBand *band, int term)
+{
+  const size_t pitch = line_pitch_of (job);
+  uint8_t *sums = (uint8_t *) band->scratch + term * pitch * (1 + job->window.height);
+
+  return (Ring){ line_type_of (job), pitch, sums + pitch, sums };
+}
+
 static void
 correlate_band (const void *data, const CuvBand *band)
 {
   const CuvCorrelation *job = data;
   const CuvLineType type = line_type_of (job);
-  const size_t pitch = line_pitch_of (job);
-  Ring rings[CUV_MAX_TERMS] = { 0 };
+  const Ring rings[CUV_MAX_TERMS] = { ring_of (job, band, 0),
+    ring_of (job, band, job->n_terms - 1) };
 
-  for (int t = 0; t < job->n_terms; t++) {
-    uint8_t *sums = (uint8_t *) band->scratch + t * pitch * (1 + job->window.height);
-
-    rings[t] = (Ring){ type, pitch, sums + pitch, sums };
-  }
   for (int y = band->first; y < band->end; y++) {
     for (int t = 0; t < job->n_terms; t++)
       sum_row (job->window, &job->terms[t], &rings[t], y, y >= band->first_kept);

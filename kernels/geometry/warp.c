@@ -3,16 +3,19 @@
 #include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 
+/* The homography is copied, so that the compiler knows that storing a point cannot change it. */
 CUV_VECTORIZED static void
 warp_band (const void *data, const CuvBand *band)
 {
   const CuvWarpJob *job = data;
-  CuvPoint *restrict at = band->scratch;
+  const CuvHomography to_source = job->to_source;
+  const int width = job->dst.width;
+  CuvPoint *at = band->scratch;
 
   for (int y = band->first; y < band->end; y++) {
-    for (int x = 0; x < job->dst.width; x++)
-      at[x] = cuv_homography_apply (&job->to_source, x, y);
-    cuv_interpolate_row (&job->src, at, job->dst.width, cuv_plane_row (&job->dst, y));
+    for (int x = 0; x < width; x++)
+      at[x] = cuv_homography_apply (&to_source, x, y);
+    cuv_interpolate_row (&job->src, at, width, cuv_plane_row (&job->dst, y));
   }
 }
 
