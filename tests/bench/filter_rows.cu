@@ -1,5 +1,6 @@
 #include "kernels/color/convert.h"
 #include "kernels/filter/gaussian.h"
+#include "kernels/filter/pixelate.h"
 #include "kernels/geometry/warp.h"
 #include "kernels/morphology/morphology.h"
 #include "tests/bench/rows.cuh"
@@ -39,6 +40,16 @@ gaussian (const std::string &name, const char *format, CuvGaussianAxis axis)
             const CuvGaussianParams params = { axis, axis };
             cuv_gaussian (executor, &params, &f.in, &f.out);
           } };
+}
+
+Row
+pixelate (const char *format)
+{
+  return { "Pixelate " + std::string (format), format, format,
+    [] (CuvExecutor *executor, const Frames &f) {
+      const CuvPixelateParams params = { 16 };
+      cuv_pixelate (executor, &params, &f.in, &f.out);
+    } };
 }
 
 Row
@@ -178,6 +189,8 @@ filter_rows ()
     convert ("RGBA to GRAY8", "RGBA", "GRAY8", { rgb, gray }, { [] (const NppCall &c) {
       return nppiRGBToGray_8u_AC4C1R_Ctx (c.in, c.in_step, c.out, c.out_step, c.size, c.context);
     } }),
+    pixelate ("NV12"),
+    pixelate ("RGBA"),
     warp ("Warp RGBA, affine", "RGBA", affine_map),
     warp ("Warp RGBA, perspective", "RGBA", perspective_map),
     warp ("Warp GRAY8, affine", "GRAY8", affine_map),

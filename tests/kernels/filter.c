@@ -1,4 +1,5 @@
 #include "kernels/filter/gaussian.h"
+#include "kernels/filter/pixelate.h"
 #include "kernels/morphology/morphology.h"
 #include "tests/kernels/rig.h"
 #include "tests/kernels/suites.h"
@@ -175,12 +176,29 @@ morph_3x3 (Rig *rig)
     rig_assert_kernel (rig, "find 3x3 extrema");
 }
 
+static void
+pixelate (Rig *rig)
+{
+  const CuvFormat format = rig_format (rig);
+  const Twin *src = rig_twin_of (rig, &format);
+  Twin *dst = rig_twin_of (rig, &format);
+  CuvPixelateParams params = { rig_int (rig, 1, rig_int (rig, 0, 3) ? 20 : CUV_PIXELATE_MAX_SIZE) };
+
+  params.left = 2 * rig_int (rig, 0, 300);
+  params.top = 2 * rig_int (rig, 0, 300);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_pixelate (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, format.depth == CUV_F32);
+  rig_assert_kernel (rig, "average blocks");
+}
+
 void
 add_filter_tests (void)
 {
   rig_add ("/filter/gaussian/any", gaussian);
   rig_add ("/filter/gaussian/deep", gaussian_deep);
   rig_add_on_gpu ("/filter/gaussian/interrupted", gaussian_interrupted);
+  rig_add ("/filter/pixelate", pixelate);
   rig_add ("/filter/morph/any-shape", morph_any_shape);
   rig_add ("/filter/morph/sparse", morph_sparse);
   rig_add ("/filter/morph/3x3", morph_3x3);
