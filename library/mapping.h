@@ -10,7 +10,7 @@ typedef struct {
   CuvFormat format;
   CuvImage image;
   GstCudaContext *context; /* NULL if the image is in system memory */
-  cudaStream_t stream;     /* NULL if the memory has none, and so is complete */
+  cudaStream_t stream;     /* NULL if the memory has no stream, and so no work pending */
 } CuvMapping;
 
 /* The GPU that @buffer is on, or -1. */
@@ -22,7 +22,7 @@ gboolean cuv_mapping_open (
 void cuv_mapping_close (CuvMapping *mapping);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CuvMapping, cuv_mapping_close)
 
-/* Turn a failure to @action, such as "wait for the GPU", or to make @context current, into @error.
- */
+/* Both return FALSE and set @error on failure. The first checks the @status of an @action, such as
+ * "wait for the GPU". The second makes @context current. */
 gboolean cuv_cuda_succeeded (cudaError_t status, const char *action, GError **error);
 gboolean cuv_cuda_enter (GstCudaContext *context, GError **error);

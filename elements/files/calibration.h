@@ -6,12 +6,13 @@
 
 typedef struct {
   CuvLens lens;
-  CuvLensView rectified; /* from ROS's R and P; all zeros unless the file has sound ones */
+  CuvLensView rectified; /* from ROS's R and P; all zeros unless the file has valid ones */
   gboolean is_turned;    /* R is a rotation other than the identity */
 } CuvCalibration;
 
-/* Its content is a CuvCalibration. */
+/* The file type of calibrations. Loading such a file gives a CuvCalibration. */
 extern const CuvFileType cuv_calibration_file;
 
-/* Whether the centre of @lens is about where it would be in frames of this size. */
+/* Whether the centre of @lens lies near the middle of a frame of this size: within 15% of a
+ * side. */
 gboolean cuv_calibration_suits (const CuvLens *lens, int width, int height);

@@ -10,7 +10,7 @@
 
 typedef struct {
   CuvYaml *yaml;
-  const yaml_node_t *mapping; /* the one that has the camera's matrix or focal length */
+  const yaml_node_t *mapping; /* the mapping that holds the camera's matrix or focal length */
 } CuvCameraKeys;
 
 typedef struct {
@@ -21,11 +21,11 @@ typedef struct {
 /* Finds the one camera of @yaml, at any level. None, or more than one, is an error. */
 gboolean cuv_camera_locate (CuvYaml *yaml, CuvCameraKeys *camera, GError **error);
 
-/* As cuv_yaml_find(), beside the camera's matrix or else at the top level. */
+/* As cuv_yaml_find(). It looks in the camera's own mapping first, and then at the top level. */
 gboolean cuv_camera_find (
     const CuvCameraKeys *camera, const char *names, CuvYamlEntry *entry, GError **error);
 
-/* The same, and reads the entry's numbers. */
+/* As cuv_camera_find(), and also reads the entry's numbers. */
 gboolean cuv_camera_read (
     const CuvCameraKeys *camera, const char *names, CuvCameraField *field, GError **error);
 

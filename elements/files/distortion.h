@@ -4,7 +4,8 @@
 #include "elements/files/camera_keys.h"
 #include "kernels/geometry/lens.h"
 
-/* Refuses a camera that is said to be of a kind that no CuvLens describes. */
+/* Fails if the file names a kind of camera that CuvLens cannot describe, such as an omnidirectional
+ * one. */
 gboolean cuv_distortion_check_kind (const CuvCameraKeys *camera, GError **error);
 
 /* Sets the model and the coefficients of @lens. */

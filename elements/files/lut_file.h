@@ -1,4 +1,4 @@
-/* Text tables and .cube, .vlt and .3dl files, which are told apart by what they hold. */
+/* Text tables and .cube, .vlt and .3dl files. Their content tells them apart, not their names. */
 #pragma once
 
 #include "elements/core/file.h"
@@ -6,12 +6,12 @@
 #include "kernels/color/cube.h"
 
 typedef struct {
-  gboolean is_cube;
+  gboolean is_cube; /* whether `cube` or `table` is filled in */
   CuvList table;
   CuvCube cube;
-  float *points; /* of both stages of the cube */
-  char *warning; /* of something in the file that is not likely to do what was meant, or NULL */
+  float *points; /* the memory that both stages of the cube point into */
+  char *warning; /* about something in the file that is probably a mistake, or NULL */
 } CuvLutFile;
 
-/* Its content is a CuvLutFile. */
+/* The file type of tables and cubes. Loading such a file gives a CuvLutFile. */
 extern const CuvFileType cuv_lut_file_type;

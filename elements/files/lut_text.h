@@ -11,7 +11,7 @@ enum {
 /* A place in a string. A copy can read ahead without moving the original. */
 typedef struct {
   const char *at;
-  int line;    /* 0 before the first */
+  int line;    /* the line's number, or 0 before the first line */
   GArray *row; /* of double: the numbers that were read last */
 } CuvLutText;
 
@@ -21,7 +21,7 @@ gboolean cuv_lut_text_next_line (CuvLutText *text);
 /* Steps over @word, in any letter case, if it comes next. */
 gboolean cuv_lut_text_take_word (CuvLutText *text, const char *word);
 
-/* Reads the rest of the line into the row. */
+/* Reads the numbers on the rest of the line into the `row` of @text. */
 gboolean cuv_lut_text_read_numbers (CuvLutText *text, GError **error);
 
 /* Sets @error to say that the next word is not what was @expected. Returns FALSE. */

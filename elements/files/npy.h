@@ -3,5 +3,6 @@
 
 #include "elements/core/file.h"
 
-/* An array of H×W×2 floats. Its content is a CuvPlane of two f32 in system memory. */
+/* The file type of an array of H×W×2 floats. Loading such a file gives a CuvPlane of two f32 in
+ * system memory. */
 extern const CuvFileType cuv_npy_map_file;

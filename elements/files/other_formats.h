@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
-/* For @bytes that a parser has refused: each replaces @error if it knows their format. */
+/* Call these after a parser has refused @bytes. If they recognise the format, they replace @error
+ * with a message that names it. */
 void cuv_name_other_lut (GBytes *bytes, GError **error);
 void cuv_name_other_calibration (GBytes *bytes, GError **error);

@@ -8,11 +8,11 @@ typedef yaml_document_t CuvYaml;
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CuvYaml, yaml_document_delete)
 
-/* Takes a document whose root is a mapping. */
+/* A callback that is given one document, whose root is a mapping. */
 typedef gboolean (*CuvYamlReader) (CuvYaml *yaml, gpointer data, GError **error);
 
-/* Passes each document of @bytes to @reader. Only the first has to be sound, since a recording of
- * ROS messages ends wherever it was stopped. */
+/* Passes each document of @bytes to @reader. Only the first document has to be valid, since a
+ * recording of ROS messages ends wherever it was stopped. */
 gboolean cuv_yaml_read (GBytes *bytes, CuvYamlReader reader, gpointer data, GError **error);
 
 typedef struct {
@@ -29,7 +29,8 @@ gboolean cuv_yaml_is_one_of (const char *word, const char *names);
 gboolean cuv_yaml_find (CuvYaml *yaml, const yaml_node_t *mapping, const char *names,
     CuvYamlEntry *entry, GError **error);
 
-/* The value of the first such entry, or NULL. @mapping may be any node, or NULL. */
+/* The value of the first entry whose key is one of @names, or NULL. @mapping may be any node, or
+ * NULL. */
 const yaml_node_t *cuv_yaml_peek (CuvYaml *yaml, const yaml_node_t *mapping, const char *names);
 
 /* The text of a scalar, and "" for anything else. */
@@ -42,7 +43,7 @@ typedef struct {
   double values[CUV_YAML_MAX_NUMBERS];
 } CuvYamlNumbers;
 
-/* Reads a finite number, a list of them or of rows of them, or a matrix with such `data`. An entry
- * that is absent has none. */
+/* Reads the numbers of @entry, which must be finite. The entry may be one number, a list, a list of
+ * rows, or a matrix whose `data` is one of these. An absent entry gives a count of 0. */
 gboolean cuv_yaml_numbers (
     CuvYaml *yaml, const CuvYamlEntry *entry, CuvYamlNumbers *numbers, GError **error);

@@ -9,7 +9,7 @@ as_code (uint32_t sample)
   return __uint_as_float (sample | 0x4b000000) - 0x1p23f;
 }
 
-/* A negative value gives some negative integer. */
+/* Rounds @value to an integer. A negative value gives an unspecified negative integer. */
 __device__ inline int
 round_code (float value)
 {

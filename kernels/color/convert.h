@@ -7,17 +7,20 @@
 CUV_BEGIN_DECLS
 
 typedef struct {
-  CuvColorModel from, to;
-  bool nearest_chroma;
+  CuvColorModel from, to; /* of src and of dst */
+  bool nearest_chroma;    /* upsample chroma by repeating it; by default it is interpolated */
 } CuvConvertParams;
 
-/* Each output sample is an affine function of the input's channels, resampled to its place, and is
- * rounded once. Chroma is upsampled linearly or by repetition, and subsampled by a box where it is
- * centred and by 1-2-1 where it is cosited. Along an axis where both grids agree it is left alone.
- * Edges are replicated. Missing alpha, and padding, are opaque. Depths are u8, u16 and f32.
- * The other channels of a pixel with a sample that is not finite are unspecified.
+/* Converts @src to @dst. Their depths are u8, u16 or f32. Each output sample is an affine function
+ * of the input's channels, resampled to that sample's position, and is rounded once.
  *
- * A mosaic or a curved family passes through RGB, which is not rounded. */
+ * Chroma is upsampled linearly or by repetition. It is subsampled by a box where it is centred, and
+ * by 1-2-1 where it is cosited. Along an axis where both images have the same grid, it is not
+ * resampled. Edges are replicated.
+ *
+ * Missing alpha, and padding, are written as opaque. If a sample is not finite, the other channels
+ * of its pixel are unspecified. A Bayer mosaic or a curved family (see cuv_family_is_curved()) is
+ * converted by way of RGB, which is not rounded. */
 void cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src,
     const CuvImage *dst);
 
@@ -26,19 +29,20 @@ void cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const C
 enum { CUV_RESAMPLE_TAPS = 3 };
 
 typedef struct {
-  CuvColorMatrix matrix; /* for a mosaic, from its RGB in quarters */
+  CuvColorMatrix matrix; /* for a mosaic, its input is the RGB × 4 of cuv_demosaic() */
   CuvColorFamily from, to;
   CuvMosaic mosaic;
   bool nearest_chroma;
 } CuvConversion;
 
-/* Weights of the samples from @first on. One that lies outside the plane has none. */
+/* The weights of the samples from `first` on. A sample outside the plane has a weight of 0. */
 typedef struct {
   int first;
   float weight[CUV_RESAMPLE_TAPS];
 } CuvResampleTaps;
 
-/* The quarters of its value that a pixel takes from the second nearest sample of @grid. */
+/* When upsampling: the weight, in quarters, that a pixel gives to the second nearest sample of
+ * @grid. */
 CUV_INLINE int
 cuv_upsample_quarters (CuvGrid grid, bool odd_pixel, bool nearest)
 {
@@ -47,7 +51,7 @@ cuv_upsample_quarters (CuvGrid grid, bool odd_pixel, bool nearest)
   return grid == CUV_GRID_CENTRED ? 1 : odd_pixel ? 2 : 0;
 }
 
-/* The quarters of its value that sample i of @grid takes from pixel 2i + @offset. */
+/* When subsampling: the weight, in quarters, that sample i of @grid gives to pixel 2i + @offset. */
 CUV_INLINE int
 cuv_subsample_quarters (CuvGrid grid, int offset)
 {

@@ -6,31 +6,35 @@
 
 CUV_BEGIN_DECLS
 
-/* RGB results at evenly spaced inputs. Inputs beyond the ends take those of the ends. */
+/* One stage of a cube: RGB results at evenly spaced inputs. The stage is either three curves or a
+ * 3D lattice. An input beyond either end gets the result at that end. */
 typedef struct {
-  int size;              /* points along an axis: from 2, or 0 for a stage that is left out */
-  float low[3], high[3]; /* the inputs of the first and last */
+  int size;              /* points along an axis: at least 2, or 0 to skip the stage */
+  float low[3], high[3]; /* for each channel, the inputs of the first and last point */
   const float *points;   /* three numbers each. In a lattice, red changes fastest. */
 } CuvCubeStage;
 
 typedef struct {
   CuvCubeStage curves, lattice; /* applied in this order */
-  float lowest, highest;        /* of the lattice's numbers */
+  float lowest, highest;        /* the smallest and largest number in the lattice */
 } CuvCube;
 
 typedef enum { CUV_CUBE_TETRAHEDRAL, CUV_CUBE_TRILINEAR } CuvCubeInterpolation;
 
 typedef struct {
   const CuvCube *cube;
-  size_t serial; /* differs whenever the cube does */
+  size_t serial; /* must change whenever the cube does, since cached tables are keyed on it */
   CuvCubeInterpolation interpolation;
-  CuvColorModel model; /* grey, RGB or YUV */
+  CuvColorModel model; /* of src: grey, RGB or YUV */
 } CuvCubeParams;
 
-/* Takes each pixel to RGB from 0 to 1, through the cube and back to the code values of @src, which
- * is of u8, u16 or f32. A subsampled chroma sample serves each of its pixels and becomes the mean
- * of their results, so a cube that changes no colour blurs none. RGB is clipped on its way to YUV.
- * A fourth channel is kept. @dst has the planes and slots of @src, or for YUV may be luma alone. */
+/* Converts each pixel to RGB from 0 to 1, looks it up in the cube, and converts the result back to
+ * the code values of @src. @src is of u8, u16 or f32. @dst has the planes and slots of @src, or for
+ * YUV may be luma alone.
+ *
+ * Each pixel uses the subsampled chroma sample that covers it, and that sample becomes the mean of
+ * its pixels' results. So a cube that changes no colour does not blur chroma. RGB is clipped before
+ * it is converted to YUV. A fourth channel is kept. */
 void cuv_cube_apply (
     CuvExecutor *executor, const CuvCubeParams *params, const CuvImage *src, const CuvImage *dst);
 
@@ -43,17 +47,18 @@ typedef struct {
 typedef struct {
   const CuvCubePoint *points; /* NULL for a stage that is left out */
   int size;
-  float scale[3], offset[3]; /* take its inputs to between 0 and 1 */
+  float scale[3], offset[3]; /* map the stage's inputs to between 0 and 1 */
 } CuvCubeAxes;
 
 typedef struct {
   CuvColorMatrix to_rgb, from_rgb;
   CuvCubeAxes curves, lattice;
   bool trilinear, clips;
-  int span_x, span_y; /* of a chroma sample */
+  int span_x, span_y; /* the pixels that a chroma sample covers */
 } CuvCubeJob;
 
-/* The corners that count, from the first of a cell, and their weights. */
+/* The corners of a cell that an interpolation uses, as offsets from its first corner, and their
+ * weights. */
 typedef struct {
   int offset[8];
   float weight[8];
@@ -65,7 +70,8 @@ cuv_cube_corner_count (bool trilinear)
   return trilinear ? 8 : 4;
 }
 
-/* Four corners, on the way along the axis of the largest fraction first and the smallest last. */
+/* The four corners of tetrahedral interpolation. They lie on the path through the cell that takes
+ * the axis with the largest fraction first, and the axis with the smallest last. */
 CUV_INLINE CuvCubeCorners
 cuv_cube_tetrahedron (const float fraction[3], const int step[3])
 {
@@ -98,7 +104,8 @@ cuv_cube_box (const float fraction[3], const int step[3])
   return corners;
 }
 
-/* The point before @value along axis @c, and in @fraction the rest. */
+/* Returns the index of the point before @value along axis @c. @fraction receives how far @value
+ * lies towards the next point. */
 CUV_INLINE int
 cuv_cube_cell (const CuvCubeAxes *axes, int c, float value, float *fraction)
 {

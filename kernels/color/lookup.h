@@ -6,11 +6,11 @@
 CUV_BEGIN_DECLS
 
 typedef struct {
-  /* A row for each code value, from the lowest. One column serves all channels. */
+  /* The table, row by row, with a row for each code value from the lowest up. */
   const double *values;
-  int columns;
-  size_t serial; /* differs whenever the values do */
-  bool process_alpha;
+  int columns;        /* one for each channel, or 1 for all channels */
+  size_t serial;      /* must change whenever the values do, since cached tables are keyed on it */
+  bool process_alpha; /* look alpha up too; by default it is kept */
 } CuvLookupParams;
 
 /* @src is of u8, u16 or s16, and its planes have one shape. @dst has the same planes and slots, of
@@ -30,7 +30,8 @@ typedef struct {
   int entries, shift;
 } CuvLookupJob;
 
-/* The entry for a 16-bit sample. Bits above those of its format would reach outside the table. */
+/* The table index for a stored 16-bit sample. It is clamped, since stray bits above the format's
+ * depth would reach outside the table. */
 CUV_INLINE int
 cuv_lookup_index (const CuvLookupJob *job, int stored)
 {

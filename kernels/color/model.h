@@ -27,21 +27,23 @@ typedef enum {
   CUV_MOSAIC_GBRG,
 } CuvMosaic;
 
-/* White is 1 in f32. */
+/* How to read an image's samples as colours. In f32, white is 1. */
 typedef struct {
   CuvColorFamily family;
-  bool limited_range; /* never for grey */
-  double kr, kb;      /* the luma weights of YUV */
-  CuvMosaic mosaic;   /* of RGB in one channel */
+  bool limited_range; /* video range, as 16 to 235 for 8-bit luma; never set for grey */
+  double kr, kb;      /* for YUV, the weights of red and blue in luma */
+  CuvMosaic mosaic;   /* the Bayer pattern, if RGB is stored in one channel */
 } CuvColorModel;
 
-/* Output channel c is offset[c] + Σ weight[c][k] × input channel k. Alpha's row serves padding. */
+/* Output channel c is offset[c] + Σ weight[c][k] × input channel k. A padding slot is computed with
+ * alpha's row. */
 typedef struct {
   float weight[4][4], offset[4];
 } CuvColorMatrix;
 
-/* The map between the code values of two models, in which a curved family stands for its RGB from
- * 0 to 1. Alpha is scaled with @alpha, and is otherwise opaque. */
+/* The matrix from the code values of one model to those of another. For a curved family, that side
+ * of the matrix is RGB from 0 to 1. If @alpha is true, alpha is scaled to the new type. Otherwise
+ * it is made opaque. */
 CuvColorMatrix cuv_color_matrix (const CuvColorModel *from, CuvSampleType from_type,
     const CuvColorModel *to, CuvSampleType to_type, bool alpha);
 
@@ -52,7 +54,7 @@ cuv_color_row (const CuvPlane *plane, int slot)
   return plane->channel[slot] == CUV_PADDING ? CUV_ALPHA : plane->channel[slot];
 }
 
-/* Whether no matrix leads from RGB to @family. */
+/* Whether @family is "curved": not an affine function of RGB. These are HSV, HLS, Lab and Luv. */
 CUV_INLINE bool
 cuv_family_is_curved (CuvColorFamily family)
 {
@@ -71,7 +73,8 @@ cuv_color (float first, float second, float third)
   return color;
 }
 
-/* On the CPU, fmaxf() and fminf() would not vectorise. A NaN in @a gives @b. */
+/* The maximum and the minimum. On the CPU, fmaxf() and fminf() would not vectorise. A NaN in @a
+ * gives @b. */
 CUV_INLINE float
 cuv_greater (float a, float b)
 {

@@ -17,15 +17,16 @@ cuv_mosaic_is_green (CuvMosaic mosaic, int x, int y)
   return ((x ^ y) & 1) != (mosaic >= CUV_MOSAIC_GRBG);
 }
 
-/* The place that stands for @i, which is at most one outside. Mirroring keeps its colour. */
+/* The index to read for @i, which is at most one outside the frame. Mirroring lands on a sample of
+ * the same colour. */
 CUV_INLINE int
 cuv_mosaic_index (int i, int size)
 {
   return i < 0 ? cuv_min (1, size - 1) : i < size ? i : cuv_max (size - 2, 0);
 }
 
-/* RGB in quarters, from a pixel's @own sample and the sums of its neighbours: the two beside it,
- * the two above and below, and the four at its corners. */
+/* A pixel's RGB × CUV_DEMOSAIC_UNIT, from its @own sample and the sums of its neighbours: the two
+ * beside it, the two above and below, and the four at its corners. */
 CUV_INLINE CuvColor
 cuv_demosaic (bool green, bool red_row, float own, float across, float down, float corners)
 {

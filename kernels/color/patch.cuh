@@ -32,7 +32,7 @@ enum class Layout {
 };
 enum class Result { GRAY, FULL, SUBSAMPLED };
 
-/* The family of a side that needs only the matrix. */
+/* Stands for any family that is not curved, and so needs only the matrix. */
 constexpr CuvColorFamily STRAIGHT = CUV_FAMILY_RGB;
 
 constexpr __host__ __device__ bool
@@ -52,7 +52,7 @@ struct Frame {
   int stride[3];
   Layout layout;
   bool half_height;
-  uint32_t rotation; /* the bits by which ARGB and ABGR are off */
+  uint32_t rotation; /* the bits to rotate by, to put the alpha of ARGB and ABGR last */
 
   __device__ uint8_t *at (int plane, int byte, int y) const
   {
@@ -196,8 +196,8 @@ read_chroma_row (const Job &job, int x, int y)
   return row;
 }
 
-/* To the patch's columns, in quarters. A pair travels in a word, 16 bits a sample, so one
- * multiplication serves both. */
+/* Upsamples a row of chroma to the patch's columns, in quarters. The two samples of a pair share a
+ * word, with 16 bits each, so one multiplication serves both. */
 __device__ inline void
 upsample_across (const Job &job, int x, ChromaRow from, uint32_t (&row)[PATCH])
 {
@@ -300,7 +300,7 @@ write_channel (const Job &job, int channel, int x, int y, const Pixel (&row)[PAT
           transform<L> (job, channel, row[2]), transform<L> (job, channel, row[3]));
 }
 
-/* Every lane of the warp calls this, for the sake of three-byte pixels. */
+/* Every lane of the warp must call this, since the lanes store three-byte pixels together. */
 template <Layout L, CuvColorFamily TO>
 __device__ void
 write_full (const Job &job, int x, int y, const Pixel (&row)[PATCH])
@@ -478,7 +478,8 @@ is_covered (const CuvConversion *conversion, const CuvImage *src, const CuvImage
   if (from.grid_x == CUV_GRID_FULL || to.grid_x == CUV_GRID_FULL)
     return true;
 
-  /* Chroma that stays in place is repeated and averaged, which luma must not see. */
+  /* Chroma that keeps its grid is repeated and then averaged. That is right only if luma does not
+   * depend on it. */
   return from.grid_x == to.grid_x && luma[1] == 0 && luma[2] == 0;
 }
 

@@ -9,7 +9,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Channels that differ by less are grey: it is what rounding leaves of the chroma of grey YUV. */
+/* A pixel whose channels differ by less than this counts as grey. Converting grey YUV to RGB leaves
+ * rounding errors of that size. */
 #define CUV_NO_CHROMA 2e-6F
 
 /* D65, in XYZ with a Y of 1, and as u' and v'. */
@@ -39,7 +40,7 @@ cuv_divide (float a, float b)
 #endif
 }
 
-/* For a positive @base, to about 3e-7. The C library's would not vectorise. */
+/* powf() for a positive @base, to about 3e-7. The C library's would not vectorise. */
 CUV_INLINE float
 cuv_power (float base, float exponent)
 {
@@ -81,8 +82,9 @@ cuv_dot (const float weights[3], float a, float b, float c)
   return weights[0] * a + weights[1] * b + weights[2] * c;
 }
 
-/* Rounds a code value to 1/1024, so that a tie stays one whichever way the floats erred. Else half
- * of all lightnesses would lean one way, and one backend's hue of 0 might be the other's 179. */
+/* Rounds a code value to 1/1024, so that an exact tie remains a tie whichever way the floats erred.
+ * Otherwise the half of all lightnesses that are ties would be biased one way, and a hue of 0 on
+ * one backend might be 179 on the other. */
 CUV_INLINE float
 cuv_restore_tie (float code)
 {
@@ -212,7 +214,7 @@ cuv_cie_to_rgb (CuvColorFamily family, bool bytes, CuvColor color)
       cuv_light_to_srgb (cuv_dot (matrix[2], x, y, z)));
 }
 
-/* @family is a curved one. Bytes are made of RGB that is clipped to its range. */
+/* From RGB to @family, which must be curved. With @bytes, the RGB is first clipped to its range. */
 CUV_INLINE CuvColor
 cuv_space_encode (CuvColorFamily family, bool bytes, CuvColor rgb)
 {

@@ -1,4 +1,4 @@
-/* What lies outside a frame. */
+/* Border modes: what a filter reads outside the frame. */
 #pragma once
 
 #include "kernels/core/image.h"
@@ -8,15 +8,15 @@ typedef enum {
   CUV_BORDER_REPLICATE,  /* aa|abcd|dd */
   CUV_BORDER_REFLECT,    /* ba|abcd|dc */
   CUV_BORDER_WRAP,       /* cd|abcd|ab */
-  CUV_BORDER_CONSTANT,
+  CUV_BORDER_CONSTANT,   /* vv|abcd|vv, where v is the border's value */
 } CuvBorderMode;
 
 typedef struct {
   CuvBorderMode mode;
-  double value[CUV_MAX_CHANNELS]; /* for each channel, a value that its type can hold */
+  double value[CUV_MAX_CHANNELS]; /* each channel's constant, which its type must hold */
 } CuvBorder;
 
-/* A border as one plane sees it. */
+/* A CuvBorder for one plane, with its values in the order of the plane's slots. */
 typedef struct {
   CuvBorderMode mode;
   double value[CUV_MAX_INTERLEAVED]; /* for each slot */
@@ -33,7 +33,7 @@ cuv_plane_border (const CuvBorder *border, const CuvPlane *plane)
   return result;
 }
 
-/* The index in [0, size) that stands for @i, or -1 for the constant. */
+/* The index in [0, size) to read for position @i, or -1 if the border's constant applies. */
 CUV_INLINE int
 cuv_border_index (CuvBorderMode mode, int i, int size)
 {

@@ -16,7 +16,7 @@ as_tiny (uint32_t sample)
   return __uint_as_float (sample);
 }
 
-/* A negative sum gives some negative integer. */
+/* Rounds such a scaled sum to an integer. A negative sum gives an unspecified negative integer. */
 __device__ inline int
 round_sum (float sum)
 {

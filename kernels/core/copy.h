@@ -12,7 +12,8 @@ void cuv_copy (CuvExecutor *executor, const CuvImage *src, const CuvImage *dst);
 
 /* Private to the operation. */
 
-/* Rows of evenly spaced items. */
+/* One part of a copy: `rows` rows of `count` evenly spaced items. Strides are the bytes between
+ * rows, and steps the bytes between items. */
 typedef struct {
   const uint8_t *src;
   uint8_t *dst;
@@ -20,7 +21,7 @@ typedef struct {
   int src_step, dst_step;
   int count, rows;
   int item_bytes;
-  int byte_flip; /* XORed with a byte's index in its item */
+  int byte_flip; /* XORed with a byte's index in its item, to swap the byte order; or 0 */
 } CuvCopyRun;
 
 CUV_INLINE bool

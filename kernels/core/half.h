@@ -1,4 +1,4 @@
-/* The bits of an f16, for hosts that have no such type. */
+/* Conversion to and from the bits of an f16, for hosts that have no such type. */
 #pragma once
 
 #include "kernels/core/image.h"

@@ -1,4 +1,8 @@
-/* Views of images. A view owns nothing, and its memory is where its executor computes. */
+/* Views of images. A view does not own its memory. The memory is on the GPU or on the host,
+ * wherever the executor that uses the view runs.
+ *
+ * A channel is a component of the picture, such as R or U. A slot is a position within one pixel of
+ * a plane: BGRx has four slots, which hold the channels 2, 1 and 0 and then padding. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,36 +33,37 @@ enum {
 
 typedef enum { CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F16, CUV_F32, CUV_F64 } CuvDepth;
 
-/* How a code value is stored. */
+/* How a code value is stored. A code value is the number that a sample stands for: 0 to 1023 in
+ * P010. */
 typedef struct {
   CuvDepth depth;
-  uint8_t bits;  /* 10 for P010 */
-  uint8_t shift; /* 6 for P010 */
+  uint8_t bits;  /* significant bits: 10 for P010 */
+  uint8_t shift; /* unused bits below them: 6 for P010 */
   bool swapped;  /* big-endian */
 } CuvSampleType;
 
 /* Where a plane's samples lie among the pixels, along one axis. */
 typedef enum {
-  CUV_GRID_FULL,
+  CUV_GRID_FULL,    /* on every pixel */
   CUV_GRID_COSITED, /* on every second pixel */
   CUV_GRID_CENTRED, /* half way between the pixels of each pair */
 } CuvGrid;
 
 typedef struct {
-  uint8_t *data;
-  ptrdiff_t stride;
-  int width, height;
-  int slots; /* interleaved samples in a pixel */
-  int step;  /* bytes from one pixel to the next */
+  uint8_t *data;     /* the first sample of the first row */
+  ptrdiff_t stride;  /* bytes from one row to the next */
+  int width, height; /* of this plane, so halved where it is subsampled */
+  int slots;         /* interleaved samples in a pixel */
+  int step;          /* bytes from one pixel to the next */
   CuvSampleType type;
   CuvGrid grid_x, grid_y;
-  int8_t channel[CUV_MAX_INTERLEAVED]; /* in each slot, counted as R,G,B,A or Y,U,V */
+  int8_t channel[CUV_MAX_INTERLEAVED]; /* the channel in each slot, counted as R,G,B,A or Y,U,V */
 } CuvPlane;
 
 /* The first plane is never subsampled. */
 typedef struct {
   int n_planes;
-  int channels;
+  int channels; /* in all planes together, with alpha and without padding */
   bool has_alpha;
   CuvPlane planes[CUV_MAX_PLANES];
 } CuvImage;
@@ -97,7 +102,7 @@ cuv_round_up (int value, int unit)
   return cuv_ceil_div (value, unit) * unit;
 }
 
-/* All zeros if they do not overlap. */
+/* The overlap of two rectangles, or all zeros if there is none. */
 CUV_INLINE CuvRect
 cuv_rect_intersect (CuvRect a, CuvRect b)
 {
@@ -115,7 +120,7 @@ cuv_depth_size (CuvDepth depth)
   return depth == CUV_U8 ? 1 : depth == CUV_F64 ? 8 : depth == CUV_S32 || depth == CUV_F32 ? 4 : 2;
 }
 
-/* The pixels that one sample spans. */
+/* How many pixels one sample spans along this axis. */
 CUV_INLINE int
 cuv_grid_span (CuvGrid grid)
 {
@@ -134,7 +139,7 @@ cuv_plane_pixel_bytes (const CuvPlane *plane)
   return plane->slots * cuv_depth_size (plane->type.depth);
 }
 
-/* From a row's first sample to the end of its last. */
+/* The bytes from a row's first sample to the end of its last. */
 CUV_INLINE int
 cuv_plane_row_bytes (const CuvPlane *plane)
 {
@@ -149,16 +154,16 @@ cuv_plane_padded_bytes (const CuvPlane *plane)
       cuv_round_up (plane->width, 4) * cuv_plane_pixel_bytes (plane), CUV_ROW_ALIGNMENT);
 }
 
-/* The weights of a selection: a plane of u8 for each plane of an image, from 0 for a pixel that is
- * not selected to 255. */
+/* How strongly each pixel is selected, as u8: from 0 for a pixel that is not selected to 255. */
 typedef struct {
   CuvPlane planes[2]; /* at full size, and on the chroma grid */
 } CuvWeights;
 
-/* A plane with no data if @weights is NULL, when all is selected. */
+/* The plane of @weights that has the size of @plane. A NULL @weights means that everything is
+ * selected, and gives a plane with no data. */
 CuvPlane cuv_weights_for (const CuvWeights *weights, const CuvPlane *plane);
 
-/* The pixels of the largest frame that the area between these edges touches. */
+/* The pixels that the area between these edges touches, clipped to the largest possible frame. */
 CuvRect cuv_rect_covering (double left, double top, double right, double bottom);
 
 /* A type that uses all the bits of @depth. */
@@ -175,13 +180,15 @@ bool cuv_plane_is_plain (const CuvPlane *plane, bool on_gpu);
 /* Whether both have the same channels in the same slots. */
 bool cuv_planes_hold_the_same (const CuvPlane *a, const CuvPlane *b);
 
-/* One channel alone. Its step is that of the plane which holds it. */
+/* A view of one channel of @image. It keeps the step of the plane that holds the channel, so its
+ * pixels may not be adjacent. */
 CuvPlane cuv_image_channel (const CuvImage *image, int channel);
 
 /* The slot of @plane that holds alpha, or -1. */
 int cuv_image_alpha_slot (const CuvImage *image, const CuvPlane *plane);
 
-/* The slot of @plane that a filter hands on as it is: padding, or alpha if @keep_alpha. Or -1. */
+/* The slot of @plane that a filter passes through unchanged: padding, or alpha if @keep_alpha.
+ * Returns -1 if there is none. */
 int cuv_image_unfiltered_slot (const CuvImage *image, const CuvPlane *plane, bool keep_alpha);
 
 /* Turns the alpha of a fourth channel into padding. */

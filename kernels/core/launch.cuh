@@ -15,8 +15,9 @@ struct Launch {
   size_t shared_bytes = 0;
 };
 
-/* Every kernel starts with this. From sm_90 on, launch() lets a kernel start while the one before
- * it is being retired, which hides most of the gap between them. */
+/* Every kernel must call this first. From sm_90 on, launch() lets a kernel start while the previous
+ * kernel is being retired, which hides most of the gap between them. This call waits until the
+ * previous kernel's results can be read. */
 __device__ inline void
 await_earlier_kernels ()
 {
@@ -43,7 +44,8 @@ launch (CuvExecutor *executor, const Launch &shape, void (*kernel) (Parameters..
   cuv_check (executor, cudaLaunchKernelEx (&config, kernel, arguments...), shape.name);
 }
 
-/* Wraps the @name of a kernel that serves what the tuned ones do not, to say so in the log. */
+/* Returns @name, after telling the executor's listener that a generic kernel is running because no
+ * tuned kernel covers the case. */
 inline const char *
 generic (const CuvExecutor *executor, const char *name)
 {
@@ -83,7 +85,7 @@ launch_in_pieces (CuvExecutor *executor, Launch shape, double work, void (*kerne
   }
 }
 
-/* The blocks that cover @width × @height items, when each takes @tile of them. */
+/* The grid of blocks that covers @width × @height items, when each block takes @tile items. */
 inline dim3
 cover (int width, int height, dim3 tile, int layers = 1)
 {
@@ -123,8 +125,8 @@ visit_each (const __grid_constant__ Job job, int width, int height, int first_ro
     AT (&job, thread_x (), y);
 }
 
-/* Runs a function that the CPU path shares, with a thread for each place. A function that is
- * slow enough to need launch_in_pieces() states its @work_per_place. */
+/* Calls AT (job, x, y), a function that the CPU path shares, with a thread for each position. If AT
+ * is slow enough to need launch_in_pieces(), pass its cost in taps as @work_per_place. */
 template <auto AT, class Job>
 void
 launch_each (CuvExecutor *executor, const char *name, const Job &job, int width, int height,

@@ -3,7 +3,7 @@
 
 #include "kernels/core/launch.cuh"
 
-/* What a block is to do: it is one of @blocks that work on a plane. */
+/* One block's assignment: it is number `block` of the `blocks` that work on plane `plane`. */
 template <class Job> struct PlaneJob {
   const Job &job;
   int plane, block, blocks;
@@ -23,7 +23,8 @@ template <class Job> struct PlaneJobs {
     grid += its_blocks;
   }
 
-  /* A plane of more than two SLOTS comes alone, so its job lies at a fixed address. */
+  /* The assignment of the calling block. A plane of more than two SLOTS is the only one in its
+   * launch, so its job lies at a fixed address. */
   template <int SLOTS> __device__ PlaneJob<Job> of_this_block () const
   {
     int p = 0;
@@ -35,7 +36,7 @@ template <class Job> struct PlaneJobs {
   }
 };
 
-/* The part of @blocks that is due to plane @p of @image, by its samples. At least 1. */
+/* How many of @blocks go to plane @p of @image, in proportion to its samples. At least 1. */
 inline int
 fair_share (int blocks, const CuvImage *image, int p)
 {
@@ -48,8 +49,8 @@ fair_share (int blocks, const CuvImage *image, int p)
   return cuv_max (blocks * samples (image->planes[p]) / all, 1);
 }
 
-/* Calls @add (all_jobs, p) for each plane of @image, and @run (all_jobs) for each launch that they
- * fill. */
+/* Takes the planes of @image in groups that fit one launch. Calls @add (all_jobs, p) for each plane
+ * of a group, and then @run (all_jobs). */
 template <class Job, class Add, class Run>
 void
 launch_planes (const CuvImage *image, Add add, Run run)
@@ -63,14 +64,16 @@ launch_planes (const CuvImage *image, Add add, Run run)
   }
 }
 
-/* The slots of the last plane. If they are 2, the first plane may have 1, as in NV12. */
+/* The most slots in any plane, which the last plane has. If it has 2, the first plane may have 1,
+ * as in NV12. */
 inline int
 most_slots (const CuvImage *image)
 {
   return image->planes[image->n_planes - 1].slots;
 }
 
-/* Calls @body with a plane's @slots as a compile-time constant, in a kernel for MOST. */
+/* Calls @body with a plane's @slots as a compile-time constant. MOST is the most_slots() that the
+ * kernel was instantiated for. */
 template <int MOST, class Body>
 __device__ void
 with_slots (int slots, Body body)

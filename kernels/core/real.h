@@ -1,5 +1,5 @@
-/* Lets a formula be written once: for double in C, and for float or double in CUDA. It goes outside
- * CUV_BEGIN_DECLS. */
+/* Lets a formula be written once with the type Real, which is double in C, and float or double in
+ * CUDA. A CUV_FORMULA is a template in CUDA, so it must stand outside CUV_BEGIN_DECLS. */
 #pragma once
 
 #include "kernels/core/image.h"
@@ -13,7 +13,7 @@ typedef double Real;
 #define CUV_FORMULA CUV_INLINE
 #endif
 
-/* To within two units in the last place, for a number of moderate size. */
+/* 1 / @value, to within two units in the last place, for a number of moderate size. */
 CUV_FORMULA Real
 cuv_reciprocal (Real value)
 {

@@ -28,7 +28,8 @@ cuv_round_within (float value, int32_t low, int32_t high)
   return low + (cuv_min ((int32_t) (bits - bits_of_zero - low), high - low) & -(value > low));
 }
 
-/* @values has width × slots numbers. Reading also takes a cuv_image_channel(). */
+/* These convert row @y of @plane to or from @values, which has width × slots numbers.
+ * cuv_row_read() also accepts a view from cuv_image_channel(). */
 void cuv_row_read (const CuvPlane *plane, int y, double *values);
 void cuv_row_write (const CuvPlane *plane, int y, const double *values);
 

@@ -1,4 +1,4 @@
-/* One sample of a plain row, of a type known only at run time, as a code value. */
+/* Reads and writes sample @i of a plain row as a code value, for a type known only at run time. */
 #pragma once
 
 #include "kernels/core/image.h"
@@ -87,7 +87,8 @@ cuv_sample_set (CuvSampleType type, uint8_t *row, int i, double value)
 }
 
 #ifdef __CUDACC__
-/* The same in float or double. Most cards are slow at double, so only s32 and f64 ask for it. */
+/* cuv_sample_get() and cuv_sample_set() in float or double. Most cards are slow at double, so it is
+ * used only for s32 and f64. */
 template <class Real>
 __device__ inline Real
 load_sample (CuvSampleType type, const uint8_t *row, int i)

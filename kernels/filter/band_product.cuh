@@ -15,12 +15,12 @@
 namespace band {
 
 constexpr int TILE = 16;
-constexpr double ACROSS_SCALE = 32768, DOWN_SCALE = 512; /* together, 1 / the least half */
+constexpr double ACROSS_SCALE = 32768, DOWN_SCALE = 512; /* their product is 1 / the smallest f16 */
 
-/* From here on, a float's second byte is the rounded sum. */
+/* Once this is added to a sum, the float's second byte is the rounded sum. */
 constexpr float ROUNDING_START = 32768.5f;
 
-/* Tiles of input that make one of output. */
+/* How many tiles of input, along one axis, contribute to one tile of output. */
 constexpr int
 steps_for (int radius)
 {
@@ -253,7 +253,8 @@ to_fragment (const float (&sums)[2][4])
 template <int C> struct Sums {
   float sum[C][2][4] = {};
 
-  /* Once, before store(). The tensor cores truncate as they add, so a long sum takes this last. */
+  /* Call this once, just before store(). The tensor cores truncate as they add, so the large
+   * constant must come last in a long sum. */
   __device__ void add_rounding ()
   {
 #pragma unroll

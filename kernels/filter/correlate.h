@@ -21,14 +21,15 @@ typedef struct {
 } CuvScaling;
 
 typedef struct {
-  CuvScaling scaling;
+  CuvScaling scaling; /* has no default: a scale of 0 gives the offset alone */
   CuvBorder border;
-  bool keep_alpha; /* as a number. Padding is always kept. */
+  /* Copy alpha's value unscaled; by default it is filtered. Padding is always kept. */
+  bool keep_alpha;
 } CuvLinearParams;
 
-/* Correlates every plane with the rows of @weights, to within one code value. @dst has the planes
- * and slots of @src, at any depth. A sample that is not finite spoils each result whose window
- * covers it, even with a weight of 0. */
+/* Correlates every plane with @weights, which holds the window row by row. Results are within one
+ * code value. @dst has the planes and slots of @src, at any depth. A sample that is not finite
+ * spoils each result whose window covers it, even with a weight of 0. */
 void cuv_correlate (CuvExecutor *executor, const CuvLinearParams *params, CuvWindow window,
     const double *weights, const CuvImage *src, const CuvImage *dst);
 
@@ -40,11 +41,11 @@ enum {
   CUV_SMALL_WINDOW = 7, /* the largest that the GPU holds in registers */
 };
 
-/* Where sums go. */
+/* Where a plane's sums are stored, and how they are scaled first. */
 typedef struct {
   CuvPlane dst;
   CuvScaling scaling;
-  int kept_slot; /* or -1 */
+  int kept_slot; /* the slot that is copied from `original` instead, or -1 */
   CuvPlane original;
 } CuvSumTarget;
 
@@ -52,7 +53,7 @@ typedef struct {
   CuvPlane src;
   CuvPlaneBorder border;
   const double *weights;
-  /* On the CPU, may be set: the weights are then one column, times this row. */
+  /* NULL, or on the CPU the row of a separable kernel. `weights` is then its column. */
   const double *across;
 } CuvTerm;
 
@@ -61,15 +62,15 @@ typedef struct {
   CuvWindow window;
   int n_terms;
   CuvTerm terms[CUV_MAX_TERMS];
-  bool magnitude; /* the root of the sum of their squares instead */
-  bool in_floats; /* they are precise enough */
+  bool magnitude; /* combine the terms as the root of the sum of their squares */
+  bool in_floats; /* floats are precise enough for the sums */
   CuvSumTarget target;
 } CuvCorrelation;
 
 /* What bounds the rounding error of a sum. */
 typedef struct {
   double gain; /* the sum of the weights' absolute values */
-  int taps;    /* that are not 0 */
+  int taps;    /* the number of weights that are not 0 */
   bool whole;  /* all weights are integers */
 } CuvGain;
 
@@ -88,7 +89,7 @@ typedef struct {
   double weights[CUV_MAX_TERMS * CUV_WINDOW_MAX_TAPS]; /* [term][row][column] */
 } CuvCorrelationKey;
 
-/* Returns how many of its bytes are in use. */
+/* Fills in @key for @job, and returns how many of the key's bytes are in use. */
 size_t cuv_correlation_key (const CuvCorrelation *job, CuvCorrelationKey *key);
 
 void cuv_correlation_run (CuvExecutor *executor, const CuvCorrelation *job);

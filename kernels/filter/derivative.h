@@ -15,7 +15,7 @@ typedef enum {
 
 typedef struct {
   CuvDerivativeKind kind;
-  int dx, dy;  /* less than the taps */
+  int dx, dy;  /* the orders across and down, each less than cuv_derivative_taps() */
   int size;    /* odd; 1 stands for 3 taps with no smoothing */
   bool scharr; /* with a size of 3, smooths by 3, 10, 3 */
 } CuvDerivative;
@@ -26,8 +26,9 @@ cuv_derivative_taps (int size)
   return cuv_max (size, 3);
 }
 
-/* As cuv_correlate(). The weights of 31 taps add up to 2^58 and cancel, so where even doubles could
- * miss by a code value, integer samples are summed exactly. */
+/* As cuv_correlate(), with the taps of @derivative. With 31 taps, the weights' magnitudes add up to
+ * 2^58 and mostly cancel. Where even doubles could then miss by a code value, integer samples are
+ * summed exactly. */
 void cuv_differentiate (CuvExecutor *executor, const CuvLinearParams *params,
     const CuvDerivative *derivative, const CuvImage *src, const CuvImage *dst);
 
@@ -41,12 +42,13 @@ typedef struct {
   int32_t down[CUV_MAX_TERMS][CUV_DERIVATIVE_MAX_SIZE];
 } CuvSeparable;
 
-/* The sums across take 62 bits, and those down 92. */
+/* A derivative in exact integers. The sums across need 62 bits, and the sums down 92. */
 typedef struct {
   CuvSeparable taps;
   CuvSumTarget target;
   CuvPlaneBorder border;
-  CuvPlane between[CUV_MAX_TERMS]; /* of int64_t; a row after the last is the constant border's */
+  /* The sums across, as int64_t. An extra row at the end holds those of the constant border. */
+  CuvPlane between[CUV_MAX_TERMS];
 } CuvExactDerivative;
 
 CUV_INLINE void

@@ -10,15 +10,16 @@ CUV_BEGIN_DECLS
 enum { CUV_GAUSSIAN_MAX_RADIUS = 765 };
 
 typedef struct {
-  double sigma; /* 0 leaves the axis alone */
+  double sigma; /* in pixels; 0 leaves this axis unblurred */
   int radius;   /* there are 2 × radius + 1 taps */
 } CuvGaussianAxis;
 
 typedef struct {
   CuvGaussianAxis x, y;
   CuvBorder border;
-  /* If set, each tap counts by its pixel's weight, and a constant border counts in full. The
-   * result is undefined where the weight is 0. */
+  /* NULL for an ordinary blur. Otherwise each tap is also weighted by its pixel's selection weight,
+   * and a constant border counts as fully selected. The result is undefined at pixels whose weight
+   * is 0. */
   const CuvWeights *weights;
 } CuvGaussianParams;
 
@@ -42,10 +43,11 @@ typedef struct {
   CuvGaussianTaps x, y;
   CuvPlaneBorder border;
   CuvPlane src, dst;
-  CuvPlane weights; /* may have no data */
+  CuvPlane weights; /* has no data for an ordinary blur */
 } CuvGaussianJob;
 
-/* A weighted blur is the blur of the weighted samples over the blur of the weights. */
+/* A weighted blur is the blur of samples × weights, divided by the blur of the weights. This
+ * describes either the multiplication or the division. */
 typedef struct {
   CuvPlane samples, weights, dst;
 } CuvWeighing;

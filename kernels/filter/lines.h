@@ -1,4 +1,4 @@
-/* Rows of reals, which the CPU paths of linear filters weigh and add. */
+/* Lines: rows of floats or doubles, which the CPU paths of linear filters weigh and add. */
 #pragma once
 
 #include "kernels/core/border.h"
@@ -11,10 +11,12 @@ typedef struct {
   double weight;
 } CuvTap;
 
-/* The room for @count samples. Lines are weighed in whole blocks, so it has a block to spare. */
+/* The bytes to allocate for a line of @count samples. Lines are weighed in whole blocks, so this
+ * includes a spare block. */
 size_t cuv_line_size (CuvLineType type, int count);
 
-/* Row @y, which may lie outside, with @before and @after pixels of border at its ends. */
+/* Reads row @y into @line, with @before and @after pixels of border at its ends. The row may lie
+ * outside the plane. */
 void cuv_line_read (CuvLineType type, const CuvPlane *plane, const CuvPlaneBorder *border, int y,
     int before, int after, uint8_t *line);
 

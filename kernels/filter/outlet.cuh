@@ -31,7 +31,8 @@ struct Outlet {
       cuv_plane_row_bytes (&target.dst) };
   }
 
-  /* N samples from pixel @x on, which is a multiple of their pixels. Four slots are of bytes. */
+  /* Stores N samples from pixel @x on. @x is a multiple of the N / C pixels that they make up. If C
+   * is 4, the input's samples must be bytes. */
   template <int C, int N, class SumAt> __device__ void store (int x, int y, SumAt sum_at) const
   {
     float values[N];
@@ -58,7 +59,8 @@ struct Outlet {
   }
 
 private:
-  /* Leaves out what lies wholly past the row, whose padding is for four pixels only. */
+  /* Skips stores that lie wholly past the end of the row, since a row is padded only to a multiple
+   * of four pixels. */
   template <int COUNT, class WordAt>
   __device__ void store_words (int byte, int y, WordAt word_at) const
   {

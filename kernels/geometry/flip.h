@@ -10,8 +10,8 @@ typedef struct {
   bool reverse_x, reverse_y, transpose;
 } CuvFlip;
 
-/* Moves the samples of every plane unchanged, whatever their site. Only 4:2:2 chroma cannot be
- * transposed so, and is interpolated. */
+/* Moves the samples of every plane unchanged, whatever their chroma site. The exception is a
+ * transpose of 4:2:2, whose chroma is interpolated. */
 void cuv_flip (CuvExecutor *executor, CuvFlip flip, const CuvImage *src, const CuvImage *dst);
 
 /* Private to the operation. */
@@ -21,7 +21,7 @@ typedef struct {
   CuvFlip flip;
 } CuvFlipJob;
 
-/* The source of a pixel of dst. */
+/* The address in src of the pixel that goes to (@x, @y) in dst. */
 CUV_INLINE const uint8_t *
 cuv_flip_source (const CuvFlipJob *job, int x, int y)
 {

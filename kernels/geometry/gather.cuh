@@ -3,16 +3,16 @@
 
 #include "kernels/geometry/blend.cuh"
 
-/* The first tap, and the fraction among the taps. */
+/* A position in the source: its first tap, and the fraction by which it lies between the taps. */
 struct Position {
   int x, y;
   float fx, fy;
 };
 
-/* As an x, it gives the border's value in every mode. */
+/* A Position with this x gives the border's value, in every border mode. */
 constexpr int NOWHERE = INT32_MIN;
 
-/* The pixels that a thread has registers to sample at once, with N×N taps each. */
+/* How many pixels a thread has the registers to sample at once, with N×N taps each. */
 template <int N> constexpr int TOGETHER = N == 4 ? 2 : 4;
 
 static __device__ __noinline__ int

@@ -9,7 +9,8 @@ typedef struct {
   double m[3][3];
 } CuvHomography;
 
-/* Near the horizon the terms cancel, so both backends must round them alike: none is fused. */
+/* One row of the matrix times (x, y, 1). Near the horizon the terms cancel, so both backends must
+ * round them alike. That is why no multiply-add is fused. */
 CUV_INLINE double
 cuv_homography_row (const double row[3], double x, double y)
 {
@@ -30,14 +31,14 @@ cuv_homography_apply (const CuvHomography *h, double x, double y)
   return point;
 }
 
-/* @first, and then @second. */
+/* The map that applies @first and then @second. */
 CuvHomography cuv_homography_chain (const CuvHomography *first, const CuvHomography *second);
 
 /* False if @h is singular. */
 bool cuv_homography_invert (const CuvHomography *h, CuvHomography *inverse);
 
-/* The pixels that the image of @box touches, within the largest frame. A box that the horizon cuts
- * has no bounds, and gives all of that frame. */
+/* The pixels that @box touches once @h is applied, clipped to the largest possible frame. A box
+ * that the horizon cuts has no bounds, and gives all of that frame. */
 CuvRect cuv_homography_bounds (const CuvHomography *h, CuvRect box);
 
 /* Turns anticlockwise on the screen and zooms, about @centre. */

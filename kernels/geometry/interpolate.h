@@ -45,7 +45,8 @@ cuv_method_taps (CuvMethod method)
   return method == CUV_METHOD_NEAREST ? 1 : method == CUV_METHOD_BILINEAR ? 2 : 4;
 }
 
-/* The taps around @position along an axis of @size samples. An index of -1 means the constant. */
+/* Writes the @index and @weight of each tap around @position, along an axis of @size samples. An
+ * index of -1 means the border's constant. */
 CUV_INLINE void
 cuv_method_axis (
     CuvMethod method, CuvBorderMode border, double position, int size, int *index, double *weight)

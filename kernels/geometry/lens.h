@@ -21,18 +21,20 @@ typedef struct {
 } CuvLensView;
 
 typedef struct {
-  int width, height; /* of the frames that the rest describes, or 0 for any */
+  int width, height; /* the calibrated size, or 0 to take the numbers as they are at any size */
   double fx, fy, skew, cx, cy;
+  /* The distortion coefficients, in the order that `model` lists. */
   double k[CUV_LENS_COEFFICIENTS];
   CuvLensModel model;
   CuvLensView view; /* all zeros for the lens's own direction, centre and focal length */
 } CuvLens;
 
-/* Fills @map, of two f32, for cuv_remap() of frames of its size. They come out as the lens's view
- * would see them with @zoom times its focal length.
+/* Fills @map, a plane of two f32, so that cuv_remap() undistorts frames of the map's size. The
+ * result is what the camera in `view` would see, with @zoom times its focal length.
  *
  * Far from the axis a model's polynomial may turn back, and would show the picture a second time.
- * Entries from there on are NaN, and so are those of rays that point behind the camera. */
+ * Entries beyond that radius are NaN, and so are the entries of rays that point behind the
+ * camera. */
 void cuv_lens_map (CuvExecutor *executor, const CuvLens *lens, double zoom, const CuvPlane *map);
 
 /* Private to the operation. */

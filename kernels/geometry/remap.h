@@ -20,9 +20,9 @@ void cuv_remap (
 /* Copies a map from system memory to GPU memory. @from may be freed on return. */
 void cuv_remap_upload (CuvExecutor *executor, const CuvPlane *from, const CuvPlane *to);
 
-/* Replaces each box by the bounds of the pixels whose source lies in it, or by zeros. The map is
- * read once, in tiles, and a tile is searched only for the boxes that its sources come near. Waits
- * for the GPU. */
+/* Moves @boxes from the input to the output: each becomes the bounds of the output pixels whose
+ * source lies in the box, or zeros if there are none. The map is read once, in tiles, and a tile is
+ * searched only for the boxes that its sources come near. Waits for the GPU. */
 void cuv_remap_bounds (CuvExecutor *executor, const CuvPlane *map, CuvRect *boxes, int count);
 
 /* Private to the operation. */
@@ -48,7 +48,7 @@ cuv_map_entry (const CuvPlane *map, int x, int y)
 #endif
 }
 
-/* The source of a sample of a subsampled plane, in that plane. */
+/* Where sample (@x, @y) of a subsampled plane comes from, in that plane's coordinates. */
 CUV_INLINE CuvMapEntry
 cuv_map_chroma_entry (const CuvRemapJob *job, int x, int y)
 {
@@ -66,7 +66,8 @@ cuv_map_chroma_entry (const CuvRemapJob *job, int x, int y)
   return mean;
 }
 
-/* A box, and the first and last column and row so far of the pixels whose source lies in it. */
+/* A box of the input, and the bounds found so far of the output pixels whose source lies in it. The
+ * bounds are inclusive. */
 typedef struct {
   CuvRect box;
   int left, top, right, bottom;

@@ -12,9 +12,10 @@ typedef struct {
   CuvBorder border; /* its value fills dst around `to`, whatever its mode */
 } CuvResizeParams;
 
-/* The edges of `from` go to those of `to`, and are replicated outwards. CUV_METHOD_AREA gives each
- * sample the mean of what it covers. Subsampled planes are mapped at their sites. Results are
- * within one code value, and the nearest pixel is exact: a tie goes to the later one. */
+/* Scales the rectangle `from` of @src to the rectangle `to` of @dst, edge to edge. Nothing outside
+ * `from` is read: its edges are replicated. CUV_METHOD_AREA gives each sample the mean of the area
+ * that it covers. Subsampled planes are mapped at their chroma sites. Results are within one code
+ * value. CUV_METHOD_NEAREST is exact, and a tie goes to the pixel on the right or below. */
 void cuv_resize (
     CuvExecutor *executor, const CuvResizeParams *params, const CuvImage *src, const CuvImage *dst);
 
@@ -26,9 +27,9 @@ CuvRect cuv_resize_bounds (const CuvResizeParams *params, CuvRect box);
 typedef struct {
   int first, count;     /* the samples of dst that show the picture */
   double origin, scale; /* sample first + i is centred on origin + scale × i in the source */
-  int taps;             /* for each of them, at most */
+  int taps;             /* the most source samples that one sample reads */
 
-  /* The same for the first tap, and the fraction past it, in 32.32 bits. */
+  /* Origin and scale in 32.32 fixed point, giving the first tap and the fraction past it. */
   int64_t fixed_origin, fixed_scale;
 } CuvResizeAxis;
 
@@ -37,8 +38,8 @@ typedef struct {
   CuvPlane dst;
   CuvResizeAxis x, y;
   bool floats_suffice;
-  int lanes; /* threads that share the box of an area: a power of two */
-  float per_area;
+  int lanes;      /* threads that share the box of an area: a power of two */
+  float per_area; /* 1 / the source area that one output sample covers */
 } CuvResizeJob;
 
 CUV_INLINE bool
@@ -65,7 +66,7 @@ cuv_resize_area_tap (const CuvResizeAxis *axis, int i, int t, int size, int *ind
   return fmax (covered, 0.0) / axis->scale;
 }
 
-/* What every @lanes-th column from @lane on adds to the mean of a box. */
+/* One thread's share of the mean of a box: the columns @lane, @lane + @lanes, and so on. */
 CUV_INLINE double
 cuv_resize_area_part (const CuvResizeJob *job, int x, int y, int slot, int lane, int lanes)
 {

@@ -9,7 +9,7 @@
 
 constexpr int BLOCK_ROWS = 4, BLOCK_THREADS = WARP * BLOCK_ROWS;
 
-/* As many as sm_75 holds, which leaves a thread 64 registers. */
+/* Blocks on a multiprocessor: as many as sm_75 holds, which leaves a thread 64 registers. */
 constexpr int RESIDENT_BLOCKS = 8;
 
 /* The work of one pixel by cuv_interpolate_by(), for launch_each(). */

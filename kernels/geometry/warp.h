@@ -8,7 +8,7 @@
 CUV_BEGIN_DECLS
 
 typedef struct {
-  CuvHomography to_source; /* from a pixel of dst */
+  CuvHomography to_source; /* maps a pixel of dst to its position in src */
   CuvMethod method;
   CuvBorder border;
 } CuvWarpParams;
@@ -24,7 +24,7 @@ typedef struct {
   CuvSampler src;
   CuvPlane dst;
   CuvHomography to_source;
-  int stage_bytes; /* of shared memory, which the GPU path fills in */
+  int stage_bytes; /* shared memory for a tile's source pixels; set by the GPU path */
 } CuvWarpJob;
 
 void cuv_warp_gpu (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs);

@@ -36,7 +36,7 @@ template <class T, int C> struct WordPixel {
       *(Word *) at = word;
   }
 
-  /* To be multiplied by weights that sum to UNIT_WEIGHT. */
+  /* One sample of @word, scaled so that it can be multiplied by weights that sum to UNIT_WEIGHT. */
   __device__ static float sample (uint32_t word, int slot, CuvSampleType type)
   {
     if constexpr (IS_FLOAT)
@@ -72,7 +72,8 @@ fits_in_word (const CuvPlane &plane)
   return cuv_plane_pixel_bytes (&plane) <= (int) sizeof (uint32_t);
 }
 
-/* Calls @body with the WordPixel which, with its Luma, serves every plane of @plane's frame. */
+/* Calls @body with the WordPixel type for @plane's frame. That type and its Luma type together
+ * cover every plane of the frame. */
 template <class Body>
 void
 dispatch_words (const CuvPlane &plane, Body body)

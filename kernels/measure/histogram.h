@@ -8,8 +8,8 @@ CUV_BEGIN_DECLS
 enum { CUV_HISTOGRAM_MAX_BINS = 65536 };
 
 typedef struct {
-  int bins;
-  double lower, upper; /* upper is exclusive */
+  int bins;            /* for each channel, up to CUV_HISTOGRAM_MAX_BINS */
+  double lower, upper; /* the range that the bins divide evenly; upper is exclusive */
 } CuvHistogramParams;
 
 /* Writes the bins of each channel in turn to @counts, in cuv_results() memory. Samples outside the
@@ -25,7 +25,7 @@ typedef struct {
   uint32_t *counts;
 } CuvHistogramJob;
 
-/* -1 for none. Multiplying first keeps it exact for integers. */
+/* The bin of @value, or -1 if it is out of range. Multiplying first keeps it exact for integers. */
 CUV_INLINE int
 cuv_histogram_bin (const CuvHistogramParams *params, double value)
 {

@@ -2,7 +2,8 @@
 
 #include "kernels/core/sample.h"
 
-/* The first sample of a slot, unless it is one that should not take part. */
+/* The pivot that is subtracted from a slot's samples before they are summed: see CuvMoments. It is
+ * the slot's first sample, or 0 if that sample is not finite or not selected. */
 CUV_INLINE double
 cuv_pivot (const CuvPlane *plane, const CuvPlane *weights, int slot)
 {

@@ -5,7 +5,8 @@
 
 #include <cub/block/block_reduce.cuh>
 
-/* Whether all other of the @blocks have been here. @arrived is in cuv_tally() memory. */
+/* Whether this block is the last of @blocks to get here. The counter @arrived is in cuv_tally()
+ * memory. */
 __device__ inline bool
 is_last_block (unsigned *arrived, unsigned blocks)
 {

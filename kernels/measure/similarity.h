@@ -12,23 +12,23 @@ typedef enum {
 
 typedef struct {
   CuvSimilarityWindow window;
-  double peak; /* sets SSIM's constants */
+  double peak; /* the samples' full scale, such as 255, from which SSIM's constants follow */
 } CuvSimilarityParams;
 
 typedef struct {
-  double sum, count;
+  double sum, count; /* of the windows' scores, and the number of windows */
 } CuvScoreSum;
 
 /* Writes the sum of the windows' scores for each channel to @results, in cuv_results() memory. A
- * window counts if its centre, which for 8×8 is pixel (4, 4), has a weight. A factor of a score
- * that is 0/0 counts as 1. */
+ * window counts if its centre is selected by @weights. The centre of an 8×8 window is its pixel (4,
+ * 4). A factor of a score that is 0/0 counts as 1. */
 void cuv_similarity (CuvExecutor *executor, const CuvSimilarityParams *params, const CuvImage *a,
     const CuvImage *b, const CuvWeights *weights, CuvScoreSum *results);
 
 /* Private to the operation.
  *
- * With s = a + b and d = a - b, twice a product is (s² - d²) / 2 and a sum of squares (s² + d²)
- * / 2. So four moments do: the means of s, d, s² and d². */
+ * With s = a + b and d = a - b, 2ab is (s² - d²) / 2, and a² + b² is (s² + d²) / 2. So four moments
+ * are enough: the means of s, d, s² and d². */
 
 enum { CUV_WINDOW_MOMENTS = 4 };
 
@@ -36,7 +36,7 @@ typedef struct {
   CuvSimilarityWindow window;
   CuvPlane a, b, weights;       /* a and b are each a cuv_image_channel() */
   double taps[CUV_WINDOW_SSIM]; /* sum to 1 */
-  double c1, c2;                /* doubled */
+  double c1, c2;                /* SSIM's two constants, doubled */
 } CuvSimilarityJob;
 
 CUV_INLINE double

@@ -10,39 +10,40 @@
 
 CUV_BEGIN_DECLS
 
-/* The sums are of the samples less a pivot near them, so that a variance does not cancel. */
+/* The sum and the sum of squares of (sample - pivot). The pivot is a value near the samples, so
+ * that computing a variance does not cancel large terms. */
 typedef struct {
   double pivot, sum, squares;
 } CuvMoments;
 
 typedef struct {
-  double count, nonzero, absolute;
+  double count, nonzero, absolute; /* samples, samples that are not 0, and the sum of |sample| */
   CuvMoments moments;
   double min, max;    /* NaN is left out */
-  int min_at, max_at; /* the first y × width + x, or INT32_MAX for none */
+  int min_at, max_at; /* y × width + x of the first such sample, or INT32_MAX for none */
 } CuvStats;
 
 typedef struct {
   double count;
   CuvMoments a, b;
-  double products;                 /* of the samples less their pivots */
-  double absolute, squared, worst; /* of the differences */
+  double products;                 /* the sum of (a - its pivot) × (b - its pivot) */
+  double absolute, squared, worst; /* of |a - b|: the sum, the sum of squares and the largest */
 } CuvPairSums;
 
 void cuv_stats (
     CuvExecutor *executor, const CuvImage *image, const CuvWeights *weights, CuvStats *results);
 
-/* The same of the samples that are finite. */
+/* As cuv_stats(), but only of the samples that are finite. */
 void cuv_finite_stats (CuvExecutor *executor, const CuvImage *image, CuvStats *results);
 
-/* The images have the same planes and slots. */
+/* The sums that compare @a with @b, which must have the same planes and slots. */
 void cuv_pair_sums (CuvExecutor *executor, const CuvImage *a, const CuvImage *b,
     const CuvWeights *weights, CuvPairSums *results);
 
 double cuv_moments_sum (const CuvMoments *moments, double count);
 double cuv_moments_sum_of_squares (const CuvMoments *moments, double count);
 
-/* Of the population. What is only rounding error comes out as 0. */
+/* The variance of the population. A variance that is only rounding error comes out as 0. */
 double cuv_moments_variance (const CuvMoments *moments, double count);
 
 /* Wang and Bovik's index of the whole channel. A factor that is 0/0 counts as 1. */
@@ -84,7 +85,7 @@ cuv_stats_merge (CuvStats *stats, const CuvStats *other)
   cuv_stats_take_extremes (stats, other->min, other->min_at, other->max, other->max_at);
 }
 
-/* The same for two sets of sums with the same pivots. */
+/* Adds @other to @sums. Both must have the same pivots. */
 CUV_INLINE void
 cuv_pair_sums_merge (CuvPairSums *sums, const CuvPairSums *other)
 {

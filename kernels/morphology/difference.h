@@ -8,11 +8,11 @@ CUV_BEGIN_DECLS
 
 typedef struct {
   CuvPlane minuend, subtrahend, dst;
-  CuvPlane original; /* where the samples of alpha_slot come from instead */
-  int alpha_slot;    /* or -1 */
+  CuvPlane original; /* alpha is copied from this plane, not subtracted */
+  int alpha_slot;    /* the slot to copy from `original`, or -1 for none */
 } CuvDifference;
 
-/* Integers saturate. */
+/* dst = minuend - subtrahend. Integers saturate. */
 void cuv_difference (CuvExecutor *executor, const CuvDifference *difference);
 
 /* Private to the operation. */

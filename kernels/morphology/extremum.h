@@ -11,29 +11,31 @@ typedef struct {
   int16_t x, y;
 } CuvOffset;
 
-/* dst(x, y) becomes the extremum of src at some offsets from (x, y). Places outside src, and NaN,
- * are ignored. Where nothing is left, dst is the far end of the type's range. */
+/* dst(x, y) becomes the extremum of src at a set of offsets from (x, y). Positions outside src, and
+ * NaN, are ignored. If no sample is left, dst gets the type's lowest value for a maximum, or its
+ * highest for a minimum. */
 typedef struct {
   CuvPlane src, dst; /* of one type, and any two sizes */
-  bool smallest;
-  bool accumulate;   /* what dst holds counts too */
-  CuvPlane original; /* where the samples of alpha_slot come from instead */
-  int alpha_slot;    /* or -1 */
+  bool smallest;     /* take the minimum; by default, the maximum */
+  bool accumulate;   /* include the value that dst already holds */
+  CuvPlane original; /* alpha is copied from this plane, not filtered */
+  int alpha_slot;    /* the slot to copy from `original`, or -1 for none */
 } CuvExtremumPass;
 
-/* For offsets that may lie far apart. Each costs a read of the plane. */
+/* Runs @pass over the offsets in @taps, which may lie far apart. Each costs a read of the plane. */
 void cuv_extremum_of_taps (
     CuvExecutor *executor, const CuvExtremumPass *pass, const CuvOffset *taps, int n_taps);
 
-/* For all offsets within @boxes, none of which is narrower or lower than the one before. A box
- * costs the logarithm of how much larger it is. Together they span no more than the size below. */
+/* Runs @pass over all offsets within @boxes. Each box must be at least as wide and as high as the
+ * box before it, and costs the logarithm of how much larger it is. Together the boxes must fit
+ * within cuv_extremum_most_columns(). */
 void cuv_extremum_of_boxes (
     CuvExecutor *executor, const CuvExtremumPass *pass, const CuvRect *boxes, int n_boxes);
 
-/* The most columns that the boxes may span along with @rows, which may be 0. */
+/* The most columns that the boxes may span if they span @rows rows. The result may be 0. */
 int cuv_extremum_most_columns (const CuvPlane *plane, int rows);
 
-enum { CUV_EXTREMUM_MOST_ROWS = 256 }; /* with one column */
+enum { CUV_EXTREMUM_MOST_ROWS = 256 }; /* the most rows that the boxes may span */
 
 /* The 3×3 square of 8-bit samples, faster than as a box. */
 void cuv_extremum_3x3_gpu (CuvExecutor *executor, const CuvExtremumPass *pass);
@@ -46,9 +48,10 @@ enum {
   CUV_MAX_TILE_STEPS = 3 * CUV_EXTREMUM_MAX_BOXES + 24, /* and the doublings of both sides */
 };
 
-/* A tile of input is one flat array, in which a shift on either axis is a number of bytes. A step
- * either widens the tile's own extrema by their shifted copy, or takes that copy into the result.
- * What wraps around from the next row lands in the margins, which are not stored. */
+/* A tile of input is one flat array, so a shift along either axis is a number of bytes. Each step
+ * reads the tile shifted by `shift`. With `take`, it merges that shifted copy into the result.
+ * Otherwise it merges the copy into the tile itself, which widens the window that each sample
+ * covers. Samples that wrap around from the next row land in the margins, which are not stored. */
 typedef struct {
   uint16_t shift;
   bool take;
@@ -68,7 +71,7 @@ void cuv_extremum_of_taps_gpu (
 void cuv_extremum_of_tiles_gpu (
     CuvExecutor *executor, const CuvExtremumPass *pass, const CuvTilePlan *plan);
 
-/* A row of samples that lose against any other. */
+/* Fills @row with the value that never wins: the highest if @smallest, and otherwise the lowest. */
 void cuv_extremum_fill_neutral (CuvSampleType type, bool smallest, uint8_t *row, int count);
 
 CUV_END_DECLS

@@ -6,9 +6,10 @@
 
 CUV_BEGIN_DECLS
 
-/* Starts out as zeros. */
+/* The state that is kept between frames: a cell (see cell.h) for each sample. Initialise the struct
+ * with zeros. */
 typedef struct {
-  int frames;
+  int frames;                      /* added since the last restart */
   unsigned words;                  /* a bit for each word of a cell that is stored */
   CuvBlock blocks[CUV_CELL_WORDS]; /* each holds that word of all cells */
 } CuvAccumulator;
@@ -18,33 +19,33 @@ void cuv_accumulator_restart (CuvAccumulator *accumulator);
 void cuv_accumulator_clear (CuvExecutor *executor, CuvAccumulator *accumulator);
 
 typedef struct {
-  CuvStatistic statistic;      /* the same since the start */
-  double weight;               /* of the new frame, from 0 to 1 */
-  const CuvWeights *selection; /* may be NULL. A sample with no weight is not added. */
-  bool keep_alpha;
+  CuvStatistic statistic;      /* must not change until the next restart */
+  double weight;               /* the new frame's share in a weighted mean, from 0 to 1 */
+  const CuvWeights *selection; /* NULL selects all. A sample of weight 0 is not added. */
+  bool keep_alpha;             /* show the input's alpha instead of its statistic */
 } CuvAccumulateParams;
 
-/* Adds @src, which has the shape of the frames before it, and of which there are under 2^31. With
- * @dst, which has the planes and slots of @src and any depth but f16, shows the statistic there. A
- * sample that was never added shows 0. */
+/* Adds the frame @src, which must have the shape of the earlier frames. There may be fewer than
+ * 2^31 frames. If @dst is not NULL, the statistic is written to it. @dst has the planes and slots
+ * of @src, and any depth but f16. A sample that was never added gives 0. */
 void cuv_accumulate (CuvExecutor *executor, CuvAccumulator *accumulator,
     const CuvAccumulateParams *params, const CuvImage *src, const CuvImage *dst);
 
-/* Shows it without adding anything. @src gives the shape, and alpha. */
+/* Writes the statistic to @dst without adding a frame. @src supplies only the shape and alpha. */
 void cuv_accumulator_show (CuvExecutor *executor, CuvAccumulator *accumulator,
     const CuvAccumulateParams *params, const CuvImage *src, const CuvImage *dst);
 
 /* Private to the operation. */
 
-/* Each word of the cells has a plane, so that those which are not needed, or not yet, cost
- * nothing. */
+/* Each 32-bit word of the cells has a plane of its own, so that words which are not needed, or not
+ * needed yet, cost nothing. */
 typedef struct {
   CuvCellRule rule;
   CuvPlane src, dst, selection; /* the last two may have no data */
   CuvPlane words[CUV_CELL_WORDS];
   unsigned read, written; /* a bit for each word. With none written, nothing is added. */
   uint32_t frames;        /* every cell's count, if that word is not read */
-  int kept_slot;          /* shows the input, or is -1 */
+  int kept_slot;          /* the slot that shows the input instead, or -1 */
 } CuvAccumulateJob;
 
 CUV_INLINE bool

@@ -1,4 +1,5 @@
-/* Each sample from the same sample of an image and of an operand. */
+/* Pointwise arithmetic: each result comes from one sample of an image and the matching sample of an
+ * operand. */
 #pragma once
 
 #include "kernels/core/executor.h"
@@ -11,7 +12,7 @@ typedef enum {
   CUV_OP_ADD,
   CUV_OP_SUBTRACT,
   CUV_OP_MULTIPLY,
-  CUV_OP_DIVIDE, /* by 0 gives 0, where input and result are integers */
+  CUV_OP_DIVIDE, /* division by 0 gives 0 if input and result are integers */
   CUV_OP_ABSDIFF,
   CUV_OP_MIN,
   CUV_OP_MAX,
@@ -35,15 +36,17 @@ typedef enum {
   CUV_OP_OR,
   CUV_OP_XOR,
   CUV_OP_NOT,
-  CUV_OP_COPY, /* of the operand */
+  CUV_OP_COPY, /* the result is the operand */
 } CuvSampleOp;
 
 typedef struct {
   CuvSampleOp operation;
-  const CuvImage *operand;         /* in the planes, slots and type of the input, or NULL */
-  double values[CUV_MAX_CHANNELS]; /* instead; an operation on bits rounds and saturates them */
-  double scale;                    /* of the result */
-  bool keep_alpha;
+  /* An image with the planes, slots and type of the input, or NULL to use `values`. */
+  const CuvImage *operand;
+  /* A scalar for each channel. An operation on bits rounds and saturates them first. */
+  double values[CUV_MAX_CHANNELS];
+  double scale;    /* multiplies the result, so 1 leaves it unchanged */
+  bool keep_alpha; /* copy the input's alpha; by default it is computed too */
 } CuvArithmeticParams;
 
 /* @dst has the planes and slots of @src. Neither is of f16 or f64. Integer results are exact if a
@@ -57,7 +60,7 @@ typedef struct {
   CuvSampleOp operation;
   CuvPlane src, operand, dst; /* with no data in the operand, the values take its place */
   double values[CUV_MAX_INTERLEAVED], scale;
-  int kept_slot; /* is the input's, or is -1 */
+  int kept_slot; /* the slot that is copied from the input, or -1 */
   bool whole;    /* input and result are integers */
 } CuvArithmeticJob;
 
@@ -65,7 +68,8 @@ void cuv_arithmetic_gpu (CuvExecutor *executor, const CuvArithmeticJob *job);
 
 CUV_END_DECLS
 
-/* In floats, one correction makes a tie exact, at a third of the cost of IEEE's division. */
+/* @a / @b for integer samples, or 0 if @b is 0. In floats it multiplies by the reciprocal and
+ * corrects once, which makes a tie exact at a third of the cost of IEEE division. */
 CUV_FORMULA Real
 cuv_whole_quotient (Real a, Real b)
 {

@@ -1,7 +1,8 @@
-/* What is kept of one sample's history, and how its statistic follows from that.
+/* A cell is what an accumulator keeps of one sample's history. These functions add a sample to a
+ * cell, and compute the statistic from a cell.
  *
  * Unsigned samples are summed exactly, in 64 bits. The others are summed in double, and their
- * variance by Welford's method. */
+ * variance is found by Welford's method. */
 #pragma once
 
 #include "kernels/core/real.h"
@@ -28,11 +29,11 @@ typedef struct {
   bool whole;  /* the samples are unsigned */
   bool rounds; /* the result is an integer */
   double weight;
-  int64_t fixed_weight;
+  int64_t fixed_weight; /* the weight, with CUV_WEIGHT_FRACTION bits after the point */
 } CuvCellRule;
 
-/* The second number serves the variance alone. Both hold a double's bits unless the rule is
- * whole. */
+/* `first` is the running sum, mean or extreme. `second` is used only for the variance. Both are
+ * integers if the rule is `whole`, and otherwise hold the bits of a double. */
 typedef struct {
   uint64_t first, second;
   uint32_t count;
@@ -124,7 +125,8 @@ cuv_cell_show_whole (const CuvCellRule *rule, const CuvCell *cell, Real *shown)
     return;
   }
 
-  /* The squares about that mean are exact, and what comes off them is at most half as much. */
+  /* The sum of squares about that rounded mean is exact. The correction for the rounding is at most
+   * half of that sum, so subtracting it loses little precision. */
   const uint64_t squares = cell->second - mean * (2 * cell->first - (uint64_t) mean * count);
   const Real variance = ((Real) squares - (Real) rest * (Real) rest / (Real) count) / (Real) count;
   *shown = rule->statistic == CUV_STATISTIC_STDDEV ? sqrt (variance) : variance;

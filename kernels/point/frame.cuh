@@ -36,7 +36,7 @@ slot_of (int group, int i, int slots)
   return slots == 3 ? (group + i) % 3 : i & (slots - 1);
 }
 
-/* Past the plane's last row, that one is read again. */
+/* Loads one group from each of ROWS rows. Rows past the end of the plane repeat its last row. */
 template <class Stored, int ROWS>
 __device__ inline void
 load_groups (Stored (&groups)[ROWS], const CuvPlane &plane, int group, int top)

@@ -18,13 +18,15 @@ typedef enum {
 
 typedef struct {
   CuvPolarOperation operation;
-  bool degrees, keep_alpha;
-  const CuvImage *second; /* in the planes, slots and type of the input. NULL if that has both. */
+  bool degrees, keep_alpha; /* by default, angles are radians and alpha is computed too */
+  /* The second number of each pair, with the planes, slots and type of the input. NULL if the
+   * input's two channels hold both numbers. */
+  const CuvImage *second;
 } CuvPolarParams;
 
-/* @dst is of f32. It has a channel for each result of one pair or, where there is one result and
- * a second image, the planes and slots of @src. Angles are from 0 up to, but below, a whole
- * turn. */
+/* @dst is of f32, and has a channel for each result of the operation. If the operation has one
+ * result and there is a `second` image, @dst has the planes and slots of @src instead. Angles run
+ * from 0 up to, but not including, a whole turn. */
 void cuv_polar (
     CuvExecutor *executor, const CuvPolarParams *params, const CuvImage *src, const CuvImage *dst);
 
@@ -35,7 +37,7 @@ typedef struct {
   bool degrees;
   CuvPlane in[2], out[2];      /* channels, or whole planes */
   int in_spacing, out_spacing; /* in samples, from one pair to the next */
-  int kept_slot;               /* is the first input's, or is -1 */
+  int kept_slot;               /* the slot that is copied from the first input, or -1 */
 } CuvPolarJob;
 
 void cuv_polar_gpu (CuvExecutor *executor, const CuvPolarJob *job);

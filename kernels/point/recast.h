@@ -1,4 +1,4 @@
-/* The same channels in another type and layout. */
+/* Converting channels to another sample type and layout. */
 #pragma once
 
 #include "kernels/core/executor.h"
@@ -10,16 +10,18 @@ CUV_BEGIN_DECLS
 
 typedef struct {
   double scale[CUV_MAX_CHANNELS], offset[CUV_MAX_CHANNELS];
-  bool absolute;
-  /* First stretches the samples of all channels together over the range of an integer result, or
-   * from 0 to 1. A flat image goes to the lower end. */
+  bool absolute; /* take the absolute value, after scale and offset */
+  /* Before scale and offset, map the minimum and maximum of all channels together to the range of
+   * an integer result, or to 0 and 1 for floats. An image of one value maps to the lower end. */
   bool normalize;
 } CuvRecastParams;
 
-/* Each channel of @dst is scale × that channel of @src + offset, rounded and saturated, or with no
- * @params its own value. Padding, and alpha that @src lacks, are opaque. Any depth serves. The
- * planes of @src have one depth, and may be views from cuv_image_channel(). Their rows need not be
- * aligned beyond that depth, but are read in whole groups of four pixels. */
+/* Each channel of @dst is scale × that channel of @src + offset, rounded and saturated. If @params
+ * is NULL, values are only converted. Padding, and alpha that @src lacks, are written as opaque.
+ * Every depth is supported.
+ *
+ * The planes of @src must all have one depth, and may be views from cuv_image_channel(). Their rows
+ * need only be aligned to that depth, but are read in whole groups of four pixels. */
 void cuv_recast (
     CuvExecutor *executor, const CuvRecastParams *params, const CuvImage *src, const CuvImage *dst);
 
@@ -31,7 +33,7 @@ typedef struct {
 } CuvStretch;
 
 typedef struct {
-  CuvPlane source; /* one channel. With no data, the slot is the offset. */
+  CuvPlane source; /* one channel; if it has no data, the slot is filled with the offset */
   double scale, offset;
 } CuvRecastSlot;
 

@@ -9,12 +9,13 @@ CUV_BEGIN_DECLS
 bool cuv_wordwise_serves (const CuvArithmeticJob *job);
 void cuv_wordwise (CuvExecutor *executor, const CuvArithmeticJob *job);
 
-/* A whole number of pixels of every type, and of the GPU's accesses. */
+/* The length of a repeating pattern. It holds a whole number of pixels of every type, and a whole
+ * number of the GPU's accesses. */
 enum { CUV_PATTERN_BYTES = 3 * CUV_ROW_ALIGNMENT };
 
 typedef struct {
-  /* They repeat along a row: the scalars as they would be stored, and ones where the input
-   * stays. */
+  /* Patterns that repeat along a row. `values` has the scalars as they would be stored. `kept` has
+   * its bits set where the input is left unchanged. */
   uint32_t values[CUV_PATTERN_BYTES / 4], kept[CUV_PATTERN_BYTES / 4];
   CuvSampleOp operation;
   CuvPlane src, operand, dst;

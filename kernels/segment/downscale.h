@@ -1,5 +1,5 @@
-/* To a coarser grid for the cut, and back. Each of its pixels stands for a square of the frame's,
- * which the frame's edge may cut short. */
+/* Reduces a frame to a coarser grid for the cut, and enlarges the labels again. Each coarse pixel
+ * stands for a square of the frame's pixels, which the frame's edge may cut short. */
 #pragma once
 
 #include "kernels/segment/picture.h"
@@ -9,8 +9,8 @@ CUV_BEGIN_DECLS
 enum { CUV_MAX_DOWNSCALE = 64 };
 
 typedef struct {
-  int factor;
-  CuvPlane picture, seeds;
+  int factor;              /* the side of a square, up to CUV_MAX_DOWNSCALE */
+  CuvPlane picture, seeds; /* of the frame's size */
   CuvPrecedent coarse;
   CuvPlane mask; /* of the frame's size */
 } CuvDownscale;

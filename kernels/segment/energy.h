@@ -1,5 +1,5 @@
-/* From a picture, its seeds and colour models to the network whose minimum cut segments it.
- * Energies are in nats, and capacities count CUV_NAT to the nat. */
+/* Builds the network whose minimum cut segments a picture, from the picture, its seeds and the
+ * colour models. Energies are in nats, and one nat is a capacity of CUV_NAT. */
 #pragma once
 
 #include "kernels/segment/cut/cut.h"
@@ -11,9 +11,9 @@ enum { CUV_NAT_BITS = 4, CUV_NAT = 1 << CUV_NAT_BITS, CUV_MAX_SMOOTHNESS = 10000
 
 typedef struct {
   CuvPlane picture, seeds;
-  CuvPrecedent before;
+  CuvPrecedent before; /* the previous frame, if its labels are to count */
   const CuvMixtures *mixtures;
-  int neighbours;
+  int neighbours; /* 4 or 8 */
   double smoothness, mean_contrast;
 } CuvEnergyParams;
 
@@ -25,7 +25,7 @@ typedef struct {
   CuvPlane terminals, arcs[CUV_CUT_MAX_NEIGHBOURS / 2]; /* opposite arcs share a plane */
   int32_t strongest[2];                                 /* straight and diagonal arcs */
   uint64_t edge_rate, change_rate;
-  const int32_t *priors; /* by seed */
+  const int32_t *priors; /* the terminal capacity for each value of a seed */
   int emphasis;
 } CuvEnergy;
 
@@ -33,17 +33,19 @@ typedef struct {
  * over its length. Returns false on failure. */
 bool cuv_energy_init (CuvExecutor *executor, const CuvEnergyParams *params, CuvEnergy *energy);
 
-/* Sets the terminals from the mixtures as they now are. A certain seed cannot be cut off. Any other
- * pixel leans to the side whose colours it has, to its seed's, and, as far as its colour has stayed
- * the same, to its label in the frame before. Colours count @emphasis times, and not at all if a
- * side had no examples. */
+/* Sets the terminal capacities from the current mixtures. A pixel with a certain seed always keeps
+ * that label. Any other pixel is drawn to a side by three terms: which mixture fits its colour
+ * better, its seed, and its label in the previous frame. The last term fades as the pixel's colour
+ * changes. The colour term is multiplied by @emphasis, and is left out if either side had no
+ * examples. */
 void cuv_energy_weigh (CuvExecutor *executor, CuvEnergy *energy, int emphasis);
 
 /* Private to the operation. */
 
 enum {
   CUV_RATE_BITS = 32,
-  CUV_LOYALTY = 2 * CUV_NAT, /* of a pixel that has not changed, to its label */
+  /* The cost of changing the label of a pixel whose colour has not changed. */
+  CUV_LOYALTY = 2 * CUV_NAT,
 };
 
 /* @value × 2^-(@contrast × @rate), to 1 part in 5000. Integers make both backends agree. */

@@ -12,9 +12,9 @@ CUV_BEGIN_DECLS
 
 enum {
   CUV_COMPONENTS = 5,
-  CUV_COST_BITS = 13, /* of the fraction of a cost, which is a negative natural logarithm */
+  CUV_COST_BITS = 13, /* fraction bits of a cost, which is a negative natural logarithm */
   CUV_WHITEN_BITS = 14,
-  CUV_IMPOSSIBLE = 1 << 30, /* a cost */
+  CUV_IMPOSSIBLE = 1 << 30, /* the cost of any colour under a mixture with no components */
 };
 
 /* A colour costs bias + |whiten × colour - centre|² / 2. */
@@ -25,7 +25,7 @@ typedef struct {
 } CuvComponent;
 
 typedef struct {
-  int32_t count;
+  int32_t count; /* components in use */
   CuvComponent components[CUV_COMPONENTS];
 } CuvMixture;
 
@@ -39,13 +39,14 @@ typedef struct {
   int low[2], high[2];
 } CuvExamples;
 
-/* Gives each example to its likeliest component, and fits the components to what they got. A
- * mixture that is short of components then splits its widest. With @afresh, it starts with none.
- * @mixtures is where the executor computes. */
+/* One round of learning. Assigns each example to its likeliest component, and fits each component
+ * to its examples. A mixture with fewer than CUV_COMPONENTS then splits its widest component. With
+ * @afresh, the old components are ignored. @mixtures is in the executor's memory: on the GPU for a
+ * GPU executor. */
 void cuv_mixtures_learn (
     CuvExecutor *executor, const CuvExamples *examples, bool afresh, CuvMixtures *mixtures);
 
-/* By the likeliest component, which goes to @index. */
+/* The cost of @pixel under the mixture's likeliest component. @index receives that component. */
 CUV_INLINE int32_t
 cuv_mixture_cost (const CuvMixture *mixture, CuvPixel pixel, int *index)
 {

@@ -104,7 +104,7 @@ cuv_clusters_split (CuvCluster *clusters, int count)
 CUV_INLINE CuvComponent
 cuv_component_of (const CuvCluster *cluster, double total_weight)
 {
-  /* It stands for noise, and keeps a flat colour's costs within 32 bits. */
+  /* Added to each variance. It models noise, and keeps a flat colour's costs within 32 bits. */
   const double least_variance = 1;
   const double (*v)[CUV_COLORS] = cluster->covariance;
   const double a = sqrt (v[0][0] + least_variance), b = v[1][0] / a,

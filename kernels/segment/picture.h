@@ -6,7 +6,8 @@
 
 CUV_BEGIN_DECLS
 
-/* A seed between the two ends is the chance of foreground. A label is one of the ends. */
+/* A seed of 0 or 255 is certain, and a seed in between is the probability of foreground. A label,
+ * which is the result of a cut, is always 0 or 255. */
 enum { CUV_BACKGROUND = 0, CUV_UNKNOWN = 128, CUV_FOREGROUND = 255 };
 
 enum { CUV_COLORS = 3 };
@@ -54,7 +55,7 @@ cuv_copy_plane (CuvExecutor *executor, const CuvPlane *from, const CuvPlane *to)
   cuv_copy (executor, &src, &dst);
 }
 
-/* The condition of a CPU path's loop over rows. */
+/* Whether a CPU path's loop over rows should go on. Always false on the GPU backend. */
 static inline bool
 cuv_cpu_goes_on (const CuvExecutor *executor)
 {
@@ -62,7 +63,8 @@ cuv_cpu_goes_on (const CuvExecutor *executor)
       !cuv_executor_is_interrupted (executor);
 }
 
-/* A frame that was segmented. Its planes have no data if there is none. */
+/* A frame's picture and seeds, with the labels that its cut gave. The planes have no data if there
+ * is no such frame. */
 typedef struct {
   CuvPlane picture, seeds, labels;
 } CuvPrecedent;

@@ -6,26 +6,26 @@
 
 CUV_BEGIN_DECLS
 
-/* Both give a plane of the frame's size in scratch memory, which is background outside the boxes of
- * @given. It has no data on failure. */
+/* Both functions return seeds of the frame's size in scratch memory, or a plane with no data on
+ * failure. Everything outside the boxes of @given is background. */
 
-/* The mask of @given is stretched by its nearest pixel, and all but black and white is unknown.
- * With no mask, all is. */
+/* The mask of @given is stretched by its nearest pixel. Black is background, white is foreground,
+ * and any other value is unknown. With no mask, everything inside the boxes is unknown. */
 CuvPlane cuv_seeds_from_trimap (CuvExecutor *executor, const CuvSelection *given);
 
-/* @given has a mask, which is stretched linearly, and is in doubt where it is grey or near its
- * edge. */
+/* @given must have a mask, which is stretched linearly. The seeds are uncertain where the mask is
+ * grey, and near the edge between its black and white. */
 CuvPlane cuv_seeds_from_soft_mask (CuvExecutor *executor, const CuvSelection *given);
 
 /* Private to the operation. */
 
 typedef struct {
-  CuvPlane seeds; /* the weights of the boxes, beforehand */
+  CuvPlane seeds; /* holds the boxes' weights on entry, and the seeds afterwards */
   CuvMask trimap;
 } CuvTrimapJob;
 
 typedef struct {
-  CuvPlane seeds; /* likewise */
+  CuvPlane seeds; /* as in CuvTrimapJob */
   CuvSelection sharp, blurred;
 } CuvSoftMaskJob;
 
@@ -45,11 +45,13 @@ cuv_seed_from_trimap_at (const CuvTrimapJob *job, int x, int y)
                                    CUV_UNKNOWN;
 }
 
-/* The mask's own share keeps what is thinner than the blur from vanishing. */
+/* Mixes the sharp mask with the blurred one. The sharp part keeps details that are thinner than the
+ * blur from vanishing. */
 CUV_INLINE void
 cuv_seed_from_soft_mask_at (const CuvSoftMaskJob *job, int x, int y)
 {
-  enum { SURE = 24 }; /* from either end, since a neural network never quite gets there */
+  /* Values this near 0 or 255 are certain, since a neural network never quite gets there. */
+  enum { SURE = 24 };
   uint8_t *seed = cuv_plane_row (&job->seeds, y) + x;
   const int sharp = cuv_mask_weight (&job->sharp, x, y);
   const int mixed = (sharp + 3 * cuv_mask_weight (&job->blurred, x, y)) / 4;

@@ -10,10 +10,12 @@ enum { CUV_SURVEY_SIDE = 16, CUV_SURVEY_CELLS = CUV_SURVEY_SIDE * CUV_SURVEY_SID
 
 /* Sums over a part of the frame. */
 typedef struct {
-  uint64_t contrast; /* across the pairs of neighbours */
+  uint64_t contrast; /* the sum of cuv_contrast() over the pairs of neighbours */
   uint32_t pairs;
   uint32_t background, foreground; /* seeds that are certain */
-  uint32_t open, open_twice;       /* pixels not ruled out in either frame, and in both */
+  /* Pixels that are not certain background: in at least one of this frame and the previous frame,
+   * and in both. */
+  uint32_t open, open_twice;
 } CuvCounts;
 
 typedef struct {
@@ -30,8 +32,8 @@ typedef struct {
 /* Waits for the result. Returns false on failure or interruption. */
 bool cuv_survey (CuvExecutor *executor, const CuvSurveyJob *job, CuvSurvey *survey);
 
-/* Whether what was learnt from the frame @before is of no use @now: the thumbnails are unrelated,
- * or the part of the frame that may hold the subject is another. */
+/* Whether the models learnt from the frame @before are of no use @now. That is so if the thumbnails
+ * are unrelated, or if the area that may hold the subject has moved too far. */
 bool cuv_survey_shows_new_scene (const CuvSurvey *before, const CuvSurvey *now);
 
 /* Private to the operation. */
@@ -41,7 +43,8 @@ typedef struct {
   uint32_t colors[CUV_COLORS];
 } CuvSurveyCell;
 
-/* In a tiny frame, cells are empty. */
+/* The part of @picture that cell @index of the thumbnail covers. In a tiny frame, some cells are
+ * empty. */
 CUV_INLINE CuvRect
 cuv_survey_cell (const CuvPlane *picture, int index)
 {

@@ -6,8 +6,9 @@
 
 CUV_BEGIN_DECLS
 
-/* dst = input + (result - input) × weight / 255, in code values, rounded. A weight of 0 or 255
- * takes one of them alone, whatever the other holds. */
+/* dst = input + (result - input) × weight / 255, in code values, rounded. A weight of 0 gives
+ * exactly the input and 255 exactly the result, even if the other image holds NaN or garbage
+ * there. */
 void cuv_mix (CuvExecutor *executor, const CuvImage *input, const CuvImage *result,
     const CuvWeights *weights, const CuvImage *dst);
 

@@ -9,32 +9,36 @@ CUV_BEGIN_DECLS
 
 /* A mask of any size and type. Its value is (Σ share × sample - black) / white, from 0 to 1. */
 typedef struct {
-  int n_channels;       /* 0 for no mask */
-  CuvPlane channels[3]; /* each a cuv_image_channel() */
-  float share[3], black, white;
+  int n_channels;               /* 0 for no mask */
+  CuvPlane channels[3];         /* each a cuv_image_channel() */
+  float share[3], black, white; /* each channel's weight, and the terms of the formula above */
 } CuvMask;
 
 typedef struct {
   int width, height; /* of the frame */
   CuvMask mask;
-  bool has_boxes;       /* else all of the frame counts as one */
+  bool has_boxes;       /* if false, the whole frame counts as one box */
   const CuvRect *boxes; /* on the host. Each overlaps the frame, and may reach past it. */
   int n_boxes;
-  bool blend, invert;
-  bool ellipses; /* a box selects the pixels whose centres lie in the ellipse within it */
+  bool blend, invert; /* keep the mask's grey values; select what would not be selected */
+  bool ellipses;      /* a box selects the pixels whose centres lie in the ellipse within it */
 } CuvSelection;
 
-/* The weights of @shape, which is the part of the frame at @region, in scratch memory. A pixel
- * outside the boxes has none. Inside, the mask is stretched over the frame: with @blend linearly,
- * and else by its nearest pixel, where all but zero is 255. A chroma sample takes the largest
- * weight of its pixels. */
+/* Computes, in scratch memory, the weights for the part of the frame at @region. @shape gives that
+ * part's planes.
+ *
+ * A pixel outside the boxes has a weight of 0. Inside them, the weight comes from the mask, which
+ * is stretched over the frame. With `blend` the mask is interpolated linearly. Otherwise its
+ * nearest pixel is taken, and any value but zero gives 255. `invert` then flips the weights. A
+ * chroma sample takes the largest weight of its pixels. */
 CuvWeights cuv_selection_weigh (
     CuvExecutor *executor, const CuvSelection *selection, CuvRect region, const CuvImage *shape);
 
 enum { CUV_MAX_REGIONS = 16 };
 
-/* Rectangles that do not overlap, and hold all that is selected and @reach pixels around it. They
- * crop plain images to plain ones. Returns how many. */
+/* Writes rectangles to @regions, and returns their number. They do not overlap, and together cover
+ * everything that is selected plus @reach pixels around it. They are aligned so that cropping a
+ * plain image to one gives a plain image. */
 int cuv_selection_regions (
     const CuvSelection *selection, int reach, CuvRect regions[CUV_MAX_REGIONS]);
 
@@ -59,8 +63,8 @@ cuv_paint_bounds (const CuvPainting *job, int index)
   return cuv_rect_intersect (job->boxes[index], all);
 }
 
-/* What box @index selects of row @y of its bounds. No product is added to, so that both backends
- * round alike. */
+/* The part of row @y that box @index selects. @y is within the box's bounds. The formula has no
+ * multiply-add that a compiler could fuse, so both backends round alike. */
 CUV_INLINE CuvRect
 cuv_paint_row (const CuvPainting *job, int index, int y)
 {
@@ -80,8 +84,8 @@ cuv_paint_row (const CuvPainting *job, int index, int y)
   return cuv_rect_intersect (row, all);
 }
 
-/* Not fused with a sum, so that a weight half way between two goes the same way on both
- * backends. */
+/* A product that is never fused with a following sum, so that both backends round a tie between two
+ * weights the same way. */
 CUV_INLINE float
 cuv_mask_product (float a, float b)
 {
@@ -112,7 +116,8 @@ cuv_mask_value (const CuvMask *mask, int x, int y)
                                                                 (sum - mask->black) / mask->white;
 }
 
-/* The two samples of @count around the centre of pixel @i of @size, and the second one's share. */
+/* For pixel @i of @size along an axis: writes to @index the two of the mask's @count samples that
+ * surround the pixel's centre, and returns the second sample's weight. */
 CUV_INLINE float
 cuv_mask_axis (int i, int size, int count, int *index)
 {

@@ -1,12 +1,13 @@
-/* The side of a GPU that tensor libraries work on: its primary context. */
+/* Each GPU's primary CUDA context, which is the one that tensor libraries work in. */
 #pragma once
 
 #include "library/mapping.h"
 
-/* It lives as long as the process. */
+/* The primary context of GPU @device_id. It lives as long as the process. */
 GstCudaContext *cuv_gpu_context (int device_id, GError **error);
 
-/* An active pool of the plugin's in that context, for @caps in CUDA memory. */
+/* Returns one of the plugin's buffer pools, already active, for @caps in CUDA memory of that GPU's
+ * primary context. */
 GstBufferPool *cuv_gpu_pool_new (int device_id, GstCaps *caps, GError **error);
 
 typedef struct {

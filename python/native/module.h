@@ -6,7 +6,7 @@
 
 #include <gst/gst.h>
 
-/* Python's own macros for this defeat the formatter. */
+/* Runs @statement with the GIL released. Python's own macros for this confuse clang-format. */
 #define CUV_WITHOUT_GIL(statement) \
   do { \
     PyThreadState *thread = PyEval_SaveThread (); \
@@ -22,22 +22,23 @@ extern PyMethodDef cuv_pipeline_functions[], cuv_message_functions[], cuv_proper
 
 extern PyObject *cuv_pipeline_error;
 
-/* Raises @error, and returns NULL. It is of type @for_format if a format is at fault, and else a
- * PipelineError. */
+/* Raises @error as a Python exception, and returns NULL. The exception is of type @for_format if
+ * @error is a GST_STREAM_ERROR_FORMAT, and otherwise a PipelineError. */
 PyObject *cuv_raise (const GError *error, PyObject *for_format);
 
-/* These take the reference, and give None for NULL. */
+/* These wrap an object in a capsule, which takes over the caller's reference. NULL gives None. */
 PyObject *cuv_wrap_element (GstElement *element);
 PyObject *cuv_wrap_sample (GstSample *sample);
 
-/* Takes @iterator, and returns a reference to each of its elements. */
+/* Returns a reference to each element of @iterator, and frees the iterator. */
 GPtrArray *cuv_list_elements (GstIterator *iterator);
 
-/* Converters for "O&". */
+/* Converters for the "O&" format of PyArg_ParseTuple(). */
 int cuv_unwrap_element (PyObject *capsule, void *element);
 int cuv_unwrap_sample (PyObject *capsule, void *sample);
 
-/* What is not UTF-8 in @text, as in a file's name, is escaped. */
+/* These convert to Python objects. Bytes of @text that are not UTF-8, as in a file's name, are
+ * escaped. */
 PyObject *cuv_wrap_text (const char *text);
 PyObject *cuv_wrap_value (const GValue *value);
 PyObject *cuv_wrap_structure (const GstStructure *structure);

@@ -1,4 +1,4 @@
-/* Between images and DLPack's tensors. No Python and no CUDA is in here. */
+/* Conversion between images and DLPack tensors. This code uses neither Python nor CUDA. */
 #pragma once
 
 #include "elements/core/format.h"
@@ -10,12 +10,12 @@ typedef struct {
   int64_t shape[CUV_MAX_AXES], strides[CUV_MAX_AXES];
 } CuvAxes;
 
-/* Describes a @plane of @image, or CUV_WHOLE_FRAME, in all of @tensor but its device. @tensor then
- * points into @axes. */
+/* Fills in @tensor, except for its device, to describe one @plane of @image or CUV_WHOLE_FRAME. The
+ * tensor's shape and strides point into @axes, which must outlive it. */
 gboolean cuv_tensor_from_image (DLTensor *tensor, CuvAxes *axes, const CuvFormat *format,
     const CuvImage *image, int plane, GError **error);
 
-/* Views @tensor as @image, and returns its caps: @wish, which may be NULL, with what that leaves
- * open taken from the tensor. */
+/* Makes @image a view of @tensor, and returns the image's caps. These are the caps in @wish, with
+ * any field that they leave open taken from the tensor. @wish may be NULL. */
 GstCaps *cuv_tensor_to_image (
     const DLTensor *tensor, const GstCaps *wish, CuvImage *image, GError **error);

@@ -33,22 +33,23 @@ typedef struct {
 } CuvCutParams;
 
 typedef struct {
-  double flow;
-  int foreground; /* pixels */
-  bool converged;
-  /* The first capacity that is NaN, or arc that is negative, infinite or above CUV_CUT_MAX_ARC in
-   * s32. If one is found, nothing else holds. */
+  double flow;    /* the maximum flow, or a lower bound if the solve was stopped */
+  int foreground; /* the number of pixels labelled 255 */
+  bool converged; /* false if the solve was stopped before the flow was maximal */
+  /* The first invalid capacity: a NaN, or an arc that is negative, infinite, or in s32 above
+   * CUV_CUT_MAX_ARC. If `found` is set, the other results are meaningless. */
   struct {
     bool found;
     int x, y, channel;
   } fault;
 } CuvCut;
 
-/* Sets the u8 @labels to 255 where a pixel cannot reach the sink once the flow is maximal, and else
- * to 0. Waits for the result. Past the deadline it gives the flow and its best labels so far.
+/* Sets the u8 @labels to 255 where a pixel cannot reach the sink once the flow is maximal, and to 0
+ * elsewhere. Waits for the result. If the deadline passes, it returns the flow and the best labels
+ * so far.
  *
- * f32 is rounded to multiples of the least power of two that leaves the largest arc under 2^27 of
- * them. */
+ * f32 capacities are rounded to multiples of one step. The step is the smallest power of two for
+ * which the largest arc is under 2^27 steps. */
 CuvCut cuv_cut (CuvExecutor *executor, const CuvCutParams *params, const CuvNetwork *network,
     const CuvPlane *labels);
 
@@ -108,7 +109,7 @@ cuv_network_at (const CuvNetwork *network, int channel, int x, int y)
       x * sizeof (int32_t);
 }
 
-/* Of an f32 network, among the arcs of one pixel that are not faults. */
+/* The largest valid arc that leaves one pixel of an f32 network. */
 CUV_INLINE float
 cuv_network_largest_arc (const CuvNetwork *network, int x, int y)
 {

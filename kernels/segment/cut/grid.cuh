@@ -10,9 +10,9 @@ namespace cut {
 
 constexpr int TILE = WARP; /* a tile's row is one word of a bit mask, and one warp */
 constexpr int THREADS = 256, ROWS_PER_WARP = TILE * TILE / THREADS;
-constexpr int CENTRE = 4, AROUND = 9;            /* of the 3×3 tiles around one */
-constexpr int UNREACHED = 1 << 27;               /* a height */
-constexpr size_t LEAST_SHARED_MEMORY = 64 << 10; /* that a card may have */
+constexpr int CENTRE = 4, AROUND = 9; /* of the 3×3 tiles around one */
+constexpr int UNREACHED = 1 << 27;    /* the height of a pixel that no search has reached */
+constexpr size_t LEAST_SHARED_MEMORY = 64 << 10; /* the least that a supported card has */
 
 /* Cheaper than __threadfence(), which is sequentially consistent. */
 template <cuda::thread_scope SCOPE = cuda::thread_scope_device>
@@ -31,7 +31,7 @@ enum State { RUNNING, PAUSED, CONVERGED, INTERRUPTED, REFUSED };
 struct Totals {
   unsigned long long flow;
   int foreground;
-  unsigned fault;    /* the complement of the first one's place, or 0 */
+  unsigned fault;    /* the complement of the first invalid capacity's position, or 0 */
   float largest_arc; /* of f32 */
   State state;
 };
@@ -43,7 +43,7 @@ struct Control {
   int steps;             /* the stamps used so far */
   int frontier[2];       /* a stamp: the step ended with a frontier */
   int reached_excess[2]; /* a stamp: the step reached some excess */
-  int excess_steps;      /* that the last search took to its farthest excess */
+  int excess_steps;      /* the steps that the last search took to its farthest excess */
   int last_gain;         /* the last round in which the flow was seen to rise */
   bool cautious;         /* this round keeps the heights that the search set */
   bool stop;             /* a copy of the mailbox's */
@@ -56,9 +56,9 @@ struct Control {
 
 /* In pinned memory, which is slow for a kernel to read. */
 struct Mailbox {
-  volatile int searches; /* that have ended, or -1 once one has ended the solve */
+  volatile int searches; /* how many have ended, or -1 once one has ended the solve */
   volatile int paused;   /* the last launch of the search left it unfinished */
-  volatile int stop;     /* from the host */
+  volatile int stop;     /* set by the host to end the solve */
   Totals totals;
 };
 

@@ -1,4 +1,5 @@
-/* What GStreamer's own API cannot tell an application about the buffers of gst-cudavision. */
+/* Lets an application map the buffers of gst-cudavision as planes, on the GPU or the host, and read
+ * the reports on them. GStreamer's own API covers everything else. */
 #pragma once
 
 #include <gst/video/video.h>
@@ -21,11 +22,11 @@ typedef enum {
 
 /* Pixel (x, y) starts at byte y * stride + x * step, and has its samples side by side. */
 typedef struct {
-  gpointer data;
-  gssize stride;
-  gint step;
-  gint width, height;
-  gint samples; /* in a pixel: 4 for RGBx, and 2 for the chroma of NV12 */
+  gpointer data;      /* a device pointer, unless the frame's device_id is -1 */
+  gssize stride;      /* bytes from one row to the next */
+  gint step;          /* bytes from one pixel to the next */
+  gint width, height; /* of this plane, so halved where it is subsampled */
+  gint samples;       /* in a pixel: 4 for RGBx, and 2 for the chroma of NV12 */
 
   /*< private >*/
   gpointer _gst_reserved[GST_PADDING];
@@ -36,7 +37,8 @@ typedef struct {
   GstCudaVisionDepth depth;
   gint width, height;
 
-  /* In the order Y, U, V or R, G, B. YUY2 and UYVY have three, whose steps skip each other. */
+  /* The planes are in the order Y, U, V or R, G, B. YUY2 and UYVY appear as three planes that
+   * interleave in the same memory, each with a step that skips the other two. */
   gint n_planes;
   GstCudaVisionPlane planes[GST_CUDA_VISION_MAX_PLANES];
 
@@ -53,20 +55,25 @@ typedef struct {
 GST_CUDA_VISION_API GstCaps *gst_cuda_vision_caps_new (void);
 
 /* Maps @buffer, a frame of @caps, in the memory where it is, and holds a reference to it. @flags
- * are GST_MAP_READ, GST_MAP_WRITE or both. Writing needs a writable buffer.
+ * are GST_MAP_READ, GST_MAP_WRITE or both. Writing needs a writable buffer. Returns FALSE and sets
+ * @error on failure.
  *
- * On a GPU, the frame's content may be unfinished, but not for work on its stream. Its CUDA context
- * is current until the frame is unmapped, so unmap on the same thread, and the last frame first. */
+ * On a GPU, the work that produces the frame may still be running. Work that you queue on the
+ * frame's `stream` runs after it. The frame's CUDA context stays current until the frame is
+ * unmapped. So unmap on the same thread, and unmap several frames in the reverse order of
+ * mapping. */
 GST_CUDA_VISION_API gboolean gst_cuda_vision_frame_map (
     GstCudaVisionFrame *frame, GstBuffer *buffer, GstCaps *caps, GstMapFlags flags, GError **error);
 
-/* Work on the frame's stream need not have finished: whoever uses the memory next comes after it.
- * Work on any other stream must have. The frame is unmapped even if this fails. */
+/* Unmaps @frame. Work on the frame's `stream` need not have finished, since the next user of the
+ * memory is ordered after it. Work on any other stream must have finished. The frame is unmapped
+ * even if this returns FALSE. */
 GST_CUDA_VISION_API gboolean gst_cuda_vision_frame_unmap (
     GstCudaVisionFrame *frame, GError **error);
 
-/* The report that the element called @name attached to @buffer, which owns it, or NULL. A factory's
- * name, as "cudastats", stands for any one of its elements. */
+/* Returns the report that the element called @name attached to @buffer, or NULL. The buffer owns
+ * the report. @name may also be a factory's name, such as "cudastats", which matches any one
+ * element of that kind. */
 GST_CUDA_VISION_API const GstStructure *gst_cuda_vision_buffer_get_report (
     GstBuffer *buffer, const gchar *name);
 
