@@ -250,15 +250,17 @@ cuv_operation_run (
     CuvOperation *operation, CuvExecutor *executor, const CuvCall *call, GError **error)
 {
   const CuvFormats *formats = call->formats;
-  const gboolean keeps_picture = cuv_formats_keep_picture (formats);
+  const CuvElement *element = operation->element;
+  const gboolean measures = (element->flags & CUV_PASSES_FRAMES) != 0,
+                 copies = !element->process || measures || cuv_formats_keep_picture (formats);
   const int mark = cuv_scratch_mark (executor);
   GError *refusal = NULL;
   Inputs inputs;
 
   free_old_state (operation, executor);
-  if (keeps_picture && call->out)
+  if (copies && call->out)
     cuv_copy (executor, &call->in->image, &call->out->image);
-  if (keeps_picture && !(operation->element->flags & CUV_PASSES_FRAMES))
+  if (copies && !measures)
     return TRUE;
 
   CuvWork work = { executor, &formats->in, &formats->result,

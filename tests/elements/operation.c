@@ -49,7 +49,8 @@ check_against_pipeline (const CuvElement *element, const char *settings, gboolea
   g_autofree char *chain = g_strjoin (" ", element->name, settings, NULL);
   g_autoptr (Bed) bed = bed_new (chain, RGBA, NULL);
   CuvExecutor *executor = on_gpu ? cuv_executor_new_gpu (NULL) : cuv_executor_new_cpu ();
-  CuvOperation *operation = cuv_operation_new (element, cuv_settings_parse (element, settings, NULL));
+  CuvOperation *operation =
+      cuv_operation_new (element, cuv_settings_parse (element, settings, NULL));
   CuvFormats formats = { cuv_format_as_video (
       &(CuvFormat){ .width = WIDTH, .height = HEIGHT, .aspect_n = 1, .aspect_d = 1 },
       GST_VIDEO_FORMAT_RGBA) };
@@ -127,6 +128,21 @@ bad_words_are_named (void)
   }
 }
 
+/* The output's format then differs from the input's, though there is nothing to compute. */
+static void
+relabelled_frames_are_copied (void)
+{
+  static const char *const chains[] = { "cudavisionupload", "cudastats", "cudacvtcolor" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (chains); i++) {
+    g_autoptr (Bed) bed = bed_new (chains[i], RGBA, "video/x-raw,pixel-aspect-ratio=2/1");
+    g_autoptr (GstBuffer) in = buffer_random (WIDTH * HEIGHT * 4, 1),
+                          out = bed_process (bed, gst_buffer_ref (in));
+
+    assert_buffers_equal (out, in);
+  }
+}
+
 static void
 threads_change_no_result (void)
 {
@@ -153,7 +169,8 @@ keep_line (GstDebugCategory *category, GstDebugLevel level, const char *file, co
 {
   if (g_str_equal (gst_debug_category_get_name (category), "cudavision") && GST_IS_ELEMENT (object))
     g_async_queue_push (lines,
-        g_strdup_printf ("%d %s %s", level, GST_OBJECT_NAME (object), gst_debug_message_get (message)));
+        g_strdup_printf (
+            "%d %s %s", level, GST_OBJECT_NAME (object), gst_debug_message_get (message)));
 }
 
 static int
@@ -188,7 +205,8 @@ log_explains_each_choice (void)
   gst_debug_remove_log_function (keep_line);
   gst_debug_add_log_function (gst_debug_log_default, NULL, NULL);
 
-  g_assert_cmpint (count_lines (lines, "4 blur backend * as GST_CUDAVISION_BACKEND says so"), ==, 1);
+  g_assert_cmpint (
+      count_lines (lines, "4 blur backend * as GST_CUDAVISION_BACKEND says so"), ==, 1);
   g_assert_cmpint (count_lines (lines, "4 blur input in system memory: *YUY2*"), >, 0);
   g_assert_cmpint (count_lines (lines, "4 blur output in system memory: *YUY2*"), >, 0);
   g_assert_cmpint (count_lines (lines, "4 blur slow path, staging copy: an input's*"), ==, 1);
@@ -215,6 +233,7 @@ void
 add_operation_tests (void)
 {
   add_on_both ("operation/equals-its-element", operation_equals_its_element);
+  add_on_both ("operation/relabelled-frames-are-copied", relabelled_frames_are_copied);
   add_on_both ("operation/log-explains-each-choice", log_explains_each_choice);
   add_on_both ("operation/errors-have-detail", errors_have_detail);
   g_test_add_func ("/operation/bad-words-are-named", bad_words_are_named);
