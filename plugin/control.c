@@ -20,7 +20,10 @@ set_changes (CuvControl *control, CuvChanges changes)
 static void
 allow_any_changes (CuvControl *control)
 {
-  set_changes (control, control->element->changes ? CUV_CHANGES_SIZE | CUV_CHANGES_TYPE : 0);
+  set_changes (control,
+      control->element->changes ? CUV_CHANGES_SIZE | CUV_CHANGES_TYPE |
+              (control->element->flags & CUV_RETIMES ? CUV_CHANGES_FIELDS : 0) :
+                                  0);
 }
 
 static gboolean
@@ -142,9 +145,9 @@ static gboolean
 results_agree (const CuvResult *a, const CuvResult *b)
 {
   return cuv_format_equal (&a->format, &b->format) && a->shortcut == b->shortcut &&
-      a->luma_only == b->luma_only && a->only_scales == b->only_scales &&
-      a->any_video_format == b->any_video_format && a->any_aspect == b->any_aspect &&
-      !a->any_size && !b->any_size;
+      a->fields == b->fields && a->rate == b->rate && a->luma_only == b->luma_only &&
+      a->only_scales == b->only_scales && a->any_video_format == b->any_video_format &&
+      a->any_aspect == b->any_aspect && !a->any_size && !b->any_size;
 }
 
 /* Whether @settings can work on the stream of @in_caps. Asks for new caps if they need them. */
@@ -270,8 +273,7 @@ forward (CuvControl *control, GstEvent *event)
   GstCaps *caps;
 
   /* An output that is still due is due under the settings that its frames had. */
-  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS &&
-      !cuv_operation_outputs (control->operation, TRUE)) {
+  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS && !cuv_operation_owes_output (control->operation)) {
     gst_event_parse_caps (event, &caps);
     if (!update (control, caps)) {
       gst_event_unref (event);

@@ -97,6 +97,7 @@ cuv_element_register (GstPlugin *plugin, const CuvElement *element, const char *
   if (element->flags & CUV_REPORTS)
     cuv_reporter_register (element);
   if (element->interface)
-    g_type_add_interface_static (type, element->interface (), &(GInterfaceInfo){ 0 });
+    g_type_add_interface_static (
+        type, element->interface (), &(GInterfaceInfo){ element->interface_init });
   return gst_element_register (plugin, name, GST_RANK_NONE, type);
 }

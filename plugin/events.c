@@ -38,6 +38,16 @@ end_stream (CuvTransform *self)
     cuv_reporter_summarize (&self->reporter, self->control.operation);
 }
 
+/* Whether the frames before @event must go out ahead of it, though no frame has followed them. */
+static gboolean
+ends_a_run (GstEvent *event)
+{
+  const GstEventType type = GST_EVENT_TYPE (event);
+
+  return type == GST_EVENT_CAPS || type == GST_EVENT_SEGMENT || type == GST_EVENT_GAP ||
+      type == GST_EVENT_SEGMENT_DONE || type == GST_EVENT_STREAM_START;
+}
+
 static gboolean
 sink_event (GstBaseTransform *base, GstEvent *event)
 {
@@ -45,6 +55,8 @@ sink_event (GstBaseTransform *base, GstEvent *event)
   CuvFormat format = { 0 };
 
   cuv_sides_main_event (&self->sides, event, &base->segment);
+  if (ends_a_run (event))
+    cuv_flow_release_waiting (self);
   switch (GST_EVENT_TYPE (event)) {
   case GST_EVENT_CAPS:
     if (!note_caps (self, event, &format)) {

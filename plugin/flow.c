@@ -3,6 +3,7 @@
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
 #include "plugin/metas.h"
+#include "plugin/output.h"
 #include "plugin/side/pairing.h"
 
 static gboolean
@@ -21,7 +22,7 @@ cuv_flow_reset (CuvTransform *self)
 {
   if (self->control.operation)
     cuv_operation_reset (self->control.operation);
-  cuv_kept_frames_trim (&self->kept, 0);
+  cuv_kept_frames_clear (&self->kept);
 }
 
 static void
@@ -108,55 +109,14 @@ flow_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *b
   return flow;
 }
 
-static gboolean
-output_is_input (const CuvTransform *self)
-{
-  const CuvFormats *formats = &self->control.formats;
-
-  return formats->wanted.shortcut != CUV_NO_SHORTCUT && self->peer.same_memory &&
-      cuv_format_equal (&formats->in, &formats->out);
-}
-
-static gboolean
-may_share_samples (const CuvTransform *self)
-{
-  return self->control.formats.wanted.shortcut == CUV_KEEPS_SAMPLES && self->peer.same_memory;
-}
-
 guint
 cuv_flow_buffers_held (CuvTransform *self)
 {
-  const int kept =
-      MAX (cuv_operation_history (self->control.operation).before, self->element->outputs != NULL);
+  const CuvHistory history =
+      cuv_operation_history (self->control.operation, &self->control.formats);
 
-  return kept + (output_is_input (self) || may_share_samples (self) ? self->peer.holds : 0);
-}
-
-/* This is decided for each buffer, since upstream lays frames out as we allow, not as our peer
- * does. */
-static gboolean
-can_pass_through (CuvTransform *self, GstBuffer *buffer)
-{
-  const CuvFormat *format = &self->control.formats.in;
-  CuvImage image;
-
-  return output_is_input (self) && cuv_buffer_locate (buffer, format, &image, NULL) &&
-      (self->peer.reads_strides || cuv_buffer_has_default_layout (buffer, format)) &&
-      (self->peer.crops || !gst_buffer_get_video_crop_meta (buffer));
-}
-
-/* A buffer of the output's format that shares the memory of @buffer, or NULL if it cannot. */
-static GstBuffer *
-reinterpret (CuvTransform *self, GstBuffer *buffer)
-{
-  const CuvFormats *formats = &self->control.formats;
-  GstBuffer *view = may_share_samples (self) ?
-      cuv_buffer_reinterpret (buffer, &formats->in, &formats->out) :
-      NULL;
-
-  if (view)
-    cuv_base_class ()->copy_metadata (&self->parent, buffer, view);
-  return view;
+  return MAX (history.before, self->element->outputs != NULL) + history.after +
+      (cuv_output_may_be_input (self) ? self->peer.holds : 0);
 }
 
 static gboolean
@@ -164,99 +124,75 @@ flow_transform_meta (GstBaseTransform *base, GstBuffer *out, GstMeta *meta, GstB
 {
   CuvTransform *self = (CuvTransform *) base;
 
+  /* Captions are shown once, however many outputs their frame has. */
+  if (meta->info->api == GST_VIDEO_CAPTION_META_API_TYPE && self->kept.outputs_made > 0)
+    return FALSE;
   return cuv_meta_still_holds (meta, in, self->element, &self->control.formats);
 }
 
-static gboolean
-was_interrupted (const CuvTransform *self)
-{
-  return cuv_executor_is_interrupted (self->processor.engine->executor);
-}
-
-static CuvCall
-call_for (const CuvTransform *self, const CuvBuffers *buffers)
-{
-  const int mask = cuv_element_mask_side (self->element);
-
-  return (CuvCall){ &self->control.formats, .frame = self->reporter.frames,
-    .mask_is_unknown = buffers->pairs && mask >= 0 && buffers->pairs->frames[mask].missed &&
-        self->control.operation->settings->sides.on_timeout == CUV_LATE_SELECT_ALL,
-    .ending = !buffers->pairs };
-}
-
-/* Runs the operation, and sends its report out with @carrier. */
-static gboolean
-run (CuvTransform *self, const CuvBuffers *buffers, GstBuffer *carrier, GError **error)
-{
-  CuvOperation *operation = self->control.operation;
-  CuvCall call = call_for (self, buffers);
-
-  self->processor.engine->executor->threads = g_atomic_int_get (&self->threads);
-  if (!(self->element->flags & CUV_REPORTS))
-    return cuv_processor_run (&self->processor, operation, buffers, call, error);
-
-  g_autoptr (GstStructure) report = call.report =
-      cuv_reporter_begin (&self->reporter, buffers->in, &self->parent.segment);
-  return cuv_processor_run (&self->processor, operation, buffers, call, error) &&
-      (was_interrupted (self) ||
-          cuv_reporter_send (
-              &self->reporter, &operation->settings->report, carrier, report, error));
-}
-
-/* Gives @out a new reference. The input may be replaced by a writable copy. */
+/* Ends the frame at hand, and keeps it if later frames see it or an output may fall due for it. */
 static GstFlowReturn
-produce (CuvTransform *self, CuvBuffers *buffers, GstBuffer **out)
+move_on (CuvTransform *self, CuvHistory history)
 {
-  const gboolean measures = (self->element->flags & CUV_PASSES_FRAMES) != 0;
-  GstFlowReturn flow = GST_FLOW_OK;
   GError *error = NULL;
 
-  if (can_pass_through (self, buffers->in)) {
-    GST_LOG_OBJECT (self, "the frame passes through");
-    buffers->in = measures ? gst_buffer_make_writable (buffers->in) : buffers->in;
-    if (measures)
-      run (self, buffers, buffers->in, &error);
-    *out = gst_buffer_ref (buffers->in);
-  } else if (!(*out = reinterpret (self, buffers->in))) {
-    flow = cuv_base_class ()->prepare_output_buffer (&self->parent, buffers->in, out);
-    buffers->out = *out;
-    if (flow == GST_FLOW_ERROR)
-      cuv_engine_fail_to_allocate (self->processor.engine, &error);
-    if (flow == GST_FLOW_OK && output_is_input (self))
-      cuv_note (self->processor.engine->executor, CUV_NOTE_STAGING_COPY,
-          "the next element reads no video meta or no crop meta, so frames cannot pass through");
-    if (flow == GST_FLOW_OK)
-      run (self, buffers, *out, &error);
-  }
+  history.before = MAX (history.before, cuv_operation_owes_output (self->control.operation));
+  cuv_kept_frames_advance (&self->kept, history, &error);
+  return cuv_post_error (self, &error) ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
 
-  if (!cuv_post_error (self, &error))
-    flow = GST_FLOW_ERROR;
-  else if (was_interrupted (self))
-    flow = GST_FLOW_FLUSHING;
+/* Gives @out the next output, or leaves it NULL if that needs another frame. With @draining, frames
+ * do not wait for those after them. */
+static GstFlowReturn
+next_output (CuvTransform *self, gboolean draining, GstBuffer **out)
+{
+  const CuvOperation *operation = self->control.operation;
+  const CuvHistory history = cuv_operation_history (operation, &self->control.formats);
+  CuvKeptFrames *kept = &self->kept;
+  GstFlowReturn flow = GST_FLOW_OK;
+
+  while (flow == GST_FLOW_OK && !*out && kept->n_ahead > (draining ? 0 : history.after)) {
+    const int count = cuv_operation_outputs (operation, &self->control.formats);
+    const int index = MIN (kept->outputs_made, count - 1);
+
+    cuv_kept_frames_trim (kept, history.before);
+    if (count > 0)
+      flow = cuv_output_make (self, index, count, FALSE, out);
+    else if ((flow = cuv_output_skip (self)) == GST_FLOW_OK)
+      flow = send_gap (self, kept->ahead[0].buffer);
+
+    if (flow == GST_FLOW_OK && index + 1 < count) {
+      cuv_kept_frames_repeat (kept);
+      continue;
+    }
+    /* A bad frame is not kept, so it cannot spoil the next one too. */
+    if (flow == GST_FLOW_OK)
+      flow = move_on (self, history);
+    else
+      cuv_kept_frames_skip (kept);
+    cuv_pairs_release (&self->pairs, flow == GST_FLOW_OK);
+  }
   if (flow != GST_FLOW_OK)
     gst_clear_buffer (out);
   return flow;
 }
 
-/* Runs a frame that gives no output. */
+/* Takes @buffer. One that has to wait is checked now, so that its error is its own. */
 static GstFlowReturn
-swallow (CuvTransform *self, const CuvBuffers *buffers)
+admit (CuvTransform *self, GstBuffer *buffer)
 {
+  const CuvFormats *formats = &self->control.formats;
+  const gboolean waits = cuv_operation_history (self->control.operation, formats).after > 0;
   GError *error = NULL;
+  CuvImage image;
 
-  run (self, buffers, NULL, &error);
-  return cuv_post_error (self, &error) ? send_gap (self, buffers->in) : GST_FLOW_ERROR;
-}
-
-/* Keeps @buffer if later frames see it, or if an output may fall due for it. */
-static GstFlowReturn
-move_past (CuvTransform *self, GstBuffer *buffer)
-{
-  CuvHistory wanted = cuv_operation_history (self->control.operation);
-  GError *error = NULL;
-
-  wanted.before = MAX (wanted.before, cuv_operation_outputs (self->control.operation, TRUE) > 0);
-  cuv_kept_frames_advance (&self->kept, wanted, buffer, &error);
+  /* Downstream may have refused an output, and so have left the rest of a frame's unmade. */
+  while (self->kept.outputs_made > 0 || self->kept.n_ahead > CUV_MAX_HISTORY)
+    cuv_kept_frames_skip (&self->kept);
+  if (waits && !cuv_buffer_locate (buffer, &formats->in, &image, &error))
+    gst_buffer_unref (buffer);
+  else
+    cuv_kept_frames_add (&self->kept, buffer, waits, &error);
   return cuv_post_error (self, &error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
@@ -264,45 +200,59 @@ static GstFlowReturn
 flow_generate_output (GstBaseTransform *base, GstBuffer **out)
 {
   CuvTransform *self = (CuvTransform *) base;
-  const CuvOperation *operation = self->control.operation;
+  GstFlowReturn flow = GST_FLOW_OK;
 
-  if (!base->queued_buf)
-    return GST_FLOW_OK;
+  *out = NULL;
+  if (base->queued_buf) {
+    reset_if_wanted (self);
+    flow = admit (self, g_steal_pointer (&base->queued_buf));
+  }
+  return flow == GST_FLOW_OK ? next_output (self, FALSE, out) : flow;
+}
 
-  CuvBuffers buffers = { g_steal_pointer (&base->queued_buf), NULL, &self->pairs, &self->kept };
-  reset_if_wanted (self);
-  cuv_kept_frames_trim (&self->kept, cuv_operation_history (operation).before);
-  GstFlowReturn flow = cuv_operation_outputs (operation, FALSE) ? produce (self, &buffers, out) :
-                                                                  swallow (self, &buffers);
+/* Upstream would report a refusal, but has no frame left to learn of it from. */
+static GstFlowReturn
+push_drained (CuvTransform *self, GstBuffer *out)
+{
+  const GstFlowReturn flow = gst_pad_push (self->parent.srcpad, out);
 
-  /* A bad frame is not kept, so it cannot spoil the next one too. */
-  if (flow == GST_FLOW_OK && (flow = move_past (self, buffers.in)) != GST_FLOW_OK)
-    gst_clear_buffer (out);
-  gst_buffer_unref (buffers.in);
-  cuv_pairs_release (&self->pairs, flow == GST_FLOW_OK);
+  if (flow == GST_FLOW_NOT_NEGOTIATED)
+    GST_ELEMENT_FLOW_ERROR (self, flow);
   return flow;
+}
+
+void
+cuv_flow_release_waiting (CuvTransform *self)
+{
+  GstFlowReturn flow = GST_FLOW_OK;
+
+  while (self->kept.n_ahead > 0) {
+    GstBuffer *out = NULL;
+
+    if (flow != GST_FLOW_OK || cuv_engine_has_failed (self->processor.engine))
+      cuv_kept_frames_skip (&self->kept);
+    else if ((flow = next_output (self, TRUE, &out)) == GST_FLOW_OK && out)
+      flow = push_drained (self, out);
+  }
 }
 
 void
 cuv_flow_drain (CuvTransform *self)
 {
+  CuvKeptFrames *kept = &self->kept;
   GstBuffer *out = NULL;
 
+  cuv_flow_release_waiting (self);
   reset_if_wanted (self);
-  if (!self->kept.before[0].buffer || !cuv_operation_outputs (self->control.operation, TRUE) ||
+  if (!kept->before[0].buffer || !cuv_operation_owes_output (self->control.operation) ||
       cuv_engine_has_failed (self->processor.engine))
     return;
 
-  CuvBuffers buffers = { g_steal_pointer (&self->kept.before[0].buffer) };
-  GstFlowReturn flow = produce (self, &buffers, &out);
-  gst_buffer_unref (buffers.in);
-  if (flow != GST_FLOW_OK)
-    return;
-
-  /* Upstream would report this, but has no frame left to learn of it from. */
-  flow = gst_pad_push (self->parent.srcpad, out);
-  if (flow == GST_FLOW_NOT_NEGOTIATED)
-    GST_ELEMENT_FLOW_ERROR (self, flow);
+  cuv_kept_frames_add (kept, g_steal_pointer (&kept->before[0].buffer), FALSE, NULL);
+  const GstFlowReturn flow = cuv_output_make (self, 0, 1, TRUE, &out);
+  cuv_kept_frames_clear (kept);
+  if (flow == GST_FLOW_OK)
+    push_drained (self, out);
 }
 
 /* generate_output() does the work, but without this method the parent class sets up no pool. */

@@ -8,7 +8,10 @@ void cuv_flow_install_methods (GstBaseTransformClass *klass);
 /* How many input buffers may stay with the element, or downstream of it. */
 guint cuv_flow_buffers_held (CuvTransform *self);
 
-/* Pushes the output that is still due for the frames so far, if there is one. */
+/* Pushes the outputs of the frames that are waiting for later ones. */
+void cuv_flow_release_waiting (CuvTransform *self);
+
+/* Does that, and then pushes the output that is due at the end of the stream, if there is one. */
 void cuv_flow_drain (CuvTransform *self);
 
 /* Forgets all earlier frames. */

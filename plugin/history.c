@@ -2,6 +2,27 @@
 
 #include "plugin/memory/keeping.h"
 
+/* Takes @buffer. */
+static GstBuffer *
+keep (GstBuffer *buffer, GError **error)
+{
+  GstBuffer *kept = cuv_buffer_make_keepable (buffer);
+
+  if (!kept)
+    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
+        "could not keep a frame: out of memory");
+  return kept;
+}
+
+gboolean
+cuv_kept_frames_add (CuvKeptFrames *kept, GstBuffer *buffer, gboolean waits, GError **error)
+{
+  buffer = waits ? keep (buffer, error) : buffer;
+  if (buffer)
+    kept->ahead[kept->n_ahead++] = (CuvKeptFrame){ buffer };
+  return buffer != NULL;
+}
+
 void
 cuv_kept_frames_trim (CuvKeptFrames *kept, int count)
 {
@@ -9,8 +30,36 @@ cuv_kept_frames_trim (CuvKeptFrames *kept, int count)
     gst_clear_buffer (&kept->before[i].buffer);
 }
 
+void
+cuv_kept_frames_repeat (CuvKeptFrames *kept)
+{
+  for (int i = 0; i < CUV_MAX_HISTORY; i++)
+    kept->before[i].in_place = TRUE;
+  for (int i = 0; i < kept->n_ahead; i++)
+    kept->ahead[i].in_place = TRUE;
+  kept->outputs_made++;
+}
+
+static GstBuffer *
+take_frame_at_hand (CuvKeptFrames *kept)
+{
+  GstBuffer *buffer = kept->ahead[0].buffer;
+
+  for (int i = 0; i < kept->n_ahead; i++)
+    kept->ahead[i] = (CuvKeptFrame){ i + 1 < kept->n_ahead ? kept->ahead[i + 1].buffer : NULL };
+  kept->n_ahead--;
+  kept->outputs_made = 0;
+  return buffer;
+}
+
+void
+cuv_kept_frames_skip (CuvKeptFrames *kept)
+{
+  gst_buffer_unref (take_frame_at_hand (kept));
+}
+
 gboolean
-cuv_kept_frames_advance (CuvKeptFrames *kept, CuvHistory wanted, GstBuffer *buffer, GError **error)
+cuv_kept_frames_advance (CuvKeptFrames *kept, CuvHistory wanted, GError **error)
 {
   const gboolean stays =
       wanted.before == 0 || (wanted.from_start && kept->before[wanted.before - 1].buffer);
@@ -19,12 +68,18 @@ cuv_kept_frames_advance (CuvKeptFrames *kept, CuvHistory wanted, GstBuffer *buff
   for (int i = CUV_MAX_HISTORY - 1; i >= 0; i--)
     kept->before[i] = stays ? (CuvKeptFrame){ kept->before[i].buffer, TRUE } :
                               (CuvKeptFrame){ i > 0 ? kept->before[i - 1].buffer : NULL };
-  if (stays)
+  if (stays) {
+    cuv_kept_frames_skip (kept);
     return TRUE;
-
-  kept->before[0].buffer = cuv_buffer_make_keepable (gst_buffer_ref (buffer));
-  if (!kept->before[0].buffer)
-    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
-        "could not keep a frame: out of memory");
+  }
+  kept->before[0].buffer = keep (take_frame_at_hand (kept), error);
   return kept->before[0].buffer != NULL;
+}
+
+void
+cuv_kept_frames_clear (CuvKeptFrames *kept)
+{
+  cuv_kept_frames_trim (kept, 0);
+  while (kept->n_ahead > 0)
+    cuv_kept_frames_skip (kept);
 }

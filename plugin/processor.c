@@ -5,7 +5,11 @@
 #include "plugin/messages.h"
 #include "plugin/regions.h"
 
-enum { FIRST_SIDE = 1, FIRST_EARLIER = FIRST_SIDE + CUV_MAX_SIDES };
+enum {
+  FIRST_SIDE = 1,
+  FIRST_EARLIER = FIRST_SIDE + CUV_MAX_SIDES,
+  FIRST_LATER = FIRST_EARLIER + CUV_MAX_HISTORY
+};
 
 /* One that is not open has no buffer. */
 typedef struct {
@@ -81,12 +85,17 @@ open_frames (CuvProcessor *processor, const CuvBuffers *buffers, Frames *frames,
     GError **error)
 {
   const CuvFormats *formats = call->formats;
+  const CuvKeptFrames *kept = buffers->kept;
+  const CuvKeptFrame *main = &kept->ahead[0];
 
-  call->in = open_input (processor, frames, 0, buffers->in, &formats->in, FALSE, error);
-  if (!call->in)
+  call->in = &frames->inputs[0].view;
+  if (buffers->out == main->buffer ?
+          !cuv_frame_open_in_place (
+              frames->inputs, processor->engine, main->buffer, &formats->in, error) :
+          !open_input (processor, frames, 0, main->buffer, &formats->in, main->in_place, error))
     return FALSE;
 
-  for (int i = 0; buffers->pairs && i < CUV_MAX_SIDES; i++) {
+  for (int i = 0; i < CUV_MAX_SIDES; i++) {
     const CuvSideFrame *side = &buffers->pairs->frames[i];
 
     if (!side->buffer)
@@ -98,17 +107,21 @@ open_frames (CuvProcessor *processor, const CuvBuffers *buffers, Frames *frames,
       return FALSE;
     }
   }
-  for (int i = 0; buffers->kept && i < CUV_MAX_HISTORY && buffers->kept->before[i].buffer; i++) {
-    const CuvKeptFrame *earlier = &buffers->kept->before[i];
+  for (int i = 0; i < CUV_MAX_HISTORY; i++) {
+    const CuvKeptFrame *earlier = &kept->before[i], *later = &kept->ahead[1 + i];
 
-    call->before[i] = open_input (processor, frames, FIRST_EARLIER + i, earlier->buffer,
-        &formats->in, earlier->in_place, error);
-    if (!call->before[i])
+    if (earlier->buffer &&
+        !(call->before[i] = open_input (processor, frames, FIRST_EARLIER + i, earlier->buffer,
+              &formats->in, earlier->in_place, error)))
+      return FALSE;
+    if (later->buffer &&
+        !(call->after[i] = open_input (processor, frames, FIRST_LATER + i, later->buffer,
+              &formats->in, later->in_place, error)))
       return FALSE;
   }
 
-  call->out = buffers->out ? &frames->out.view : NULL;
-  return !buffers->out ||
+  call->out = !buffers->out ? NULL : buffers->out == main->buffer ? call->in : &frames->out.view;
+  return call->out != &frames->out.view ||
       cuv_frame_open_output (&frames->out, processor->engine, &processor->download, buffers->out,
           &formats->out, error);
 }
@@ -121,7 +134,7 @@ run_on_frames (CuvProcessor *processor, CuvOperation *operation, const CuvBuffer
     return FALSE;
   warn_of_another_gpu (processor, &frames->inputs[0], &operation->warnings);
 
-  cuv_regions_read (buffers->in, processor->regions);
+  cuv_regions_read (buffers->kept->ahead[0].buffer, processor->regions);
   g_array_set_size (processor->moved_regions, 0);
   call->regions = processor->regions;
   call->moved_regions = processor->moved_regions;
@@ -139,7 +152,7 @@ cuv_processor_run (CuvProcessor *processor, CuvOperation *operation, const CuvBu
   Frames frames;
 
   if ((operation->element->flags & CUV_MOVES_PIXELS) &&
-      cuv_buffer_has_pending_crop (buffers->in, &call.formats->in)) {
+      cuv_buffer_has_pending_crop (buffers->kept->ahead[0].buffer, &call.formats->in)) {
     g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         "expected the buffer's crop meta to have the size that its caps state");
     return FALSE;

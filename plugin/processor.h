@@ -8,8 +8,8 @@
 #include "plugin/memory/frame.h"
 #include "plugin/side/sides.h"
 
-/* The main frame comes first, then the sides, and then the earlier frames. */
-enum { CUV_MAX_INPUTS = 1 + CUV_MAX_SIDES + CUV_MAX_HISTORY };
+/* The main frame comes first, then the sides, and then the earlier and the later frames. */
+enum { CUV_MAX_INPUTS = 1 + CUV_MAX_SIDES + 2 * CUV_MAX_HISTORY };
 
 typedef struct {
   CuvEngine *engine; /* NULL while stopped */
@@ -19,10 +19,10 @@ typedef struct {
 } CuvProcessor;
 
 typedef struct {
-  GstBuffer *in;
-  GstBuffer *out;            /* NULL if the input goes on as it is, or gives no output */
-  const CuvPairs *pairs;     /* may be NULL */
-  const CuvKeptFrames *kept; /* may be NULL */
+  const CuvKeptFrames *kept; /* has the input as its frame at hand */
+  const CuvPairs *pairs;
+  /* NULL if the input goes on as it is, or gives no output. The input itself, to draw on that. */
+  GstBuffer *out;
 } CuvBuffers;
 
 gboolean cuv_processor_start (

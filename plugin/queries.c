@@ -42,6 +42,45 @@ memory_of (const GstCaps *caps)
   return cuv_caps_are_cuda (caps) ? "CUDA" : "system";
 }
 
+static void
+update_latency (CuvTransform *self, const GstCaps *in_caps)
+{
+  const GstClockTime at_unknown_rate = GST_SECOND / 25;
+  const int waiting = cuv_operation_history (self->control.operation, &self->control.formats).after;
+  int rate_n = 0, rate_d = 1;
+
+  gst_structure_get_fraction (gst_caps_get_structure (in_caps, 0), "framerate", &rate_n, &rate_d);
+  self->frame_time = rate_n > 0 ? gst_util_uint64_scale_int_ceil (GST_SECOND, rate_d, rate_n) :
+                                  GST_CLOCK_TIME_NONE;
+
+  const GstClockTime latency = waiting * (rate_n > 0 ? self->frame_time : at_unknown_rate);
+  GST_OBJECT_LOCK (self);
+  const gboolean changed = latency != self->latency;
+  self->latency = latency;
+  GST_OBJECT_UNLOCK (self);
+  if (changed)
+    gst_element_post_message (GST_ELEMENT (self), gst_message_new_latency (GST_OBJECT (self)));
+}
+
+/* The default asks all inputs. */
+static gboolean
+query_latency (CuvTransform *self, GstQuery *query)
+{
+  GstClockTime least, most;
+  gboolean live;
+
+  if (!gst_pad_query_default (self->parent.srcpad, GST_OBJECT (self), query))
+    return FALSE;
+
+  GST_OBJECT_LOCK (self);
+  const GstClockTime own = self->latency;
+  GST_OBJECT_UNLOCK (self);
+  gst_query_parse_latency (query, &live, &least, &most);
+  gst_query_set_latency (
+      query, live, least + own, GST_CLOCK_TIME_IS_VALID (most) ? most + own : most);
+  return TRUE;
+}
+
 static gboolean
 transform_set_caps (GstBaseTransform *base, GstCaps *in_caps, GstCaps *out_caps)
 {
@@ -51,6 +90,7 @@ transform_set_caps (GstBaseTransform *base, GstCaps *in_caps, GstCaps *out_caps)
   GST_INFO_OBJECT (self, "output in %s memory: %" GST_PTR_FORMAT, memory_of (out_caps), out_caps);
   cuv_log_forget (&self->processor.log);
   cuv_control_note_negotiated (&self->control);
+  update_latency (self, in_caps);
   self->peer.same_memory = cuv_caps_are_cuda (in_caps) == cuv_caps_are_cuda (out_caps);
   return TRUE;
 }
@@ -121,8 +161,7 @@ transform_query (GstBaseTransform *base, GstPadDirection direction, GstQuery *qu
      * negotiate, without the side frames and the settings that come with the next frame. */
     return transform_propose_allocation (base, NULL, query);
   } else if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC) {
-    /* The default asks all inputs. */
-    return gst_pad_query_default (base->srcpad, GST_OBJECT (self), query);
+    return query_latency (self, query);
   } else if (GST_QUERY_TYPE (query) == GST_QUERY_SCHEDULING) {
     gst_query_add_scheduling_mode (query, GST_PAD_MODE_PUSH);
     return TRUE;

@@ -22,9 +22,11 @@ typedef struct {
   CuvControl control;
   CuvSides sides;
   int threads, reset_wanted; /* atomic */
+  GstClockTime latency;      /* of the frames that wait for later ones. Under the object lock. */
 
   /* For the streaming thread. */
   CuvPeer peer;
+  GstClockTime frame_time; /* by the input's frame rate, if it has one */
   CuvStamper stamper;
   CuvPairs pairs; /* the side frames of the frame at hand */
   CuvKeptFrames kept;

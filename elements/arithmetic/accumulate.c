@@ -148,6 +148,7 @@ const CuvElement cuv_accumulate_element = {
   .description = "Gives the mean, sum, spread or extreme of each sample over the frames so far",
   .example = { "operation=min", "Keeps the darkest that each pixel has been",
       .before = "cudacvtcolor format=RGB" },
+  .flags = CUV_KEEPS_ROWS,
   .selection = CUV_SELECTION_WEIGHTS,
   .pads = { CUV_MASK_PAD },
   .settings_size = sizeof (Settings),

@@ -61,6 +61,7 @@ const CuvElement cuv_arith_element = {
       "Adds, subtracts, multiplies or divides by a second stream, an earlier frame or a number",
   .example = { "operation=absdiff operand-source=previous scale=2",
       "Shows what has changed since the frame before" },
+  .flags = CUV_KEEPS_ROWS,
   .selection = CUV_SELECTION_MIXED,
   .pads = { { "operand", CUV_READ_AS_NUMBERS, .need = cuv_pointwise_operand_need }, CUV_MASK_PAD },
   .settings_size = sizeof (Settings),

@@ -63,6 +63,7 @@ const CuvElement cuv_bitwise_element = {
       "Combines the bits of samples with those of a second stream, an earlier frame or a number",
   .example = { "operation=and value=192", "Keeps the top two bits of each colour",
       .before = "cudacvtcolor format=RGB" },
+  .flags = CUV_KEEPS_ROWS,
   .selection = CUV_SELECTION_MIXED,
   .pads = { { "operand", CUV_READ_AS_NUMBERS, .need = cuv_pointwise_operand_need }, CUV_MASK_PAD },
   .settings_size = sizeof (Settings),

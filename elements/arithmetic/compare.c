@@ -37,6 +37,7 @@ const CuvElement cuv_compare_element = {
   .description = "Gives 255 where a sample compares so with a second stream, an earlier frame or a "
                  "number, else 0",
   .example = { "operation=gt value=128", "Thresholds luma" },
+  .flags = CUV_KEEPS_ROWS,
   .pads = { { "operand", CUV_READ_AS_NUMBERS, .need = cuv_pointwise_operand_need } },
   .settings_size = sizeof (Settings),
   .properties = properties,

@@ -47,6 +47,7 @@ const CuvElement cuv_copy_element = {
                  "with a colour",
   .example = { "value=128 roi='1,1,3,3;640,250,100,120;365,165,85,145'",
       "Paints boxes over in grey" },
+  .flags = CUV_KEEPS_ROWS,
   .selection = CUV_SELECTION_MIXED,
   .pads = { { "operand", CUV_READ_AS_PICTURE, .need = cuv_pointwise_operand_need }, CUV_MASK_PAD },
   .settings_size = sizeof (Settings),

@@ -37,6 +37,7 @@ const CuvElement cuv_math_element = {
   .example = { "operation=sqrt depth=u8",
       "Takes the square root, which lifts the shadows once it is scaled", .clip = "BIRD",
       .before = "cudacvtcolor format=RGB", .after = "cudaconvertto scale=16" },
+  .flags = CUV_KEEPS_ROWS,
   .settings_size = sizeof (Settings),
   .properties = properties,
   .changes = cuv_changes_type,

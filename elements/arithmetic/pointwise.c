@@ -19,7 +19,7 @@ cuv_pointwise_operand_need (gconstpointer settings, const CuvFormat *in)
 }
 
 CuvHistory
-cuv_pointwise_history (gconstpointer settings)
+cuv_pointwise_history (gconstpointer settings, const CuvFormat *in)
 {
   const CuvPointwiseSettings *self = settings;
 

@@ -26,7 +26,7 @@ typedef struct {
 
 /* The need() of the "operand" pad, which is the first side, and a history(). */
 CuvPadNeed cuv_pointwise_operand_need (gconstpointer settings, const CuvFormat *in);
-CuvHistory cuv_pointwise_history (gconstpointer settings);
+CuvHistory cuv_pointwise_history (gconstpointer settings, const CuvFormat *in);
 
 /* Refuses values that do not suit the channels of @in. */
 gboolean cuv_pointwise_check (

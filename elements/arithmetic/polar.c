@@ -68,6 +68,7 @@ const CuvElement cuv_polar_element = {
       .clip = "BOARD", .before = "cudagaussian sigma=5 ! cudasobel dx=1 depth=f32",
       .after = "cudaconvertto normalize=minmax depth=u8",
       .side = "cudagaussian sigma=5 ! cudasobel dy=1 depth=f32" },
+  .flags = CUV_KEEPS_ROWS,
   .pads = { { "operand", CUV_READ_AS_NUMBERS, .shapes_result = TRUE, .need = operand_need } },
   .settings_size = sizeof (Settings),
   .properties = properties,

@@ -1,3 +1,4 @@
+#include "elements/color/dither.h"
 #include "elements/core/colorspace.h"
 #include "elements/core/depth.h"
 #include "kernels/color/convert.h"
@@ -9,6 +10,7 @@ typedef struct {
   Chroma chroma;
   int colorspace;
   CuvMosaic bayer_pattern;
+  CuvDither dither;
 } Settings;
 
 #define FORMAT_VALUE(name) { GST_VIDEO_FORMAT_##name, #name, #name },
@@ -48,6 +50,7 @@ static const CuvProperty properties[] = {
       "Instead of a format, a matrix in this space, scaled as in OpenCV"),
   CUV_ENUM ("bayer-pattern", bayer_pattern, CUV_NO_MOSAIC, &pattern_enum,
       "Reads grey frames as a mosaic whose top left corner is this"),
+  CUV_DITHER_PROPERTY (CUV_DITHER_NONE),
   { 0 },
 };
 
@@ -83,6 +86,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
   }
 
   out->shortcut = self->bayer_pattern ? CUV_NO_SHORTCUT : CUV_KEEPS_PICTURE;
+  out->fields = model.mosaic ? CUV_MIXES_FIELDS : CUV_SPLITS_FIELDS;
   out->any_colorimetry = TRUE;
   out->any_video_format = !self->format && self->colorspace == CUV_NO_COLORSPACE;
   if (self->format)
@@ -105,6 +109,7 @@ process (gconstpointer settings, const CuvWork *work)
     .from = input_model (self, work->in_format),
     .to = cuv_format_color_model (work->out_format),
     .nearest_chroma = self->chroma == CHROMA_NEAREST,
+    .dither = self->dither == CUV_DITHER_ORDERED,
   };
   CuvImage in = work->in;
 

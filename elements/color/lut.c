@@ -103,6 +103,8 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 
   /* Even luma alone depends on chroma. */
   out->luma_only = FALSE;
+  if (cuv_format_shape (in).planes[in->channels > 1 && in->planar].grid_y != CUV_GRID_FULL)
+    out->fields = CUV_SPLITS_FIELDS;
   if (cuv_format_check_picture (in, NULL) && cuv_format_family (in) <= CUV_FAMILY_YUV)
     return TRUE;
 
@@ -151,6 +153,7 @@ const CuvElement cuv_lut_element = {
   .description = "Replaces samples by their entries in a table, or grades colours by a .cube file",
   .example = { "location=media/punch.cube", "Raises the contrast with a curve from a .cube file",
       .clip = "BIRD" },
+  .flags = CUV_KEEPS_ROWS,
   .selection = CUV_SELECTION_MIXED,
   .pads = { CUV_MASK_PAD },
   .settings_size = sizeof (Settings),

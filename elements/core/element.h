@@ -9,9 +9,11 @@
 
 /* What an output may have that its input has not. */
 typedef enum {
-  CUV_CHANGES_SIZE = 1 << 0, /* or pixel aspect ratio */
-  CUV_CHANGES_TYPE = 1 << 1, /* video format, depth or channels */
-  CUV_CHANGES_AXES = 1 << 2, /* width and height trade places */
+  CUV_CHANGES_SIZE = 1 << 0,        /* or pixel aspect ratio */
+  CUV_CHANGES_TYPE = 1 << 1,        /* video format, depth or channels */
+  CUV_CHANGES_AXES = 1 << 2,        /* width and height trade places */
+  CUV_CHANGES_FIELD_ORDER = 1 << 3, /* as a change of size may too */
+  CUV_CHANGES_FIELDS = 1 << 4,      /* the interlace mode and the frame rate */
 } CuvChanges;
 
 typedef enum {
@@ -25,6 +27,10 @@ typedef enum {
   CUV_PASSES_FRAMES = 1 << 3,
   /* The output is never CUDA memory. */
   CUV_SYSTEM_OUTPUT = 1 << 4,
+  /* No row of the input affects another row, so its results start out with CUV_IGNORES_FIELDS. */
+  CUV_KEEPS_ROWS = 1 << 5,
+  /* With some settings, changes() says CUV_CHANGES_FIELDS. */
+  CUV_RETIMES = 1 << 6,
 
   CUV_MEASURES = CUV_REPORTS | CUV_PASSES_FRAMES,
 } CuvElementFlags;
@@ -53,7 +59,19 @@ typedef enum {
   CUV_NO_SHORTCUT,
   CUV_KEEPS_PICTURE, /* a result in the input's format is the input */
   CUV_KEEPS_SAMPLES, /* the result is the input's samples in their order, in any format */
+  /* process() finds the input's picture in its output, and draws on it. That is the input's own
+   * memory if nobody else holds it, so that the cost follows the area drawn. */
+  CUV_DRAWS_ON_INPUT,
 } CuvShortcut;
+
+/* What becomes of a frame that is interlaced. */
+typedef enum {
+  CUV_MIXES_FIELDS,   /* it is processed whole, with a warning */
+  CUV_IGNORES_FIELDS, /* it is processed whole, which does no harm */
+  CUV_SPLITS_FIELDS,  /* process() is called for each field */
+  CUV_SWAPS_FIELDS,   /* the same, but each field of the output is made of the input's other one */
+  CUV_JOINS_FIELDS,   /* it is processed whole, and the result is progressive */
+} CuvFieldRule;
 
 /* What downstream asks of a result that has `any_size`. A field of 0 is left to the element. */
 typedef struct {
@@ -65,6 +83,8 @@ typedef struct {
 typedef struct {
   CuvFormat format;
   CuvShortcut shortcut;
+  CuvFieldRule fields;
+  int rate; /* how many outputs share the time of a frame. It starts out as 1. */
   /* process() sees the luma of YUV alone. Chroma is kept if the result has any. */
   gboolean luma_only;
   /* The whole picture fills the output, so what metas say of its layout still holds. */
@@ -82,8 +102,8 @@ enum { CUV_MAX_HISTORY = 2 };
 
 /* The other frames of its stream that process() sees. */
 typedef struct {
-  int before;
-  gboolean from_start; /* those are the stream's first frames, not the latest */
+  int before, after;   /* an element that looks ahead has no side pads */
+  gboolean from_start; /* those before are the stream's first frames, not the latest */
 } CuvHistory;
 
 /* One frame's work. The images are plain, and lie where the executor computes. */
@@ -96,8 +116,16 @@ typedef struct {
   CuvImage in, out;
   /* By their numbers. Each is NULL if its pad has no frame, or is read as a mask. */
   const CuvImage *sides[CUV_MAX_SIDES];
-  /* The nearest first, in the planes of `in`. Each is NULL until the stream has had that frame. */
-  const CuvImage *before[CUV_MAX_HISTORY];
+  const CuvFormat *side_formats; /* those that the sides came in, by the same numbers */
+  /* The nearest first, in the planes of `in`. Each is NULL where the stream has no such frame. */
+  const CuvImage *before[CUV_MAX_HISTORY], *after[CUV_MAX_HISTORY];
+  int output; /* which of the frame's outputs this is, from 0 */
+
+  /* The field that comes first in time, or CUV_WHOLE_FRAME for a progressive frame. */
+  CuvField first_field;
+  /* Where fields are split, those that `in` and `out` hold. The formats are those of whole frames.
+   */
+  CuvField in_field, out_field;
 
   /* Under CUV_SELECTION_MIXED, all these images may be one part of their frames. This is the place
    * of that part. Only a filter whose result depends on the weights need read them. */
@@ -146,7 +174,9 @@ typedef struct {
   gsize settings_size;
   gsize state_size; /* an element with state gets the action signal "reset" */
   const CuvTagRule *tag;
-  GType (*interface) (void); /* one that consists of properties alone */
+  GType (*interface) (
+      void); /* a GObject interface whose methods, if any, just use the properties */
+  GInterfaceInitFunc interface_init;
 
   /* Refuses settings that are bad for any input. */
   gboolean (*check) (gconstpointer settings, GError **error);
@@ -159,11 +189,11 @@ typedef struct {
   gboolean (*result) (
       gconstpointer settings, const CuvFormat *in, CuvResult *result, GError **error);
 
-  CuvHistory (*history) (gconstpointer settings);
+  CuvHistory (*history) (gconstpointer settings, const CuvFormat *in);
 
   /* How many outputs the next frame gives, or with @ending how many are still due when the stream
-   * ends or changes its format. Without this function, that is one and none. A frame with no output
-   * is still processed, and becomes a gap. */
+   * ends or changes its format. Without this function, that is the result's `rate`, and none. A
+   * frame with no output is still processed, and becomes a gap. */
   int (*outputs) (gconstpointer settings, gconstpointer state, gboolean ending);
 
   /* Runs only with settings and formats that passed the above. With none, frames are copied. */

@@ -48,12 +48,19 @@ cuv_format_has_alpha (const CuvFormat *format)
 }
 
 gboolean
+cuv_format_is_hdr (const CuvFormat *format)
+{
+  return format->colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084 ||
+      format->colorimetry.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
+}
+
+gboolean
 cuv_format_equal (const CuvFormat *a, const CuvFormat *b)
 {
   return a->video == b->video && a->width == b->width && a->height == b->height &&
       a->depth == b->depth && a->channels == b->channels && a->planar == b->planar &&
       a->colorspace == b->colorspace && a->bayer == b->bayer && a->chroma_site == b->chroma_site &&
-      a->aspect_n == b->aspect_n && a->aspect_d == b->aspect_d &&
+      a->aspect_n == b->aspect_n && a->aspect_d == b->aspect_d && a->interlace == b->interlace &&
       gst_video_colorimetry_is_equal (&a->colorimetry, &b->colorimetry);
 }
 
@@ -128,6 +135,9 @@ cuv_format_as_video (const CuvFormat *format, GstVideoFormat video)
     .chroma_site = format->chroma_site,
     .aspect_n = format->aspect_n,
     .aspect_d = format->aspect_d,
+    .interlace = format->interlace,
+    .field_order = format->field_order,
+    .peak = format->peak,
   };
 
   if (cuv_format_is_yuv (&result) != cuv_format_is_yuv (format)) {
@@ -201,7 +211,8 @@ cuv_format_default_layout (const CuvFormat *format)
   } else if (cuv_format_is_matrix (format)) {
     layout.stride[0] =
         format->width * (format->planar ? 1 : format->channels) * cuv_depth_size (format->depth);
-  } else if (gst_video_info_set_format (&info, format->video, format->width, format->height)) {
+  } else if (gst_video_info_set_interlaced_format (
+                 &info, format->video, format->interlace, format->width, format->height)) {
     memcpy (layout.offset, info.offset, sizeof layout.offset);
     memcpy (layout.stride, info.stride, sizeof layout.stride);
     layout.size = info.size;

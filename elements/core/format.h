@@ -32,7 +32,15 @@ typedef struct {
   GstVideoColorimetry colorimetry; /* of video: the range, and YUV's matrix, are known */
   GstVideoChromaSite chroma_site;  /* of subsampled video */
   int aspect_n, aspect_d;          /* of a pixel, in lowest terms: 1/1 for a matrix from caps */
+  GstVideoInterlaceMode interlace; /* of video: progressive, interleaved or mixed */
+
+  /* These two are labels, which cuv_format_equal() does not compare. */
+  GstVideoFieldOrder field_order; /* unknown if each buffer's flags say */
+  double
+      peak; /* of HDR, in nits: the content's light level, or else the mastering display's, or 0 */
 } CuvFormat;
+
+typedef enum { CUV_WHOLE_FRAME, CUV_TOP_FIELD, CUV_BOTTOM_FIELD } CuvField;
 
 /* Where the planes of a frame lie in its buffer, as in a GstVideoMeta. A matrix uses the first. */
 typedef struct {
@@ -45,6 +53,10 @@ gboolean cuv_format_is_matrix (const CuvFormat *format);
 gboolean cuv_format_is_yuv (const CuvFormat *format);
 gboolean cuv_format_is_subsampled (const CuvFormat *format);
 gboolean cuv_format_has_alpha (const CuvFormat *format);
+
+/* Whether the transfer is PQ or HLG. */
+gboolean cuv_format_is_hdr (const CuvFormat *format);
+
 gboolean cuv_format_equal (const CuvFormat *a, const CuvFormat *b);
 
 /* Refuses a side past CUV_MAX_SIZE, and a frame of 4 GiB or more. */

@@ -66,14 +66,22 @@ changes (gconstpointer settings)
 {
   const Settings *self = settings;
 
-  return (flip_of (self).transpose ? CUV_CHANGES_AXES : 0) |
+  return (flip_of (self).transpose        ? CUV_CHANGES_AXES :
+                 flip_of (self).reverse_y ? CUV_CHANGES_FIELD_ORDER :
+                                            0) |
       (self->follows_tag ? CUV_CHANGES_SIZE : 0);
 }
 
 static gboolean
 result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
 {
-  if (flip_of (settings).transpose) {
+  const CuvFlip flip = flip_of (settings);
+
+  /* Upside down, the last row becomes the first, and is of the bottom field if the height is even.
+   */
+  out->fields = flip.reverse_y && in->height % 2 == 0 ? CUV_SWAPS_FIELDS : CUV_SPLITS_FIELDS;
+  if (flip.transpose) {
+    out->fields = CUV_MIXES_FIELDS;
     out->format.width = in->height;
     out->format.height = in->width;
     out->format.aspect_n = in->aspect_d;

@@ -83,7 +83,7 @@ const CuvElement cuv_histogram_element = {
   .description = "Reports each frame's histogram",
   .example = { "bins=64", "Counts the values of each channel",
       .before = "cudacvtcolor format=RGB" },
-  .flags = CUV_MEASURES,
+  .flags = CUV_KEEPS_ROWS | CUV_MEASURES,
   .selection = CUV_SELECTION_WEIGHTS,
   .pads = { CUV_MASK_PAD },
   .settings_size = sizeof (Settings),

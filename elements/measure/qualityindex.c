@@ -82,6 +82,14 @@ reference_need (gconstpointer settings, const CuvFormat *in)
   return CUV_PAD_NEEDED;
 }
 
+static gboolean
+result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
+{
+  if (((const Settings *) settings)->metrics & (METRIC_UQI | METRIC_SSIM))
+    out->fields = CUV_MIXES_FIELDS;
+  return TRUE;
+}
+
 /* The fields of @count channels from @first: indices are averaged, and differences pooled. */
 static void
 score (const Results *results, int first, int count, double peak, double *values)
@@ -216,13 +224,14 @@ const CuvElement cuv_qualityindex_element = {
   .example = { "", "Scores a coarse JPEG against its source", .clip = "BIRD",
       .before = "cudacvtcolor format=I420 ! jpegenc quality=10 ! jpegdec",
       .side = "cudacvtcolor format=I420" },
-  .flags = CUV_MEASURES,
+  .flags = CUV_KEEPS_ROWS | CUV_MEASURES,
   .selection = CUV_SELECTION_WEIGHTS,
   .pads = { { "reference", CUV_READ_AS_REFERENCE, .matched = TRUE, .need = reference_need },
       CUV_MASK_PAD },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .check = check,
+  .result = result,
   .process = process,
   .finish = finish,
   .state_size = sizeof (Summary),

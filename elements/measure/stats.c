@@ -60,7 +60,7 @@ const CuvElement cuv_stats_element = {
   .description = "Reports each frame's sum, mean, deviation, extremes and norms",
   .example = { "", "Logs each frame's mean colour, among other things", .clip = "BIRD",
       .before = "cudacvtcolor format=RGB" },
-  .flags = CUV_MEASURES,
+  .flags = CUV_KEEPS_ROWS | CUV_MEASURES,
   .takes = CUV_TAKES_F64,
   .selection = CUV_SELECTION_WEIGHTS,
   .pads = { CUV_MASK_PAD },

@@ -22,10 +22,17 @@ cuv_formats_ask (const CuvFormats *formats, const CuvElement *element, gconstpoi
     if (cuv_element_pad (element, side)->shapes_result)
       inputs[1 + side] = formats->sides[side];
   *result = (CuvResult){ formats->in, computes ? CUV_NO_SHORTCUT : CUV_KEEPS_PICTURE,
+    element->flags & CUV_KEEPS_ROWS ? CUV_IGNORES_FIELDS : CUV_MIXES_FIELDS, .rate = 1,
     .wish = wish ? *wish : (CuvWish){ 0 } };
-  return check_depth (element, formats->in.depth, error) &&
-      (!element->result || element->result (settings, inputs, result, error)) &&
-      cuv_format_check_size (&result->format, error);
+  if (!check_depth (element, formats->in.depth, error) ||
+      (element->result && !element->result (settings, inputs, result, error)))
+    return FALSE;
+
+  GstVideoFieldOrder *order = &result->format.field_order;
+  if (result->fields == CUV_SWAPS_FIELDS && *order)
+    *order =
+        GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST + GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST - *order;
+  return cuv_format_check_size (&result->format, error);
 }
 
 gboolean

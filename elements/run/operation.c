@@ -1,5 +1,6 @@
 #include "elements/run/operation.h"
 
+#include "elements/run/fields.h"
 #include "elements/run/operand.h"
 #include "elements/run/selection.h"
 #include "kernels/core/copy.h"
@@ -9,7 +10,7 @@ typedef struct {
   CuvSelection selection;
   gboolean mixes; /* the result is mixed with the input by that selection */
   CuvWeights weights;
-  CuvImage sides[CUV_MAX_SIDES], before[CUV_MAX_HISTORY];
+  CuvImage sides[CUV_MAX_SIDES], before[CUV_MAX_HISTORY], after[CUV_MAX_HISTORY];
 } Inputs;
 
 CuvOperation *
@@ -70,20 +71,29 @@ cuv_operation_plan (const CuvOperation *operation, CuvFormats *formats, GError *
 }
 
 CuvHistory
-cuv_operation_history (const CuvOperation *operation)
+cuv_operation_history (const CuvOperation *operation, const CuvFormats *formats)
 {
   const CuvElement *element = operation->element;
 
-  return element->history ? element->history (operation->settings->own) : (CuvHistory){ 0 };
+  return element->history ? element->history (operation->settings->own, &formats->in) :
+                            (CuvHistory){ 0 };
 }
 
 int
-cuv_operation_outputs (const CuvOperation *operation, gboolean ending)
+cuv_operation_outputs (const CuvOperation *operation, const CuvFormats *formats)
 {
   const CuvElement *element = operation->element;
 
-  return element->outputs ? element->outputs (operation->settings->own, operation->state, ending) :
-                            !ending;
+  return element->outputs ? element->outputs (operation->settings->own, operation->state, FALSE) :
+                            formats->wanted.rate;
+}
+
+gboolean
+cuv_operation_owes_output (const CuvOperation *operation)
+{
+  const CuvElement *element = operation->element;
+
+  return element->outputs && element->outputs (operation->settings->own, operation->state, TRUE);
 }
 
 static CuvImage
@@ -153,6 +163,10 @@ read_other_frames (const CuvOperation *operation, const CuvCall *call, Inputs *i
     inputs->before[i] = read_frame (call->before[i], &call->formats->wanted, work->executor);
     work->before[i] = &inputs->before[i];
   }
+  for (int i = 0; i < CUV_MAX_HISTORY && call->after[i]; i++) {
+    inputs->after[i] = read_frame (call->after[i], &call->formats->wanted, work->executor);
+    work->after[i] = &inputs->after[i];
+  }
   return TRUE;
 }
 
@@ -216,6 +230,23 @@ move_regions (const CuvOperation *operation, const CuvCall *call, const CuvWork 
   }
 }
 
+/* Returns whether process() is to be called for each field. */
+static gboolean
+splits_fields (const CuvCall *call, const Inputs *inputs, const CuvWork *work)
+{
+  const CuvFieldRule rule = call->formats->wanted.fields;
+
+  if (call->first_field == CUV_WHOLE_FRAME || rule == CUV_IGNORES_FIELDS ||
+      rule == CUV_JOINS_FIELDS)
+    return FALSE;
+  if (rule != CUV_MIXES_FIELDS && !inputs->mixes)
+    return MIN (work->in_format->height, work->out_format->height) > 1;
+  cuv_warn_once (work->warnings,
+      "the frames are interlaced, and this mixes the rows of their two fields; insert "
+      "cudadeinterlace before it");
+  return FALSE;
+}
+
 static void
 compute (const CuvOperation *operation, const CuvCall *call, const Inputs *inputs, CuvWork *work)
 {
@@ -228,6 +259,9 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
     canvas = shape_of_result (element, call->formats);
     work->out = canvas = cuv_view_canvas (call->out, work->executor, &canvas);
   }
+  if (draws && call->formats->wanted.shortcut == CUV_DRAWS_ON_INPUT &&
+      work->in.planes[0].data != canvas.planes[0].data)
+    cuv_copy (work->executor, &work->in, &canvas);
   if (call->formats->wanted.luma_only)
     set_chroma_aside (work, &call->in->image);
   if (cuv_executor_failure (work->executor))
@@ -235,6 +269,8 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
 
   if (call->ending)
     element->finish (settings, work);
+  else if (splits_fields (call, inputs, work))
+    cuv_fields_process (element, settings, work, call->formats->wanted.fields == CUV_SWAPS_FIELDS);
   else if (inputs->mixes)
     cuv_selection_filter (&inputs->selection, element, settings, work);
   else
@@ -264,7 +300,8 @@ cuv_operation_run (
     return TRUE;
 
   CuvWork work = { executor, &formats->in, &formats->result,
-    read_frame (call->in, &formats->wanted, executor), .state = operation->state,
+    read_frame (call->in, &formats->wanted, executor), .side_formats = formats->sides,
+    .output = call->output, .first_field = call->first_field, .state = operation->state,
     .report = call->report, .frame = call->frame, .warnings = &operation->warnings,
     .error = &refusal };
   operation->has_run = TRUE;

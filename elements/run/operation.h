@@ -27,9 +27,12 @@ typedef struct {
 typedef struct {
   const CuvFormats *formats;
   const CuvView *in;
-  const CuvView *out; /* NULL if the frame gives no output, or goes on as it is */
+  const CuvView *out; /* NULL if the frame gives no output, or goes on as it is. It may be `in` for
+                         CUV_DRAWS_ON_INPUT. */
   const CuvView *sides[CUV_MAX_SIDES];
-  const CuvView *before[CUV_MAX_HISTORY];
+  const CuvView *before[CUV_MAX_HISTORY], *after[CUV_MAX_HISTORY];
+  CuvField first_field; /* see CuvWork */
+  int output;           /* which of the frame's outputs this is */
 
   const GArray *regions; /* of CuvRegion: those of the input */
   GArray *moved_regions; /* an element that moves pixels appends where those went */
@@ -54,10 +57,13 @@ void cuv_operation_reset (CuvOperation *operation);
 gboolean cuv_operation_plan (const CuvOperation *operation, CuvFormats *formats, GError **error);
 
 /* Which other frames of the stream a run needs. */
-CuvHistory cuv_operation_history (const CuvOperation *operation);
+CuvHistory cuv_operation_history (const CuvOperation *operation, const CuvFormats *formats);
 
-/* How many outputs the next frame gives, or with @ending how many are due if no frame follows. */
-int cuv_operation_outputs (const CuvOperation *operation, gboolean ending);
+/* How many outputs the next frame gives. */
+int cuv_operation_outputs (const CuvOperation *operation, const CuvFormats *formats);
+
+/* Whether an output is due if no frame follows. */
+gboolean cuv_operation_owes_output (const CuvOperation *operation);
 
 /* Work on a GPU may still be queued on return. A failure of the executor is left in the executor,
  * and @error is for frames that the operation refuses. */

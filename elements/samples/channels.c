@@ -136,7 +136,7 @@ const CuvElement cuv_channels_element = {
   .description = "Picks, reorders and merges the channels of one or more streams",
   .example = { "order=0", "Picks the first channel, which here is red",
       .before = "cudacvtcolor format=RGB" },
-  .flags = CUV_REARRANGES,
+  .flags = CUV_KEEPS_ROWS | CUV_REARRANGES,
   .pads = { { "sink_%u", CUV_READ_AS_IS, .shapes_result = TRUE } },
   .settings_size = sizeof (Settings),
   .properties = properties,

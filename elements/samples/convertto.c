@@ -75,7 +75,7 @@ const CuvElement cuv_convertto_element = {
   .description = "Scales and offsets samples, and changes their type and layout",
   .example = { "scale=0.5 offset=64", "Halves the contrast", .clip = "BIRD",
       .before = "cudacvtcolor format=RGB" },
-  .flags = CUV_REARRANGES,
+  .flags = CUV_KEEPS_ROWS | CUV_REARRANGES,
   .takes = CUV_TAKES_F16 | CUV_TAKES_F64,
   .settings_size = sizeof (Settings),
   .properties = properties,

@@ -9,6 +9,7 @@ CUV_BEGIN_DECLS
 typedef struct {
   CuvColorModel from, to; /* of src and of dst */
   bool nearest_chroma;    /* upsample chroma by repeating it; by default it is interpolated */
+  bool dither;            /* add cuv_dither_offset() before rounding, where bits are lost */
 } CuvConvertParams;
 
 /* Converts @src to @dst. Their depths are u8, u16 or f32. Each output sample is an affine function

@@ -1,5 +1,6 @@
 #include "plugin/memory/frame.h"
 
+#include "kernels/core/copy.h"
 #include "plugin/memory/layout.h"
 
 static gboolean
@@ -50,17 +51,23 @@ frame_open (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer
   return TRUE;
 }
 
+static void
+follow_producer (const CuvFrame *frame, CuvEngine *engine)
+{
+  cudaStream_t producer =
+      engine->context && !frame->lane ? cuv_cuda_memory_get_stream (frame->map.memory) : NULL;
+
+  if (producer)
+    cuv_engine_order (engine, producer, engine->executor->stream);
+}
+
 gboolean
 cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer,
     const CuvFormat *format, GError **error)
 {
   if (!frame_open (frame, engine, lane, buffer, format, GST_MAP_READ, error))
     return FALSE;
-
-  cudaStream_t producer =
-      engine->context && !frame->lane ? cuv_cuda_memory_get_stream (frame->map.memory) : NULL;
-  if (producer)
-    cuv_engine_order (engine, producer, engine->executor->stream);
+  follow_producer (frame, engine);
   return TRUE;
 }
 
@@ -100,6 +107,31 @@ follow_unknown_readers (CuvEngine *engine, GstBuffer *buffer)
     cuv_engine_order (engine, cudaStreamLegacy, engine->executor->stream);
 }
 
+/* A decoder's surface is left alone, since the decoder may read it again. */
+gboolean
+cuv_frame_can_be_drawn_on (const CuvEngine *engine, GstBuffer *buffer)
+{
+  if (!gst_buffer_is_writable (buffer) || gst_buffer_n_memory (buffer) != 1)
+    return FALSE;
+
+  GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
+  return gst_memory_is_writable (memory) && !GST_MEMORY_IS_READONLY (memory) &&
+      !gst_buffer_get_parent_buffer_meta (buffer) &&
+      (engine->context ? is_resident (buffer, engine) && !cuv_cuda_memory_is_lent (memory) :
+                         !gst_is_cuda_memory (memory));
+}
+
+gboolean
+cuv_frame_open_in_place (
+    CuvFrame *frame, CuvEngine *engine, GstBuffer *buffer, const CuvFormat *format, GError **error)
+{
+  follow_unknown_readers (engine, buffer);
+  if (!frame_open (frame, engine, NULL, buffer, format, GST_MAP_READWRITE, error))
+    return FALSE;
+  follow_producer (frame, engine);
+  return TRUE;
+}
+
 gboolean
 cuv_frame_open_output (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuffer *buffer,
     const CuvFormat *format, GError **error)
@@ -108,11 +140,36 @@ cuv_frame_open_output (CuvFrame *frame, CuvEngine *engine, CuvLane *lane, GstBuf
   return frame_open (frame, engine, lane, buffer, format, GST_MAP_WRITE, error);
 }
 
+/* In system memory, interlaced 4:2:0 has an even number of chroma rows, and readers take the last
+ * one for the bottom field's last row. Where the picture has an odd number, that row is a copy. */
+static void
+fill_spare_chroma_row (const CuvView *view, CuvExecutor *executor)
+{
+  CuvImage from = view->image, to = view->image;
+
+  from.n_planes = to.n_planes = 0;
+  for (int p = 0; p < view->image.n_planes; p++) {
+    CuvPlane plane = view->image.planes[p];
+    const int rows = plane.height;
+
+    if (plane.grid_y == CUV_GRID_FULL || rows % 2 == 0)
+      continue;
+    plane.height = 1;
+    from.planes[from.n_planes] = to.planes[to.n_planes] = plane;
+    from.planes[from.n_planes++].data += MAX (rows - 2, 0) * plane.stride;
+    to.planes[to.n_planes++].data += rows * plane.stride;
+  }
+  if (to.n_planes > 0)
+    cuv_copy (executor, &from, &to);
+}
+
 void
 cuv_frame_close_output (CuvFrame *frame, CuvEngine *engine)
 {
   if (!frame->buffer)
     return;
+  if (frame->view.format->interlace && (frame->lane || !engine->context))
+    fill_spare_chroma_row (&frame->view, engine->executor);
   if (frame->lane) {
     cuv_lane_download (frame->lane, engine->executor, gst_buffer_peek_memory (frame->buffer, 0));
     return;

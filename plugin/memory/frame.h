@@ -20,6 +20,12 @@ gboolean cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane
     const CuvFormat *format, GError **error);
 void cuv_frame_close_input (CuvFrame *frame, CuvEngine *engine);
 
+/* Opens a buffer to be read and written, which cuv_frame_can_be_drawn_on() has allowed. It is
+ * closed as an input. */
+gboolean cuv_frame_can_be_drawn_on (const CuvEngine *engine, GstBuffer *buffer);
+gboolean cuv_frame_open_in_place (
+    CuvFrame *frame, CuvEngine *engine, GstBuffer *buffer, const CuvFormat *format, GError **error);
+
 /* @buffer is from one of the engine's pools. */
 gboolean cuv_frame_open_output (CuvFrame *frame, CuvEngine *engine, CuvLane *lane,
     GstBuffer *buffer, const CuvFormat *format, GError **error);

@@ -74,6 +74,20 @@ parse_bayer (const GstStructure *structure, CuvFormat *format)
       structure, "width", G_TYPE_INT, &format->width, "height", G_TYPE_INT, &format->height, NULL);
 }
 
+static double
+peak_of (const GstCaps *caps)
+{
+  const double nits_per_unit = 1e-4;
+  GstVideoContentLightLevel light;
+  GstVideoMasteringDisplayInfo display;
+
+  if (gst_video_content_light_level_from_caps (&light, caps) && light.max_content_light_level)
+    return light.max_content_light_level;
+  return gst_video_mastering_display_info_from_caps (&display, caps) ?
+      display.max_display_mastering_luminance * nits_per_unit :
+      0;
+}
+
 static gboolean
 parse_video (const GstCaps *caps, CuvFormat *format)
 {
@@ -94,6 +108,11 @@ parse_video (const GstCaps *caps, CuvFormat *format)
     .chroma_site = site ? gst_video_chroma_site_from_string (site) : GST_VIDEO_CHROMA_SITE_UNKNOWN,
     .aspect_n = MAX (info.par_n, 1),
     .aspect_d = info.par_d,
+    .interlace = info.interlace_mode <= GST_VIDEO_INTERLACE_MODE_MIXED ?
+        info.interlace_mode :
+        GST_VIDEO_INTERLACE_MODE_PROGRESSIVE,
+    .field_order = GST_VIDEO_INFO_FIELD_ORDER (&info),
+    .peak = peak_of (caps),
   };
   *format = cuv_format_as_video (&stated, stated.video);
   for (int i = 0; i < CUV_N_VIDEO_FORMATS; i++)
@@ -123,6 +142,24 @@ cuv_caps_parse (const GstCaps *caps, CuvFormat *format, GError **error)
   return FALSE;
 }
 
+static void
+describe_fields (const CuvFormat *format, GstStructure *structure)
+{
+  const char *stated = gst_structure_get_string (structure, "interlace-mode");
+
+  /* Fields that are not interleaved are taken as a progressive picture, and keep their label. */
+  if (stated && gst_video_interlace_mode_from_string (stated) > GST_VIDEO_INTERLACE_MODE_MIXED)
+    return;
+  if (stated)
+    gst_structure_set (structure, "interlace-mode", G_TYPE_STRING,
+        gst_video_interlace_mode_to_string (format->interlace), NULL);
+  if (format->field_order)
+    gst_structure_set (structure, "field-order", G_TYPE_STRING,
+        gst_video_field_order_to_string (format->field_order), NULL);
+  else if (stated && !format->interlace)
+    gst_structure_remove_field (structure, "field-order");
+}
+
 static GstStructure *
 describe_video (const CuvFormat *format, GstStructure *structure)
 {
@@ -139,6 +176,7 @@ describe_video (const CuvFormat *format, GstStructure *structure)
       gst_structure_has_field (structure, "pixel-aspect-ratio"))
     gst_structure_set (structure, "pixel-aspect-ratio", GST_TYPE_FRACTION, format->aspect_n,
         format->aspect_d, NULL);
+  describe_fields (format, structure);
   return structure;
 }
 

@@ -73,9 +73,13 @@ add_loosened (
 
   if (changes & CUV_CHANGES_SIZE)
     gst_structure_remove_fields (structure, "width", "height", "pixel-aspect-ratio", NULL);
+  if (changes & (CUV_CHANGES_SIZE | CUV_CHANGES_FIELD_ORDER | CUV_CHANGES_FIELDS))
+    gst_structure_remove_field (structure, "field-order");
+  if (changes & CUV_CHANGES_FIELDS)
+    gst_structure_remove_fields (structure, "interlace-mode", "framerate", NULL);
   if (changes & CUV_CHANGES_TYPE)
     gst_structure_remove_fields (structure, "format", "colorimetry", "chroma-site", "depth",
-        "channels", "layout", "colorspace", NULL);
+        "channels", "layout", "colorspace", "mastering-display-info", "content-light-level", NULL);
   offer = gst_caps_merge_structure (offer, gst_structure_copy (structure));
 
   if ((changes & CUV_CHANGES_TYPE) || (video && direction == GST_PAD_SINK))

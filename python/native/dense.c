@@ -50,7 +50,7 @@ copy_plane (const CuvMapping *source, const CuvPlane *from, const CuvPlane *to)
 gboolean
 cuv_dense_copy_make (CuvDenseCopy *copy, const CuvMapping *source, int plane, GError **error)
 {
-  const int first = MAX (plane, 0), count = plane == CUV_WHOLE_FRAME ? source->image.n_planes : 1;
+  const int first = MAX (plane, 0), count = plane == CUV_ALL_PLANES ? source->image.n_planes : 1;
   /* The planes of a frame that is one tensor all have the same size. */
   const gsize size = dense_size (&source->image.planes[first]);
 

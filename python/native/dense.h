@@ -9,7 +9,7 @@ typedef struct {
   CuvImage image;          /* only the planes that were copied may be used */
 } CuvDenseCopy;
 
-/* Copies one @plane of @source, or CUV_WHOLE_FRAME, on the device where it is mapped. The copy is
+/* Copies one @plane of @source, or CUV_ALL_PLANES, on the device where it is mapped. The copy is
  * complete on return. @copy starts as zeros, and must be cleared even after a failure. */
 gboolean cuv_dense_copy_make (
     CuvDenseCopy *copy, const CuvMapping *source, int plane, GError **error);

@@ -44,7 +44,7 @@ cuv_tensor_from_image (DLTensor *tensor, CuvAxes *axes, const CuvFormat *format,
   const CuvPlane *first = &image->planes[MAX (plane, 0)];
   const int size = cuv_depth_size (format->depth);
   const gboolean stacked =
-      plane == CUV_WHOLE_FRAME && (format->planar || cuv_format_is_subsampled (format));
+      plane == CUV_ALL_PLANES && (format->planar || cuv_format_is_subsampled (format));
   const ptrdiff_t spacing = stacked ? plane_spacing (image) : 0;
 
   if (stacked && (cuv_format_is_subsampled (format) || spacing <= 0))

@@ -63,7 +63,8 @@ check_against_pipeline (const CuvElement *element, const char *settings, gboolea
     GstBuffer *in = buffer_random (view_size (inputs), n);
     CuvCall call = { &formats, &inputs[n % 2], &out, .report = report };
 
-    call.before[0] = n > 0 && cuv_operation_history (operation).before ? &inputs[1 - n % 2] : NULL;
+    call.before[0] =
+        n > 0 && cuv_operation_history (operation, &formats).before ? &inputs[1 - n % 2] : NULL;
     gst_buffer_extract (in, 0, view_data (call.in), view_size (call.in));
     g_assert_true (cuv_operation_run (operation, executor, &call, NULL));
     g_assert_true (cuv_executor_wait (executor));

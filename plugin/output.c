@@ -1,0 +1,168 @@
+#include "plugin/output.h"
+
+#include "plugin/labels.h"
+#include "plugin/memory/layout.h"
+#include "plugin/messages.h"
+
+static gboolean
+output_is_input (const CuvTransform *self)
+{
+  const CuvFormats *formats = &self->control.formats;
+
+  return formats->wanted.shortcut != CUV_NO_SHORTCUT && self->peer.same_memory &&
+      cuv_format_equal (&formats->in, &formats->out);
+}
+
+static gboolean
+may_share_samples (const CuvTransform *self)
+{
+  return self->control.formats.wanted.shortcut == CUV_KEEPS_SAMPLES && self->peer.same_memory;
+}
+
+gboolean
+cuv_output_may_be_input (const CuvTransform *self)
+{
+  return output_is_input (self) || may_share_samples (self);
+}
+
+/* This is decided for each buffer, since upstream lays frames out as we allow, not as our peer
+ * does. */
+static gboolean
+can_pass_through (CuvTransform *self, GstBuffer *buffer)
+{
+  const CuvFormat *format = &self->control.formats.in;
+  CuvImage image;
+
+  return output_is_input (self) && cuv_buffer_locate (buffer, format, &image, NULL) &&
+      (self->peer.reads_strides || cuv_buffer_has_default_layout (buffer, format)) &&
+      (self->peer.crops || !gst_buffer_get_video_crop_meta (buffer));
+}
+
+/* A buffer of the output's format that shares the memory of @buffer, or NULL if it cannot. */
+static GstBuffer *
+reinterpret (CuvTransform *self, GstBuffer *buffer)
+{
+  const CuvFormats *formats = &self->control.formats;
+  GstBuffer *view = may_share_samples (self) ?
+      cuv_buffer_reinterpret (buffer, &formats->in, &formats->out) :
+      NULL;
+
+  if (view)
+    cuv_base_class ()->copy_metadata (&self->parent, buffer, view);
+  return view;
+}
+
+static gboolean
+was_interrupted (const CuvTransform *self)
+{
+  return cuv_executor_is_interrupted (self->processor.engine->executor);
+}
+
+/* Runs the operation on the frame at hand, and sends its report out with @carrier. */
+static gboolean
+run (CuvTransform *self, CuvCall call, GstBuffer *out, GstBuffer *carrier, GError **error)
+{
+  const int mask = cuv_element_mask_side (self->element);
+  const CuvBuffers buffers = { &self->kept, &self->pairs, out };
+  CuvOperation *operation = self->control.operation;
+  GstBuffer *in = self->kept.ahead[0].buffer;
+
+  call.formats = &self->control.formats;
+  call.first_field = cuv_buffer_first_field (in, &call.formats->in);
+  call.frame = self->reporter.frames;
+  call.mask_is_unknown = mask >= 0 && self->pairs.frames[mask].missed &&
+      operation->settings->sides.on_timeout == CUV_LATE_SELECT_ALL;
+  self->processor.engine->executor->threads = g_atomic_int_get (&self->threads);
+  if (!(self->element->flags & CUV_REPORTS))
+    return cuv_processor_run (&self->processor, operation, &buffers, call, error);
+
+  g_autoptr (GstStructure) report = call.report =
+      cuv_reporter_begin (&self->reporter, in, &self->parent.segment);
+  return cuv_processor_run (&self->processor, operation, &buffers, call, error) &&
+      (was_interrupted (self) ||
+          cuv_reporter_send (
+              &self->reporter, &operation->settings->report, carrier, report, error));
+}
+
+/* For a frame whose buffer states no duration: the time until the next, or that of the frame rate.
+ */
+static GstClockTime
+guess_duration (const CuvTransform *self)
+{
+  const CuvKeptFrames *kept = &self->kept;
+  GstBuffer *first = kept->ahead[1].buffer ? kept->ahead[0].buffer : kept->before[0].buffer,
+            *second = kept->ahead[1].buffer ? kept->ahead[1].buffer : kept->ahead[0].buffer;
+
+  if (first && GST_BUFFER_PTS_IS_VALID (second) && GST_BUFFER_PTS (first) < GST_BUFFER_PTS (second))
+    return GST_BUFFER_PTS (second) - GST_BUFFER_PTS (first);
+  return self->frame_time;
+}
+
+/* Computes into a buffer of our pool. */
+static GstFlowReturn
+compute (CuvTransform *self, CuvCall call, GstBuffer **out, GError **error)
+{
+  const CuvFormats *formats = &self->control.formats;
+  GstBuffer *in = self->kept.ahead[0].buffer;
+  const GstFlowReturn flow = cuv_base_class ()->prepare_output_buffer (&self->parent, in, out);
+
+  if (flow == GST_FLOW_ERROR)
+    cuv_engine_fail_to_allocate (self->processor.engine, error);
+  if (flow != GST_FLOW_OK)
+    return flow;
+
+  if (output_is_input (self))
+    cuv_note (self->processor.engine->executor, CUV_NOTE_STAGING_COPY,
+        formats->wanted.shortcut == CUV_DRAWS_ON_INPUT ?
+            "the frame is shared or laid out oddly, so it cannot be drawn on" :
+            "the next element reads no video meta or no crop meta, so frames cannot pass through");
+  cuv_buffer_relabel_fields (*out, cuv_buffer_first_field (in, &formats->in), formats);
+  if (formats->wanted.rate > 1)
+    cuv_buffer_share_time (*out, call.output, formats->wanted.rate, guess_duration (self));
+  if (self->kept.outputs_made > 0)
+    GST_BUFFER_FLAG_UNSET (*out, GST_BUFFER_FLAG_DISCONT);
+  run (self, call, *out, *out, error);
+  return GST_FLOW_OK;
+}
+
+GstFlowReturn
+cuv_output_make (CuvTransform *self, int index, int count, gboolean ending, GstBuffer **out)
+{
+  const gboolean draws = self->control.formats.wanted.shortcut == CUV_DRAWS_ON_INPUT;
+  const CuvCall call = { .output = self->parent.segment.rate < 0 ? count - 1 - index : index,
+    .ending = ending };
+  GstBuffer **in = &self->kept.ahead[0].buffer;
+  GstFlowReturn flow = GST_FLOW_OK;
+  GError *error = NULL;
+
+  if (can_pass_through (self, *in) &&
+      (!draws || cuv_frame_can_be_drawn_on (self->processor.engine, *in))) {
+    GST_LOG_OBJECT (self, draws ? "the frame is drawn on" : "the frame passes through");
+    if (self->element->flags & CUV_PASSES_FRAMES) {
+      *in = gst_buffer_make_writable (*in);
+      run (self, call, NULL, *in, &error);
+    } else if (draws) {
+      run (self, call, *in, *in, &error);
+    }
+    *out = gst_buffer_ref (*in);
+  } else if (!(*out = reinterpret (self, *in))) {
+    flow = compute (self, call, out, &error);
+  }
+
+  if (!cuv_post_error (self, &error))
+    flow = GST_FLOW_ERROR;
+  else if (was_interrupted (self))
+    flow = GST_FLOW_FLUSHING;
+  if (flow != GST_FLOW_OK)
+    gst_clear_buffer (out);
+  return flow;
+}
+
+GstFlowReturn
+cuv_output_skip (CuvTransform *self)
+{
+  GError *error = NULL;
+
+  run (self, (CuvCall){ 0 }, NULL, NULL, &error);
+  return cuv_post_error (self, &error) ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
