@@ -274,6 +274,9 @@ cuv_operation_run (
           read_other_frames (operation, call, &inputs, &work, &refusal)))
     compute (operation, call, &inputs, &work);
   cuv_scratch_rewind (executor, mark);
+  /* What the state holds may be half made. */
+  if (cuv_executor_is_interrupted (executor))
+    cuv_operation_reset (operation);
 
   if (refusal)
     g_propagate_error (error, refusal);

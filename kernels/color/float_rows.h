@@ -9,9 +9,6 @@ typedef struct {
   float *of[4];
 } CuvFloatRows;
 
-/* Takes rows of @width from scratch memory. */
-bool cuv_float_rows_init (CuvFloatRows *rows, CuvExecutor *executor, int width);
-
 /* @plane is of u8, u16 or f32. */
 void cuv_float_rows_read (const CuvFloatRows *rows, const CuvPlane *plane, int y);
 

@@ -55,14 +55,6 @@ cuv_copy_plane (CuvExecutor *executor, const CuvPlane *from, const CuvPlane *to)
   cuv_copy (executor, &src, &dst);
 }
 
-/* Whether a CPU path's loop over rows should go on. Always false on the GPU backend. */
-static inline bool
-cuv_cpu_goes_on (const CuvExecutor *executor)
-{
-  return !executor->on_gpu && !cuv_executor_failure (executor) &&
-      !cuv_executor_is_interrupted (executor);
-}
-
 /* A frame's picture and seeds, with the labels that its cut gave. The planes have no data if there
  * is no such frame. */
 typedef struct {

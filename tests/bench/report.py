@@ -285,7 +285,7 @@ def peer_section(figures: Figures) -> str:
             ratio = min(filter(None, theirs)) / row["ours"]
             times = [f"{time:.1f}" if time else "" for time in (row["ours"], *theirs)]
             lines.append([row["name"], *times, marked(f"{ratio:.2f}×", ratio >= 1)])
-    header = ["Operation", "Ours", *peers, "The faster ÷ ours"]
+    header = ["Operation", "Ours", *peers, "Faster peer ÷ ours"]
     return f"{figures['card']}. Microseconds a frame of {UHD}.\n\n{table(header, lines)}"
 
 
@@ -302,17 +302,17 @@ def load_section(figures: Figures) -> str:
     rows = [
         ["Microseconds a frame of 1080p, in one pipeline", f"{alone:.1f}", ""],
         [
-            f"The same over {load['pipelines']} at once",
+            f"Microseconds a frame, over {load['pipelines']} at once",
             f"{together:.1f}",
             marked("no more", together <= alone),
         ],
         [
-            "GPU memory at 720p, in RGBA frames an element",
+            "GPU memory at 720p, in RGBA frames per element",
             f"{frames:.1f}",
             marked(str(FRAMES_AN_ELEMENT), frames <= FRAMES_AN_ELEMENT),
         ],
         [
-            f"Its growth in bytes over {load['frames']:,} frames, after the first tenth",
+            f"Growth in bytes over {load['frames']:,} frames, after the first tenth",
             str(load["growth"]),
             marked("0", load["growth"] == 0),
         ],

@@ -226,7 +226,7 @@ errors_have_detail (void)
   g_assert_cmpint (gst_harness_push (bed, buffer_filled (5, 0)), ==, GST_FLOW_ERROR);
   g_autoptr (GstMessage) message = gst_bus_pop_filtered (bed->element->bus, GST_MESSAGE_ERROR);
   gst_message_parse_error (message, NULL, &detail);
-  g_assert_true (g_pattern_match_simple ("*flow.c*sigma=2*\nsink: video/x-raw*RGBA*", detail));
+  g_assert_true (g_pattern_match_simple ("*plugin/*.c*sigma=2*\nsink: video/x-raw*RGBA*", detail));
 }
 
 void
