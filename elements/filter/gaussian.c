@@ -1,4 +1,5 @@
 #include "kernels/filter/gaussian.h"
+#include "elements/core/alpha.h"
 #include "elements/core/border.h"
 #include "elements/core/element.h"
 
@@ -15,6 +16,7 @@ typedef struct {
   double sigma, sigma_y;
   int kernel_size, kernel_height;
   CuvBorderSettings border;
+  gboolean alpha_weighted;
 } Settings;
 
 static const CuvProperty properties[] = {
@@ -27,6 +29,7 @@ static const CuvProperty properties[] = {
   CUV_INT ("kernel-height", kernel_height, 0, 0, MAX_SIZE,
       "Odd number of vertical taps (0: kernel-size if set, else from sigma-y)"),
   CUV_BORDER_PROPERTIES (CUV_BORDER_REFLECT101),
+  CUV_ALPHA_WEIGHTED_PROPERTY,
   { 0 },
 };
 
@@ -92,10 +95,13 @@ process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
   CuvGaussianParams params = axes_of (self);
+  CuvAlphaPass pass;
 
   params.border = cuv_border_resolve (&self->border, work->in_format, work->in.planes[0].type);
   params.weights = work->weights;
-  cuv_gaussian (work->executor, &params, &work->in, &work->out);
+  cuv_alpha_begin (&pass, work, self->alpha_weighted, &params.border);
+  cuv_gaussian (work->executor, &params, pass.in, pass.out);
+  cuv_alpha_end (&pass, work);
 }
 
 const CuvElement cuv_gaussian_element = {

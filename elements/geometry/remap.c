@@ -1,4 +1,5 @@
 #include "kernels/geometry/remap.h"
+#include "elements/core/alpha.h"
 #include "elements/core/border.h"
 #include "elements/core/element.h"
 #include "elements/files/calibration.h"
@@ -12,6 +13,7 @@ typedef struct {
   gboolean rectify;
   CuvMethod method;
   CuvBorderSettings border;
+  gboolean alpha_weighted;
 } Settings;
 
 typedef struct {
@@ -34,6 +36,7 @@ static const CuvProperty properties[] = {
       "Whether to apply the calibration's rectification and projection matrices, as ROS does"),
   CUV_METHOD_PROPERTY (&cuv_method_enum),
   CUV_BORDER_PROPERTIES (CUV_BORDER_CONSTANT),
+  CUV_ALPHA_WEIGHTED_PROPERTY,
   { 0 },
 };
 
@@ -162,10 +165,15 @@ process (gconstpointer settings, const CuvWork *work)
   State *state = work->state;
 
   update_map (self, work, state);
-  const CuvRemapParams params = { state->map, self->method,
+  if (!state->map.data)
+    return;
+
+  CuvRemapParams params = { state->map, self->method,
     cuv_border_resolve (&self->border, work->in_format, work->in.planes[0].type) };
-  if (state->map.data)
-    cuv_remap (work->executor, &params, &work->in, &work->out);
+  CuvAlphaPass pass;
+  cuv_alpha_begin (&pass, work, self->alpha_weighted, &params.border);
+  cuv_remap (work->executor, &params, pass.in, pass.out);
+  cuv_alpha_end (&pass, work);
 }
 
 static void

@@ -1,4 +1,5 @@
 #include "kernels/geometry/warp.h"
+#include "elements/core/alpha.h"
 #include "elements/core/border.h"
 #include "elements/core/element.h"
 #include "elements/geometry/method.h"
@@ -12,6 +13,7 @@ typedef struct {
   int width, height;
   CuvMethod method;
   CuvBorderSettings border;
+  gboolean alpha_weighted;
 } Settings;
 
 static const CuvProperty properties[] = {
@@ -27,6 +29,7 @@ static const CuvProperty properties[] = {
   CUV_INT ("height", height, 0, 0, CUV_MAX_SIZE, "The output's height (0: the input's)"),
   CUV_METHOD_PROPERTY (&cuv_method_enum),
   CUV_BORDER_PROPERTIES (CUV_BORDER_CONSTANT),
+  CUV_ALPHA_WEIGHTED_PROPERTY,
   { 0 },
 };
 
@@ -139,9 +142,12 @@ process (gconstpointer settings, const CuvWork *work)
     .method = self->method,
     .border = cuv_border_resolve (&self->border, work->in_format, work->in.planes[0].type),
   };
+  CuvAlphaPass pass;
 
   find_to_source (self, work->in_format, work->out_format, &params.to_source);
-  cuv_warp (work->executor, &params, &work->in, &work->out);
+  cuv_alpha_begin (&pass, work, self->alpha_weighted, &params.border);
+  cuv_warp (work->executor, &params, pass.in, pass.out);
+  cuv_alpha_end (&pass, work);
 }
 
 static void
