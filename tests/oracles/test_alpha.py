@@ -1,13 +1,10 @@
 """With alpha-weighted, a filter takes no colour from transparent pixels."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from frames import Frame, assert_close, assert_equal, limits, random_frame, run
+from frames import MEDIA, Frame, assert_close, assert_equal, limits, random_frame, run
 
-MEDIA = Path(__file__).parents[2] / "media"
 FILTERS = [
     "cudagaussian sigma=2",
     "cudagaussian sigma=1 border=constant",
