@@ -7,7 +7,7 @@ python=$root/.env/python/bin/python
 
 BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3-venv libgl-dev libyaml-dev
   libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev gstreamer1.0-tools
-  gstreamer1.0-plugins-{base,base-apps,good,bad,ugly} gstreamer1.0-libav)
+  gstreamer1.0-plugins-{base,base-apps,good,bad,ugly} gstreamer1.0-{libav,x} fonts-dejavu-core)
 CUDA_13_WHEELS=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88
   nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-nvtx==13.0.85)
 # The first version that takes Ubuntu 24.04's g++.

@@ -11,6 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+import films
 import gst
 from launch_lines import ROOT
 
@@ -25,7 +26,12 @@ DEVICES = {
 
 
 def _codecs() -> dict[str, str]:
-    codecs = {"nvh264dec": "avdec_h264", "nvh264enc": "x264enc", "nvjpegenc": "jpegenc"}
+    codecs = {
+        "nvh264dec": "avdec_h264",
+        "nvh264enc": "x264enc",
+        "nvjpegenc": "jpegenc",
+        "cudacompositor": "compositor",
+    }
     missing = {name: other for name, other in codecs.items() if not gst.has_element(name)}
     if gst.has_element("x264enc"):
         return missing
@@ -42,22 +48,17 @@ def _codecs() -> dict[str, str]:
 STAND_INS = DEVICES | _codecs()
 
 
-def _run(line: str) -> None:
-    with gst.Pipeline(line) as pipeline:
-        pipeline.wait()
-
-
 def furnish(folder: Path, frames: int) -> None:
     """Makes the files that the lines read, with clips cut to about so many frames."""
     media = shutil.copytree(ROOT / "media", folder / "media")
     for clip in ROOT.glob("media/*.mp4"):
         cut = f"qtdemux ! h264parse ! identity eos-after={frames + 1} ! mp4mux"
-        _run(f'filesrc location="{clip}" ! {cut} ! filesink location="{media / clip.name}"')
+        films.run(f'filesrc location="{clip}" ! {cut} ! filesink location="{media / clip.name}"')
     for name in ("in.mp4", "a.mp4"):
         shutil.copy(media / "street.mp4", folder / name)
     encode = "decodebin ! videoconvert ! jpegenc quality=30 ! qtmux"
     for name in ("encoded.mp4", "b.mp4"):
-        _run(f'filesrc location="{folder}/in.mp4" ! {encode} ! filesink location="{folder / name}"')
+        films.run(f'filesrc location="{folder}/in.mp4" ! {encode} ! filesink location="{folder / name}"')
     shutil.copy(media / "left01.jpg", folder / "photo.jpg")
     shutil.copy(media / "left_intrinsics.yml", folder / "camera.yaml")
 
@@ -69,6 +70,7 @@ def furnish(folder: Path, frames: int) -> None:
     graph = np.random.default_rng(0).integers(0, 10, (5, 480, 640), np.int32)
     graph[0] = graph[0] * 20 - 90
     graph.tofile(folder / "graph.raw")
+    films.furnish(folder, STAND_INS.get("x264enc", "x264enc"))
 
 
 @dataclass
@@ -88,7 +90,8 @@ class Part:
         return location if location.suffix == ".csv" else None
 
     def __str__(self) -> str:
-        kept = {"name": self.name} if self.kind in STAND_INS else self.properties
+        is_alike = self.kind not in STAND_INS or self.kind == "cudacompositor"
+        kept = self.properties if is_alike else {"name": self.name}
         # As gst-launch-1.0 does.
         settings = (f"{key}={value}".replace(" ", "\\ ") for key, value in kept.items())
         return " ".join([STAND_INS.get(self.kind, self.kind), *settings])
@@ -110,7 +113,7 @@ class Result:
     filters: list[Part]
     sinks: list[Part]
     buffers: Counter[tuple[str, str]] = field(default_factory=Counter)  # by element and pad
-    picture: Any = None  # the last in the window, as a thumbnail
+    picture: Any = None  # the last in the window, or else in out.mp4, as a thumbnail
 
 
 def _thumbnail(caps: str, data: bytes) -> Any:
@@ -125,7 +128,7 @@ def play(words: list[str]) -> Result:
     """Runs a line to its end, in the current folder."""
     parts = _parse(words)
     result = Result(
-        filters=[part for part in parts if part.kind.startswith("cuda")],
+        filters=[part for part in parts if re.match("cuda(?!compositor)", part.kind)],
         sinks=[part for part in parts if part.kind.isidentifier() and part.kind.endswith("sink")],
     )
     pads = [(part.name, "sink") for part in result.filters + result.sinks]
@@ -139,4 +142,6 @@ def play(words: list[str]) -> Result:
         for window in (part for part in result.sinks if part.kind == "autovideosink"):
             *_, last = pipeline.samples(window.name)
             result.picture = _thumbnail(*last)
+    if any(part.properties.get("location") == "out.mp4" for part in result.sinks):
+        result.picture = _thumbnail(*films.frames(Path("out.mp4"))[-1])
     return result

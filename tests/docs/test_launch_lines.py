@@ -1,11 +1,13 @@
 """Every launch line in the manual plays to its end, and gives the picture under it."""
 
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
+import films
 from backends import backend, gpu_problem  # noqa: F401
 from launch_lines import LINES
 from stand_ins import PICTURED_FRAMES, furnish, play
@@ -30,14 +32,21 @@ def test_line(line, inputs, tmp_path, monkeypatch):
 
     result = play(line.words)
 
+    is_interlaced = bool({"interlace", "location=interlaced.mp4"} & set(line.words))
     assert result.sinks
     assert all(result.buffers[sink.name, "sink"] for sink in result.sinks)
     for element in result.filters:
         entered = result.buffers[element.name, "sink"]
         expected = 1 if element.properties.get("emit") == "last" else entered
+        if element.kind == "cudadeinterlace" and is_interlaced:
+            expected *= 2
         assert result.buffers[element.name, "src"] == expected > 0
         if element.report:
             assert len(element.report.read_text().splitlines()) == 1 + entered
+    if "in.audio_0" in line.words:
+        for sink in result.sinks:
+            kept = films.sound(Path(sink.properties["location"]))
+            assert kept == films.sound(Path("film.mp4")) != []
     if result.picture is not None:
         assert np.ptp(result.picture, axis=(0, 1)).max() > 8
     if line.picture and result.picture is not None:
