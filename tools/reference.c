@@ -94,6 +94,23 @@ print_pads (const CuvElement *element)
     printf (".\n");
 }
 
+/* tests/oracles/test_every_element.py reads these sentences. */
+static void
+print_example (const CuvElement *element)
+{
+  const CuvExample *example = &element->example;
+
+  if (element->flags & CUV_PASSES_FRAMES)
+    printf ("\nFrames pass untouched, and the results go into [reports](measuring.md).\n");
+  if (element->history || element->state_size)
+    printf ("\nIt may keep data from one frame to the next.\n");
+  printf ("\n[Example](gallery.md#%s): `%s%s%s`", element->name, element->name,
+      *example->settings ? " " : "", example->settings);
+  if (example->side)
+    printf (", with a stream on `%s`", cuv_element_pad_name (element, 0));
+  printf (". %s.\n", example->effect);
+}
+
 static GType
 type_of (const CuvElement *element)
 {
@@ -116,6 +133,7 @@ main (void)
   print_properties (g_type_parent (type_of (cuv_elements[0])));
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
     printf ("\n## %s\n\n%s.\n", (*element)->name, (*element)->description);
+    print_example (*element);
     print_pads (*element);
     print_properties (type_of (*element));
   }

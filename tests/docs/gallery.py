@@ -18,7 +18,7 @@ BANNER = ["street", "cudasobel", "motion", "cudaaccumulate"]
 BANNER_TILE = 240, 180
 DPI = 96
 
-# A measure leaves the picture alone, so its report is drawn instead.
+# A measure leaves the picture alone, so its report is drawn: these columns, or else its last.
 COLUMNS = {"cudastats": ["mean-r", "mean-g", "mean-b"], "cudaqualityindex": ["ssim", "uqi"]}
 COLOURS = {"r": "tab:red", "g": "tab:green", "b": "tab:blue"}
 
@@ -34,7 +34,7 @@ def chart(report: Path, picture: Path) -> None:
             axes.plot(bins, color=colour, label=f"histogram-{channel}")
         axes.set(xlabel="Bin", ylabel="Pixels")
     else:
-        for column in COLUMNS[picture.stem]:
+        for column in COLUMNS.get(picture.stem, list(rows[0])[-1:]):
             values = [float(row[column]) for row in rows]
             axes.plot(values, color=COLOURS.get(column.removeprefix("mean-")), label=column)
         axes.set(xlabel="Frame")
@@ -52,8 +52,8 @@ def main() -> None:
                 continue
             print(line.picture.relative_to(ROOT))
             result = play(line.words)
-            if report := result.filters and result.filters[-1].report:
-                chart(report, line.picture)
+            if reports := [part.report for part in result.filters if part.report]:
+                chart(reports[-1], line.picture)
             else:
                 shown[line.picture.stem] = result.picture
                 cv2.imwrite(str(line.picture), result.picture, JPEG)

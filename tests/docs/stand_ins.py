@@ -117,7 +117,7 @@ def _thumbnail(caps: str, data: bytes) -> Any:
     fields = dict(re.findall(r"(\w+)=\(int\)(\d+)", caps))
     size = int(fields["width"]), int(fields["height"])
     picture = np.frombuffer(data, np.uint8).reshape(size[1], size[0], 4)[..., :3]
-    scale = min(np.divide(THUMBNAIL, size))
+    scale = min(*np.divide(THUMBNAIL, size), 1)
     return cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
 
 
