@@ -1,6 +1,10 @@
 #include "tests/elements/bed.h"
 
+#include "elements/run/settings.h"
 #include "tests/support/gpu.h"
+
+#include <signal.h>
+#include <unistd.h>
 
 #define PATIENCE (120 * GST_SECOND)
 
@@ -49,6 +53,50 @@ add_on_both (const char *path, GTestFunc test)
 
   g_test_add_data_func (full, (gconstpointer) test, run_on_cpu);
   add_on_gpu (path, test);
+}
+
+static const int fatal_signals[] = { SIGABRT, SIGTRAP, SIGSEGV };
+static struct sigaction earlier_actions[G_N_ELEMENTS (fatal_signals)];
+static char current_case[4096];
+
+static void
+forget_case (gpointer unused)
+{
+  current_case[0] = '\0';
+  for (gsize i = 0; i < G_N_ELEMENTS (fatal_signals); i++)
+    sigaction (fatal_signals[i], &earlier_actions[i], NULL);
+}
+
+/* A bad access happens again on return, and then meets the earlier handler, such as a sanitizer's.
+ */
+static void
+print_case (int signal_number)
+{
+  G_GNUC_UNUSED const gssize written = write (STDERR_FILENO, current_case, strlen (current_case));
+
+  forget_case (NULL);
+  if (signal_number != SIGSEGV)
+    (void) raise (signal_number);
+}
+
+void
+note_case (const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree char *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  if (!current_case[0]) {
+    for (gsize i = 0; i < G_N_ELEMENTS (fatal_signals); i++)
+      sigaction (
+          fatal_signals[i], &(struct sigaction){ .sa_handler = print_case }, &earlier_actions[i]);
+    g_test_queue_destroy (forget_case, NULL);
+  }
+  g_snprintf (current_case, sizeof current_case, "The failing case: %.4000s\n", text);
+  if (g_test_verbose ())
+    g_test_message ("%s", text);
 }
 
 GstElement *
@@ -282,36 +330,97 @@ assert_buffer_is (GstBuffer *buffer, gsize offset, gsize size, guint8 value)
 }
 
 const char *
+example_line (const CuvElement *element)
+{
+  g_autofree char *text = g_strjoin (" ", element->name, element->example.settings, NULL);
+  g_autoptr (GString) line = g_string_new (element->name);
+  g_auto (GStrv) words = NULL;
+
+  g_assert_true (g_shell_parse_argv (text, NULL, &words, NULL));
+  for (char **word = words + 1; *word; word++) {
+    g_auto (GStrv) parts = g_strsplit (*word, "=", 2);
+    g_autofree char *value = g_str_has_prefix (parts[1], "media/") ?
+        g_test_build_filename (G_TEST_DIST, parts[1], NULL) :
+        g_strdup (parts[1]);
+
+    g_string_append_printf (line, strpbrk (value, " ;") ? " %s=\"%s\"" : " %s=%s", parts[0], value);
+  }
+  return g_intern_string (line->str);
+}
+
+const char *
 working_line (const CuvElement *element)
 {
-  /* A tee feeds a side pad first, so that it needs no queue. */
-  static const char *const lines[] = {
-    "cudacvtcolor format=I420",
-    "cudaconvertto scale=0.5 offset=64",
-    "cudaarith operation=max operand-source=previous",
-    "cudabitwise operation=xor value=85",
-    "cudacompare value=100",
-    "cudamath operation=sqrt depth=u8",
-    "tee ! q.operand it. ! cudapolar name=q",
-    "cudacopy value=128 roi=1,1,3,3",
-    "cudagaussian sigma=2",
-    "cudawarp angle=30 border=replicate",
-    "cudaflip video-direction=180",
-    "tee ! q.reference it. ! cudaqualityindex metrics=psnr name=q",
-  };
-  static char *undistort;
+  /* Its other metrics warn of frames that are smaller than their windows. */
+  const char *line = g_str_equal (element->name, "cudaqualityindex") ?
+      "cudaqualityindex metrics=psnr" :
+      example_line (element);
 
-  if (has_pad (element, "map") && !undistort) {
-    g_autofree char *camera = media_path ("left_intrinsics.yml");
+  if (input_need (element, line, NULL) != CUV_PAD_NEEDED)
+    return line;
 
-    undistort = g_strdup_printf ("cudaremap calibration-location=\"%s\" border=replicate", camera);
-  }
-  if (has_pad (element, "map"))
-    return undistort;
-  for (gsize i = 0; i < G_N_ELEMENTS (lines); i++)
-    if (strstr (lines[i], element->name))
-      return lines[i];
-  return element->name;
+  /* The tee feeds the side pad first, so that it needs no queue. */
+  g_autofree char *fed = g_strdup_printf (
+      "identity ! tee name=fork ! fed.%s fork. ! %s name=fed", input_pad (element), line);
+  return g_intern_string (fed);
+}
+
+gboolean
+line_is_of (const char *line, const CuvElement *element)
+{
+  return g_str_has_prefix (line, element->name) && strcspn (line, " ") == strlen (element->name);
+}
+
+gboolean
+line_takes (const char *line, const char *format)
+{
+  g_autofree char *backend = g_strdup (g_getenv ("GST_CUDAVISION_BACKEND"));
+  g_autoptr (Pipeline) pipeline = pipeline_new (
+      "videotestsrc num-buffers=1 ! video/x-raw,format=%s,width=16,height=16 ! %s ! fakesink",
+      format, line);
+
+  g_setenv ("GST_CUDAVISION_BACKEND", "cpu", TRUE);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (
+      pipeline->bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_ERROR | GST_MESSAGE_EOS);
+  g_setenv ("GST_CUDAVISION_BACKEND", backend, TRUE);
+  return GST_MESSAGE_TYPE (message) == GST_MESSAGE_EOS;
+}
+
+/* NULL if the element refuses them. */
+static CuvSettings *
+settings_in (const char *line, const CuvElement *element)
+{
+  return cuv_settings_parse (element, line + strlen (element->name), NULL);
+}
+
+gboolean
+line_has_history (const char *line, const CuvElement *element)
+{
+  if (!element->history)
+    return FALSE;
+
+  CuvSettings *settings = settings_in (line, element);
+  g_assert_nonnull (settings);
+
+  const CuvHistory history = element->history (settings->own);
+  cuv_settings_free (settings);
+  return history.before > 0;
+}
+
+CuvPadNeed
+input_need (const CuvElement *element, const char *line, const CuvFormat *in)
+{
+  const CuvFormat rgb =
+      cuv_format_as_video (&(CuvFormat){ .width = 16, .height = 16 }, GST_VIDEO_FORMAT_RGB);
+  CuvSettings *settings = input_pad (element) ? settings_in (line, element) : NULL;
+
+  if (!settings)
+    return CUV_PAD_IGNORED;
+
+  const CuvPadNeed need = cuv_element_pad_need (element, 0, settings->own, in ? in : &rgb);
+  cuv_settings_free (settings);
+  return need;
 }
 
 char *

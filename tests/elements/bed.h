@@ -14,6 +14,10 @@ void add_on_gpu (const char *path, GTestFunc test);
 /* Sets that variable. Returns FALSE, with the test skipped, if it needs a GPU and there is none. */
 gboolean use_backend (const char *name);
 
+/* Says what the test is about to run, such as a seed and its settings. The text is printed if the
+ * test then aborts or crashes, and at once with --verbose. */
+void note_case (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
 typedef GstHarness Bed;
 
 /* @chain is a launch line with one free pad at each end. Its first element is named "it". */
@@ -57,8 +61,24 @@ GBytes *buffer_bytes (GstBuffer *buffer);
 void assert_buffers_equal (GstBuffer *actual, GstBuffer *expected);
 void assert_buffer_is (GstBuffer *buffer, gsize offset, gsize size, guint8 value);
 
-/* A launch line for @element with settings that make it do some work on its one input. */
+/* @element's name and the settings of its example, for a launch line that runs in any folder. */
+const char *example_line (const CuvElement *element);
+
+/* The example as a chain with one input. A side pad that it needs gets the same frames. */
 const char *working_line (const CuvElement *element);
+
+/* Whether the first word of @line is @element's name. */
+gboolean line_is_of (const char *line, const CuvElement *element);
+
+/* Whether @line gets through a frame of @format on the CPU. */
+gboolean line_takes (const char *line, const char *format);
+
+/* Whether @line, which is @element's name and settings, reads earlier frames. */
+gboolean line_has_history (const char *line, const CuvElement *element);
+
+/* What such a line wants of input_pad() for frames of @in, or of RGB if that is NULL. The answer is
+ * CUV_PAD_IGNORED too if there is no such pad, or if the settings are refused. */
+CuvPadNeed input_need (const CuvElement *element, const char *line, const CuvFormat *in);
 
 char *media_path (const char *name);
 

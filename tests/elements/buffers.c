@@ -58,6 +58,8 @@ check_layout (GstVideoFormat format, GstVideoRectangle rect, gsize offset, int s
 
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
     const char *line = working_line (*element);
+
+    note_case ("%s, from %s with seed and stride %d", line, caps, stride);
     g_autoptr (GstBuffer) expected = process_once (line, caps, gst_buffer_ref (packed));
     g_autoptr (GstBuffer) actual =
         process_once (line, caps, embed (packed, format, rect, offset, stride));
@@ -221,14 +223,23 @@ odd_nv12_keeps_its_last_chroma (void)
 
   gst_video_info_set_format (&info, GST_VIDEO_FORMAT_NV12, 321, 241);
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
-    const gboolean refuses = g_str_equal ((*element)->name, "cudaconvertto");
-    g_autofree char *chain = g_strconcat (refuses ? "cudacvtcolor format=Y444 ! " : "",
-        working_line (*element), " ! cudacvtcolor format=NV12", NULL);
-    g_autoptr (GstBuffer) out = process_once (
-        chain, "video/x-raw,format=NV12,width=321,height=241", buffer_filled (info.size, 128));
+    const char *line = working_line (*element);
+    g_autofree char *chain =
+        g_strconcat (line_takes (line, "NV12") ? "" : "cudacvtcolor format=Y444 ! ", line,
+            " ! cudacvtcolor format=NV12", NULL);
 
-    for (int y = 0; y < 121; y++)
-      assert_buffer_is (out, info.offset[1] + (gsize) y * info.stride[1], 322, 128);
+    note_case ("%s", chain);
+    g_autoptr (Bed) bed = bed_new (chain, "video/x-raw,format=NV12,width=321,height=241", NULL);
+    g_autoptr (GstBuffer) result = bed_process (bed, buffer_filled (info.size, 128)),
+                          out = gst_buffer_copy_deep (result);
+    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (bed->sinkpad);
+    GstVideoInfo made = info;
+
+    if ((*element)->flags & CUV_MOVES_PIXELS)
+      g_assert_true (gst_video_info_from_caps (&made, caps));
+    for (int y = 0; y < GST_VIDEO_INFO_COMP_HEIGHT (&made, 1); y++)
+      assert_buffer_is (
+          out, made.offset[1] + (gsize) y * made.stride[1], GST_ROUND_UP_2 (made.width), 128);
   }
 }
 

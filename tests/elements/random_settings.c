@@ -58,7 +58,24 @@ random_format (GRand *random, CuvFormat *format)
       format->width, format->height);
 }
 
-/* Returns whether the stream reached its end. */
+static char *
+describe_settings (GObject *element, const CuvElement *descriptor)
+{
+  GString *text = g_string_new (descriptor->name);
+
+  for (const CuvProperty *property = descriptor->properties; property && property->name;
+       property++) {
+    g_auto (GValue) value = G_VALUE_INIT;
+
+    g_object_get_property (element, property->name, &value);
+    g_autofree char *shown = gst_value_serialize (&value);
+    g_string_append_printf (text, " %s=%s", property->name, shown ? shown : "");
+  }
+  return g_string_free (text, FALSE);
+}
+
+/* Every third seed starts from the example, and the others from the defaults. Returns whether the
+ * stream reached its end. */
 static gboolean
 run_case (const CuvElement *descriptor, guint32 seed)
 {
@@ -73,7 +90,7 @@ run_case (const CuvElement *descriptor, guint32 seed)
       !has_pad (descriptor, "map") || (format.depth == CUV_F32 && format.channels == 2);
   g_autoptr (Pipeline) pipeline =
       pipeline_new ("appsrc name=source caps=%s ! tee name=t ! queue ! %s name=it ! fakesink %s %s",
-          caps, descriptor->name,
+          caps, seed % 3 == 2 ? example_line (descriptor) : descriptor->name,
           paired ? side :
                    "videotestsrc num-buffers=1 ! video/x-raw,format=RGB,width=9,height=5 ! "
                    "cudachannels order=0,1 ! cudaconvertto depth=f32 offset=-20 scale=0.3 ! it.map",
@@ -84,6 +101,8 @@ run_case (const CuvElement *descriptor, guint32 seed)
     if (g_rand_int_range (random, 0, 3) == 0)
       set_at_random (G_OBJECT (child (pipeline, "it")), property, random);
 
+  g_autofree char *settings = describe_settings (G_OBJECT (child (pipeline, "it")), descriptor);
+  note_case ("seed %u: %s ! %s%s", seed, caps, settings, masked ? ", masked" : "");
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (int n = 0; n < 2; n++) {
     g_autoptr (GstBuffer) frame =
@@ -115,11 +134,8 @@ give_frames_or_an_error (void)
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
     guint ended = 0;
 
-    for (guint32 seed = 0; seed < cases; seed++) {
-      if (g_test_verbose ())
-        g_test_message ("%s, seed %u", (*element)->name, seed);
+    for (guint32 seed = 0; seed < cases; seed++)
       ended += run_case (*element, seed);
-    }
     if (!ended)
       g_error ("%s refused every case", (*element)->name);
   }

@@ -219,6 +219,40 @@ defaults_read_back (void)
   }
 }
 
+/* Whether the second of two random frames comes out changed, or with a report. */
+static gboolean
+example_has_an_effect (const CuvElement *element)
+{
+  g_autoptr (Bed) bed =
+      bed_new (working_line (element), "video/x-raw,format=RGB,width=64,height=48", NULL);
+  g_autoptr (GstBuffer) in = buffer_random (64 * 48 * 3, 2);
+
+  gst_buffer_unref (bed_process (bed, buffer_random (64 * 48 * 3, 1)));
+  g_autoptr (GstBuffer) out = bed_process (bed, gst_buffer_ref (in));
+  if (element->flags & CUV_PASSES_FRAMES)
+    return gst_buffer_get_custom_meta (out, element->name) != NULL;
+
+  g_autoptr (GBytes) before = buffer_bytes (in), after = buffer_bytes (out);
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (bed->sinkpad);
+  int width = 0;
+
+  gst_structure_get_int (gst_caps_get_structure (caps, 0), "width", &width);
+  return width != 64 || !g_bytes_equal (before, after);
+}
+
+static void
+every_example_works (void)
+{
+  G_GNUC_UNUSED g_autoptr (Bed) holds_the_context = bed_new ("cudagaussian", NULL, NULL);
+
+  for (const CuvElement *const *element = cuv_elements; *element; element++) {
+    note_case ("the example of %s", (*element)->name);
+    g_assert_nonnull ((*element)->example.settings);
+    g_assert_nonnull ((*element)->example.effect);
+    g_assert_cmpint (example_has_an_effect (*element), ==, (*element)->process != NULL);
+  }
+}
+
 void
 add_settings_tests (void)
 {
@@ -233,5 +267,6 @@ add_settings_tests (void)
   add_on_both ("settings/same-output-keeps-its-pool", same_output_keeps_its_pool);
   add_on_both ("settings/format-changes-while-playing", format_changes_while_playing);
   add_on_both ("settings/controller-drives-a-property", controller_drives_a_property);
+  add_on_both ("settings/every-example-works", every_example_works);
   g_test_add_func ("/settings/defaults-read-back", defaults_read_back);
 }

@@ -216,6 +216,7 @@ run_round (guint32 seed)
   Storm storm = { gst_object_ref_sink (gst_element_factory_make ("cudagaussian", NULL)),
     gst_pad_new ("sink", GST_PAD_SINK), .running = TRUE };
 
+  note_case ("seed %u", seed);
   gst_pad_set_element_private (storm.output, &storm);
   gst_pad_set_chain_function (storm.output, check_frame);
   gst_pad_set_event_function (storm.output, drop_event);
@@ -309,6 +310,7 @@ each_frame_meets_its_own_mask (void)
     g_autoptr (Bed) bed = bed_new (chain, caps, NULL);
     GstHarness *mask = gst_harness_new_with_element (child (bed->element, "it"), "mask", NULL);
 
+    note_case ("seed %u: %s", seed, chain);
     gst_harness_set_src_caps_str (mask, caps);
     gst_harness_set_live (bed, FALSE);
     gst_harness_set_live (mask, FALSE);

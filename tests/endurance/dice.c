@@ -182,29 +182,42 @@ add_selection (GString *line, GRand *random, Step *step, const Clip *input)
     g_string_append (line, " mask-invert=true");
 }
 
+/* For input_pad(). */
 static Clip *
 random_side_clip (GRand *random, const CuvElement *element, const Clip *input)
 {
-  const gboolean may_be_needed =
-      has_pad (element, "seeds") || g_str_equal (element->name, "cudapolar");
-  const gboolean needed =
-      has_pad (element, "reference") || (may_be_needed && input->format.channels != 2);
-
   if (has_pad (element, "map"))
     return filled_clip (random, sized (random, "video/x-mat,depth=f32,channels=2"), -4,
         4 + MAX (input->format.width, input->format.height));
-  if (!input_pad (element) || (!needed && one_in (random, 2)))
-    return NULL;
-  if (has_pad (element, "seeds"))
+  if (element->pads[0].reading == CUV_READ_AS_MASK)
     return random_mask (random, input);
   return filled_clip (
       random, gst_caps_to_string (input->caps), 0, input->format.depth >= CUV_F16 ? 300 : 70000);
 }
 
+/* Takes @line. Adds a selection, and the side frames without which the element would wait. */
+static Step
+complete_step (GRand *random, Step step, GString *line, const Clip *input)
+{
+  if (step.element->selection)
+    add_selection (line, random, &step, input);
+  if (!step.side && input_need (step.element, line->str, &input->format) == CUV_PAD_NEEDED)
+    step.side = random_side_clip (random, step.element, input);
+  step.line = g_string_free (line, FALSE);
+  return step;
+}
+
+Step
+example_step (GRand *random, const CuvElement *element, const Clip *input)
+{
+  return complete_step (random, (Step){ element }, g_string_new (example_line (element)), input);
+}
+
 Step
 random_step (GRand *random, const CuvElement *element, const Clip *input)
 {
-  Step step = { element, .side = random_side_clip (random, element, input) };
+  const gboolean paired = input_pad (element) && one_in (random, 2);
+  Step step = { element, .side = paired ? random_side_clip (random, element, input) : NULL };
   GString *line = g_string_new (element->name);
 
   for (const CuvProperty *property = element->properties; property && property->name; property++)
@@ -217,8 +230,5 @@ random_step (GRand *random, const CuvElement *element, const Clip *input)
     append_list (line, random, "matrix", &step, input);
     g_string_append_c (line, '"');
   }
-  if (element->selection)
-    add_selection (line, random, &step, input);
-  step.line = g_string_free (line, FALSE);
-  return step;
+  return complete_step (random, step, line, input);
 }

@@ -82,12 +82,12 @@ typedef struct {
   gboolean paired;
 } Trial;
 
+/* These spare the CPU the whole frame. An element that has none runs its example. */
 static const Trial trials[] = {
   { "cudavisionupload", unmoved },
   { "cudavisiondownload", unmoved },
   { "cudacvtcolor colorspace=ycrcb" },
   { "cudaconvertto scale=0.5 offset=3 depth=s32" },
-  { "cudalut" },
   { "cudachannels order=2,0,1" },
   { "cudareshape", unmoved },
   { "cudaarith operation=multiply", NULL, TRUE },
@@ -173,14 +173,21 @@ run_line (const char *line, const char *tail, const char *backend, const Clip *i
 
 /* An operand is the frame itself, and a reference is one brighter. */
 static Clip *
-run_trial (const CuvElement *element, const Trial *trial, const char *backend, const Clip *input)
+side_for (const CuvElement *element, const char *tail, const char *backend, const Clip *input)
 {
-  const char *tail = g_str_equal (backend, "cuda") ? RESIDENT : "identity",
-             *side = has_pad (element, "map") ? "cudachannels order=0,1" :
+  const char *line = has_pad (element, "map") ? "cudachannels order=0,1" :
       has_pad (element, "reference")          ? "cudaarith value=1" :
                                                 "cudavisionupload";
+
+  return run_line (line, tail, backend, input);
+}
+
+static Clip *
+run_trial (const CuvElement *element, const Trial *trial, const char *backend, const Clip *input)
+{
+  const char *tail = g_str_equal (backend, "cuda") ? RESIDENT : "identity";
   g_auto (Step) step = { element, g_strdup (trial->line), NULL,
-    trial->paired ? run_line (side, tail, backend, input) : NULL };
+    trial->paired ? side_for (element, tail, backend, input) : NULL };
   g_autoptr (GError) error = NULL;
   Clip *output = run_steps (
       &step, 1, element->flags & CUV_SYSTEM_OUTPUT ? "identity" : tail, backend, input, &error);
@@ -209,11 +216,14 @@ expected_row (const CuvElement *element, const Trial *trial, const CuvFormat *fo
   return row;
 }
 
+/* @whole is the CPU's result for the whole frame, or NULL. */
 static void
-check_row (const CuvElement *element, const Trial *trial, const Clip *output, int y)
+check_row (
+    const CuvElement *element, const Trial *trial, const Clip *output, const Clip *whole, int y)
 {
   g_autoptr (GArray) actual = read_row (output, y),
-                     expected = expected_row (element, trial, &output->format, y);
+                     expected = whole ? read_row (whole, y) :
+                                        expected_row (element, trial, &output->format, y);
 
   g_assert_cmpuint (actual->len, ==, expected->len);
   for (guint i = 0; i < actual->len; i++) {
@@ -254,27 +264,49 @@ check_report (const GstStructure *report)
     g_assert_cmpuint (g_value_get_uint64 (gst_value_array_get_value (columns, 3)), ==, pixels / 4);
     g_assert_cmpuint (g_value_get_uint64 (gst_value_array_get_value (rows, 0)), ==,
         (guint64) WIDTH * MIN (height (), WIDTH / 4));
-  } else {
+  } else if (gst_structure_has_name (report, "cudaqualityindex")) {
     g_assert_cmpfloat_with_epsilon (number (report, "mse"), 1, 1e-5);
     g_assert_cmpfloat_with_epsilon (number (report, "ssim"), 1, 0.01);
   }
 }
 
 static void
-check_trial (const CuvElement *element, const Trial *trial, const char *backend, const Clip *input)
+check_trial (const CuvElement *element, const Trial *trial, const char *backend, const Clip *input,
+    const Clip *whole)
 {
   const int rows = g_test_thorough () ? ROWS_CHECKED : 2;
+
+  note_case ("%s", trial->line);
   g_autoptr (Clip) output = run_trial (element, trial, backend, input);
 
-  if (g_test_verbose ())
-    g_test_message ("%s", trial->line);
   /* The fifth of seven rows has the byte at 2 GiB. */
   for (int i = 0; i < rows; i++)
-    check_row (element, trial, output, (output->format.height - 1) * i / (rows - 1));
+    check_row (element, trial, output, whole, (output->format.height - 1) * i / (rows - 1));
   if (element->flags & CUV_PASSES_FRAMES) {
     g_assert_cmpuint (output->reports->len, >, 0);
     check_report (output->reports->pdata[0]);
   }
+}
+
+/* The example gives what it gives on the CPU, or else both backends refuse the frame. */
+static void
+check_example (const CuvElement *element, const char *backend, const Clip *input)
+{
+  const char *line = example_line (element);
+  const Trial trial = { line,
+    .paired = input_need (element, line, &input->format) == CUV_PAD_NEEDED };
+  g_autoptr (Clip) frame = rows_of_the_frame (0, height ());
+  g_auto (Step) step = { element, g_strdup (line), NULL,
+    trial.paired ? side_for (element, "identity", "cpu", frame) : NULL };
+  g_autoptr (Clip) whole = run_steps (&step, 1, "identity", "cpu", frame, NULL);
+  g_autoptr (GError) error = NULL;
+
+  if (whole) {
+    check_trial (element, &trial, backend, input, whole);
+    return;
+  }
+  g_assert_null (run_steps (&step, 1, "identity", backend, input, &error));
+  g_assert_nonnull (strstr (error->message, "expected"));
 }
 
 static void
@@ -291,19 +323,13 @@ three_floats_come_out_right (void)
     int tried = 0;
 
     for (const Trial *trial = trials; trial < trials + G_N_ELEMENTS (trials); trial++) {
-      if (g_str_has_prefix (trial->line, (*element)->name)) {
-        check_trial (*element, trial, backend, input);
+      if (line_is_of (trial->line, *element)) {
+        check_trial (*element, trial, backend, input, NULL);
         tried++;
       }
     }
-    /* An element with no trial has to refuse the frame. */
-    if (!tried) {
-      g_autoptr (GError) error = NULL;
-
-      g_assert_null (run_steps (
-          &(Step){ .line = (char *) (*element)->name }, 1, "identity", backend, input, &error));
-      g_assert_nonnull (strstr (error->message, "expected"));
-    }
+    if (!tried)
+      check_example (*element, backend, input);
   }
 }
 

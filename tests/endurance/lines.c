@@ -1,32 +1,15 @@
 #include "tests/endurance/lines.h"
 
-/* The element and its properties, without the plumbing of working_line(). */
-static char *
-settings_of (const CuvElement *element)
-{
-  static const char *const fuller[] = {
-    "cudachannels order=0 layout=planar",
-    "cudaresize width=50 height=38",
-    "cudaqualityindex",
-    "cudagraphcut iterations=1 downscale=2",
-  };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (fuller); i++)
-    if (g_str_has_prefix (fuller[i], element->name))
-      return g_strdup (fuller[i]);
-
-  const char *line = strstr (working_line (element), element->name),
-             *name = strstr (line, " name=");
-  return name ? g_strndup (line, name - line) : g_strdup (line);
-}
-
 char *
 busy_line (const CuvElement *element, gboolean selects, int id)
 {
-  g_autofree char *settings = settings_of (element);
+  const char *settings = example_line (element);
   const gboolean masked = selects && has_pad (element, "mask");
-  const gboolean paired = input_pad (element) && !has_pad (element, "map") &&
-      !strstr (settings, "operand-source") && (selects || !has_pad (element, "seeds"));
+  const CuvPadNeed need = input_need (element, settings, NULL);
+  /* A picture makes no map, and seeds are a selection. */
+  const gboolean paired = need == CUV_PAD_NEEDED ||
+      (need == CUV_PAD_OPTIONAL && !has_pad (element, "map") &&
+          (selects || element->pads[0].reading != CUV_READ_AS_MASK));
   GString *line = g_string_new (NULL);
 
   /* The tee feeds the side pads first, so that they need no queue. */
@@ -39,22 +22,6 @@ busy_line (const CuvElement *element, gboolean selects, int id)
   g_string_append_printf (
       line, "%s%s name=e%d%s", line->len ? "! " : "", settings, id, masked ? " roi=5,3,40,30" : "");
   return g_string_free (line, FALSE);
-}
-
-gboolean
-line_takes (const char *line, const char *format)
-{
-  g_autofree char *backend = g_strdup (g_getenv ("GST_CUDAVISION_BACKEND"));
-  g_autoptr (Pipeline) pipeline = pipeline_new (
-      "videotestsrc num-buffers=1 ! video/x-raw,format=%s,width=16,height=16 ! %s ! fakesink",
-      format, line);
-
-  g_setenv ("GST_CUDAVISION_BACKEND", "cpu", TRUE);
-  gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (
-      pipeline->bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_ERROR | GST_MESSAGE_EOS);
-  g_setenv ("GST_CUDAVISION_BACKEND", backend, TRUE);
-  return GST_MESSAGE_TYPE (message) == GST_MESSAGE_EOS;
 }
 
 Context *

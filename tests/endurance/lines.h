@@ -6,12 +6,10 @@
 
 #define MOVING_SOURCE "videotestsrc pattern=colors horizontal-speed=5"
 
-/* A piece of a launch line for @element, in which a tee feeds its side pads. With @selects it gets
- * a mask and a box, if it takes them. @id keeps the names of several pieces apart. */
+/* A piece of a launch line for @element's example, in which a tee feeds its side pads. With
+ * @selects it gets a mask and a box, if it takes them. @id keeps the names of several pieces apart.
+ */
 char *busy_line (const CuvElement *element, gboolean selects, int id);
-
-/* Whether @line gets through a frame of @format on the CPU. */
-gboolean line_takes (const char *line, const char *format);
 
 /* The context that elements take when they are given none, or NULL on the CPU backend. */
 typedef GstCudaContext Context;

@@ -20,6 +20,7 @@ typedef struct {
   guint32 seed;
   GRand *random;
   Context *context;
+  Step (*make_step) (GRand *random, const CuvElement *element, const Clip *input);
 } Case;
 
 static const char *
@@ -87,6 +88,7 @@ compare_report (const GstStructure *actual, const GstStructure *expected)
   return NULL;
 }
 
+/* Any other element may differ by one code value. */
 static gboolean
 is_exact (const Step *step)
 {
@@ -116,19 +118,37 @@ compare_with_cpu (const Step *step, const Clip *input, const Clip *actual, const
   return problem;
 }
 
+static char *
+describe_case (const Case *it, const Step *steps, int count, const Clip *input)
+{
+  g_autofree char *caps = gst_caps_to_string (input->caps);
+  GString *text = g_string_new (NULL);
+
+  g_string_printf (text, "seed %u: %s", it->seed, caps);
+  for (const Step *step = steps; step < steps + count; step++)
+    g_string_append_printf (text, " ! %.400s%s%s", step->line, step->mask ? ", masked" : "",
+        step->side ? ", paired" : "");
+  return g_string_free (text, FALSE);
+}
+
+static void
+note_steps (const Case *it, const Step *steps, int count, const Clip *input)
+{
+  g_autofree char *text = describe_case (it, steps, count, input);
+
+  note_case ("%s", text);
+}
+
 /* Takes @problem. The test goes on, so that one run shows all that is wrong. */
 static void
 note_problem (const Case *it, const Step *steps, int count, const Clip *input, char *problem)
 {
-  g_autofree char *caps = gst_caps_to_string (input->caps);
-
   if (!problem)
     return;
+
+  g_autofree char *text = describe_case (it, steps, count, input);
   g_test_fail ();
-  g_test_message ("seed %u: %s, from %s", it->seed, problem, caps);
-  for (const Step *step = steps; step < steps + count; step++)
-    g_test_message (
-        "  ! %.400s%s%s", step->line, step->mask ? ", masked" : "", step->side ? ", paired" : "");
+  g_printerr ("%s\n  %s\n", text, problem);
   g_free (problem);
 }
 
@@ -163,7 +183,7 @@ run_scattered (const Case *it, const Step *steps, int count, const Clip *input)
 }
 
 /* A cut of a picture hangs on each code value. So the backends are only said to agree on it where
- * no colours are converted and no seeds are blurred. */
+ * no colours are converted and no seeds are blurred. Elsewhere the GPU must agree with itself. */
 static gboolean
 is_comparable (const Step *step, const CuvFormat *in)
 {
@@ -177,19 +197,26 @@ static Clip *
 try_step (const Case *it, const CuvElement *element, const Clip *input, Step *step)
 {
   step_clear (step);
-  *step = random_step (it->random, element, input);
+  *step = it->make_step (it->random, element, input);
+  note_steps (it, step, 1, input);
 
-  g_autoptr (Clip) expected = is_comparable (step, &input->format) ?
-      run_steps (step, 1, "identity", "cpu", input, NULL) :
-      NULL;
+  g_autoptr (Clip) expected = run_steps (step, 1, "identity", "cpu", input, NULL);
   if (!expected)
     return NULL;
 
   Clip *actual = run_scattered (it, step, 1, input);
-  if (actual)
-    note_problem (it, step, 1, input,
-        it->context ? compare_with_cpu (step, input, actual, expected) :
-                      compare_frames (actual, expected, 0));
+  if (!actual)
+    return NULL;
+  if (!it->context) {
+    note_problem (it, step, 1, input, compare_frames (actual, expected, 0));
+  } else if (is_comparable (step, &input->format)) {
+    note_problem (it, step, 1, input, compare_with_cpu (step, input, actual, expected));
+  } else {
+    g_autoptr (Clip) plain = run_steps (step, 1, "identity", "cuda", input, NULL);
+
+    g_assert_nonnull (plain);
+    note_problem (it, step, 1, input, compare_frames (actual, plain, 0));
+  }
   return actual;
 }
 
@@ -216,6 +243,12 @@ check_each_element (const Case *it)
 }
 
 static void
+check_each_example (const Case *it)
+{
+  check_each_element (&(Case){ it->seed, it->random, it->context, example_step });
+}
+
+static void
 check_chain (const Case *it)
 {
   const int length = g_rand_int_range (it->random, 2, LONGEST_CHAIN + 1),
@@ -237,6 +270,7 @@ check_chain (const Case *it)
     }
   }
 
+  note_steps (it, steps, length, input);
   g_autoptr (Clip) whole = run_scattered (it, steps, length, input);
   if (whole)
     note_problem (it, steps, length, input, compare_frames (whole, last, 0));
@@ -257,9 +291,7 @@ run_cases (void (*check) (const Case *), guint factor)
   for (guint32 seed = 0; seed < cases; seed++) {
     g_autoptr (GRand) random = g_rand_new_with_seed (seed);
 
-    if (g_test_verbose ())
-      g_test_message ("seed %u", seed);
-    check (&(Case){ seed, random, context });
+    check (&(Case){ seed, random, context, random_step });
   }
   g_test_message ("%" G_GUINT64_FORMAT " seeds", cases);
 }
@@ -268,6 +300,12 @@ static void
 single_elements (void)
 {
   run_cases (check_each_element, 1);
+}
+
+static void
+examples (void)
+{
+  run_cases (check_each_example, 1);
 }
 
 static void
@@ -280,5 +318,6 @@ void
 add_random_tests (void)
 {
   add_on_both ("random/elements", single_elements);
+  add_on_both ("random/examples", examples);
   add_on_both ("random/chains", chains);
 }

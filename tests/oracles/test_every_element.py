@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,22 +13,27 @@ from frames import Frame, play, random_frame, views
 from reports import read_rows
 
 ROOT = Path(__file__).parents[2]
-PROPERTIES = {
-    section.split()[0]: re.findall(r"^\| `([\w-]+)`", section, re.M)
+SECTIONS = {
+    section.split()[0]: section
     for section in (ROOT / "docs/elements.md").read_text().split("\n## ")
     if section.startswith("cuda")
 }
-MEASURES = ["cudastats", "cudahistogram", "cudaqualityindex"]
+PROPERTIES = {name: re.findall(r"^\| `([\w-]+)`", text, re.M) for name, text in SECTIONS.items()}
+MEASURES = [name for name, text in SECTIONS.items() if "Frames pass untouched" in text]
 
-# Settings that do some work, and the side pads to feed.
-LINES = {
-    "cudavisionupload": [],
-    "cudavisiondownload": [],
+# Each element's example, and the side pads to feed.
+EXAMPLES = {
+    line.replace("'", '"'): [pad] if pad else []
+    for text in SECTIONS.values()
+    for line, pad in re.findall(r"\[Example\]\S+ `(.+?)`(?:, with a stream on `(\w+)`)?", text)
+}
+
+# These feed other pads or run other kernels than the examples do.
+LINES = EXAMPLES | {
     "cudacvtcolor colorspace=lab": [],
     "cudaconvertto normalize=minmax": [],
     "cudalut location={curves}": [],
     "cudachannels order=1,0": ["sink_0"],
-    "cudareshape channels=1": [],
     "cudaarith operation=subtract": ["operand"],
     "cudabitwise operation=xor": ["operand"],
     "cudacompare": ["operand"],
@@ -36,20 +42,12 @@ LINES = {
     "cudacopy": ["operand"],
     "cudacopy value=1 mask-mode=blend": ["mask"],
     "cudaaccumulate operation=sum frames=1": [],
-    "cudagaussian sigma=3": [],
     "cudagaussian mask-mode=blend": ["mask"],
     "cudafilter2d kernel=1/4,1/4,1/2": [],
-    "cudasobel": [],
-    "cudalaplacian": [],
     "cudamorph operation=close kernel-size=5": [],
     "cudawarp angle=30 method=bicubic": [],
-    "cudaremap calibration-location={camera}": [],
     "cudaresize width=20 height=20 method=area": [],
     "cudaflip video-direction=90r": [],
-    "cudastats": [],
-    "cudahistogram bins=7": [],
-    "cudaintegral": [],
-    "cudaqualityindex": ["reference"],
     "cudagraphcut mode=refine": ["seeds"],
     "cudagraphcut temporal=false iterations=2": [],
 }
@@ -60,7 +58,8 @@ def name_of(line):
 
 
 def lines_with(property):
-    return [line for line in LINES if property in PROPERTIES[name_of(line)]]
+    """A line that has boxes of its own would not show what the property does."""
+    return [line for line in LINES if property in PROPERTIES[name_of(line)] and "roi=" not in line]
 
 
 def outcomes(line, frames, sides, settings="", through=lambda pad: "identity", faces=()):
@@ -68,7 +67,7 @@ def outcomes(line, frames, sides, settings="", through=lambda pad: "identity", f
     with tempfile.TemporaryDirectory() as folder:
         curves, report = Path(folder, "curves.cube"), Path(folder, "report.csv")
         curves.write_text("LUT_1D_SIZE 2\n1 1 0\n0 0.5 1\n")
-        element = line.format(curves=curves, camera=ROOT / "media/left_intrinsics.yml")
+        element = line.format(curves=curves).replace("=media/", f"={ROOT}/media/")
         measures = name_of(line) in MEASURES
         results = play(
             f"{{main}} ! {through('sink')} ! {element} {settings} name=it "
@@ -86,14 +85,35 @@ def outcomes(line, frames, sides, settings="", through=lambda pad: "identity", f
         return [{k: v for k, v in row.items() if k not in counters} for row in read_rows(report)]
 
 
+@cache
 def format_for(line, format):
-    """Two elements take no subsampled chroma."""
-    whole = name_of(line) in ("cudaconvertto", "cudachannels")
-    return "Y444" if whole and format in ("NV12", "I420", "P010_10LE") else format
+    """Y444 instead, if the element says that it takes no subsampled chroma."""
+    frames = [random_frame(format, 33, 23)]
+    try:
+        outcomes(line, frames, frames)
+    except gst.PipelineError as error:
+        if format in ("NV12", "I420", "P010_10LE") and "expected" in str(error):
+            return "Y444"
+        raise
+    return format
+
+
+@cache
+def remembers(line):
+    """Whether an ordinary frame has an effect on the next one's result."""
+    if "may keep data" not in SECTIONS[name_of(line)]:
+        return False
+    first, second = (random_frame("f32x3", 37, 21, seed) for seed in (0, 1))
+    *_, last = outcomes(line, [first, second], [second, first])
+    try:
+        np.testing.assert_equal([last], outcomes(line, [second], [first]))
+    except AssertionError:
+        return True
+    return False
 
 
 def test_lines_are_complete():
-    assert set(map(name_of, LINES)) == set(PROPERTIES)
+    assert set(map(name_of, EXAMPLES)) == set(PROPERTIES)
 
 
 class Padded(Frame):
@@ -150,8 +170,11 @@ def test_frame_after_nan_and_infinity_is_unharmed(line, size):
     for c, channel in enumerate(wild.channels):
         strange = np.roll([np.nan, np.inf, -np.inf, 1e30, -1e30, 3e38], c)
         channel.flat[::3] = np.resize(strange, channel.flat[::3].shape)
-    *_, last = outcomes(line, [wild, frame, wild, frame], [side, wild, wild, side])
-    np.testing.assert_equal([last], outcomes(line, [frame], [side]))
+    stream = [wild, frame, wild, frame], [side, wild, wild, side]
+    *_, last = outcomes(line, *stream)
+    # What is meant to depend on earlier frames can only be asked to come out the same again.
+    fresh = stream if line in EXAMPLES and remembers(line) else ([frame], [side])
+    np.testing.assert_equal(last, outcomes(line, *fresh)[-1])
 
 
 # A cube has no alpha, and test_lut.py has a table's.

@@ -93,8 +93,7 @@ static void
 side_pads_come_and_go (const Setup *setup)
 {
   const CuvElement *element = setup->element;
-  const int needed =
-      has_pad (element, "reference") || (element->pads[0].need && cuv_element_combines (element));
+  const int needed = input_need (element, setup->line, NULL) == CUV_PAD_NEEDED;
   g_autoptr (Subject) subject = subject_new (setup, PLAIN_STREAM);
   int n = 0;
 

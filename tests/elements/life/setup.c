@@ -4,12 +4,12 @@
 
 enum { HANG_SECONDS = 120 };
 
-/* These take ways through the base class, or properties, that the working lines do not. */
+/* These take ways through the base class, or properties, that the examples do not. */
 static const char *const more_lines[] = {
   "cudaaccumulate emit=last frames=2",
   "cudaflip video-direction=90r",
   "cudaflip video-direction=auto",
-  "cudareshape channels=1",
+  "cudareshape",
   "cudaresize width=24",
   "cudawarp",
   "cudawarp src-points=\"1,1;20,2;3,15\"",
@@ -27,8 +27,7 @@ static void
 run (void (*check) (const Setup *), const Setup *setup)
 {
   g_snprintf (current, sizeof current, "%s with %d side pads", setup->line, setup->n_pads);
-  if (g_test_verbose ())
-    g_test_message ("%s", current);
+  note_case ("%s", current);
   alarm (HANG_SECONDS);
   check (setup);
   alarm (0);
@@ -37,10 +36,11 @@ run (void (*check) (const Setup *), const Setup *setup)
 static void
 run_setups_of (void (*check) (const Setup *), const CuvElement *element)
 {
-  const char *line = working_line (element);
+  const char *line = example_line (element);
   const char *input = input_pad (element);
-  const gboolean works_alone = g_str_has_prefix (line, element->name);
-  Setup full = { element, input ? element->name : line, { input }, input != NULL };
+  const gboolean works_alone = input_need (element, line, NULL) != CUV_PAD_NEEDED;
+  /* An example that works alone may have settings that stand in for the pad. */
+  Setup full = { element, input && works_alone ? element->name : line, { input }, input != NULL };
 
   run (check, works_alone ? &(Setup){ element, line } : &full);
   if (has_pad (element, "mask"))
@@ -48,7 +48,7 @@ run_setups_of (void (*check) (const Setup *), const CuvElement *element)
   if (full.n_pads > !works_alone)
     run (check, &full);
   for (gsize i = 0; i < G_N_ELEMENTS (more_lines); i++)
-    if (g_str_has_prefix (more_lines[i], element->name))
+    if (line_is_of (more_lines[i], element))
       run (check, &(Setup){ element, more_lines[i] });
 }
 
@@ -81,7 +81,7 @@ setup_remembers (const Setup *setup)
   const CuvElement *element = setup->element;
 
   return element->outputs || (element->flags & CUV_REPORTS) ||
-      strstr (setup->line, "operand-source");
+      line_has_history (setup->line, element);
 }
 
 void

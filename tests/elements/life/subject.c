@@ -46,15 +46,28 @@ send_segment (const Input *input)
   gst_harness_push_event (input->harness, gst_event_new_segment (&segment));
 }
 
+/* Whether the pad called @name must have the main input's kind of frames. */
+static gboolean
+is_like_main (const CuvElement *element, const char *name)
+{
+  for (int side = 0; side < cuv_element_count_sides (element); side++) {
+    const CuvPadReading reading = cuv_element_pad (element, side)->reading;
+
+    if (g_str_equal (cuv_element_pad_name (element, side), name))
+      return reading != CUV_READ_AS_IS && reading != CUV_READ_AS_MASK;
+  }
+  return TRUE;
+}
+
 static void
-input_set_stream (Input *input, Stream main)
+input_set_stream (const Subject *subject, Input *input, Stream main)
 {
   const gboolean is_first = !input->stream.type;
 
   input->stream = main;
   if (g_str_equal (input->pad, "map"))
     input->stream.type = MAP_TYPE;
-  else if (!g_strv_contains ((const char *[]){ "sink", "operand", "reference", NULL }, input->pad))
+  else if (!is_like_main (subject->setup->element, input->pad))
     input->stream.type = "video/x-raw,format=GRAY8";
 
   g_autoptr (GstCaps) caps = stream_caps (input->stream);
@@ -69,7 +82,7 @@ void
 subject_set_stream (Subject *subject, Stream stream)
 {
   for (int i = 0; i < subject->n_inputs; i++)
-    input_set_stream (&subject->inputs[i], stream);
+    input_set_stream (subject, &subject->inputs[i], stream);
 }
 
 void
@@ -82,7 +95,7 @@ subject_request_pad (Subject *subject, const char *name)
   *side = (Input){ gst_harness_new_with_element (subject->element, name, NULL), name };
   gst_harness_set_live (side->harness, FALSE);
   if (subject->inputs[0].stream.type)
-    input_set_stream (side, subject->inputs[0].stream);
+    input_set_stream (subject, side, subject->inputs[0].stream);
 }
 
 void
