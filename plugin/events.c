@@ -45,7 +45,8 @@ ends_a_run (GstEvent *event)
   const GstEventType type = GST_EVENT_TYPE (event);
 
   return type == GST_EVENT_CAPS || type == GST_EVENT_SEGMENT || type == GST_EVENT_GAP ||
-      type == GST_EVENT_SEGMENT_DONE || type == GST_EVENT_STREAM_START;
+      type == GST_EVENT_SEGMENT_DONE || type == GST_EVENT_STREAM_START ||
+      type == GST_EVENT_STREAM_GROUP_DONE || gst_video_event_parse_still_frame (event, NULL);
 }
 
 static gboolean
@@ -56,7 +57,7 @@ sink_event (GstBaseTransform *base, GstEvent *event)
 
   cuv_sides_main_event (&self->sides, event, &base->segment);
   if (ends_a_run (event))
-    cuv_flow_release_waiting (self);
+    cuv_flow_end_run (self);
   switch (GST_EVENT_TYPE (event)) {
   case GST_EVENT_CAPS:
     if (!note_caps (self, event, &format)) {

@@ -1,5 +1,6 @@
 #include "plugin/flow.h"
 
+#include "plugin/labels.h"
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
 #include "plugin/metas.h"
@@ -98,8 +99,13 @@ static GstFlowReturn
 flow_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *buffer)
 {
   CuvTransform *self = (CuvTransform *) base;
-  GstFlowReturn flow = prepare_for (self, &buffer);
 
+  /* The parent class marks the next output as a discontinuity, so that has to be this frame's. */
+  GstFlowReturn flow =
+      GST_BUFFER_IS_DISCONT (buffer) ? cuv_flow_release_waiting (self) : GST_FLOW_OK;
+
+  if (flow == GST_FLOW_OK)
+    flow = prepare_for (self, &buffer);
   if (flow == GST_FLOW_OK)
     flow = cuv_base_class ()->submit_input_buffer (base, discont, buffer);
   else
@@ -117,6 +123,22 @@ cuv_flow_buffers_held (CuvTransform *self)
 
   return MAX (history.before, self->element->outputs != NULL) + history.after +
       (cuv_output_may_be_input (self) ? self->peer.holds : 0);
+}
+
+void
+cuv_flow_update_latency (CuvTransform *self)
+{
+  const GstClockTime at_unknown_rate = GST_SECOND / 25;
+  const GstClockTime latency =
+      cuv_operation_history (self->control.operation, &self->control.formats).after *
+      (GST_CLOCK_TIME_IS_VALID (self->frame_time) ? self->frame_time : at_unknown_rate);
+
+  GST_OBJECT_LOCK (self);
+  const gboolean changed = latency != self->latency;
+  self->latency = latency;
+  GST_OBJECT_UNLOCK (self);
+  if (changed)
+    gst_element_post_message (GST_ELEMENT (self), gst_message_new_latency (GST_OBJECT (self)));
 }
 
 static gboolean
@@ -141,22 +163,58 @@ move_on (CuvTransform *self, CuvHistory history)
   return cuv_post_error (self, &error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
+/* How many outputs the frame at hand gives. Where each field gives one, its flags say. */
+static int
+count_outputs (const CuvTransform *self)
+{
+  const CuvFormats *formats = &self->control.formats;
+
+  return formats->wanted.fields == CUV_JOINS_FIELDS && formats->wanted.rate == 2 ?
+      cuv_buffer_count_fields (self->kept.ahead[0].buffer, &formats->in) :
+      cuv_operation_outputs (self->control.operation, formats);
+}
+
+/* Makes an output of a frame whose fields are joined. Its neighbours are shown in the order of the
+ * video, even if that plays backwards, and only where they and the frame have both fields. */
+static GstFlowReturn
+join_fields (CuvTransform *self, int index, int count, GstBuffer **out)
+{
+  const CuvFormat *format = &self->control.formats.in;
+  CuvKeptFrames *kept = &self->kept;
+  CuvKeptFrame *places[2] = { &kept->before[0], &kept->ahead[1] };
+  const CuvKeptFrame held[2] = { *places[0], *places[1] };
+  const gboolean alone = cuv_buffer_has_one_field (kept->ahead[0].buffer, format);
+
+  for (int i = 0; i < 2; i++) {
+    *places[i] = held[self->parent.segment.rate < 0 ? 1 - i : i];
+    if (alone || (places[i]->buffer && cuv_buffer_has_one_field (places[i]->buffer, format)))
+      places[i]->buffer = NULL;
+  }
+
+  const GstFlowReturn flow = cuv_output_make (self, index, count, FALSE, out);
+  for (int i = 0; i < 2; i++)
+    *places[i] = held[i];
+  return flow;
+}
+
 /* Gives @out the next output, or leaves it NULL if that needs another frame. With @draining, frames
  * do not wait for those after them. */
 static GstFlowReturn
 next_output (CuvTransform *self, gboolean draining, GstBuffer **out)
 {
-  const CuvOperation *operation = self->control.operation;
-  const CuvHistory history = cuv_operation_history (operation, &self->control.formats);
+  const CuvHistory history =
+      cuv_operation_history (self->control.operation, &self->control.formats);
   CuvKeptFrames *kept = &self->kept;
   GstFlowReturn flow = GST_FLOW_OK;
 
   while (flow == GST_FLOW_OK && !*out && kept->n_ahead > (draining ? 0 : history.after)) {
-    const int count = cuv_operation_outputs (operation, &self->control.formats);
+    const int count = count_outputs (self);
     const int index = MIN (kept->outputs_made, count - 1);
 
     cuv_kept_frames_trim (kept, history.before);
-    if (count > 0)
+    if (self->control.formats.wanted.fields == CUV_JOINS_FIELDS)
+      flow = join_fields (self, index, count, out);
+    else if (count > 0)
       flow = cuv_output_make (self, index, count, FALSE, out);
     else if ((flow = cuv_output_skip (self)) == GST_FLOW_OK)
       flow = send_gap (self, kept->ahead[0].buffer);
@@ -205,6 +263,8 @@ flow_generate_output (GstBaseTransform *base, GstBuffer **out)
   *out = NULL;
   if (base->queued_buf) {
     reset_if_wanted (self);
+    /* New settings may look further ahead with the same caps. */
+    cuv_flow_update_latency (self);
     flow = admit (self, g_steal_pointer (&base->queued_buf));
   }
   return flow == GST_FLOW_OK ? next_output (self, FALSE, out) : flow;
@@ -221,7 +281,7 @@ push_drained (CuvTransform *self, GstBuffer *out)
   return flow;
 }
 
-void
+GstFlowReturn
 cuv_flow_release_waiting (CuvTransform *self)
 {
   GstFlowReturn flow = GST_FLOW_OK;
@@ -234,6 +294,17 @@ cuv_flow_release_waiting (CuvTransform *self)
     else if ((flow = next_output (self, TRUE, &out)) == GST_FLOW_OK && out)
       flow = push_drained (self, out);
   }
+  return flow;
+}
+
+void
+cuv_flow_end_run (CuvTransform *self)
+{
+  const gboolean looks_ahead = self->kept.n_ahead > 0;
+
+  cuv_flow_release_waiting (self);
+  if (looks_ahead)
+    cuv_kept_frames_trim (&self->kept, 0);
 }
 
 void

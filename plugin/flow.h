@@ -8,10 +8,17 @@ void cuv_flow_install_methods (GstBaseTransformClass *klass);
 /* How many input buffers may stay with the element, or downstream of it. */
 guint cuv_flow_buffers_held (CuvTransform *self);
 
-/* Pushes the outputs of the frames that are waiting for later ones. */
-void cuv_flow_release_waiting (CuvTransform *self);
+/* Works out how long frames wait for later ones, and tells the pipeline if that has changed. */
+void cuv_flow_update_latency (CuvTransform *self);
 
-/* Does that, and then pushes the output that is due at the end of the stream, if there is one. */
+/* Pushes the outputs of the frames that are waiting for later ones. */
+GstFlowReturn cuv_flow_release_waiting (CuvTransform *self);
+
+/* Does that at a break in the stream. Frames that waited are no neighbours of those after it. */
+void cuv_flow_end_run (CuvTransform *self);
+
+/* Pushes the frames that wait, and then the output that is due at the end of the stream, if there
+ * is one. */
 void cuv_flow_drain (CuvTransform *self);
 
 /* Forgets all earlier frames. */

@@ -14,6 +14,21 @@ cuv_buffer_first_field (GstBuffer *buffer, const CuvFormat *format)
   return top_first ? CUV_TOP_FIELD : CUV_BOTTOM_FIELD;
 }
 
+gboolean
+cuv_buffer_has_one_field (GstBuffer *buffer, const CuvFormat *format)
+{
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_ONEFIELD) &&
+      cuv_buffer_first_field (buffer, format) != CUV_WHOLE_FRAME;
+}
+
+int
+cuv_buffer_count_fields (GstBuffer *buffer, const CuvFormat *format)
+{
+  if (cuv_buffer_has_one_field (buffer, format))
+    return 1;
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_RFF) ? 3 : 2;
+}
+
 void
 cuv_buffer_relabel_fields (GstBuffer *out, CuvField first_in, const CuvFormats *formats)
 {
