@@ -17,6 +17,8 @@ struct alignas (4 * WORDS) Piece {
 
 struct Job : CuvDeinterlaceJob {
   int row_bytes, blocks_across;
+  /* An instruction holds one constant. As a second, this would cost a move for each sample. */
+  uint32_t bias_bits;
 };
 
 /* A strip's part of COUNT rows of one field. */
@@ -31,14 +33,17 @@ template <class Sample, int COUNT> struct Field {
   }
 
   /* Sample @i of word @w in N rows from @first on, with the bias that cuv_field_fill() takes. */
-  template <int N> __device__ void read (int first, int w, int i, int shift, float (&to)[N]) const
+  template <int N>
+  __device__ void read (int first, int w, int i, const Job &job, float (&to)[N]) const
   {
+    const int shift = job.src.type.shift;
+
 #pragma unroll
     for (int k = 0; k < N; k++) {
       const uint32_t word = rows[first + k].word[w];
 
       to[k] = __uint_as_float (sizeof (Sample) == 1 ?
-              __byte_perm (word, CUV_FIELD_BIAS_BITS, 0x7650 + i) :
+              __byte_perm (word, job.bias_bits, 0x7650 + i) :
               ((word >> (16 * i + shift)) & (0xffff >> shift)) | CUV_FIELD_BIAS_BITS);
     }
   }
@@ -82,12 +87,12 @@ __launch_bounds__ (WARP *WARPS) deinterlace (const __grid_constant__ PlaneJobs<J
       for (int pair = 0; pair < PAIRS; pair++) {
         CuvFieldColumn column;
 
-        own.read (pair, w, i, shift, column.own);
+        own.read (pair, w, i, job, column.own);
         if constexpr (ADAPTIVE) {
-          earlier.read (pair, w, i, shift, column.earlier);
-          later.read (pair, w, i, shift, column.later);
-          earliest.read (pair, w, i, shift, column.earliest);
-          latest.read (pair, w, i, shift, column.latest);
+          earlier.read (pair, w, i, job, column.earlier);
+          later.read (pair, w, i, job, column.later);
+          earliest.read (pair, w, i, job, column.earliest);
+          latest.read (pair, w, i, job, column.latest);
         }
         values[pair][i] = __float_as_int (cuv_field_fill (&column, ADAPTIVE)) - CUV_FIELD_BIAS_BITS;
       }
@@ -142,7 +147,7 @@ cuv_deinterlace_gpu (CuvExecutor *executor, const CuvDeinterlaceJob *jobs, const
         const int row_bytes = cuv_plane_row_bytes (&jobs[p].src),
                   across = cuv_ceil_div (row_bytes, WARP * sizeof (Piece));
 
-        all_jobs.add ({ jobs[p], row_bytes, across },
+        all_jobs.add ({ jobs[p], row_bytes, across, CUV_FIELD_BIAS_BITS },
             across * cuv_ceil_div (jobs[p].src.height, 2 * PAIRS * WARPS));
       },
       [&] (const PlaneJobs<Job> &all_jobs) {
