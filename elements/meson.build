@@ -63,6 +63,7 @@ elements = static_library('elements',
   'segment/graphcut.c',
   'segment/network.c',
   'segment/picture.c',
+  'video/deinterlace.c',
   dependencies: [kernels_dep, gst_deps, dependency('yaml-0.1', include_type: 'system')],
   gnu_symbol_visibility: 'hidden',
 )

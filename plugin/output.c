@@ -84,23 +84,27 @@ run (CuvTransform *self, CuvCall call, GstBuffer *out, GstBuffer *carrier, GErro
               &self->reporter, &operation->settings->report, carrier, report, error));
 }
 
-/* For a frame whose buffer states no duration: the time until the next, or that of the frame rate.
- */
+/* For a frame of @count outputs whose buffer states no duration: the time until the next frame, or
+ * else that of the frame rate, or else the time since the last frame. */
 static GstClockTime
-guess_duration (const CuvTransform *self)
+guess_duration (const CuvTransform *self, int count)
 {
   const CuvKeptFrames *kept = &self->kept;
-  GstBuffer *first = kept->ahead[1].buffer ? kept->ahead[0].buffer : kept->before[0].buffer,
+  const gboolean has_rate = GST_CLOCK_TIME_IS_VALID (self->frame_time);
+  GstBuffer *first = kept->ahead[1].buffer ? kept->ahead[0].buffer :
+      has_rate                             ? NULL :
+                                             kept->before[0].buffer,
             *second = kept->ahead[1].buffer ? kept->ahead[1].buffer : kept->ahead[0].buffer;
 
   if (first && GST_BUFFER_PTS_IS_VALID (second) && GST_BUFFER_PTS (first) < GST_BUFFER_PTS (second))
     return GST_BUFFER_PTS (second) - GST_BUFFER_PTS (first);
-  return self->frame_time;
+  return has_rate ? self->frame_time * count / self->control.formats.wanted.rate :
+                    GST_CLOCK_TIME_NONE;
 }
 
 /* Computes into a buffer of our pool. */
 static GstFlowReturn
-compute (CuvTransform *self, CuvCall call, GstBuffer **out, GError **error)
+compute (CuvTransform *self, CuvCall call, int count, GstBuffer **out, GError **error)
 {
   const CuvFormats *formats = &self->control.formats;
   GstBuffer *in = self->kept.ahead[0].buffer;
@@ -118,7 +122,7 @@ compute (CuvTransform *self, CuvCall call, GstBuffer **out, GError **error)
             "the next element reads no video meta or no crop meta, so frames cannot pass through");
   cuv_buffer_relabel_fields (*out, cuv_buffer_first_field (in, &formats->in), formats);
   if (formats->wanted.rate > 1)
-    cuv_buffer_share_time (*out, call.output, formats->wanted.rate, guess_duration (self));
+    cuv_buffer_share_time (*out, call.output, count, guess_duration (self, count));
   if (self->kept.outputs_made > 0)
     GST_BUFFER_FLAG_UNSET (*out, GST_BUFFER_FLAG_DISCONT);
   run (self, call, *out, *out, error);
@@ -146,7 +150,7 @@ cuv_output_make (CuvTransform *self, int index, int count, gboolean ending, GstB
     }
     *out = gst_buffer_ref (*in);
   } else if (!(*out = reinterpret (self, *in))) {
-    flow = compute (self, call, out, &error);
+    flow = compute (self, call, count, out, &error);
   }
 
   if (!cuv_post_error (self, &error))

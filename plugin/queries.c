@@ -45,21 +45,12 @@ memory_of (const GstCaps *caps)
 static void
 update_latency (CuvTransform *self, const GstCaps *in_caps)
 {
-  const GstClockTime at_unknown_rate = GST_SECOND / 25;
-  const int waiting = cuv_operation_history (self->control.operation, &self->control.formats).after;
   int rate_n = 0, rate_d = 1;
 
   gst_structure_get_fraction (gst_caps_get_structure (in_caps, 0), "framerate", &rate_n, &rate_d);
   self->frame_time = rate_n > 0 ? gst_util_uint64_scale_int_ceil (GST_SECOND, rate_d, rate_n) :
                                   GST_CLOCK_TIME_NONE;
-
-  const GstClockTime latency = waiting * (rate_n > 0 ? self->frame_time : at_unknown_rate);
-  GST_OBJECT_LOCK (self);
-  const gboolean changed = latency != self->latency;
-  self->latency = latency;
-  GST_OBJECT_UNLOCK (self);
-  if (changed)
-    gst_element_post_message (GST_ELEMENT (self), gst_message_new_latency (GST_OBJECT (self)));
+  cuv_flow_update_latency (self);
 }
 
 /* The default asks all inputs. */

@@ -14,6 +14,10 @@ typedef enum {
   CUV_CHANGES_AXES = 1 << 2,        /* width and height trade places */
   CUV_CHANGES_FIELD_ORDER = 1 << 3, /* as a change of size may too */
   CUV_CHANGES_FIELDS = 1 << 4,      /* the interlace mode and the frame rate */
+
+  /* With CUV_CHANGES_FIELDS: the inputs whose frame rate is doubled. */
+  CUV_DOUBLES_INTERLACED = 1 << 5,
+  CUV_DOUBLES_PROGRESSIVE = 1 << 6,
 } CuvChanges;
 
 typedef enum {

@@ -239,7 +239,7 @@ cuv_choose_output (CuvFormats *formats, const CuvElement *element, gconstpointer
 
   g_autofree char *result = cuv_format_describe (&formats->wanted.format);
   g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
-      "the result is %s%s, which the next element does not take", result,
-      cuda ? "" : " in system memory");
+      "the result is %s%s%s, which the next element does not take", result,
+      cuda ? "" : " in system memory", formats->wanted.rate == 2 ? " at twice the frame rate" : "");
   return NULL;
 }

@@ -93,12 +93,34 @@ add_loosened (
   return offer;
 }
 
+/* For a source that has the choice: the inputs that give the one frame rate that @wanted names. */
+static GstCaps *
+add_rates_for (GstCaps *offer, const GstStructure *wanted, CuvChanges changes)
+{
+  GstStructure *structure = gst_structure_copy (wanted);
+  int rate_n, rate_d;
+
+  if (gst_structure_get_fraction (wanted, "framerate", &rate_n, &rate_d) &&
+      gst_util_fraction_multiply (rate_n, rate_d, 1, 2, &rate_n, &rate_d)) {
+    gst_structure_set (structure, "interlace-mode", G_TYPE_STRING, "progressive", NULL);
+    if (!(changes & CUV_DOUBLES_PROGRESSIVE))
+      offer = gst_caps_merge_structure (offer, gst_structure_copy (structure));
+    gst_structure_remove_field (structure, "interlace-mode");
+    gst_structure_set (structure, "framerate", GST_TYPE_FRACTION, rate_n, rate_d, NULL);
+  }
+  return gst_caps_merge_structure (offer, structure);
+}
+
 GstCaps *
 cuv_offer_across (
     const GstCaps *caps, GstPadDirection direction, CuvChanges changes, CuvMemories memories)
 {
   GstCaps *system = gst_caps_new_empty ();
 
+  for (guint i = 0; direction == GST_PAD_SRC && (changes & CUV_DOUBLES_INTERLACED) &&
+       i < gst_caps_get_size (caps);
+       i++)
+    system = add_rates_for (system, gst_caps_get_structure (caps, i), changes);
   /* Upstream should prefer what needs no change. */
   for (guint i = 0; changes != CUV_CHANGES_AXES && i < gst_caps_get_size (caps); i++)
     system =

@@ -13,6 +13,7 @@ endforeach
 executable('kernel-bench',
   compile_cuda.process(
     'color_rows.cu',
+    'deinterlace_rows.cu',
     'filter_rows.cu',
     'geometry_rows.cu',
     'linear_rows.cu',

@@ -44,6 +44,7 @@ struct Row {
 constexpr size_t RESULT_BYTES = 4096;
 
 std::vector<Row> color_rows ();
+std::vector<Row> deinterlace_rows ();
 std::vector<Row> filter_rows ();
 std::vector<Row> geometry_rows ();
 std::vector<Row> linear_rows ();

@@ -23,6 +23,7 @@ main (int argc, char **argv)
   gpu_probe ();
   add_buffer_tests ();
   add_color_tests ();
+  add_deinterlace_tests ();
   add_device_provider_tests ();
   add_device_tests ();
   add_geometry_tests ();

@@ -2,6 +2,7 @@
 
 void add_buffer_tests (void);
 void add_color_tests (void);
+void add_deinterlace_tests (void);
 void add_device_provider_tests (void);
 void add_device_tests (void);
 void add_geometry_tests (void);

@@ -12,6 +12,7 @@ main (int argc, char **argv)
   add_band_tests ();
   add_core_tests ();
   add_color_tests ();
+  add_deinterlace_tests ();
   add_filter_tests ();
   add_geometry_tests ();
   add_linear_tests ();

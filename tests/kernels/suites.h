@@ -3,6 +3,7 @@
 void add_band_tests (void);
 void add_core_tests (void);
 void add_color_tests (void);
+void add_deinterlace_tests (void);
 void add_filter_tests (void);
 void add_geometry_tests (void);
 void add_linear_tests (void);

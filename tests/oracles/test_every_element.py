@@ -46,6 +46,7 @@ LINES = {
     "cudaremap calibration-location={camera}": [],
     "cudaresize width=20 height=20 method=area": [],
     "cudaflip video-direction=90r": [],
+    "cudadeinterlace mode=interlaced method=bob rate=frame": [],
     "cudastats": [],
     "cudahistogram bins=7": [],
     "cudaintegral": [],
