@@ -17,6 +17,7 @@ const CuvEnum cuv_resize_method_enum = {
   (const GEnumValue[]){
       INTERPOLATIONS,
       { CUV_METHOD_AREA, "The mean of what a pixel covers, which antialiases", "area" },
+      { CUV_METHOD_LANCZOS, "Lanczos with three lobes, which antialiases", "lanczos" },
       { 0 },
   },
 };

@@ -5,7 +5,7 @@
 #include "kernels/geometry/interpolate.h"
 
 extern const CuvEnum cuv_method_enum;        /* bilinear, nearest and bicubic */
-extern const CuvEnum cuv_resize_method_enum; /* also area */
+extern const CuvEnum cuv_resize_method_enum; /* also area and lanczos */
 
 /* For a Settings struct with a CuvMethod called `method`. */
 #define CUV_METHOD_PROPERTY(choices) \

@@ -11,20 +11,20 @@ shape_of (const CuvPicture *picture)
 }
 
 static int
-to_side (double length)
+to_side (double length, int unit)
 {
-  return (int) fmin (fmax (rint (length), 1), G_MAXINT);
+  return unit * (int) fmin (fmax (rint (length / unit), 1), floor ((double) G_MAXINT / unit));
 }
 
 void
-cuv_picture_fill_in_size (const CuvPicture *picture, CuvFormat *frame)
+cuv_picture_fill_in_size (const CuvPicture *picture, int unit, CuvFormat *frame)
 {
   const double shape = shape_of (picture) * frame->aspect_d / frame->aspect_n;
 
   if (!frame->height)
-    frame->height = frame->width ? to_side (frame->width / shape) : picture->rect.height;
+    frame->height = to_side (frame->width ? frame->width / shape : picture->rect.height, unit);
   if (!frame->width)
-    frame->width = to_side (frame->height * shape);
+    frame->width = to_side (frame->height * shape, unit);
 }
 
 void
@@ -46,8 +46,11 @@ cuv_picture_letterbox (const CuvPicture *picture, const CuvFormat *frame)
 {
   const int width = frame->width, height = frame->height;
   const double shape = shape_of (picture) * frame->aspect_d / frame->aspect_n;
-  const int across = cuv_min (to_side (height * shape), width),
-            down = cuv_min (to_side (width / shape), height);
+  const int rows = frame->interlace == GST_VIDEO_INTERLACE_MODE_PROGRESSIVE ? 1 : 2;
+  const int across = cuv_min (to_side (height * shape, 1), width);
+  const int down = to_side (width / shape, 1) >= height ?
+      height :
+      cuv_min (to_side (width / shape, rows), height);
 
-  return (CuvRect){ (width - across) / 2, (height - down) / 2, across, down };
+  return (CuvRect){ (width - across) / 2, (height - down) / 2 / rows * rows, across, down };
 }

@@ -5,8 +5,9 @@
 #include "elements/geometry/picture.h"
 
 typedef struct {
-  int width, height;
+  int width, height, divisible_by;
   CuvMethod method;
+  gboolean antialias;
   CuvList crop;
   gboolean add_borders;
   CuvBorderSettings border;
@@ -17,7 +18,11 @@ static const CuvProperty properties[] = {
       "The output's width (0: from height and the picture's shape, or from downstream)"),
   CUV_INT ("height", height, 0, 0, CUV_MAX_SIZE,
       "The output's height (0: from width and the picture's shape, or from downstream)"),
+  CUV_INT ("divisible-by", divisible_by, 1, 1, CUV_MAX_SIZE,
+      "Round a side that the element chooses to the nearest multiple of this"),
   CUV_METHOD_PROPERTY (&cuv_resize_method_enum),
+  CUV_BOOLEAN ("antialias", antialias, FALSE,
+      "Widen bilinear and bicubic by the reduction, with the filters of Pillow"),
   CUV_LIST ("crop", crop, "The part of the input to take, as x,y,w,h (empty: all)"),
   CUV_BOOLEAN ("add-borders", add_borders, FALSE,
       "Keep the shape with bars, in square pixels unless downstream takes only others"),
@@ -73,7 +78,7 @@ fit (const Settings *self, const CuvFormat *in, const CuvWish *wish, CuvFormat *
   }
   out->width = given ? self->width : wish->width;
   out->height = given ? self->height : wish->height;
-  cuv_picture_fill_in_size (&picture, out);
+  cuv_picture_fill_in_size (&picture, self->divisible_by, out);
   if (!self->add_borders && !cuv_format_is_matrix (in))
     cuv_picture_stretch_pixels (&picture, out);
 }
@@ -89,6 +94,9 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
         "expected a box within the %dx%d input, not %d,%d,%d,%d", in->width, in->height, crop.x,
         crop.y, crop.width, crop.height);
   fit (self, in, &out->wish, &out->format);
+  /* The crop's first row becomes a row of the top field. A crop of one row has only one field. */
+  if (crop.height > 1)
+    out->fields = crop.y % 2 ? CUV_SWAPS_FIELDS : CUV_SPLITS_FIELDS;
   out->any_size = !self->width || !self->height || self->add_borders;
   out->only_scales = !self->crop.count && !self->add_borders;
   out->any_aspect = !self->add_borders;
@@ -107,6 +115,9 @@ params_of (const Settings *self, const CuvWork *work)
                               (CuvRect){ 0, 0, out->width, out->height },
     .method = self->method,
     .border = cuv_border_resolve (&self->border, in, work->in.planes[0].type),
+    .antialias = self->antialias,
+    .fields = { work->in_field != CUV_WHOLE_FRAME, work->in_field == CUV_BOTTOM_FIELD,
+        work->out_field == CUV_BOTTOM_FIELD },
   };
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/geometry/resize.h"
 
 #include "kernels/core/copy.h"
+#include "kernels/geometry/resample.h"
 
 /* Positions are multiples of 2^-16 or coarser, and 32.32 bits hold them to 2^-19. */
 static const double TIE_BREAKER = 0x1p-18;
@@ -19,6 +20,51 @@ enum {
   FLOAT_SPEEDUP = 16, /* the paths in floats take so many times more */
 };
 
+/* Along one axis, the pixels of src that are read and those of dst that are made. */
+typedef struct {
+  int from, from_count, to, to_count;
+  double scale;
+  double shift; /* the leading edge of pixel `to` shows the place this far past that of `from` */
+} Stretch;
+
+static Stretch
+stretch_across (const CuvResizeParams *params)
+{
+  const CuvRect from = params->from, to = params->to;
+
+  return (Stretch){ from.x, from.width, to.x, to.width, (double) from.width / to.width };
+}
+
+/* How many rows of a field lie above @row of its frame. */
+static int
+field_rows_above (int row, int parity)
+{
+  return (row + 1 - parity) / 2;
+}
+
+/* The rows of a field keep the places that they have in their frame. */
+static Stretch
+stretch_down (const CuvResizeParams *params)
+{
+  const CuvRect from = params->from, to = params->to;
+  const int src_parity = params->fields.src_parity, dst_parity = params->fields.dst_parity;
+  Stretch self = { from.y, from.height, to.y, to.height, (double) from.height / to.height };
+
+  if (!params->fields.split)
+    return self;
+  self.from = field_rows_above (from.y, src_parity);
+  self.from_count = field_rows_above (from.y + from.height, src_parity) - self.from;
+  self.to = field_rows_above (to.y, dst_parity);
+  self.to_count = field_rows_above (to.y + to.height, dst_parity) - self.to;
+
+  /* A field's row is two of the frame's high, so the field's own edge lies a quarter of that row
+   * outside the rectangle if it has the rectangle's first row, and else as far inside. */
+  const double src_edge = (from.y + src_parity) % 2 ? 0.25 : -0.25;
+  const double dst_edge = (to.y + dst_parity) % 2 ? 0.25 : -0.25;
+  self.shift = dst_edge * self.scale - src_edge;
+  return self;
+}
+
 /* The samples of a plane that a run of pixels touches. */
 static int
 samples_touched (CuvGrid grid, int first, int count)
@@ -27,11 +73,12 @@ samples_touched (CuvGrid grid, int first, int count)
 }
 
 static CuvResizeAxis
-plan_axis (CuvMethod method, CuvGrid grid, int from, int from_count, int to, int to_count)
+plan_axis (CuvMethod method, CuvGrid grid, Stretch stretch)
 {
+  const int from = stretch.from, to = stretch.to;
   const int span = cuv_grid_span (grid), first = to / span, first_source = from / span;
-  const double site = grid == CUV_GRID_CENTRED ? 0.5 : 0, scale = (double) from_count / to_count;
-  const double pixel = from + (first * span + site - to + 0.5) * scale - 0.5;
+  const double site = grid == CUV_GRID_CENTRED ? 0.5 : 0, scale = stretch.scale;
+  const double pixel = from + (first * span + site - to + 0.5) * scale - 0.5 + stretch.shift;
   const double origin =
       (pixel - site) / span - first_source + (method == CUV_METHOD_NEAREST ? TIE_BREAKER : 0);
   const double first_tap = origin +
@@ -43,7 +90,7 @@ plan_axis (CuvMethod method, CuvGrid grid, int from, int from_count, int to, int
 
   return (CuvResizeAxis){
     .first = first,
-    .count = samples_touched (grid, to, to_count),
+    .count = samples_touched (grid, to, stretch.to_count),
     .origin = origin,
     .scale = scale,
     .taps =
@@ -56,18 +103,18 @@ plan_axis (CuvMethod method, CuvGrid grid, int from, int from_count, int to, int
 static CuvResizeJob
 plan (const CuvResizeParams *params, CuvPlane src, const CuvPlane *dst)
 {
-  const CuvRect from = params->from, to = params->to;
+  const Stretch x = stretch_across (params), y = stretch_down (params);
 
-  src.data = cuv_plane_row (&src, from.y / cuv_grid_span (src.grid_y)) +
-      from.x / cuv_grid_span (src.grid_x) * src.step;
-  src.width = samples_touched (src.grid_x, from.x, from.width);
-  src.height = samples_touched (src.grid_y, from.y, from.height);
+  src.data = cuv_plane_row (&src, y.from / cuv_grid_span (src.grid_y)) +
+      x.from / cuv_grid_span (src.grid_x) * src.step;
+  src.width = samples_touched (src.grid_x, x.from, x.from_count);
+  src.height = samples_touched (src.grid_y, y.from, y.from_count);
 
   CuvResizeJob job = {
     .src = cuv_sampler (&src, params->method, &params->border),
     .dst = *dst,
-    .x = plan_axis (params->method, src.grid_x, from.x, from.width, to.x, to.width),
-    .y = plan_axis (params->method, src.grid_y, from.y, from.height, to.y, to.height),
+    .x = plan_axis (params->method, src.grid_x, x),
+    .y = plan_axis (params->method, src.grid_y, y),
   };
   const double least = fmin (job.x.scale, job.y.scale), most = fmax (job.x.scale, job.y.scale);
   const bool modest_box =
@@ -147,9 +194,57 @@ run_in_two_passes (CuvExecutor *executor, const CuvResizeJob *job)
 }
 
 static bool
-is_all_of (CuvRect rect, const CuvPlane *plane)
+uses_windows (const CuvResizeParams *params)
 {
-  return rect.width == plane->width && rect.height == plane->height;
+  return params->method == CUV_METHOD_LANCZOS ||
+      (params->antialias &&
+          (params->method == CUV_METHOD_BILINEAR || params->method == CUV_METHOD_BICUBIC));
+}
+
+static CuvResampleJob
+with_windows (const CuvResizeJob *job)
+{
+  const CuvResizeAxis *x = &job->x, *y = &job->y;
+  const CuvWindowFilter filter = job->src.method == CUV_METHOD_LANCZOS ? CUV_WINDOW_LANCZOS :
+      job->src.method == CUV_METHOD_BICUBIC                            ? CUV_WINDOW_CUBIC :
+                                                                         CUV_WINDOW_TENT;
+  CuvResampleJob self = { job->src.plane, job->dst };
+
+  self.dst.data = cuv_plane_row (&job->dst, y->first) + x->first * job->dst.step;
+  self.dst.width = x->count;
+  self.dst.height = y->count;
+  self.x = cuv_window_axis (filter, self.src.width, x->count, x->origin, x->scale);
+  self.y = cuv_window_axis (filter, self.src.height, y->count, y->origin, y->scale);
+  return self;
+}
+
+static void
+run_with_windows (CuvExecutor *executor, const CuvResizeJob *jobs, int n_jobs)
+{
+  const int mark = cuv_scratch_mark (executor), group = executor->on_gpu ? CUV_RESAMPLE_PLANES : 1;
+
+  for (int first = 0; first < n_jobs; first += group) {
+    const int count = cuv_min (group, n_jobs - first);
+    CuvResampleJob planes[CUV_RESAMPLE_PLANES];
+
+    for (int p = 0; p < count; p++)
+      planes[p] = with_windows (&jobs[first + p]);
+    if (executor->on_gpu)
+      cuv_resample_gpu (executor, planes, count);
+    else
+      cuv_resample_cpu (executor, planes);
+    cuv_scratch_rewind (executor, mark);
+  }
+  for (int p = 0; p < n_jobs; p++)
+    (executor->on_gpu ? cuv_resize_bars_gpu : cuv_resize_bars_cpu) (executor, &jobs[p]);
+}
+
+/* Whether @stretch takes each of @src_size pixels to the same one of @dst_size. */
+static bool
+changes_nothing (Stretch stretch, int src_size, int dst_size)
+{
+  return stretch.scale == 1 && stretch.shift == 0 && src_size == dst_size &&
+      stretch.from_count == src_size && stretch.to_count == dst_size;
 }
 
 void
@@ -158,8 +253,8 @@ cuv_resize (
 {
   CuvResizeJob jobs[CUV_MAX_PLANES];
 
-  if (is_all_of (params->from, src->planes) && is_all_of (params->from, dst->planes) &&
-      is_all_of (params->to, dst->planes)) {
+  if (changes_nothing (stretch_across (params), src->planes[0].width, dst->planes[0].width) &&
+      changes_nothing (stretch_down (params), src->planes[0].height, dst->planes[0].height)) {
     cuv_copy (executor, src, dst);
     return;
   }
@@ -170,7 +265,9 @@ cuv_resize (
     two_passes |= needs_two_passes (executor, &jobs[p]);
   }
 
-  if (two_passes) {
+  if (uses_windows (params)) {
+    run_with_windows (executor, jobs, src->n_planes);
+  } else if (two_passes) {
     for (int p = 0; p < src->n_planes; p++)
       run_in_two_passes (executor, &jobs[p]);
   } else {

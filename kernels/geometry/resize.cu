@@ -290,7 +290,43 @@ launch_area (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs, bool as_word
   });
 }
 
+/* A pixel that fits a word is copied from the border's word, which takes no doubles. */
+__device__ void
+fill_pixel (const CuvResizeJob *job, int x, int y)
+{
+  uint8_t *pixel = cuv_plane_row (&job->dst, y) + x * job->dst.step;
+
+  if (job->dst.step > 4)
+    return cuv_resize_fill (job, x, y);
+  for (int i = 0; i < job->dst.step; i++)
+    pixel[i] = job->src.border_word >> 8 * i;
+}
+
+/* These count only the rows, or the columns, that do not show the picture. */
+__device__ void
+fill_above_and_below (const CuvResizeJob *job, int x, int y)
+{
+  fill_pixel (job, x, y < job->y.first ? y : y + job->y.count);
+}
+
+__device__ void
+fill_beside (const CuvResizeJob *job, int x, int y)
+{
+  fill_pixel (job, x < job->x.first ? x : x + job->x.count, job->y.first + y);
+}
+
 } // namespace
+
+void
+cuv_resize_bars_gpu (CuvExecutor *executor, const CuvResizeJob *job)
+{
+  const int columns = job->dst.width - job->x.count, rows = job->dst.height - job->y.count;
+
+  if (rows > 0)
+    launch_each<fill_above_and_below> (executor, "fill bars", *job, job->dst.width, rows);
+  if (columns > 0)
+    launch_each<fill_beside> (executor, "fill bars", *job, columns, job->y.count);
+}
 
 void
 cuv_resize_gpu (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs)

@@ -10,12 +10,23 @@ typedef struct {
   CuvRect from, to; /* within src and dst, and not empty */
   CuvMethod method;
   CuvBorder border; /* its value fills dst around `to`, whatever its mode */
+  bool antialias;   /* widens bilinear and bicubic by the reduction */
+
+  /* With `split`, src and dst each hold one field of a frame: its even rows (0) or its odd ones
+   * (1). The rectangles are still those of the frames, and each has a row of its field. */
+  struct {
+    bool split;
+    int src_parity, dst_parity;
+  } fields;
 } CuvResizeParams;
 
 /* Scales the rectangle `from` of @src to the rectangle `to` of @dst, edge to edge. Nothing outside
  * `from` is read: its edges are replicated. CUV_METHOD_AREA gives each sample the mean of the area
  * that it covers. Subsampled planes are mapped at their chroma sites. Results are within one code
- * value. CUV_METHOD_NEAREST is exact, and a tie goes to the pixel on the right or below. */
+ * value. CUV_METHOD_NEAREST is exact, and a tie goes to the pixel on the right or below.
+ *
+ * CUV_METHOD_LANCZOS and `antialias` use the windows of window.h, which are cut at the edges of
+ * `from` instead. */
 void cuv_resize (
     CuvExecutor *executor, const CuvResizeParams *params, const CuvImage *src, const CuvImage *dst);
 
@@ -93,6 +104,10 @@ cuv_resize_fill (const CuvResizeJob *job, int x, int y)
     cuv_sample_set (job->dst.type, cuv_plane_row (&job->dst, y), x * job->dst.slots + slot,
         job->src.border.value[slot]);
 }
+
+/* These fill dst around the picture. */
+void cuv_resize_bars_cpu (CuvExecutor *executor, const CuvResizeJob *job);
+void cuv_resize_bars_gpu (CuvExecutor *executor, const CuvResizeJob *job);
 
 void cuv_resize_cpu (CuvExecutor *executor, const CuvResizeJob *job);
 void cuv_resize_gpu (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs);

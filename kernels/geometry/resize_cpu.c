@@ -324,6 +324,14 @@ bars_band (const void *data, const CuvBand *band)
   }
 }
 
+void
+cuv_resize_bars_cpu (CuvExecutor *executor, const CuvResizeJob *job)
+{
+  if (job->x.count < job->dst.width || job->y.count < job->dst.height)
+    cuv_bands_run (
+        executor, &(CuvBands){ bars_band, job, job->dst.height, cuv_plane_row_bytes (&job->dst) });
+}
+
 /* The path in floats sums a whole row of the source for each row of the result. That is waste if
  * the result is much narrower and has more rows, as it then needs few of those sums. */
 static bool
@@ -341,9 +349,7 @@ cuv_resize_cpu (CuvExecutor *executor, const CuvResizeJob *job)
 {
   const CuvPlane *src = &job->src.plane;
 
-  if (job->x.count < job->dst.width || job->y.count < job->dst.height)
-    cuv_bands_run (
-        executor, &(CuvBands){ bars_band, job, job->dst.height, cuv_plane_row_bytes (&job->dst) });
+  cuv_resize_bars_cpu (executor, job);
   if (job->src.method == CUV_METHOD_NEAREST)
     resize_nearest (executor, job);
   else if (src->type.depth == CUV_U8 && halves (&job->x, src->width) &&

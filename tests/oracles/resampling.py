@@ -35,3 +35,20 @@ def resample(frame, source, size, method="bilinear", border="constant", values=N
             sum(a * b * padded[j + MARGIN, i + MARGIN] for j, b in rows for i, a in columns)
         )
     return result
+
+
+def pillows_filter(method, distance):
+    d = np.abs(distance)
+    if method == "bilinear":
+        return np.maximum(1 - d, 0)
+    if method == "bicubic":
+        far = (((d - 5) * d + 8) * d - 4) * -0.5
+        return np.where(d < 1, (1.5 * d - 2.5) * d * d + 1, far * (d < 2))
+    return np.sinc(d) * np.sinc(d / 3) * (d < 3)
+
+
+def windows(method, samples, centres, scale):
+    """The weight of each of `samples` in the antialiased window around each of `centres`."""
+    centres = np.clip(centres, -0.5, samples - 0.5)
+    weights = pillows_filter(method, (np.arange(samples) - centres[:, None]) / max(scale, 1))
+    return weights / weights.sum(axis=1, keepdims=True)

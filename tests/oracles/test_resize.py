@@ -1,9 +1,22 @@
+import re
+from fractions import Fraction
+
 import cv2
 import numpy as np
 import pytest
 
 import gst
-from frames import FORMATS, Frame, assert_close, assert_equal, limits, play, random_frame, run
+from frames import (
+    APPSINK,
+    FORMATS,
+    Frame,
+    assert_close,
+    assert_equal,
+    limits,
+    play,
+    random_frame,
+    run,
+)
 from resampling import resample
 
 METHODS = ["bilinear", "nearest", "bicubic", "area"]
@@ -140,6 +153,34 @@ def test_letterbox_of_a_clip(clip):
     [result] = play(f"{clip} ! imagefreeze num-buffers=1 ! {chain} ! {{sink}}")
     lit = np.flatnonzero((result.channels[0] != 16).any(axis=1))
     assert (result.width, result.height, lit[0], lit[-1]) == (640, 640, 80, 559)
+
+
+@pytest.mark.parametrize(
+    ("chain", "width", "height", "aspect"),
+    [
+        ("method=lanczos height=720 divisible-by=2", 1378, 720, Fraction(67 * 720, 35 * 1378)),
+        (
+            "method=lanczos height=720 divisible-by=4 ! video/x-raw,pixel-aspect-ratio=1/1",
+            1380,
+            720,
+            1,
+        ),
+        ("height=21 divisible-by=16", 48, 21, Fraction(67 * 21, 35 * 48)),
+        ("width=7 divisible-by=16", 7, 16, Fraction(67 * 16, 35 * 7)),
+        ("divisible-by=8", 64, 32, Fraction(67 * 32, 35 * 64)),
+        ("divisible-by=8 ! video/x-raw,width=101", 101, 56, Fraction(67 * 56, 35 * 101)),
+        ("width=33 height=17 divisible-by=8", 33, 17, Fraction(67 * 17, 35 * 33)),
+        ("height=21 divisible-by=16 add-borders=true", 48, 21, 1),
+    ],
+)
+def test_divisible_by(chain, width, height, aspect):
+    source = "videotestsrc num-buffers=1 ! video/x-raw,format=I420,width=67,height=35"
+    with gst.Pipeline(f"{source},pixel-aspect-ratio=1/1 ! cudaresize {chain} ! {APPSINK}") as line:
+        line.wait()
+        [(caps, _)] = line.samples("sink")
+    fields = dict(re.findall(r"([\w-]+)=\(\w+\)([^,]+)", caps))
+    assert (int(fields["width"]), int(fields["height"])) == (width, height)
+    assert Fraction(fields.get("pixel-aspect-ratio", "1")) == aspect
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,45 @@
+/* The antialiased methods of cuv_resize(), which apply the windows of window.h along both axes.
+ * Nothing is rounded to the sample type, or clamped, between the axes. Private to the operation. */
+#pragma once
+
+#include "kernels/geometry/window.h"
+
+CUV_BEGIN_DECLS
+
+enum { CUV_RESAMPLE_PLANES = 4 }; /* the most that one call takes */
+
+/* Both planes are rectangles within plain planes, so their rows are aligned to a pixel and no more.
+ */
+typedef struct {
+  CuvPlane src, dst;
+  CuvWindowAxis x, y;
+} CuvResampleJob;
+
+/* Filtering along one axis. */
+typedef struct {
+  CuvPlane src, dst;
+  CuvWindowTable table;
+  bool across;
+} CuvResamplePass;
+
+/* Whether to filter across before down. Down first is the faster way for each tap, but it is waste
+ * if the result is much narrower and has many more rows. */
+bool cuv_resample_starts_across (const CuvResampleJob *job);
+
+/* Splits @job into two @passes, with a scratch plane of @depth between them. Returns false on
+ * failure. */
+bool cuv_resample_split (CuvExecutor *executor, const CuvResampleJob *job, bool across_first,
+    CuvDepth depth, CuvResamplePass passes[2]);
+
+/* How many pixels before the first of @plane a GPU row is aligned. That is 15 at most. */
+int cuv_resample_misalignment (const CuvPlane *plane);
+
+void cuv_resample_cpu (CuvExecutor *executor, const CuvResampleJob *job);
+
+/* This may spoil the pixels to the left and right of each `dst`, so fill those afterwards. */
+void cuv_resample_gpu (CuvExecutor *executor, const CuvResampleJob *jobs, int n_jobs);
+
+/* The same on the tensor cores. Returns false, with nothing done, if they do not suit the jobs. */
+bool cuv_resample_on_tensor_cores (CuvExecutor *executor, const CuvResampleJob *jobs, int n_jobs);
+
+CUV_END_DECLS

@@ -1,0 +1,85 @@
+#include "kernels/geometry/window.h"
+
+#include "kernels/core/sample.h"
+
+#include <glib.h>
+
+CuvWindowAxis
+cuv_window_axis (CuvWindowFilter filter, int inputs, int outputs, double origin, double scale)
+{
+  CuvWindowAxis axis = { origin, scale, inputs, outputs, filter };
+
+  axis.taps = cuv_min ((int) ceil (2 * cuv_window_reach (&axis)) + 1, inputs);
+  return axis;
+}
+
+static double
+sinc (double x)
+{
+  return x == 0 ? 1 : x == floor (x) ? 0 : sin (G_PI * x) / (G_PI * x);
+}
+
+/* The filter at a distance @d from its centre. The cubic has a = -0.5. */
+static double
+filter_at (CuvWindowFilter filter, double d)
+{
+  if (d >= filter)
+    return 0;
+  if (filter == CUV_WINDOW_TENT)
+    return 1 - d;
+  if (filter == CUV_WINDOW_CUBIC)
+    return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((-0.5 * d + 2.5) * d - 4) * d + 2;
+  return sinc (d) * sinc (d / 3);
+}
+
+CuvWindow
+cuv_window_weigh (const CuvWindowAxis *axis, int output, double *weights)
+{
+  const CuvWindow window = cuv_window_of (axis, output);
+  const double centre = cuv_window_centre (axis, output), widening = fmax (axis->scale, 1);
+  double total = 0;
+
+  for (int t = 0; t < window.count; t++) {
+    weights[t] = filter_at (axis->filter, fabs (window.first + t - centre) / widening);
+    total += weights[t];
+  }
+  for (int t = 0; t < window.count; t++)
+    weights[t] /= total;
+  return window;
+}
+
+static void
+fill_table (const CuvWindowAxis *axis, CuvDepth depth, CuvWindow *windows)
+{
+  g_autofree double *weights = g_new0 (double, axis->taps);
+
+  for (int i = 0; i < axis->outputs; i++) {
+    windows[i] = cuv_window_weigh (axis, i, weights);
+    for (int t = 0; t < axis->taps; t++)
+      cuv_sample_set (cuv_sample_type (depth), (uint8_t *) (windows + axis->outputs),
+          i * axis->taps + t, t < windows[i].count ? weights[t] : 0);
+  }
+}
+
+static void
+fill_with_floats (const void *axis, void *table)
+{
+  fill_table (axis, CUV_F32, table);
+}
+
+static void
+fill_with_doubles (const void *axis, void *table)
+{
+  fill_table (axis, CUV_F64, table);
+}
+
+CuvWindowTable
+cuv_window_table (CuvExecutor *executor, const CuvWindowAxis *axis, CuvDepth depth)
+{
+  const size_t each = sizeof (CuvWindow) + (size_t) axis->taps * cuv_depth_size (depth);
+  const CuvWindow *windows =
+      cuv_table (executor, depth == CUV_F64 ? fill_with_doubles : fill_with_floats, axis,
+          sizeof *axis, each * axis->outputs);
+
+  return (CuvWindowTable){ windows, windows ? windows + axis->outputs : NULL, axis->taps };
+}

@@ -1,0 +1,71 @@
+/* The windows of antialiased resampling along one axis: which input samples each output sample
+ * reads, and with what weights. They are Pillow's. A filter is widened by the reduction, cut at the
+ * input's edges, and normalised. Nothing here knows how the weights are applied. */
+#pragma once
+
+#include "kernels/core/executor.h"
+
+#include <math.h>
+
+CUV_BEGIN_DECLS
+
+/* Each value is also how many samples the filter reaches to either side, before it is widened. */
+typedef enum { CUV_WINDOW_TENT = 1, CUV_WINDOW_CUBIC = 2, CUV_WINDOW_LANCZOS = 3 } CuvWindowFilter;
+
+/* The struct has no padding, so that it can be the key of a table. */
+typedef struct {
+  double origin, scale; /* output i is centred on input origin + scale × i */
+  int inputs, outputs;
+  CuvWindowFilter filter;
+  int taps; /* no window is longer */
+} CuvWindowAxis;
+
+/* The inputs that one output reads. There is always at least one. */
+typedef struct {
+  int first, count;
+} CuvWindow;
+
+CuvWindowAxis cuv_window_axis (
+    CuvWindowFilter filter, int inputs, int outputs, double origin, double scale);
+
+/* How far a window reaches to either side of its centre. */
+CUV_INLINE double
+cuv_window_reach (const CuvWindowAxis *axis)
+{
+  return (int) axis->filter * (axis->scale > 1 ? axis->scale : 1);
+}
+
+/* Chroma and fields can have centres beyond the input's edge, where the weights that are left could
+ * sum to nothing. Those centres move to the edge. */
+CUV_INLINE double
+cuv_window_centre (const CuvWindowAxis *axis, int output)
+{
+  const double centre = axis->origin + axis->scale * output, edge = axis->inputs - 0.5;
+
+  return centre < -0.5 ? -0.5 : centre > edge ? edge : centre;
+}
+
+CUV_INLINE CuvWindow
+cuv_window_of (const CuvWindowAxis *axis, int output)
+{
+  const double centre = cuv_window_centre (axis, output), reach = cuv_window_reach (axis);
+  const int first = cuv_max ((int) (centre - reach + 1), 0);
+  const CuvWindow window = { first, cuv_min ((int) (centre + reach + 1), axis->inputs) - first };
+
+  return window;
+}
+
+/* Writes the weights of the window of @output, which sum to 1, and returns that window. */
+CuvWindow cuv_window_weigh (const CuvWindowAxis *axis, int output, double *weights);
+
+/* All the windows of an axis, in the executor's memory. */
+typedef struct {
+  const CuvWindow *windows; /* NULL if the executor has failed */
+  const void *weights;      /* those of output i start at i × taps */
+  int taps;
+} CuvWindowTable;
+
+/* The table has weights of @depth, which is CUV_F32 or CUV_F64. It is cached by cuv_table(). */
+CuvWindowTable cuv_window_table (CuvExecutor *executor, const CuvWindowAxis *axis, CuvDepth depth);
+
+CUV_END_DECLS
