@@ -10,7 +10,8 @@ typedef enum {
   CUV_METHOD_BILINEAR,
   CUV_METHOD_NEAREST,
   CUV_METHOD_BICUBIC,
-  CUV_METHOD_AREA, /* for cuv_resize() alone */
+  CUV_METHOD_AREA,    /* for cuv_resize() alone */
+  CUV_METHOD_LANCZOS, /* likewise */
 } CuvMethod;
 
 enum {

@@ -13,7 +13,7 @@ import pipelines
 
 SIZES = [(16384, 1), (1, 16384), (2, 16384), (2, 2)]
 KERNEL = ";".join([",".join(["1/3969"] * 63)] * 63)
-METHODS = ["nearest", "bilinear", "bicubic", "area"]
+METHODS = ["nearest", "bilinear", "bicubic", "area", "lanczos"]
 ROWS = {
     "Gaussian, sigma 255": "cudagaussian sigma=255",
     "The same in a box": "cudagaussian sigma=255 roi=0,0,9000,9000",

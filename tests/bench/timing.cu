@@ -289,7 +289,7 @@ main (int argc, char **argv)
 
   std::vector<Row> rows;
   for (const std::vector<Row> &group : { color_rows (), filter_rows (), linear_rows (),
-           geometry_rows (), point_rows (), measure_rows () })
+           geometry_rows (), resample_rows (), point_rows (), measure_rows () })
     for (const Row &row : group)
       if (std::regex_search (row.name, std::regex (argv[1])))
         rows.push_back (row);

@@ -17,6 +17,7 @@ main (int argc, char **argv)
   add_linear_tests ();
   add_measure_tests ();
   add_point_tests ();
+  add_resample_tests ();
   add_segment_tests ();
   add_select_tests ();
   return g_test_run ();

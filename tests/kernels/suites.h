@@ -8,5 +8,6 @@ void add_geometry_tests (void);
 void add_linear_tests (void);
 void add_measure_tests (void);
 void add_point_tests (void);
+void add_resample_tests (void);
 void add_segment_tests (void);
 void add_select_tests (void);
