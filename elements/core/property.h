@@ -34,7 +34,8 @@ typedef struct {
   double initial, minimum, maximum;
   const CuvEnum *choices;
   const CuvFileType *file_type;
-  gboolean read_at_start; /* and not again while playing */
+  gboolean read_at_start;   /* and not again while playing */
+  const char *initial_text; /* instead of `initial`, for a property that is a string */
 } CuvProperty;
 
 /* These expect the struct to be called Settings. */
@@ -73,6 +74,10 @@ typedef struct {
 #define CUV_COLOR(name, field, blurb) \
   { \
     name, blurb, CUV_PROPERTY_COLOR, offsetof (Settings, field) \
+  }
+#define CUV_COLOR_WITH_DEFAULT(name, field, initial, blurb) \
+  { \
+    name, blurb, CUV_PROPERTY_COLOR, offsetof (Settings, field), .initial_text = (initial) \
   }
 #define CUV_FILE(name, field, type, blurb) \
   { \

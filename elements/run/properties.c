@@ -204,7 +204,7 @@ cuv_property_spec_new (const CuvProperty *property)
     return g_param_spec_uint64 (
         name, name, blurb, 0, G_MAXINT64, (guint64) property->initial, numeric);
   default:
-    return g_param_spec_string (name, name, blurb, NULL, live);
+    return g_param_spec_string (name, name, blurb, property->initial_text, live);
   }
 }
 
