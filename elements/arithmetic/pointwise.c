@@ -42,6 +42,40 @@ cuv_pointwise_check (const CuvPointwiseSettings *settings, const CuvFormat *in, 
   return cuv_list_check_channels (&settings->values, in->channels, "values", error);
 }
 
+/* Whether @value as an operand changes any sample from 0 to @highest. */
+static gboolean
+has_effect (CuvSampleOp operation, double value, double highest)
+{
+  switch (operation) {
+  case CUV_OP_MULTIPLY:
+  case CUV_OP_DIVIDE:
+    return value != 1;
+  case CUV_OP_MIN:
+    return value < highest;
+  case CUV_OP_MAX:
+    return value > 0;
+  case CUV_OP_AND:
+    return value != highest && value != -1;
+  case CUV_OP_NOT:
+    return FALSE;
+  default:
+    return value != 0;
+  }
+}
+
+/* A single value is meant for luma, but one for each channel shows a wish to reach chroma. */
+static void
+warn_of_unused_values (const CuvPointwiseSettings *settings, const CuvWork *work)
+{
+  const double highest = cuv_sample_highest (work->in.planes[0].type);
+
+  for (int c = work->in.channels; c < MIN (settings->values.count, CUV_ALPHA); c++)
+    if (has_effect (settings->operation, settings->values.values[c], highest))
+      cuv_warn_once (work->warnings,
+          "property \"values\": those for U and V do nothing, since only the luma of YUV is "
+          "processed; adjust colours with cudabalance, or convert to RGB with cudacvtcolor first");
+}
+
 CuvArithmeticParams
 cuv_pointwise_params (const CuvPointwiseSettings *settings, const CuvWork *work)
 {
@@ -50,6 +84,8 @@ cuv_pointwise_params (const CuvPointwiseSettings *settings, const CuvWork *work)
 
   for (int c = 0; c < work->in.channels; c++)
     params.values[c] = cuv_list_for_channel (&settings->values, c, settings->value);
+  if (!params.operand && cuv_format_is_yuv (work->in_format))
+    warn_of_unused_values (settings, work);
   return params;
 }
 

@@ -32,7 +32,8 @@ CuvHistory cuv_pointwise_history (gconstpointer settings, const CuvFormat *in);
 gboolean cuv_pointwise_check (
     const CuvPointwiseSettings *settings, const CuvFormat *in, GError **error);
 
-/* The parameters that @settings give, with a scale of 1. */
+/* The parameters that @settings give, with a scale of 1. Warns of values for chroma that is set
+ * aside. */
 CuvArithmeticParams cuv_pointwise_params (
     const CuvPointwiseSettings *settings, const CuvWork *work);
 
