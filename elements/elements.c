@@ -2,6 +2,7 @@
 
 extern const CuvElement cuv_upload_element, cuv_download_element;
 extern const CuvElement cuv_cvtcolor_element, cuv_lut_element;
+extern const CuvElement cuv_balance_element, cuv_chromakey_element;
 extern const CuvElement cuv_convertto_element, cuv_channels_element, cuv_reshape_element;
 extern const CuvElement cuv_arith_element, cuv_bitwise_element, cuv_compare_element,
     cuv_math_element, cuv_polar_element, cuv_copy_element, cuv_accumulate_element;
@@ -18,6 +19,8 @@ const CuvElement *const cuv_elements[] = {
   &cuv_cvtcolor_element,
   &cuv_convertto_element,
   &cuv_lut_element,
+  &cuv_balance_element,
+  &cuv_chromakey_element,
   &cuv_channels_element,
   &cuv_reshape_element,
   &cuv_arith_element,

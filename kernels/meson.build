@@ -58,6 +58,8 @@ compile_cuda = generator(nvcc,
 cuda_objects = meson.get_external_property('cuda_objects', [])
 
 kernels = static_library('kernels',
+  'color/balance.c',
+  'color/chromakey.c',
   'color/convert.c',
   'color/cube.c',
   'color/float_rows.c',
@@ -105,6 +107,8 @@ kernels = static_library('kernels',
   'select/mix.c',
   'select/selection.c',
   cuda_objects.length() > 0 ? [] : compile_cuda.process(
+    'color/balance.cu',
+    'color/chromakey.cu',
     'color/convert.cu',
     'color/convert_bytes.cu',
     'color/convert_spaces.cu',

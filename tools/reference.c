@@ -56,7 +56,7 @@ default_of (GParamSpec *spec)
   const GValue *value = g_param_spec_get_default_value (spec);
 
   if (G_VALUE_HOLDS_STRING (value))
-    return g_strdup ("");
+    return g_strdup (g_value_get_string (value) ? g_value_get_string (value) : "");
   if (G_VALUE_HOLDS_DOUBLE (value))
     return g_strdup_printf ("%g", g_value_get_double (value));
   if (G_VALUE_HOLDS_FLAGS (value))

@@ -92,6 +92,7 @@ typedef struct {
 
   /* Downstream caps may ask for another video format, or another colorimetry and chroma site. */
   gboolean any_video_format, any_colorimetry;
+  gboolean needs_alpha; /* that other format must have alpha */
   /* They may ask for a size and a pixel aspect ratio. result() is then called again with that
    * `wish`. With `any_aspect`, downstream may also just relabel the pixel aspect ratio. */
   gboolean any_size, any_aspect;

@@ -111,13 +111,15 @@ list_candidates (const CuvFormats *formats, const CuvElement *element, gconstpoi
   for (int i = 0; wanted->any_video_format && i < CUV_N_VIDEO_FORMATS; i++) {
     const CuvFormat format = cuv_format_as_video (&wanted->format, cuv_video_formats[i]);
 
-    g_array_append_vals (
-        candidates, &(Candidate){ format, loss_between (&wanted->format, &format) }, 1);
+    if (!wanted->needs_alpha || cuv_format_has_alpha (&format))
+      g_array_append_vals (
+          candidates, &(Candidate){ format, loss_between (&wanted->format, &format) }, 1);
   }
   g_array_sort (candidates, compare_loss);
 
-  for (const GEnumValue *space = cuv_colorspace_enum.values + 1;
-       wanted->any_video_format && space->value_nick && names_a_colorspace (peer); space++)
+  for (const GEnumValue *space = cuv_colorspace_enum.values + 1; wanted->any_video_format &&
+       !wanted->needs_alpha && space->value_nick && names_a_colorspace (peer);
+       space++)
     g_array_append_vals (
         candidates, &(Candidate){ cuv_format_in_colorspace (&formats->in, space->value) }, 1);
   return candidates;

@@ -46,6 +46,7 @@ constexpr size_t RESULT_BYTES = 4096;
 std::vector<Row> color_rows ();
 std::vector<Row> filter_rows ();
 std::vector<Row> geometry_rows ();
+std::vector<Row> grading_rows ();
 std::vector<Row> linear_rows ();
 std::vector<Row> measure_rows ();
 std::vector<Row> point_rows ();

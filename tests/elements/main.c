@@ -22,6 +22,7 @@ main (int argc, char **argv)
 #endif
   gpu_probe ();
   add_buffer_tests ();
+  add_color_balance_tests ();
   add_color_tests ();
   add_device_provider_tests ();
   add_device_tests ();

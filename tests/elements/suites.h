@@ -1,6 +1,7 @@
 #pragma once
 
 void add_buffer_tests (void);
+void add_color_balance_tests (void);
 void add_color_tests (void);
 void add_device_provider_tests (void);
 void add_device_tests (void);

@@ -14,6 +14,7 @@ main (int argc, char **argv)
   add_color_tests ();
   add_filter_tests ();
   add_geometry_tests ();
+  add_grading_tests ();
   add_linear_tests ();
   add_measure_tests ();
   add_point_tests ();

@@ -5,6 +5,7 @@ void add_core_tests (void);
 void add_color_tests (void);
 void add_filter_tests (void);
 void add_geometry_tests (void);
+void add_grading_tests (void);
 void add_linear_tests (void);
 void add_measure_tests (void);
 void add_point_tests (void);
