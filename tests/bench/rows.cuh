@@ -47,6 +47,7 @@ std::vector<Row> color_rows ();
 std::vector<Row> deinterlace_rows ();
 std::vector<Row> filter_rows ();
 std::vector<Row> geometry_rows ();
+std::vector<Row> grading_rows ();
 std::vector<Row> linear_rows ();
 std::vector<Row> measure_rows ();
 std::vector<Row> point_rows ();

@@ -6,6 +6,7 @@ void add_color_tests (void);
 void add_deinterlace_tests (void);
 void add_filter_tests (void);
 void add_geometry_tests (void);
+void add_grading_tests (void);
 void add_linear_tests (void);
 void add_measure_tests (void);
 void add_point_tests (void);
