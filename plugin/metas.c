@@ -1,5 +1,6 @@
 #include "plugin/metas.h"
 
+#include "elements/color/recolor.h"
 #include "plugin/memory/layout.h"
 #include "plugin/regions.h"
 
@@ -12,6 +13,18 @@ places_change (const CuvElement *element, const CuvFormats *formats)
           (formats->in.width != formats->out.width || formats->in.height != formats->out.height));
 }
 
+/* GStreamer has no tag for these, so metas of HDR10+ and Dolby Vision are known by their names. */
+static gboolean
+describes_hdr (const GstMeta *meta)
+{
+  static const char *const words[] = { "HDR", "Hdr", "DOVI", "Dovi", "DolbyVision" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (words); i++)
+    if (strstr (g_type_name (meta->info->api), words[i]))
+      return TRUE;
+  return FALSE;
+}
+
 gboolean
 cuv_meta_still_holds (
     const GstMeta *meta, GstBuffer *in, const CuvElement *element, const CuvFormats *formats)
@@ -22,6 +35,8 @@ cuv_meta_still_holds (
   if (meta->info->api == GST_VIDEO_CROP_META_API_TYPE)
     return !moved && cuv_buffer_has_pending_crop (in, &formats->in);
   if (moved && cuv_meta_holds_regions (meta))
+    return FALSE;
+  if (cuv_recolor_ends_hdr (&formats->in, &formats->result) && describes_hdr (meta))
     return FALSE;
   if (!tags)
     return TRUE;

@@ -1,7 +1,7 @@
 #include "elements/color/dither.h"
+#include "elements/color/recolor.h"
 #include "elements/core/colorspace.h"
 #include "elements/core/depth.h"
-#include "kernels/color/convert.h"
 
 typedef enum { CHROMA_BILINEAR, CHROMA_NEAREST } Chroma;
 
@@ -105,9 +105,8 @@ static void
 process (gconstpointer settings, const CuvWork *work)
 {
   const Settings *self = settings;
-  const CuvConvertParams params = {
-    .from = input_model (self, work->in_format),
-    .to = cuv_format_color_model (work->out_format),
+  const CuvRecolorOptions options = {
+    .mosaic = input_model (self, work->in_format).mosaic,
     .nearest_chroma = self->chroma == CHROMA_NEAREST,
     .dither = self->dither == CUV_DITHER_ORDERED,
   };
@@ -115,7 +114,7 @@ process (gconstpointer settings, const CuvWork *work)
 
   /* Here a matrix of four channels is RGBA. */
   in.has_alpha = in.channels > CUV_ALPHA;
-  cuv_convert (work->executor, &params, &in, &work->out);
+  cuv_recolor (work, &options, work->in_format, &in, work->out_format, &work->out);
 }
 
 const CuvElement cuv_cvtcolor_element = {
