@@ -1,7 +1,7 @@
 #include "elements/core/element.h"
 
 extern const CuvElement cuv_upload_element, cuv_download_element;
-extern const CuvElement cuv_cvtcolor_element, cuv_lut_element;
+extern const CuvElement cuv_cvtcolor_element, cuv_tonemap_element, cuv_lut_element;
 extern const CuvElement cuv_convertto_element, cuv_channels_element, cuv_reshape_element;
 extern const CuvElement cuv_arith_element, cuv_bitwise_element, cuv_compare_element,
     cuv_math_element, cuv_polar_element, cuv_copy_element, cuv_accumulate_element;
@@ -16,6 +16,7 @@ const CuvElement *const cuv_elements[] = {
   &cuv_upload_element,
   &cuv_download_element,
   &cuv_cvtcolor_element,
+  &cuv_tonemap_element,
   &cuv_convertto_element,
   &cuv_lut_element,
   &cuv_channels_element,

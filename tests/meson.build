@@ -6,6 +6,7 @@ endif
 kernel_tests = executable('kernel-tests',
   'kernels/bands.c',
   'kernels/color.c',
+  'kernels/tonemap.c',
   'kernels/core.c',
   'kernels/filter.c',
   'kernels/geometry.c',

@@ -34,10 +34,12 @@ typedef struct {
   int aspect_n, aspect_d;          /* of a pixel, in lowest terms: 1/1 for a matrix from caps */
   GstVideoInterlaceMode interlace; /* of video: progressive, interleaved or mixed */
 
-  /* These two are labels, which cuv_format_equal() does not compare. */
+  /* These three are labels, which cuv_format_equal() does not compare. */
   GstVideoFieldOrder field_order; /* unknown if each buffer's flags say */
   double
       peak; /* of HDR, in nits: the content's light level, or else the mastering display's, or 0 */
+  /* What caps of YUV stated with an unknown matrix, if `colorimetry` is a guess for that reason. */
+  GstVideoColorimetry discarded;
 } CuvFormat;
 
 typedef enum { CUV_WHOLE_FRAME, CUV_TOP_FIELD, CUV_BOTTOM_FIELD } CuvField;

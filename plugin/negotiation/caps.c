@@ -88,6 +88,19 @@ peak_of (const GstCaps *caps)
       0;
 }
 
+/* GStreamer replaces the whole colorimetry of YUV whose matrix it does not know, such as ICtCp. */
+static GstVideoColorimetry
+discarded_colorimetry (const GstStructure *structure, const CuvFormat *format)
+{
+  const char *text = gst_structure_get_string (structure, "colorimetry");
+  GstVideoColorimetry stated = { 0 };
+
+  if (text && cuv_format_is_yuv (format) && gst_video_colorimetry_from_string (&stated, text) &&
+      stated.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN)
+    return stated;
+  return (GstVideoColorimetry){ 0 };
+}
+
 static gboolean
 parse_video (const GstCaps *caps, CuvFormat *format)
 {
@@ -115,6 +128,7 @@ parse_video (const GstCaps *caps, CuvFormat *format)
     .peak = peak_of (caps),
   };
   *format = cuv_format_as_video (&stated, stated.video);
+  format->discarded = discarded_colorimetry (structure, format);
   for (int i = 0; i < CUV_N_VIDEO_FORMATS; i++)
     if (cuv_video_formats[i] == stated.video)
       return TRUE;

@@ -1,5 +1,6 @@
 #include "plugin/negotiation/choice.h"
 
+#include "elements/color/recolor.h"
 #include "elements/core/colorspace.h"
 #include "plugin/memory/compat.h"
 #include "plugin/negotiation/caps.h"
@@ -212,6 +213,11 @@ choose_among (CuvFormats *formats, const GArray *candidates, const GstCaps *in_c
           match (&out, cuv_format_colorspace (result), &formats->wanted, in_caps, peer);
       if (caps && cuv_caps_parse (caps, &formats->out, NULL)) {
         formats->result = cuv_format_is_matrix (&formats->out) ? *result : formats->out;
+        if (cuv_recolor_ends_hdr (&formats->in, &formats->result)) {
+          gst_structure_remove_fields (gst_caps_get_structure (caps, 0), "mastering-display-info",
+              "content-light-level", NULL);
+          formats->out.peak = formats->result.peak = 0;
+        }
         return g_steal_pointer (&caps);
       }
     }

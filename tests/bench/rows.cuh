@@ -49,6 +49,7 @@ std::vector<Row> geometry_rows ();
 std::vector<Row> linear_rows ();
 std::vector<Row> measure_rows ();
 std::vector<Row> point_rows ();
+std::vector<Row> tonemap_rows ();
 
 /* The demo's launch line, from NV12 to RGBA. */
 int npp_main_line (const NppCall &call);

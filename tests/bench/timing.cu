@@ -288,8 +288,8 @@ main (int argc, char **argv)
     fail ("expected a pattern of names, and sizes such as 3840x2160");
 
   std::vector<Row> rows;
-  for (const std::vector<Row> &group : { color_rows (), filter_rows (), linear_rows (),
-           geometry_rows (), point_rows (), measure_rows () })
+  for (const std::vector<Row> &group : { color_rows (), tonemap_rows (), filter_rows (),
+           linear_rows (), geometry_rows (), point_rows (), measure_rows () })
     for (const Row &row : group)
       if (std::regex_search (row.name, std::regex (argv[1])))
         rows.push_back (row);

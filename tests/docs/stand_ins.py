@@ -51,7 +51,8 @@ def furnish(folder: Path, frames: int) -> None:
     """Makes the files that the lines read, with clips cut to about so many frames."""
     media = shutil.copytree(ROOT / "media", folder / "media")
     for clip in ROOT.glob("media/*.mp4"):
-        cut = f"qtdemux ! h264parse ! identity eos-after={frames + 1} ! mp4mux"
+        parser = "h265parse" if "hdr10" in clip.name else "h264parse"
+        cut = f"qtdemux ! {parser} ! identity eos-after={frames + 1} ! mp4mux"
         _run(f'filesrc location="{clip}" ! {cut} ! filesink location="{media / clip.name}"')
     for name in ("in.mp4", "a.mp4"):
         shutil.copy(media / "street.mp4", folder / name)

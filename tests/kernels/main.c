@@ -19,5 +19,6 @@ main (int argc, char **argv)
   add_point_tests ();
   add_segment_tests ();
   add_select_tests ();
+  add_tonemap_tests ();
   return g_test_run ();
 }

@@ -10,3 +10,4 @@ void add_measure_tests (void);
 void add_point_tests (void);
 void add_segment_tests (void);
 void add_select_tests (void);
+void add_tonemap_tests (void);
