@@ -6,6 +6,7 @@ endif
 kernel_tests = executable('kernel-tests',
   'kernels/bands.c',
   'kernels/color.c',
+  'kernels/tonemap.c',
   'kernels/core.c',
   'kernels/deinterlace.c',
   'kernels/filter.c',
