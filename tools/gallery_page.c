@@ -15,6 +15,8 @@ static const Clip clips[] = {
   { "BIRD", "filesrc location=media/cockatoo.mp4 ! decodebin", "bird", "A cockatoo" },
   { "BOARD", "filesrc location=media/left01.jpg ! jpegdec ! imagefreeze num-buffers=25", "board",
       "A chessboard through a wide lens" },
+  { "HDR", "filesrc location=media/cockatoo-hdr10.mp4 ! decodebin", "hdr",
+      "The cockatoo in HDR10, which looks pale until it is tone-mapped" },
 };
 
 /* An element goes under the first heading whose word is in its category. */

@@ -160,7 +160,7 @@ typedef struct {
   const char *effect;   /* a sentence on what that does */
 
   /* For the gallery. Each may be NULL. */
-  const char *clip;           /* "BIRD" or "BOARD", instead of "STREET" */
+  const char *clip;           /* "BIRD", "BOARD" or "HDR", instead of "STREET" */
   const char *before, *after; /* the elements around it */
   const char *side;           /* those that feed its first side pad from the same picture */
 } CuvExample;

@@ -1,4 +1,5 @@
 #include "kernels/geometry/resize.h"
+#include "elements/core/alpha.h"
 #include "elements/core/border.h"
 #include "elements/core/element.h"
 #include "elements/geometry/method.h"
@@ -11,6 +12,7 @@ typedef struct {
   CuvList crop;
   gboolean add_borders;
   CuvBorderSettings border;
+  gboolean alpha_weighted;
 } Settings;
 
 static const CuvProperty properties[] = {
@@ -29,6 +31,7 @@ static const CuvProperty properties[] = {
   CUV_LIST ("border-value", border.value,
       "The bars' colour, one value or one for each channel (empty: transparent black)"),
   CUV_BORDER_COLOR_PROPERTY,
+  CUV_ALPHA_WEIGHTED_PROPERTY,
   { 0 },
 };
 
@@ -124,9 +127,13 @@ params_of (const Settings *self, const CuvWork *work)
 static void
 process (gconstpointer settings, const CuvWork *work)
 {
-  const CuvResizeParams params = params_of (settings, work);
+  const Settings *self = settings;
+  CuvResizeParams params = params_of (self, work);
+  CuvAlphaPass pass;
 
-  cuv_resize (work->executor, &params, &work->in, &work->out);
+  cuv_alpha_begin (&pass, work, self->alpha_weighted, &params.border);
+  cuv_resize (work->executor, &params, pass.in, pass.out);
+  cuv_alpha_end (&pass, work);
 }
 
 static void

@@ -8,7 +8,7 @@ namespace {
 Row
 deinterlace (const char *format, bool adaptive)
 {
-  Row row = { std::string (adaptive ? "Deinterlace " : "Bob ") + format, format, format,
+  Row row = { (adaptive ? "Deinterlace " : "Bob ") + label (format), format, format,
     [=] (CuvExecutor *executor, const Frames &f) {
       const CuvDeinterlaceParams alone = {},
                                  among = { 0, { &f.second, &f.second }, { &f.in, &f.second } };

@@ -11,7 +11,7 @@ balance (const char *format, CuvColorModel model, double gamma)
 {
   const CuvBalanceParams params = { 0.05, 1.2, 0.1, 1.3, gamma, 0.1 };
 
-  return { std::string (gamma == 1 ? "balance " : "balance with gamma ") + format, format, format,
+  return { "Balance " + label (format) + (gamma == 1 ? "" : ", with gamma"), format, format,
     [=] (CuvExecutor *executor, const Frames &f) {
       cuv_balance (executor, &params, &model, &f.in, &f.out);
     } };
@@ -22,7 +22,7 @@ chroma_key (const char *in, CuvColorModel model, const char *out)
 {
   const CuvChromaKeyParams params = { model, RGB, { 0, 1, 0 }, 0.7, 0.7, 1 };
 
-  return { std::string ("chroma key ") + in, in, out, [=] (CuvExecutor *executor, const Frames &f) {
+  return { "Chroma key " + label (in), in, out, [=] (CuvExecutor *executor, const Frames &f) {
             cuv_chroma_key (executor, &params, &f.in, &f.out);
           } };
 }

@@ -49,6 +49,12 @@ CEILINGS = {
     "Cube NV12, 33 points": 60,
     "SSIM GRAY8": 120,
     "UQI GRAY8": 120,
+    **{f"Lanczos RGBA to {ratio}": 24 for ratio in ("2/3", "1/2", "1/3", "1/6")},
+    **{f"Lanczos NV12 to {ratio}": 14 for ratio in ("2/3", "1/2", "1/3", "1/6")},
+    "Lanczos NV12 to 97x55": 40,
+    "Tone mapping, PQ P010 to NV12": 40,
+    "Tone mapping, HLG P010 to NV12": 40,
+    "Deinterlace NV12": 25,
 }
 # Our time over that of another row, or of the copy, at most.
 RELATIVE = {
@@ -94,6 +100,11 @@ POINTWISE = [
     "GRAY8 to f32",
     "One channel of RGBA",
     "Merge RGBP to RGB",
+    "Balance NV12",
+    "Balance NV12, with gamma",
+    "Balance RGBA",
+    "Chroma key NV12",
+    "Chroma key RGBA",
 ]
 RELATIVE |= dict.fromkeys(POINTWISE, (1.3, "copy"))
 MEAN_SPEEDUP = 2.6

@@ -60,10 +60,10 @@ times (int numerator, int denominator)
 }
 
 Row
-lanczos (const std::string &label, const char *format, int numerator, int denominator)
+lanczos (const char *format, int numerator, int denominator)
 {
-  return antialiased (
-      "Lanczos " + label + " to " + std::to_string (numerator) + "/" + std::to_string (denominator),
+  return antialiased ("Lanczos " + label (format) + " to " + std::to_string (numerator) + "/" +
+          std::to_string (denominator),
       format, CUV_METHOD_LANCZOS, times (numerator, denominator));
 }
 
@@ -75,9 +75,9 @@ resample_rows ()
   std::vector<Row> rows;
 
   for (const char *format : { "RGBA", "NV12" }) {
-    rows.push_back (lanczos (format, format, 2, 3));
+    rows.push_back (lanczos (format, 2, 3));
     for (const int denominator : { 2, 3, 6 })
-      rows.push_back (lanczos (format, format, 1, denominator));
+      rows.push_back (lanczos (format, 1, denominator));
   }
   rows.insert (rows.end (),
       {
@@ -85,12 +85,12 @@ resample_rows ()
               [] (NppiSize) {
                 return NppiSize{ 97, 55 };
               }),
-          lanczos ("NV12", "NV12", 1, 12),
-          lanczos ("NV12", "NV12", 1, 15),
-          lanczos ("RGB", "RGB", 1, 2),
-          lanczos ("P010", "P010_10LE", 1, 2),
-          lanczos ("I420_10LE", "I420_10LE", 1, 2),
-          lanczos ("GRAY16", "GRAY16_LE", 1, 2),
+          lanczos ("NV12", 1, 12),
+          lanczos ("NV12", 1, 15),
+          lanczos ("RGB", 1, 2),
+          lanczos ("P010_10LE", 1, 2),
+          lanczos ("I420_10LE", 1, 2),
+          lanczos ("GRAY16_LE", 1, 2),
           antialiased (
               "Antialiased bilinear NV12 to 1/3", "NV12", CUV_METHOD_BILINEAR, times (1, 3)),
       });

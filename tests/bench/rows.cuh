@@ -43,6 +43,13 @@ struct Row {
 
 constexpr size_t RESULT_BYTES = 4096;
 
+/* A format as a row's name has it. */
+inline std::string
+label (const std::string &format)
+{
+  return format == "P010_10LE" ? "P010" : format;
+}
+
 std::vector<Row> color_rows ();
 std::vector<Row> deinterlace_rows ();
 std::vector<Row> filter_rows ();

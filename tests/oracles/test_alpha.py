@@ -11,6 +11,7 @@ FILTERS = [
     "cudaresize width=30 height=50",
     "cudaresize width=20 height=10 method=area",
     "cudaresize width=90 height=90 method=bicubic add-borders=true",
+    "cudaresize width=24 height=18 method=lanczos",
     "cudawarp angle=20",
     "cudawarp angle=20 method=bicubic border=reflect",
     f"cudaremap calibration-location={MEDIA}/left_intrinsics.yml",
