@@ -36,6 +36,8 @@ add_pad_template (GstElementClass *klass, const char *name, GstPadDirection dire
   g_autoptr (GstCaps) caps =
       cuv_caps_template (cuda, direction == GST_PAD_SINK && (element->takes & CUV_TAKES_BAYER));
 
+  if ((element->flags & CUV_BLENDS_COMPOSITIONS) && g_str_equal (name, "sink"))
+    caps = cuv_caps_add_compositions (caps);
   gst_element_class_add_pad_template (
       klass, gst_pad_template_new (name, direction, presence, caps));
   GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);

@@ -1,5 +1,6 @@
 #include "plugin/output.h"
 
+#include "plugin/compositions.h"
 #include "plugin/labels.h"
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
@@ -125,10 +126,27 @@ compute (CuvTransform *self, CuvCall call, GstBuffer **out, GError **error)
   return GST_FLOW_OK;
 }
 
+static gboolean
+blends_compositions (const CuvTransform *self)
+{
+  return (self->element->flags & CUV_BLENDS_COMPOSITIONS) != 0;
+}
+
+static gboolean
+has_drawing (const CuvTransform *self)
+{
+  const CuvControl *control = &self->control;
+
+  return control->formats.wanted.shortcut == CUV_DRAWS_ON_INPUT &&
+      (!cuv_operation_is_idle (control->operation, &control->formats) ||
+          (blends_compositions (self) &&
+              gst_buffer_get_video_overlay_composition_meta (self->kept.ahead[0].buffer)));
+}
+
 GstFlowReturn
 cuv_output_make (CuvTransform *self, int index, int count, gboolean ending, GstBuffer **out)
 {
-  const gboolean draws = self->control.formats.wanted.shortcut == CUV_DRAWS_ON_INPUT;
+  const gboolean draws = has_drawing (self);
   const CuvCall call = { .output = self->parent.segment.rate < 0 ? count - 1 - index : index,
     .ending = ending };
   GstBuffer **in = &self->kept.ahead[0].buffer;
@@ -143,10 +161,14 @@ cuv_output_make (CuvTransform *self, int index, int count, gboolean ending, GstB
       run (self, call, NULL, *in, &error);
     } else if (draws) {
       run (self, call, *in, *in, &error);
+      if (blends_compositions (self))
+        cuv_compositions_drop (in);
     }
     *out = gst_buffer_ref (*in);
   } else if (!(*out = reinterpret (self, *in))) {
     flow = compute (self, call, out, &error);
+    if (flow == GST_FLOW_OK && blends_compositions (self))
+      cuv_compositions_drop (out);
   }
 
   if (!cuv_post_error (self, &error))

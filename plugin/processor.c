@@ -1,5 +1,6 @@
 #include "plugin/processor.h"
 
+#include "plugin/compositions.h"
 #include "plugin/device.h"
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
@@ -26,6 +27,7 @@ cuv_processor_start (
   cuv_log_listen_to (&processor->log, processor->engine->executor);
   processor->regions = g_array_new (FALSE, FALSE, sizeof (CuvRegion));
   processor->moved_regions = g_array_new (FALSE, FALSE, sizeof (CuvRegion));
+  processor->rectangles = g_ptr_array_new ();
   return TRUE;
 }
 
@@ -46,6 +48,7 @@ cuv_processor_stop (CuvProcessor *processor, CuvOperation *operation)
   g_clear_pointer (&engine, cuv_engine_free);
   g_clear_pointer (&processor->regions, g_array_unref);
   g_clear_pointer (&processor->moved_regions, g_array_unref);
+  g_clear_pointer (&processor->rectangles, g_ptr_array_unref);
   cuv_log_forget (&processor->log);
 }
 
@@ -100,12 +103,21 @@ open_frames (CuvProcessor *processor, const CuvBuffers *buffers, Frames *frames,
 
     if (!side->buffer)
       continue;
-    call->sides[i] = open_input (
-        processor, frames, FIRST_SIDE + i, side->buffer, &side->format, side->used, error);
+
+    /* The same picture may come in another buffer, and its upload still serves. */
+    const gboolean repeats =
+        buffers->pairs->were_read && side->serial == processor->side_serials[i];
+    CuvLane *lane = &processor->uploads[FIRST_SIDE + i];
+    if (repeats && lane->last)
+      lane->last = side->buffer;
+    processor->side_serials[i] = 0;
+    call->sides[i] =
+        open_input (processor, frames, FIRST_SIDE + i, side->buffer, &side->format, repeats, error);
     if (!call->sides[i]) {
       g_prefix_error (error, "on the \"%s\" pad, ", side->pad);
       return FALSE;
     }
+    call->side_serials[i] = processor->side_serials[i] = side->serial;
   }
   for (int i = 0; i < CUV_MAX_HISTORY; i++) {
     const CuvKeptFrame *earlier = &kept->before[i], *later = &kept->ahead[1 + i];
@@ -138,6 +150,10 @@ run_on_frames (CuvProcessor *processor, CuvOperation *operation, const CuvBuffer
   g_array_set_size (processor->moved_regions, 0);
   call->regions = processor->regions;
   call->moved_regions = processor->moved_regions;
+  if (operation->element->flags & CUV_BLENDS_COMPOSITIONS) {
+    cuv_compositions_read (buffers->kept->ahead[0].buffer, processor->rectangles);
+    call->rectangles = processor->rectangles;
+  }
   if (!cuv_operation_run (operation, processor->engine->executor, call, error))
     return FALSE;
   cuv_regions_write (buffers->out, processor->moved_regions);

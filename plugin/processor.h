@@ -16,6 +16,8 @@ typedef struct {
   CuvLog log;
   CuvLane uploads[CUV_MAX_INPUTS], download;
   GArray *regions, *moved_regions;
+  GPtrArray *rectangles;
+  guint64 side_serials[CUV_MAX_SIDES]; /* of the side frames that were last opened */
 } CuvProcessor;
 
 typedef struct {

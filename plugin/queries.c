@@ -20,6 +20,8 @@ transform_caps (GstBaseTransform *base, GstPadDirection direction, GstCaps *caps
                                          CUV_SYSTEM_ONLY;
   g_autoptr (GstCaps) offer =
       cuv_offer_across (caps, direction, cuv_control_changes (&self->control), memories);
+  if (direction == GST_PAD_SRC && (self->element->flags & CUV_BLENDS_COMPOSITIONS))
+    offer = cuv_caps_add_compositions (offer);
   return filter ? gst_caps_intersect_full (filter, offer, GST_CAPS_INTERSECT_FIRST) :
                   g_steal_pointer (&offer);
 }
@@ -101,6 +103,8 @@ transform_propose_allocation (GstBaseTransform *base, GstQuery *decide_query, Gs
   CuvTransform *self = (CuvTransform *) base;
   CuvEngine *engine = self->processor.engine;
 
+  if (self->element->flags & CUV_BLENDS_COMPOSITIONS)
+    gst_query_add_allocation_meta (query, GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, NULL);
   return engine &&
       cuv_allocation_propose (engine, base->sinkpad, query, cuv_flow_buffers_held (self));
 }

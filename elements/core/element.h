@@ -31,6 +31,8 @@ typedef enum {
   CUV_KEEPS_ROWS = 1 << 5,
   /* With some settings, changes() says CUV_CHANGES_FIELDS. */
   CUV_RETIMES = 1 << 6,
+  /* process() draws the frame's overlay composition metas, which are then dropped. */
+  CUV_BLENDS_COMPOSITIONS = 1 << 7,
 
   CUV_MEASURES = CUV_REPORTS | CUV_PASSES_FRAMES,
 } CuvElementFlags;
@@ -117,6 +119,9 @@ typedef struct {
   /* By their numbers. Each is NULL if its pad has no frame, or is read as a mask. */
   const CuvImage *sides[CUV_MAX_SIDES];
   const CuvFormat *side_formats; /* those that the sides came in, by the same numbers */
+  const guint64 *side_serials;   /* each stays while its side's picture does. 0 if unknown. */
+  /* Of GstVideoOverlayRectangle, the lowest first, for CUV_BLENDS_COMPOSITIONS. May be NULL. */
+  const GPtrArray *rectangles;
   /* The nearest first, in the planes of `in`. Each is NULL where the stream has no such frame. */
   const CuvImage *before[CUV_MAX_HISTORY], *after[CUV_MAX_HISTORY];
   int output; /* which of the frame's outputs this is, from 0 */
@@ -195,6 +200,10 @@ typedef struct {
    * ends or changes its format. Without this function, that is the result's `rate`, and none. A
    * frame with no output is still processed, and becomes a gap. */
   int (*outputs) (gconstpointer settings, gconstpointer state, gboolean ending);
+
+  /* For CUV_DRAWS_ON_INPUT: whether there is nothing to draw, compositions aside, so that even a
+   * shared frame can go on as it is. A side with no frame has a format of zeros. */
+  gboolean (*is_idle) (gconstpointer settings, const CuvFormat *in, const CuvFormat *sides);
 
   /* Runs only with settings and formats that passed the above. With none, frames are copied. */
   void (*process) (gconstpointer settings, const CuvWork *work);

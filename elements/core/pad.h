@@ -34,6 +34,9 @@ typedef struct {
   gboolean shapes_result;
   /* NULL for a pad that is always optional. */
   CuvPadNeed (*need) (gconstpointer settings, const CuvFormat *in);
+  /* In a live pipeline, even its first frame is waited for no longer than side-timeout. Its stream
+   * may also end without a frame, with a warning. */
+  gboolean may_start_late;
 } CuvPad;
 
 /* Sides are numbered by the place of their pad in the descriptor's list. The pads of a name with %u

@@ -96,6 +96,15 @@ cuv_operation_owes_output (const CuvOperation *operation)
   return element->outputs && element->outputs (operation->settings->own, operation->state, TRUE);
 }
 
+gboolean
+cuv_operation_is_idle (const CuvOperation *operation, const CuvFormats *formats)
+{
+  const CuvElement *element = operation->element;
+
+  return element->is_idle &&
+      element->is_idle (operation->settings->own, &formats->in, formats->sides);
+}
+
 static CuvImage
 read_frame (const CuvView *view, const CuvResult *wanted, CuvExecutor *executor)
 {
@@ -247,6 +256,20 @@ splits_fields (const CuvCall *call, const Inputs *inputs, const CuvWork *work)
   return FALSE;
 }
 
+/* Even when drawing in place, a plane that is not plain has a canvas of its own. */
+static void
+fill_canvas (CuvExecutor *executor, const CuvImage *in, const CuvImage *canvas)
+{
+  CuvImage blank = *canvas;
+
+  blank.n_planes = 0;
+  for (int p = 0; p < canvas->n_planes; p++)
+    if (canvas->planes[p].data != in->planes[p].data)
+      blank.planes[blank.n_planes++] = canvas->planes[p];
+  if (blank.n_planes > 0 && !cuv_executor_failure (executor))
+    cuv_copy (executor, in, &blank);
+}
+
 static void
 compute (const CuvOperation *operation, const CuvCall *call, const Inputs *inputs, CuvWork *work)
 {
@@ -259,9 +282,8 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
     canvas = shape_of_result (element, call->formats);
     work->out = canvas = cuv_view_canvas (call->out, work->executor, &canvas);
   }
-  if (draws && call->formats->wanted.shortcut == CUV_DRAWS_ON_INPUT &&
-      work->in.planes[0].data != canvas.planes[0].data)
-    cuv_copy (work->executor, &work->in, &canvas);
+  if (draws && call->formats->wanted.shortcut == CUV_DRAWS_ON_INPUT)
+    fill_canvas (work->executor, &work->in, &canvas);
   if (call->formats->wanted.luma_only)
     set_chroma_aside (work, &call->in->image);
   if (cuv_executor_failure (work->executor))
@@ -301,9 +323,9 @@ cuv_operation_run (
 
   CuvWork work = { executor, &formats->in, &formats->result,
     read_frame (call->in, &formats->wanted, executor), .side_formats = formats->sides,
-    .output = call->output, .first_field = call->first_field, .state = operation->state,
-    .report = call->report, .frame = call->frame, .warnings = &operation->warnings,
-    .error = &refusal };
+    .side_serials = call->side_serials, .rectangles = call->rectangles, .output = call->output,
+    .first_field = call->first_field, .state = operation->state, .report = call->report,
+    .frame = call->frame, .warnings = &operation->warnings, .error = &refusal };
   operation->has_run = TRUE;
   inputs.mixes = FALSE;
   if (call->ending ||

@@ -39,6 +39,9 @@ typedef struct {
   GstStructure *report;  /* an element that reports needs one to add to */
   guint64 frame;
 
+  guint64 side_serials[CUV_MAX_SIDES]; /* see CuvWork */
+  const GPtrArray *rectangles;
+
   gboolean mask_is_unknown; /* selects all that any mask could */
   gboolean ending;          /* `in` has been run before, and an output is still due */
 } CuvCall;
@@ -64,6 +67,9 @@ int cuv_operation_outputs (const CuvOperation *operation, const CuvFormats *form
 
 /* Whether an output is due if no frame follows. */
 gboolean cuv_operation_owes_output (const CuvOperation *operation);
+
+/* Whether an element that draws on its input has nothing of its own to draw. */
+gboolean cuv_operation_is_idle (const CuvOperation *operation, const CuvFormats *formats);
 
 /* Work on a GPU may still be queued on return. A failure of the executor is left in the executor,
  * and @error is for frames that the operation refuses. */

@@ -115,8 +115,9 @@ cuv_frame_can_be_drawn_on (const CuvEngine *engine, GstBuffer *buffer)
     return FALSE;
 
   GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
-  return gst_memory_is_writable (memory) && !GST_MEMORY_IS_READONLY (memory) &&
-      !gst_buffer_get_parent_buffer_meta (buffer) &&
+  /* A plain reference, such as an application's, does not make a memory unwritable. */
+  return gst_memory_is_writable (memory) && GST_MINI_OBJECT_REFCOUNT_VALUE (memory) == 1 &&
+      !GST_MEMORY_IS_READONLY (memory) && !gst_buffer_get_parent_buffer_meta (buffer) &&
       (engine->context ? is_resident (buffer, engine) && !cuv_cuda_memory_is_lent (memory) :
                          !gst_is_cuda_memory (memory));
 }

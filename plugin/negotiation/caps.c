@@ -35,6 +35,26 @@ cuv_caps_template (gboolean cuda, gboolean bayer)
   return both;
 }
 
+GstCaps *
+cuv_caps_add_compositions (GstCaps *caps)
+{
+  GstCaps *all = gst_caps_new_empty ();
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    const GstStructure *structure = gst_caps_get_structure (caps, i);
+
+    gst_caps_append (all, gst_caps_copy_nth (caps, i));
+    if (!gst_structure_has_name (structure, CUV_VIDEO_CAPS_NAME))
+      continue;
+
+    GstCapsFeatures *features = gst_caps_features_copy (gst_caps_get_features (caps, i));
+    gst_caps_features_add (features, GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION);
+    gst_caps_append_structure_full (all, gst_structure_copy (structure), features);
+  }
+  gst_caps_unref (caps);
+  return all;
+}
+
 gboolean
 cuv_caps_are_cuda (const GstCaps *caps)
 {

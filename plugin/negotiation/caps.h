@@ -10,6 +10,10 @@
 /* Every format that we take, in system memory and with @cuda in CUDA memory too. */
 GstCaps *cuv_caps_template (gboolean cuda, gboolean bayer);
 
+/* Takes @caps, and adds its video with the feature of overlay composition metas. Memories keep
+ * their order, as textoverlay passes on CUDA memory only from the entries with that feature. */
+GstCaps *cuv_caps_add_compositions (GstCaps *caps);
+
 gboolean cuv_caps_are_cuda (const GstCaps *caps);
 
 /* Reads fixed caps, and refuses a frame that is past our limits. */

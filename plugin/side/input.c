@@ -92,12 +92,12 @@ side_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
     const CuvSpan span = cuv_span_of (
         &side->segment, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer), side->caps);
 
-    cuv_side_queue_push (
-        &side->queue, &(CuvSideFrame){ g_steal_pointer (&buffer), side->format, span, side->name });
+    cuv_side_queue_push (&side->queue,
+        &(CuvSideFrame){
+            g_steal_pointer (&buffer), side->format, span, side->name, ++side->arrivals });
     if (sides->main_gap_end)
       cuv_side_queue_skip (&side->queue, cuv_side_rule (side), sides->main_gap_end);
     side->has_delivered = TRUE;
-    side->arrivals++;
     g_cond_broadcast (&sides->changed);
   }
   g_mutex_unlock (&sides->lock);

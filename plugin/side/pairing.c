@@ -82,6 +82,17 @@ is_still_stalled (CuvSide *side, CuvSpan main)
   return side->stalled;
 }
 
+/* The side's stream has ended without a frame. */
+static GstFlowReturn
+do_without (CuvSide *side)
+{
+  if (!side->may_start_late)
+    return GST_FLOW_ERROR;
+  if (cuv_may_warn_again (&side->quiet_until))
+    warn (side, "the stream on the ", " pad ended without a frame, so frames go on without it");
+  return GST_FLOW_OK;
+}
+
 /* Sets @late if the main frame has to go on before its pairing has settled. */
 static GstFlowReturn
 side_wait_for (CuvSide *side, CuvSpan main, gboolean needed, gboolean *late)
@@ -103,7 +114,7 @@ side_wait_for (CuvSide *side, CuvSpan main, gboolean needed, gboolean *late)
       continue;
     }
     if (!side->queue.delivered && (side->queue.ended || done))
-      return GST_FLOW_ERROR;
+      return do_without (side);
 
     const gboolean started = side->queue.delivered;
     const CuvPairingState state = started ?
@@ -119,12 +130,13 @@ side_wait_for (CuvSide *side, CuvSpan main, gboolean needed, gboolean *late)
       break;
     }
 
-    gint64 *deadline = started && timeout < patience ? &timeout : &patience;
+    gint64 *deadline =
+        (started || side->may_start_late) && timeout < patience ? &timeout : &patience;
     if (cuv_sides_wait (sides, deadline))
       continue;
     if (deadline == &patience)
       lose_patience (side, state);
-    else if (any_input_is_live (sides) && side->queue.delivered)
+    else if (any_input_is_live (sides) && (side->queue.delivered || side->may_start_late))
       timed_out = give_up (side, state);
   }
   return GST_FLOW_OK;
@@ -166,7 +178,6 @@ cuv_sides_pair (
 
       *frame = cuv_side_queue_use (&side->queue, cuv_side_rule (side), main, late);
       frame->missed &= side->expected;
-      frame->used &= pairs->were_read;
       if (side->expected)
         log_pairing (side, main, frame, late);
     } else if (flow == GST_FLOW_ERROR) {

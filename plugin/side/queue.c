@@ -138,11 +138,42 @@ pairs_in_order (CuvSideRule rule, CuvSpan side, CuvSpan main)
   return rule == CUV_MATCH_IN_ORDER || !is_known (main.start) || !is_known (side.start);
 }
 
+static gboolean
+are_laid_out_alike (GstBuffer *a, GstBuffer *b)
+{
+  const GstVideoMeta *first = gst_buffer_get_video_meta (a),
+                     *second = gst_buffer_get_video_meta (b);
+
+  if (gst_buffer_get_video_crop_meta (a) || gst_buffer_get_video_crop_meta (b))
+    return FALSE;
+  if (!first || !second)
+    return first == second;
+  return first->n_planes == second->n_planes &&
+      memcmp (first->offset, second->offset, first->n_planes * sizeof (gsize)) == 0 &&
+      memcmp (first->stride, second->stride, first->n_planes * sizeof (int)) == 0;
+}
+
+/* Nobody can have written to the memory of @held while we held it. */
+static gboolean
+repeats (const CuvSideFrame *frame, const CuvSideFrame *held)
+{
+  const guint count = gst_buffer_n_memory (frame->buffer);
+  gboolean same = held->buffer && gst_buffer_n_memory (held->buffer) == count;
+
+  for (guint i = 0; same && i < count; i++)
+    same = gst_buffer_peek_memory (frame->buffer, i) == gst_buffer_peek_memory (held->buffer, i);
+  return same && cuv_format_equal (&frame->format, &held->format) &&
+      are_laid_out_alike (frame->buffer, held->buffer);
+}
+
 void
 cuv_side_queue_push (CuvSideQueue *queue, const CuvSideFrame *frame)
 {
   CuvSideFrame *copy = g_memdup2 (frame, sizeof *frame);
+  const CuvSideFrame *last = queue->pending.tail ? queue->pending.tail->data : &queue->current;
 
+  if (repeats (frame, last))
+    copy->serial = last->serial;
   copy->span = spaced (frame->span, queue->last_start);
   g_queue_push_tail (&queue->pending, copy);
   queue->last_start = frame->span.start;
@@ -246,7 +277,6 @@ cuv_side_queue_use (CuvSideQueue *queue, CuvSideRule rule, CuvSpan main, gboolea
   queue->last_main_start = main.start;
   queue->fresh = FALSE;
 
-  queue->current.used = TRUE;
   if (rule != CUV_HOLD)
     queue->current.buffer = NULL;
   else if (frame.buffer)

@@ -22,7 +22,7 @@ typedef struct {
   CuvFormat format;
   CuvSpan span;
   const char *pad; /* its name */
-  gboolean used;   /* it has gone with an earlier main frame */
+  guint64 serial;  /* never 0. Frames of a side with the same serial have the same picture. */
   gboolean missed; /* the side has nothing of the main frame's own time, so this is a held frame */
 } CuvSideFrame;
 
@@ -58,7 +58,8 @@ typedef struct {
   GstClockTime last_start, last_main_start;
 } CuvSideQueue;
 
-/* Takes the frame's buffer. */
+/* Takes the frame's buffer. A frame that shows the memory of the one before it, as those of
+ * imagefreeze do, gets that one's serial. */
 void cuv_side_queue_push (CuvSideQueue *queue, const CuvSideFrame *frame);
 
 /* Moves `current` on towards the main frame at @main. Call it again as more comes. */

@@ -35,6 +35,7 @@ cuv_sides_init (
     cuv_side_reset (side);
     side->name = cuv_element_pad_name (descriptor, id);
     side->matched = cuv_element_pad (descriptor, id)->matched;
+    side->may_start_late = cuv_element_pad (descriptor, id)->may_start_late;
   }
 }
 

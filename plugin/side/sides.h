@@ -13,7 +13,7 @@ typedef struct CuvSides CuvSides;
 typedef struct {
   CuvSides *owner;
   const char *name;
-  gboolean matched; /* see CuvPad */
+  gboolean matched, may_start_late; /* see CuvPad */
   GstPad *pad;
   gboolean expected;      /* frames wait for it even while it has no pad */
   gboolean has_delivered; /* since it was requested, in any run */

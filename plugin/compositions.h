@@ -1,0 +1,11 @@
+/* The overlay composition metas of a buffer, which carry text and subtitles. */
+#pragma once
+
+#include <gst/video/video.h>
+
+/* Replaces what @rectangles holds by those of all the metas, in the order of drawing. The buffer
+ * keeps them alive. */
+void cuv_compositions_read (GstBuffer *buffer, GPtrArray *rectangles);
+
+/* Drops the metas, from a shallow copy if the buffer has any and is not writable. */
+void cuv_compositions_drop (GstBuffer **buffer);
