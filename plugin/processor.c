@@ -58,7 +58,7 @@ warn_of_another_gpu (const CuvProcessor *processor, const CuvFrame *frame, CuvWa
 {
   GstMemory *memory = frame->lane ? gst_buffer_peek_memory (frame->buffer, 0) : NULL;
 
-  if (!gst_is_cuda_memory (memory))
+  if (!memory || !gst_is_cuda_memory (memory))
     return;
 
   const int theirs = cuv_context_device_id (GST_CUDA_MEMORY_CAST (memory)->context),

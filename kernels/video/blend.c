@@ -82,16 +82,17 @@ blend_pixels (const Blender *self, const CuvBand *band, CuvRect strip)
   const CuvBlendJob *job = self->job;
   const CuvFloatRows tints = cuv_band_rows (band, ROW_LENGTH, TINTS),
                      below = cuv_band_rows (band, ROW_LENGTH, BELOW);
-  float *showing = job->opaque > 0 ? below.of[CUV_ALPHA] : NULL;
+  const bool clear = job->opaque > 0;
+  float *showing = below.of[CUV_ALPHA];
 
   cuv_layer_read_row (
       &job->layer, strip.x - job->place.x, strip.y - job->place.y, strip.width, tints.of);
   move_planes (cuv_float_rows_read, self->frame, false, &below, strip);
-  if (showing)
+  if (clear)
     find_showing (showing, tints.of[CUV_ALPHA], job->opaque, strip.width);
   for (int c = 0; c < job->full_colors; c++)
-    mix (&job->layer, c, &tints, showing, below.of[c], strip.width);
-  if (showing)
+    mix (&job->layer, c, &tints, clear ? showing : NULL, below.of[c], strip.width);
+  if (clear)
     join_alpha (showing, tints.of[CUV_ALPHA], job->opaque, strip.width);
   move_planes (cuv_float_rows_write, self->frame, false, &below, strip);
 }

@@ -53,7 +53,8 @@ __device__ inline void
 take_own_chroma (const CuvBlendJob &job, int x, int y, int span_y, CuvTint &mean)
 {
   const CuvPlane *planes = job.layer.planes;
-  const int i = cuv_clamp (x - job.place.x / 2, 0, planes[1].width - 1),
+  const int spacing = planes[1].step / sizeof (Sample);
+  const int i = cuv_clamp (x - job.place.x / 2, 0, planes[1].width - 1) * spacing,
             j = cuv_clamp (y - job.place.y / span_y, 0, planes[1].height - 1);
 
   mean.color = cuv_color (0, channel_at<Sample> (planes[1], i, j) * mean.alpha,
@@ -205,6 +206,33 @@ blend_sample (const CuvBlendJob &job, CuvTint tint, int channel, Sample &sample)
       << shift;
 }
 
+/* Blends the pixels from @x, @y on, and sums their tints down the @columns, which start one pixel
+ * to the left. INSIDE says that all that is read lies within both the layer and the frame. */
+template <bool INSIDE, CuvLayerKind KIND, class LayerSample, class Sample, int ROWS>
+__device__ inline void
+blend_luma (const CuvBlendJob &job, int x, int y, Vector<Sample, RUN> (&lumas)[ROWS],
+    CuvTint (&columns)[1 + RUN])
+{
+  const CuvPlane &luma = job.channels[0];
+
+#pragma unroll
+  for (int j = ROWS - 1; j >= 1 - ROWS; j--) {
+    if (j < 0 && job.down[0] == 0)
+      break;
+#pragma unroll
+    for (int i = -1; i < RUN; i++) {
+      const CuvTint tint = INSIDE ?
+          tint_at<KIND, LayerSample> (job.layer, x - job.place.x + i, y - job.place.y + j) :
+          tint_over<KIND, LayerSample> (
+              job, cuv_clamp (x + i, 0, luma.width - 1), cuv_clamp (y + j, 0, luma.height - 1));
+
+      add_tint (columns[1 + i], tint, job.down[1 + j]);
+      if (i >= 0 && j >= 0 && (INSIDE || x + i < luma.width))
+        blend_sample (job, tint, 0, lumas[cuv_max (j, 0)].at[cuv_max (i, 0)]);
+    }
+  }
+}
+
 /* A thread owns two chroma samples, and their ROWS rows of luma. It also reads the layer's pixels
  * to the left of those, and the row above if chroma is cosited there. */
 template <CuvLayerKind KIND, class LayerSample, class Sample, int ROWS>
@@ -239,21 +267,13 @@ blend_yuv (const __grid_constant__ CuvBlendJob job, int runs, int rows)
   }
 
   CuvTint columns[1 + RUN] = {};
-#pragma unroll
-  for (int j = ROWS - 1; j >= 1 - ROWS; j--) {
-    if (j < 0 && job.down[0] == 0)
-      break;
-#pragma unroll
-    for (int i = -1; i < RUN; i++) {
-      const CuvTint tint =
-          tint_over<KIND, LayerSample> (job, cuv_clamp (run * RUN + i, 0, luma.width - 1),
-              cuv_clamp (row * ROWS + j, 0, luma.height - 1));
-
-      add_tint (columns[1 + i], tint, job.down[1 + j]);
-      if (i >= 0 && j >= 0 && run * RUN + i < luma.width)
-        blend_sample (job, tint, 0, lumas[cuv_max (j, 0)].at[cuv_max (i, 0)]);
-    }
-  }
+  const CuvRect &area = job.area;
+  const int x = run * RUN, y = row * ROWS;
+  if (x > area.x && x + RUN <= area.x + area.width && y > area.y &&
+      y + ROWS <= area.y + area.height)
+    blend_luma<true, KIND, LayerSample> (job, x, y, lumas, columns);
+  else
+    blend_luma<false, KIND, LayerSample> (job, x, y, lumas, columns);
 #pragma unroll
   for (int i = 0; i < RUN / 2; i++) {
     Sample &a = chroma.at[2 * i], &b = chroma.at[2 * i + 1];

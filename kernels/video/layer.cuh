@@ -3,12 +3,12 @@
 
 #include "kernels/video/layer.h"
 
-/* A sample of a view from cuv_image_channel(). */
+/* Sample @i of a row, counted over all slots. */
 template <class Sample>
 __device__ inline float
-channel_at (const CuvPlane &plane, int x, int y)
+channel_at (const CuvPlane &plane, int i, int y)
 {
-  const uint32_t stored = *(const Sample *) (cuv_plane_row (&plane, y) + x * plane.step);
+  const uint32_t stored = ((const Sample *) cuv_plane_row (&plane, y))[i];
 
   return cuv_code_as_float (sizeof (Sample) == 1 ? stored : stored >> plane.type.shift);
 }
