@@ -11,6 +11,7 @@ extern const CuvElement cuv_integral_element;
 extern const CuvElement cuv_warp_element, cuv_remap_element, cuv_resize_element, cuv_flip_element;
 extern const CuvElement cuv_stats_element, cuv_histogram_element, cuv_qualityindex_element;
 extern const CuvElement cuv_graphcut_element;
+extern const CuvElement cuv_overlay_element;
 
 const CuvElement *const cuv_elements[] = {
   &cuv_upload_element,
@@ -42,5 +43,6 @@ const CuvElement *const cuv_elements[] = {
   &cuv_integral_element,
   &cuv_qualityindex_element,
   &cuv_graphcut_element,
+  &cuv_overlay_element,
   NULL,
 };

@@ -5,6 +5,7 @@ plugins_dir = {
 }.get(get_option('prefix'), get_option('libdir') / 'gstreamer-1.0')
 
 plugin = shared_module('gstcudavision',
+  'compositions.c',
   'control.c',
   'device.c',
   'device_provider.c',

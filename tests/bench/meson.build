@@ -12,6 +12,7 @@ endforeach
 
 executable('kernel-bench',
   compile_cuda.process(
+    'blend_rows.cu',
     'color_rows.cu',
     'filter_rows.cu',
     'geometry_rows.cu',

@@ -43,6 +43,7 @@ struct Row {
 
 constexpr size_t RESULT_BYTES = 4096;
 
+std::vector<Row> blend_rows ();
 std::vector<Row> color_rows ();
 std::vector<Row> filter_rows ();
 std::vector<Row> geometry_rows ();

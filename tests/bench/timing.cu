@@ -161,6 +161,8 @@ public:
 
       if (checks.size () >= std::thread::hardware_concurrency ())
         checks.pop_front ();
+      /* A row may draw on its output, which on the CPU starts out as zeros. */
+      check (cudaMemsetAsync (out, 0, ring.out_size, stream));
       run_ours (row, ring.at (0, in, out));
       check (cudaStreamSynchronize (stream));
       check (cudaMemcpy (actual.data (), row.out ? out : cuv_results (executor, RESULT_BYTES),
@@ -289,7 +291,7 @@ main (int argc, char **argv)
 
   std::vector<Row> rows;
   for (const std::vector<Row> &group : { color_rows (), filter_rows (), linear_rows (),
-           geometry_rows (), point_rows (), measure_rows () })
+           geometry_rows (), point_rows (), measure_rows (), blend_rows () })
     for (const Row &row : group)
       if (std::regex_search (row.name, std::regex (argv[1])))
         rows.push_back (row);

@@ -36,6 +36,7 @@ main (int argc, char **argv)
   add_list_tests ();
   add_negotiation_tests ();
   add_operation_tests ();
+  add_overlay_tests ();
   add_pool_tests ();
   add_random_settings_tests ();
   add_report_tests ();

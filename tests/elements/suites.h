@@ -15,6 +15,7 @@ void add_life_running_tests (void);
 void add_list_tests (void);
 void add_negotiation_tests (void);
 void add_operation_tests (void);
+void add_overlay_tests (void);
 void add_pool_tests (void);
 void add_random_settings_tests (void);
 void add_report_tests (void);
