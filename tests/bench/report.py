@@ -55,6 +55,8 @@ CEILINGS = {
     "Tone mapping, PQ P010 to NV12": 40,
     "Tone mapping, HLG P010 to NV12": 40,
     "Deinterlace NV12": 25,
+    "Overlay, RGBA on RGBA": 29,
+    "Overlay, a 400x200 logo on NV12": 10,
 }
 # Our time over that of another row, or of the copy, at most.
 RELATIVE = {

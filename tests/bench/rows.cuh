@@ -50,6 +50,7 @@ label (const std::string &format)
   return format == "P010_10LE" ? "P010" : format;
 }
 
+std::vector<Row> blend_rows ();
 std::vector<Row> color_rows ();
 std::vector<Row> deinterlace_rows ();
 std::vector<Row> filter_rows ();

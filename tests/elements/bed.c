@@ -403,7 +403,7 @@ line_has_history (const char *line, const CuvElement *element)
   CuvSettings *settings = settings_in (line, element);
   g_assert_nonnull (settings);
 
-  const CuvHistory history = element->history (settings->own);
+  const CuvHistory history = element->history (settings->own, &(CuvFormat){ 0 });
   cuv_settings_free (settings);
   return history.before > 0;
 }
