@@ -14,10 +14,32 @@ static const GstCudaVisionDepth public_depths[] = {
   [CUV_F64] = GST_CUDA_VISION_DEPTH_F64,
 };
 
+static void
+drop_packed_formats (GstStructure *structure)
+{
+  const GValue *all = gst_structure_get_value (structure, "format");
+  GValue kept = G_VALUE_INIT;
+
+  gst_value_list_init (&kept, CUV_N_VIDEO_FORMATS);
+  for (guint i = 0; i < gst_value_list_get_size (all); i++) {
+    const GValue *name = gst_value_list_get_value (all, i);
+
+    if (!cuv_format_is_packed (
+            &(CuvFormat){ gst_video_format_from_string (g_value_get_string (name)) }))
+      gst_value_list_append_value (&kept, name);
+  }
+  gst_structure_take_value (structure, "format", &kept);
+}
+
 GstCaps *
 gst_cuda_vision_caps_new (void)
 {
-  return cuv_caps_template (TRUE, TRUE);
+  GstCaps *caps = cuv_caps_template (TRUE, TRUE);
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++)
+    if (gst_structure_has_name (gst_caps_get_structure (caps, i), CUV_VIDEO_CAPS_NAME))
+      drop_packed_formats (gst_caps_get_structure (caps, i));
+  return caps;
 }
 
 gboolean

@@ -36,12 +36,25 @@ check_version (GError **error)
   return minor == GST_VERSION_MINOR;
 }
 
+static gboolean
+check_format (const CuvFormat *format, GError **error)
+{
+  if (!cuv_format_is_packed (format))
+    return TRUE;
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "a frame of %s has no planes, since its samples are packed into words; convert it with "
+      "cudacvtcolor",
+      gst_video_format_to_string (format->video));
+  return FALSE;
+}
+
 gboolean
 cuv_mapping_open (
     CuvMapping *mapping, GstBuffer *buffer, const GstCaps *caps, GstMapFlags flags, GError **error)
 {
   mapping->buffer = NULL;
   if (!check_version (error) || !cuv_caps_parse (caps, &mapping->format, error) ||
+      !check_format (&mapping->format, error) ||
       !cuv_buffer_locate (buffer, &mapping->format, &mapping->image, error))
     return FALSE;
   if ((flags & GST_MAP_WRITE) && !gst_buffer_is_writable (buffer)) {

@@ -27,9 +27,11 @@ cuv_border_check (const CuvBorderSettings *settings, const CuvFormat *format, GE
 static double
 black (const CuvFormat *format, CuvSampleType type, int channel)
 {
+  if (channel == CUV_ALPHA)
+    return 0;
   if (cuv_format_is_yuv (format) && channel > 0)
     return 128 << (type.bits - 8);
-  if (format->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235 && channel != CUV_ALPHA)
+  if (format->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235)
     return 16 << (type.bits - 8);
   return 0;
 }

@@ -39,6 +39,15 @@ cuv_result_of_filter (CuvResult *result, const CuvFormat *in, int depth, CuvYuvT
       cuv_format_retype (in, wanted, yuv && treatment == CUV_YUV_LUMA_ALONE ? 1 : in->channels);
 }
 
+gboolean
+cuv_processes_alpha (const CuvElement *element, gconstpointer settings)
+{
+  for (const CuvProperty *property = element->properties; property && property->name; property++)
+    if (g_str_equal (property->name, "process-alpha"))
+      return G_STRUCT_MEMBER (gboolean, settings, property->offset);
+  return FALSE;
+}
+
 CuvChanges
 cuv_changes_type (gconstpointer settings)
 {

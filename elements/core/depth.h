@@ -25,5 +25,8 @@ typedef enum { CUV_YUV_ALL_PLANES, CUV_YUV_KEEP_CHROMA, CUV_YUV_LUMA_ALONE } Cuv
 void cuv_result_of_filter (
     CuvResult *result, const CuvFormat *in, int depth, CuvYuvTreatment treatment);
 
+/* Whether @element has `process-alpha`, and it is set in its @settings. */
+gboolean cuv_processes_alpha (const CuvElement *element, gconstpointer settings);
+
 /* A changes() for an element whose result may be of another type. */
 CuvChanges cuv_changes_type (gconstpointer settings);

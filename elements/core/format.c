@@ -10,6 +10,22 @@ enum { BAYER_LETTERS = 4 };
 #define FORMAT_ID(name) GST_VIDEO_FORMAT_##name,
 const GstVideoFormat cuv_video_formats[CUV_N_VIDEO_FORMATS] = { CUV_VIDEO_FORMATS (FORMAT_ID) };
 
+/* The layouts that a GstVideoFormatInfo does not describe, or describes wrongly. All of these are
+ * little-endian. */
+typedef struct {
+  GstVideoFormat video;
+  CuvPackingKind packing;
+  guint pixels, bytes; /* in a group of packed words */
+  guint shift;
+  guint offsets[GST_VIDEO_MAX_COMPONENTS]; /* the bytes before each channel's first sample */
+} Amendment;
+
+static const Amendment amendments[] = {
+  { GST_VIDEO_FORMAT_Y210, .shift = 6, .offsets = { 0, 2, 6 } },
+  { GST_VIDEO_FORMAT_v210, CUV_PACKED_V210, .pixels = 6, .bytes = 16 },
+  { GST_VIDEO_FORMAT_RGB10A2_LE, CUV_PACKED_RGB10A2, .pixels = 1, .bytes = 4 },
+};
+
 const char *const cuv_depth_names[] = { "u8", "u16", "s16", "s32", "f16", "f32", "f64", NULL };
 
 #define BAYER_NAMES(suffix) "rggb" suffix, "bggr" suffix, "grbg" suffix, "gbrg" suffix
@@ -21,6 +37,15 @@ static const GstVideoFormatInfo *
 info_of (const CuvFormat *format)
 {
   return gst_video_format_get_info (format->video);
+}
+
+static const Amendment *
+amendment_of (const CuvFormat *format)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (amendments); i++)
+    if (amendments[i].video == format->video)
+      return &amendments[i];
+  return NULL;
 }
 
 gboolean
@@ -45,6 +70,14 @@ gboolean
 cuv_format_has_alpha (const CuvFormat *format)
 {
   return GST_VIDEO_FORMAT_INFO_HAS_ALPHA (info_of (format));
+}
+
+gboolean
+cuv_format_is_packed (const CuvFormat *format)
+{
+  const Amendment *amendment = amendment_of (format);
+
+  return amendment && amendment->packing;
 }
 
 gboolean
@@ -253,23 +286,44 @@ grid_of (guint subsampling, guint cosited)
 }
 
 static void
+amend (CuvPlane *plane, const Amendment *amendment, int channel)
+{
+  plane->data = address (plane->data, amendment->offsets[channel]);
+  plane->type.shift = (uint8_t) amendment->shift;
+  plane->type.swapped = false;
+  if (amendment->packing) {
+    plane->step = (int) amendment->bytes;
+    plane->packing = (CuvPacking){ (uint8_t) amendment->packing,
+      (uint8_t) (amendment->pixels / cuv_grid_span (plane->grid_x)) };
+  }
+}
+
+static void
 add_video_planes (CuvImage *image, const CuvFormat *format, const CuvLayout *layout, uint8_t *data)
 {
   const GstVideoFormatInfo *info = info_of (format);
+  const Amendment *amendment = amendment_of (format);
   const int size = cuv_depth_size (format->depth);
-  /* The channels of YUY2 share memory but not a size, so each is a plane with gaps. */
-  const gboolean apart = info->n_planes == 1 && cuv_format_is_subsampled (format);
+  /* Luma always has a plane of its own. So where YUV's channels share memory, as in YUY2 and AYUV,
+   * each is a plane with gaps. */
+  const gboolean apart = info->n_planes == 1 && cuv_format_is_yuv (format),
+                 packed = cuv_format_is_packed (format);
 
   for (int c = 0; c < format->channels; c++) {
     const guint index = info->plane[c];
 
     if (c == 0 || apart || index != info->plane[c - 1]) {
-      image->planes[image->n_planes++] = (CuvPlane){
-        .data = address (data, layout->offset[index] + (apart ? info->poffset[c] : 0)),
+      CuvPlane *plane = &image->planes[image->n_planes++];
+
+      *plane = (CuvPlane){
+        .data =
+            address (data, layout->offset[index] + (apart && !amendment ? info->poffset[c] : 0)),
         .stride = layout->stride[index],
         .width = cuv_ceil_div (format->width, 1 << info->w_sub[c]),
         .height = cuv_ceil_div (format->height, 1 << info->h_sub[c]),
-        .slots = apart ? 1 : info->pixel_stride[c] / size,
+        .slots = apart ? 1 :
+            packed     ? format->channels :
+                         info->pixel_stride[c] / size,
         .step = info->pixel_stride[c],
         .type = { format->depth, info->depth[c], info->shift[c],
             size > 1 && !GST_VIDEO_FORMAT_INFO_IS_LE (info) },
@@ -277,10 +331,13 @@ add_video_planes (CuvImage *image, const CuvFormat *format, const CuvLayout *lay
         .grid_y = grid_of (info->h_sub[c], format->chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED),
         .channel = { CUV_PADDING, CUV_PADDING, CUV_PADDING, CUV_PADDING },
       };
+      if (amendment)
+        amend (plane, amendment, c);
     }
+
     /* GStreamer gives the offset of P010's V as 1, in samples rather than bytes. */
-    image->planes[image->n_planes - 1]
-        .channel[apart ? 0 : cuv_ceil_div ((int) info->poffset[c], size)] = (int8_t) c;
+    const int slot = apart ? 0 : packed ? c : cuv_ceil_div ((int) info->poffset[c], size);
+    image->planes[image->n_planes - 1].channel[slot] = (int8_t) c;
   }
 }
 

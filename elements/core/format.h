@@ -5,15 +5,38 @@
 
 #include <gst/video/video.h>
 
+/* All video formats. GStreamer describes their layouts, and format.c adds what it leaves out.
+ *
+ * The basic ones come first, and negotiation picks a further one only where no basic one will do.
+ * So a format that is added to the further ones does not change what a launch line picks. */
 /* clang-format off */
-#define CUV_VIDEO_FORMATS(X) \
+#define CUV_BASIC_FORMATS(X) \
   X (NV12) X (NV21) X (I420) X (YV12) X (Y42B) X (Y444) X (YUY2) X (UYVY) \
   X (P010_10LE) X (I420_10LE) X (P016_LE) X (Y444_16LE) \
   X (GRAY8) X (GRAY16_LE) X (GRAY16_BE) \
   X (RGB) X (BGR) X (RGBA) X (BGRA) X (ARGB) X (ABGR) X (RGBx) X (BGRx) X (RGBP) X (RGBA64_LE)
+
+#define CUV_FURTHER_FORMATS(X) \
+  X (NV16) X (NV24) X (P012_LE) X (I420_12LE) X (I422_10LE) X (I422_12LE) \
+  X (Y444_10LE) X (Y444_12LE) X (Y210) X (v210) \
+  X (A420) X (A422_10LE) X (A444_10LE) X (AYUV) X (VUYA) \
+  X (xRGB) X (xBGR) X (GBR) X (RGB10A2_LE) CUV_SINCE_1_24 (X (GBR_16LE))
 /* clang-format on */
 
-enum { CUV_N_VIDEO_FORMATS = 25 };
+#if GST_CHECK_VERSION(1, 24, 0)
+#define CUV_SINCE_1_24(formats) formats
+#else
+#define CUV_SINCE_1_24(formats)
+#endif
+
+#define CUV_VIDEO_FORMATS(X) CUV_BASIC_FORMATS (X) CUV_FURTHER_FORMATS (X)
+
+#define CUV_FORMAT_INDEX(name) CUV_INDEX_OF_##name,
+enum { CUV_BASIC_FORMATS (CUV_FORMAT_INDEX) CUV_N_BASIC_FORMATS };
+enum {
+  CUV_LAST_BASIC_FORMAT = CUV_N_BASIC_FORMATS - 1,
+  CUV_FURTHER_FORMATS (CUV_FORMAT_INDEX) CUV_N_VIDEO_FORMATS
+};
 
 extern const GstVideoFormat cuv_video_formats[CUV_N_VIDEO_FORMATS];
 
@@ -53,6 +76,9 @@ gboolean cuv_format_is_matrix (const CuvFormat *format);
 gboolean cuv_format_is_yuv (const CuvFormat *format);
 gboolean cuv_format_is_subsampled (const CuvFormat *format);
 gboolean cuv_format_has_alpha (const CuvFormat *format);
+
+/* Whether samples are bit fields of words, as in v210. */
+gboolean cuv_format_is_packed (const CuvFormat *format);
 
 /* Whether the transfer is PQ or HLG. */
 gboolean cuv_format_is_hdr (const CuvFormat *format);

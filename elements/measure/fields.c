@@ -11,7 +11,7 @@ cuv_field_name (const char *stem, const CuvFormat *format, int channel)
     g_snprintf (name.text, sizeof name.text, "%s-c%d", stem, channel);
   else
     g_snprintf (name.text, sizeof name.text, "%s-%c", stem,
-        (cuv_format_is_yuv (format) ? "yuv" : "rgba")[channel]);
+        (cuv_format_is_yuv (format) ? "yuva" : "rgba")[channel]);
   return name;
 }
 

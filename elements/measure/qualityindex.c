@@ -131,7 +131,7 @@ add_to_summary (Summary *summary, guint metrics, const double *values, guint64 f
 static void
 warn_if_too_small (CuvWarnings *warnings, guint metrics, const CuvImage *image)
 {
-  const CuvPlane *smallest = &image->planes[image->n_planes - 1];
+  const CuvPlane *smallest = cuv_image_chroma (image);
   const int side = MIN (smallest->width, smallest->height);
   const gboolean ssim = (metrics & METRIC_SSIM) && side < CUV_WINDOW_SSIM,
                  uqi = (metrics & METRIC_UQI) && side < CUV_WINDOW_UQI;

@@ -14,17 +14,17 @@ static const char *
 find_remedy (const CuvFormat *side, const CuvFormat *main, gboolean fourth_is_alpha)
 {
   const CuvImage a = cuv_format_shape (side), b = cuv_format_shape (main);
-  const CuvPlane *last_a = &a.planes[a.n_planes - 1], *last_b = &b.planes[b.n_planes - 1];
+  const CuvPlane *chroma_a = cuv_image_chroma (&a), *chroma_b = cuv_image_chroma (&b);
 
   if (side->width != main->width || side->height != main->height)
     return "cudaresize";
   if (cuv_format_is_yuv (side) != cuv_format_is_yuv (main) ||
       (side->channels != main->channels &&
           colors_in (side, fourth_is_alpha) != colors_in (main, fourth_is_alpha)) ||
-      cuv_grid_span (last_a->grid_x) != cuv_grid_span (last_b->grid_x) ||
-      cuv_grid_span (last_a->grid_y) != cuv_grid_span (last_b->grid_y))
+      cuv_grid_span (chroma_a->grid_x) != cuv_grid_span (chroma_b->grid_x) ||
+      cuv_grid_span (chroma_a->grid_y) != cuv_grid_span (chroma_b->grid_y))
     return "cudacvtcolor";
-  if (side->depth != main->depth || last_a->type.bits != last_b->type.bits)
+  if (side->depth != main->depth || chroma_a->type.bits != chroma_b->type.bits)
     return cuv_format_is_matrix (side) || cuv_format_is_matrix (main) ? "cudaconvertto" :
                                                                         "cudacvtcolor";
   return NULL;

@@ -2,12 +2,16 @@
 #include "kernels/color/convert.h"
 
 #include "kernels/color/band_rows.h"
+#include "kernels/color/dither.h"
 #include "kernels/color/mosaic.h"
 #include "kernels/color/spaces.h"
 #include "kernels/core/row.h"
 
 /* The pixels that are mixed and written at a time, so that they stay in the nearest cache. */
 enum { STRIP = 512 };
+
+/* Luma, chroma and alpha. */
+enum { MAX_GROUPS = 3 };
 
 /* The planes of an image that share a grid, and the channels that they hold. */
 typedef struct {
@@ -18,24 +22,25 @@ typedef struct {
 typedef struct {
   const CuvConversion *conversion;
   int width, height;
-  Group sources[2], targets[2];
+  Group sources[MAX_GROUPS], targets[MAX_GROUPS];
   int n_sources, n_targets;
   CuvFloatRows in, out, spare, raw; /* in the scratch memory of a band */
 } Converter;
 
 enum { ROW_SETS = 4, PIXEL_WORK = 16 };
 
-/* Returns how many there are: 2 if chroma is subsampled. */
+/* Returns how many there are: one, unless chroma is subsampled. */
 static int
-split_by_grid (const CuvImage *image, int channels, Group groups[2])
+split_by_grid (const CuvImage *image, int channels, Group groups[MAX_GROUPS])
 {
-  if (image->planes[image->n_planes - 1].grid_x == CUV_GRID_FULL) {
+  if (cuv_image_chroma (image)->grid_x == CUV_GRID_FULL) {
     groups[0] = (Group){ image->planes, image->n_planes, 0, channels };
     return 1;
   }
   groups[0] = (Group){ image->planes, 1, 0, 1 };
-  groups[1] = (Group){ image->planes + 1, image->n_planes - 1, 1, channels };
-  return 2;
+  groups[1] = (Group){ image->planes + 1, cuv_min (image->n_planes, CUV_ALPHA) - 1, 1, CUV_ALPHA };
+  groups[2] = (Group){ image->planes + CUV_ALPHA, 1, CUV_ALPHA, CUV_ALPHA + 1 };
+  return image->n_planes > CUV_ALPHA ? 3 : 2;
 }
 
 CUV_INLINE void
@@ -229,6 +234,19 @@ mix (float *restrict out, const CuvFloatRows *in, const float weights[4], float 
     out[x] = offset + w[0] * rows[0][x] + w[1] * rows[1][x] + w[2] * rows[2][x];
 }
 
+/* @row starts where the pattern does, and has room for its last cache line. */
+CUV_VECTORIZED static void
+add_dither (float *restrict row, int width, int y)
+{
+  float pattern[CUV_FLOATS_IN_LINE];
+
+  for (int i = 0; i < CUV_FLOATS_IN_LINE; i++)
+    pattern[i] = cuv_dither_offset (i, y);
+  for (int x = 0; x < width; x += CUV_FLOATS_IN_LINE)
+    for (int i = 0; i < CUV_FLOATS_IN_LINE; i++)
+      row[x + i] += pattern[i];
+}
+
 static bool
 depends_on (const CuvColorMatrix *matrix, const Group *target, const Group *source)
 {
@@ -246,8 +264,11 @@ finish_strip (const Converter *self, const Group *target, int x, int width, int 
   const CuvFloatRows in = { { self->in.of[0] + x, self->in.of[1] + x, self->in.of[2] + x,
       self->in.of[3] + x } };
 
-  for (int c = target->first_channel; c < target->end_channel; c++)
+  for (int c = target->first_channel; c < target->end_channel; c++) {
     mix (self->out.of[c], &in, conversion->matrix.weight[c], conversion->matrix.offset[c], width);
+    if (conversion->dither && c != CUV_ALPHA)
+      add_dither (self->out.of[c], width, y);
+  }
   for (int p = 0; p < target->n_planes; p++) {
     CuvPlane strip = target->planes[p];
 
@@ -321,11 +342,16 @@ cuv_convert (
     .to = params->to.family,
     .mosaic = params->from.mosaic,
     .nearest_chroma = params->nearest_chroma,
+    .dither = params->dither && dst->planes[0].type.bits < src->planes[0].type.bits &&
+        !cuv_family_is_curved (params->to.family),
   };
+  CuvImage from = *src;
 
+  if (!dst->has_alpha && from.n_planes > CUV_ALPHA)
+    cuv_image_drop_alpha (&from);
   for (int c = 0; conversion.mosaic && c < 3; c++)
     for (int k = 0; k < 3; k++)
       conversion.matrix.weight[c][k] /= CUV_DEMOSAIC_UNIT;
-  (executor->on_gpu ? cuv_convert_gpu : convert_cpu) (executor, &conversion, src, dst);
+  (executor->on_gpu ? cuv_convert_gpu : convert_cpu) (executor, &conversion, &from, dst);
   cuv_scratch_rewind (executor, mark);
 }

@@ -1,6 +1,7 @@
 /* The conversion of any layout and depth. A thread makes one pixel of one plane, and looks up the
- * types as it goes, so instructions bound it. patch.cuh has the tuned 8-bit path. */
+ * types as it goes, so instructions bound it. patch.cuh has the tuned path. */
 #include "kernels/color/convert.h"
+#include "kernels/color/dither.h"
 #include "kernels/color/mosaic.h"
 #include "kernels/color/spaces.h"
 #include "kernels/core/launch.cuh"
@@ -46,6 +47,12 @@ resample (const Job &job, const CuvPlane &channel, const CuvPlane &target, int x
   return sum;
 }
 
+__device__ float
+dither_of (const Job &job, int channel, int x, int y)
+{
+  return job.dither && channel != CUV_ALPHA ? cuv_dither_offset (x, y) : 0;
+}
+
 __global__ void
 convert_any (const __grid_constant__ Job job)
 {
@@ -79,10 +86,13 @@ convert_any (const __grid_constant__ Job job)
   }
 
 #pragma unroll
-  for (int slot = 0; slot < CUV_MAX_INTERLEAVED; slot++)
+  for (int slot = 0; slot < CUV_MAX_INTERLEAVED; slot++) {
+    const int c = cuv_color_row (&plane, slot);
+
     if (slot < plane.slots)
       store_sample (plane.type, cuv_plane_row (&plane, y), x * plane.slots + slot,
-          sum[slot] + job.matrix.offset[cuv_color_row (&plane, slot)]);
+          sum[slot] + job.matrix.offset[c] + dither_of (job, c, x, y));
+  }
 }
 
 /* The RGB of a pixel of a mosaic or a curved family. */
@@ -159,12 +169,13 @@ convert_through_rgb (const __grid_constant__ Job job)
     color = cuv_space_encode (job.to, plane.type.depth == CUV_U8, color);
   for (int slot = 0; slot < plane.slots; slot++) {
     const int c = cuv_color_row (&plane, slot);
+    const float value = c == 0 ? color.c[0] :
+        c == 1                 ? color.c[1] :
+        c == 2                 ? color.c[2] :
+                                 job.matrix.offset[CUV_ALPHA];
 
     store_sample (plane.type, cuv_plane_row (&plane, y), x * plane.slots + slot,
-        c == 0     ? color.c[0] :
-            c == 1 ? color.c[1] :
-            c == 2 ? color.c[2] :
-                     job.matrix.offset[CUV_ALPHA]);
+        value + dither_of (job, c, x, y));
   }
 }
 
@@ -212,8 +223,12 @@ cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const C
 {
   const bool curved =
       cuv_family_is_curved (conversion->from) || cuv_family_is_curved (conversion->to);
+  const auto tuned = curved                                      ? cuv_convert_spaces_gpu :
+      dst->planes[0].type.depth != CUV_U8                        ? cuv_convert_to_deep_gpu :
+      src->planes[0].type.depth != CUV_U8 && !conversion->mosaic ? cuv_convert_from_deep_gpu :
+                                                                   cuv_convert_bytes_gpu;
 
-  if ((curved ? cuv_convert_spaces_gpu : cuv_convert_bytes_gpu) (executor, conversion, src, dst))
+  if (tuned (executor, conversion, src, dst))
     return;
 
   Job job = { *conversion };

@@ -9,7 +9,7 @@ CUV_BEGIN_DECLS
 typedef struct {
   CuvColorModel from, to; /* of src and of dst */
   bool nearest_chroma;    /* upsample chroma by repeating it; by default it is interpolated */
-  bool dither;            /* add cuv_dither_offset() before rounding, where bits are lost */
+  bool dither;            /* add cuv_dither_offset() to colours that get fewer bits */
 } CuvConvertParams;
 
 /* Converts @src to @dst. Their depths are u8, u16 or f32. Each output sample is an affine function
@@ -21,7 +21,8 @@ typedef struct {
  *
  * Missing alpha, and padding, are written as opaque. If a sample is not finite, the other channels
  * of its pixel are unspecified. A Bayer mosaic or a curved family (see cuv_family_is_curved()) is
- * converted by way of RGB, which is not rounded. */
+ * converted by way of RGB, which is not rounded. Alpha and the curved families are never dithered.
+ */
 void cuv_convert (CuvExecutor *executor, const CuvConvertParams *params, const CuvImage *src,
     const CuvImage *dst);
 
@@ -34,6 +35,7 @@ typedef struct {
   CuvColorFamily from, to;
   CuvMosaic mosaic;
   bool nearest_chroma;
+  bool dither; /* it is asked for, and bits are lost */
 } CuvConversion;
 
 /* The weights of the samples from `first` on. A sample outside the plane has a weight of 0. */
@@ -97,6 +99,10 @@ void cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, co
 
 /* These return false, with nothing done, for a conversion that they do not cover. */
 bool cuv_convert_spaces_gpu (CuvExecutor *executor, const CuvConversion *conversion,
+    const CuvImage *src, const CuvImage *dst);
+bool cuv_convert_from_deep_gpu (CuvExecutor *executor, const CuvConversion *conversion,
+    const CuvImage *src, const CuvImage *dst);
+bool cuv_convert_to_deep_gpu (CuvExecutor *executor, const CuvConversion *conversion,
     const CuvImage *src, const CuvImage *dst);
 bool cuv_convert_bytes_gpu (CuvExecutor *executor, const CuvConversion *conversion,
     const CuvImage *src, const CuvImage *dst);

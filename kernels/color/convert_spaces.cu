@@ -6,8 +6,6 @@ using namespace patch;
 
 namespace {
 
-using Kernel = void (*) (Job);
-
 template <CuvColorFamily TO>
 Kernel
 encoder (const Job &job)
@@ -16,7 +14,7 @@ encoder (const Job &job)
 
   dispatch<Layout::PACKED3, Layout::PACKED4, Layout::CHROMA_PAIRS, Layout::CHROMA_PLANES> (
       job.src.layout, [&] (auto layout) {
-        kernel = convert_bytes<decltype (layout)::value, Result::FULL, STRAIGHT, TO>;
+        kernel = convert_patches<decltype (layout)::value, Result::FULL, STRAIGHT, TO>;
       });
   return job.dst.layout == Layout::PACKED3 ? kernel : nullptr;
 }
@@ -28,7 +26,7 @@ decoder (const Job &job)
   Kernel kernel = nullptr;
 
   dispatch<Result::FULL, Result::SUBSAMPLED> (result_of (job),
-      [&] (auto kind) { kernel = convert_bytes<Layout::PACKED3, decltype (kind)::value, FROM>; });
+      [&] (auto kind) { kernel = convert_patches<Layout::PACKED3, decltype (kind)::value, FROM>; });
   return job.src.layout == Layout::PACKED3 ? kernel : nullptr;
 }
 
@@ -51,7 +49,5 @@ cuv_convert_spaces_gpu (CuvExecutor *executor, const CuvConversion *conversion, 
 
         kernel = encodes ? encoder<FAMILY> (job) : decoder<FAMILY> (job);
       });
-  if (kernel)
-    launch (executor, over_patches (job), kernel, job);
-  return kernel != nullptr;
+  return launch_patches (executor, kernel, job);
 }

@@ -1,6 +1,7 @@
 #include "kernels/color/cube.h"
 
 #include "kernels/color/band_rows.h"
+#include "kernels/core/copy.h"
 #include "kernels/core/row.h"
 
 #include <string.h>
@@ -186,6 +187,16 @@ cube_cpu (CuvExecutor *executor, const CuvCubeJob *job, const CuvImage *src, con
           .scratch_size = 2 * cuv_band_rows_size (first->width) });
 }
 
+/* Copies the alpha of subsampled YUV, which is not graded and lies on another grid than chroma. */
+static void
+set_alpha_aside (CuvExecutor *executor, CuvImage *src, CuvImage *dst)
+{
+  if (dst->n_planes > CUV_ALPHA)
+    cuv_copy (executor, src, &(CuvImage){ .n_planes = 1, .planes = { dst->planes[CUV_ALPHA] } });
+  cuv_image_drop_alpha (src);
+  cuv_image_drop_alpha (dst);
+}
+
 void
 cuv_cube_apply (
     CuvExecutor *executor, const CuvCubeParams *params, const CuvImage *src, const CuvImage *dst)
@@ -193,7 +204,7 @@ cuv_cube_apply (
   const CuvCube *cube = params->cube;
   const CuvColorModel rgb = { CUV_FAMILY_RGB };
   const CuvSampleType codes = src->planes[0].type, real = cuv_sample_type (CUV_F32);
-  const CuvPlane *chroma = &src->planes[src->n_planes - 1];
+  const CuvPlane *chroma = cuv_image_chroma (src);
   const size_t side = cube->lattice.size;
   const int mark = cuv_scratch_mark (executor);
   const CuvCubeJob job = {
@@ -206,10 +217,13 @@ cuv_cube_apply (
     .span_x = cuv_grid_span (chroma->grid_x),
     .span_y = cuv_grid_span (chroma->grid_y),
   };
+  CuvImage from = *src, to = *dst;
 
+  if (job.span_x > 1)
+    set_alpha_aside (executor, &from, &to);
   if (executor->on_gpu)
-    cuv_cube_gpu (executor, params, &job, src, dst);
+    cuv_cube_gpu (executor, params, &job, &from, &to);
   else
-    cube_cpu (executor, &job, src, dst);
+    cube_cpu (executor, &job, &from, &to);
   cuv_scratch_rewind (executor, mark);
 }

@@ -1,13 +1,15 @@
-/* The 8-bit conversion. A thread reads a patch of 4×4 pixels into registers, with chroma
- * interpolated in integers, and writes it in the other layout. Four pixels are one 16-byte access
- * of RGBA, so a warp's accesses are contiguous. Memory bandwidth bounds it.
+/* The conversion of 8-bit video, and of "deep" YUV of 10 or 12 bits. A thread reads a patch of 4×4
+ * pixels into registers, with chroma interpolated in integers, and writes it in the other layout.
+ * Four pixels are one 16-byte access of RGBA, so a warp's accesses are contiguous. Memory bandwidth
+ * bounds it.
  *
- * Channels are taken in the order of their bytes, and the matrix is permuted to suit. Only
- * convert_bytes.cu and convert_spaces.cu include this, and each builds some of the instances. */
+ * Channels are taken in the order of their bytes, and the matrix is permuted to suit. Each
+ * convert_*.cu builds some of the instances. */
 #pragma once
 
 #include "kernels/color/codes.cuh"
 #include "kernels/color/convert.h"
+#include "kernels/color/dither.h"
 #include "kernels/color/mosaic.h"
 #include "kernels/color/spaces.h"
 #include "kernels/core/launch.cuh"
@@ -19,6 +21,7 @@ constexpr int BLOCK_WARPS = 4, BLOCK_THREADS = WARP * BLOCK_WARPS;
 constexpr int CHROMA_UNIT = 16;       /* upsampled chroma is in sixteenths */
 constexpr int SUBSAMPLE_UNIT = 8;     /* quarters across, halves down */
 constexpr int DECODED_UNIT = 1 << 16; /* the white of a curved family's RGB */
+constexpr int MOST_DEEP_BITS = 12;    /* so that upsampled chroma fits 16 bits */
 
 enum class Layout {
   GRAY,
@@ -28,9 +31,12 @@ enum class Layout {
   CHROMA_PAIRS,
   CHROMA_PLANES,
   MOSAIC8,
-  MOSAIC16
+  MOSAIC16,
+  DEEP_PLANAR,
+  DEEP_PAIRS,
+  DEEP_PLANES
 };
-enum class Result { GRAY, FULL, SUBSAMPLED };
+enum class Result { GRAY, FULL, SUBSAMPLED, DEEP_FULL, DEEP_SUBSAMPLED };
 
 /* Stands for any family that is not curved, and so needs only the matrix. */
 constexpr CuvColorFamily STRAIGHT = CUV_FAMILY_RGB;
@@ -44,7 +50,22 @@ is_mosaic (Layout layout)
 constexpr __host__ __device__ bool
 is_subsampled (Layout layout)
 {
-  return layout == Layout::CHROMA_PAIRS || layout == Layout::CHROMA_PLANES;
+  return layout == Layout::CHROMA_PAIRS || layout == Layout::CHROMA_PLANES ||
+      layout == Layout::DEEP_PAIRS || layout == Layout::DEEP_PLANES;
+}
+
+constexpr __host__ __device__ bool
+is_deep (Layout layout)
+{
+  return layout >= Layout::DEEP_PLANAR;
+}
+
+/* Whether a conversion from @layout can lose bits. Its kernels always add the dither, which may be
+ * zero. */
+constexpr __host__ __device__ bool
+dithers (Layout layout)
+{
+  return is_deep (layout) || layout == Layout::MOSAIC16;
 }
 
 struct Frame {
@@ -52,7 +73,8 @@ struct Frame {
   int stride[3];
   Layout layout;
   bool half_height;
-  uint32_t rotation; /* the bits to rotate by, to put the alpha of ARGB and ABGR last */
+  uint32_t rotation;  /* the bits to rotate by, to put the alpha of ARGB and ABGR last */
+  int shift, highest; /* of deep samples */
 
   __device__ uint8_t *at (int plane, int byte, int y) const
   {
@@ -68,11 +90,28 @@ struct Job {
   int far_across[2], far_down[2]; /* cuv_upsample_quarters() of even and odd pixels */
   int from_left, from_right;      /* cuv_subsample_quarters() */
   CuvMosaic mosaic;
+  float dither; /* OFFSET_SCALE, or 0 for none */
 };
 
 struct Pixel {
   uint32_t sample[3], alpha;
+  float dither; /* scaled as the offsets are */
 };
+
+/* The code values of two deep samples. */
+__device__ inline uint32_t
+deep_codes (const Frame &src, uint32_t word)
+{
+  return word >> src.shift & src.highest * 0x10001u;
+}
+
+/* Saturates two integers into deep samples, the first lowest. */
+__device__ inline uint32_t
+pack_deep (const Frame &dst, int a, int b)
+{
+  return __byte_perm (cuv_clamp (a, 0, dst.highest), cuv_clamp (b, 0, dst.highest), 0x5410)
+      << dst.shift;
+}
 
 /* Six samples of a row of a mosaic, from x - 1 on, as tiny floats. */
 template <class Sample>
@@ -135,10 +174,27 @@ decode (Pixel &pixel)
     pixel.sample[k] = __float_as_uint (cuv_saturate (rgb.c[k]) * (DECODED_UNIT * 0x1p-149f));
 }
 
-/* Reads the first plane of any layout but a mosaic, and all three of PLANAR. */
+template <int PLANES>
+__device__ void
+read_deep_row (const Job &job, int x, int y, Pixel (&row)[PATCH])
+{
+#pragma unroll
+  for (int p = 0; p < PLANES; p++) {
+    const Quad<2> quad = *(const Quad<2> *) job.src.at (p, 2 * x, y);
+
+#pragma unroll
+    for (int i = 0; i < PATCH; i++) {
+      const uint32_t codes = deep_codes (job.src, quad.word[i / 2]);
+
+      row[i].sample[p] = i % 2 ? codes >> 16 : codes & 0xffff;
+      row[i].alpha = UINT8_MAX;
+    }
+  }
+}
+
 template <Layout L, CuvColorFamily FROM>
 __device__ void
-read_row (const Job &job, int x, int y, Pixel (&row)[PATCH])
+read_byte_row (const Job &job, int x, int y, Pixel (&row)[PATCH])
 {
   constexpr int C = L == Layout::PACKED4 ? 4 : L == Layout::PACKED3 ? 3 : 1;
   constexpr int PLANES = L == Layout::PLANAR ? 3 : 1;
@@ -161,12 +217,28 @@ read_row (const Job &job, int x, int y, Pixel (&row)[PATCH])
   }
 }
 
+/* Reads the first plane of any layout but a mosaic, and all three of a planar one. */
+template <Layout L, CuvColorFamily FROM>
+__device__ void
+read_row (const Job &job, int x, int y, Pixel (&row)[PATCH])
+{
+  if constexpr (is_deep (L))
+    read_deep_row<is_subsampled (L) ? 1 : 3> (job, x, y, row);
+  else
+    read_byte_row<L, FROM> (job, x, y, row);
+}
+
 template <Layout L>
 __device__ uint32_t
 read_chroma (const Frame &src, int x, int y)
 {
   if constexpr (L == Layout::CHROMA_PAIRS)
     return *(const uint16_t *) src.at (1, 2 * x, y);
+  else if constexpr (L == Layout::DEEP_PAIRS)
+    return *(const uint32_t *) src.at (1, 4 * x, y);
+  else if constexpr (L == Layout::DEEP_PLANES)
+    return __byte_perm (
+        *(const uint16_t *) src.at (1, 2 * x, y), *(const uint16_t *) src.at (2, 2 * x, y), 0x5410);
   else
     return *src.at (1, x, y) | *src.at (2, x, y) << 8;
 }
@@ -175,6 +247,7 @@ read_chroma (const Frame &src, int x, int y)
  * read before any is used, so that a thread waits for memory once. */
 struct ChromaRow {
   uint32_t left, both, right;
+  uint32_t second; /* a deep pair fills a word, so `both` has only the first */
 };
 
 template <Layout L>
@@ -184,11 +257,23 @@ read_chroma_row (const Job &job, int x, int y)
   const int first = x / 2, last = (job.width - 1) / 2;
   ChromaRow row = {};
 
-  if constexpr (L == Layout::CHROMA_PAIRS)
+  if constexpr (L == Layout::CHROMA_PAIRS) {
     row.both = *(const uint32_t *) job.src.at (1, x, y);
-  else
+  } else if constexpr (L == Layout::DEEP_PAIRS) {
+    const uint2 pairs = *(const uint2 *) job.src.at (1, 2 * x, y);
+
+    row.both = pairs.x;
+    row.second = pairs.y;
+  } else if constexpr (L == Layout::DEEP_PLANES) {
+    const uint32_t u = *(const uint32_t *) job.src.at (1, x, y),
+                   v = *(const uint32_t *) job.src.at (2, x, y);
+
+    row.both = __byte_perm (u, v, 0x5410);
+    row.second = __byte_perm (u, v, 0x7632);
+  } else {
     row.both = __byte_perm (*(const uint16_t *) job.src.at (1, first, y),
         *(const uint16_t *) job.src.at (2, first, y), 0x5140);
+  }
   if (job.far_across[0])
     row.left = read_chroma<L> (job.src, max (first - 1, 0), y);
   if (job.far_across[1])
@@ -198,10 +283,13 @@ read_chroma_row (const Job &job, int x, int y)
 
 /* Upsamples a row of chroma to the patch's columns, in quarters. The two samples of a pair share a
  * word, with 16 bits each, so one multiplication serves both. */
-__device__ inline void
+template <Layout L>
+__device__ void
 upsample_across (const Job &job, int x, ChromaRow from, uint32_t (&row)[PATCH])
 {
-  auto spread = [] (uint32_t pairs, bool second) {
+  auto spread = [&] (uint32_t pairs, bool second) {
+    if (is_deep (L))
+      return deep_codes (job.src, second ? from.second : pairs);
     return __byte_perm (pairs, 0, second ? 0x4342 : 0x4140);
   };
   const uint32_t a = spread (from.both, false), b = spread (from.both, x + 2 < job.width);
@@ -237,7 +325,7 @@ read_patch (const Job &job, int x, int y, Pixel (&patch)[PATCH][PATCH])
         stored[j] = read_chroma_row<L> (job, x, cuv_clamp (top + j, 0, bottom));
 #pragma unroll
     for (int j = 0; j < PATCH; j++)
-      upsample_across (job, x, stored[j], rows[j]);
+      upsample_across<L> (job, x, stored[j], rows[j]);
 
 #pragma unroll
     for (int j = 0; j < PATCH; j++) {
@@ -260,7 +348,7 @@ template <Layout L>
 __device__ float
 weigh (const Job &job, int channel, const Pixel &pixel)
 {
-  float sum = job.offset[channel];
+  float sum = dithers (L) ? job.offset[channel] + pixel.dither : job.offset[channel];
 
 #pragma unroll
   for (int k = 0; k < (L == Layout::GRAY ? 1 : 3); k++)
@@ -298,6 +386,18 @@ write_channel (const Job &job, int channel, int x, int y, const Pixel (&row)[PAT
   *(uint32_t *) job.dst.at (channel, x, y) =
       pack_bytes (transform<L> (job, channel, row[0]), transform<L> (job, channel, row[1]),
           transform<L> (job, channel, row[2]), transform<L> (job, channel, row[3]));
+}
+
+template <Layout L>
+__device__ void
+write_deep_channel (const Job &job, int channel, int x, int y, const Pixel (&row)[PATCH])
+{
+  auto pair = [&] (int i) {
+    return pack_deep (
+        job.dst, transform<L> (job, channel, row[i]), transform<L> (job, channel, row[i + 1]));
+  };
+
+  *(uint2 *) job.dst.at (channel, 2 * x, y) = { pair (0), pair (2) };
 }
 
 /* Every lane of the warp must call this, since the lanes store three-byte pixels together. */
@@ -373,16 +473,8 @@ gather_sites (const Job &job, int x, int y, int j, const Pixel (&row)[PATCH], Pi
 
 template <Layout L>
 __device__ void
-write_chroma (const Job &job, int x, int y, const Pixel (&upper)[2], const Pixel (&lower)[2])
+write_byte_sites (const Job &job, int x, int y, const Pixel (&site)[2])
 {
-  Pixel site[2];
-
-#pragma unroll
-  for (int i = 0; i < 2; i++)
-#pragma unroll
-    for (int k = 0; k < 3; k++)
-      site[i].sample[k] = upper[i].sample[k] + lower[i].sample[k];
-
   const uint32_t pairs = pack_bytes (transform<L> (job, 1, site[0]), transform<L> (job, 2, site[0]),
       transform<L> (job, 1, site[1]), transform<L> (job, 2, site[1]));
   if (job.dst.layout == Layout::CHROMA_PAIRS) {
@@ -393,9 +485,59 @@ write_chroma (const Job &job, int x, int y, const Pixel (&upper)[2], const Pixel
   }
 }
 
+template <Layout L>
+__device__ void
+write_deep_sites (const Job &job, int x, int y, const Pixel (&site)[2])
+{
+  auto pair = [&] (int i) {
+    return pack_deep (job.dst, transform<L> (job, 1, site[i]), transform<L> (job, 2, site[i]));
+  };
+  const uint32_t first = pair (0), second = pair (1);
+
+  if (job.dst.layout == Layout::DEEP_PAIRS) {
+    *(uint2 *) job.dst.at (1, 2 * x, y) = { first, second };
+  } else {
+    *(uint32_t *) job.dst.at (1, x, y) = __byte_perm (first, second, 0x5410);
+    *(uint32_t *) job.dst.at (2, x, y) = __byte_perm (first, second, 0x7632);
+  }
+}
+
+template <Layout L, Result R>
+__device__ void
+write_chroma (const Job &job, int x, int y, const Pixel (&upper)[2], const Pixel (&lower)[2])
+{
+  Pixel site[2];
+
+#pragma unroll
+  for (int i = 0; i < 2; i++) {
+    site[i].dither = job.dither * cuv_dither_offset (x / 2 + i, y);
+#pragma unroll
+    for (int k = 0; k < 3; k++)
+      site[i].sample[k] = upper[i].sample[k] + lower[i].sample[k];
+  }
+  if constexpr (R == Result::DEEP_SUBSAMPLED)
+    write_deep_sites<L> (job, x, y, site);
+  else
+    write_byte_sites<L> (job, x, y, site);
+}
+
+/* A patch starts at multiples of its size. So the pattern in it is that of the first patch, plus
+ * one number. */
+__device__ inline void
+spread_dither (const Job &job, int x, int y, Pixel (&patch)[PATCH][PATCH])
+{
+  const float corner = job.dither * (cuv_dither_offset (x, y) - cuv_dither_offset (0, 0));
+
+#pragma unroll
+  for (int j = 0; j < PATCH; j++)
+#pragma unroll
+    for (int i = 0; i < PATCH; i++)
+      patch[j][i].dither = fmaf (job.dither, cuv_dither_offset (i, j), corner);
+}
+
 template <Layout L, Result R, CuvColorFamily FROM = STRAIGHT, CuvColorFamily TO = STRAIGHT>
 __global__ void
-__launch_bounds__ (BLOCK_THREADS) convert_bytes (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS) convert_patches (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
 
@@ -405,8 +547,10 @@ __launch_bounds__ (BLOCK_THREADS) convert_bytes (const __grid_constant__ Job job
   if (y >= job.height || (R != Result::FULL && x >= job.width))
     return;
   read_patch<L, FROM> (job, x < job.width ? x : 0, y, patch);
+  if constexpr (dithers (L))
+    spread_dither (job, x, y, patch);
 
-  if constexpr (R == Result::SUBSAMPLED) {
+  if constexpr (R == Result::SUBSAMPLED || R == Result::DEEP_SUBSAMPLED) {
     Pixel sites[PATCH][2];
 
 #pragma unroll
@@ -419,9 +563,9 @@ __launch_bounds__ (BLOCK_THREADS) convert_bytes (const __grid_constant__ Job job
         for (int i = 0; i < 2; i++)
           sites[j | 1][i] = sites[j][i];
       if (y + j < job.height && !job.dst.half_height)
-        write_chroma<L> (job, x, y + j, sites[j], sites[j]);
+        write_chroma<L, R> (job, x, y + j, sites[j], sites[j]);
       else if (y + j < job.height && j % 2 == 0)
-        write_chroma<L> (job, x, (y + j) / 2, sites[j], sites[j | 1]);
+        write_chroma<L, R> (job, x, (y + j) / 2, sites[j], sites[j | 1]);
     }
   }
 
@@ -431,8 +575,14 @@ __launch_bounds__ (BLOCK_THREADS) convert_bytes (const __grid_constant__ Job job
       break;
     if constexpr (R == Result::FULL)
       write_full<L, TO> (job, x, y + j, patch[j]);
+    else if constexpr (R == Result::DEEP_FULL || R == Result::DEEP_SUBSAMPLED)
+      write_deep_channel<L> (job, 0, x, y + j, patch[j]);
     else
       write_channel<L> (job, 0, x, y + j, patch[j]);
+    if constexpr (R == Result::DEEP_FULL) {
+      write_deep_channel<L> (job, 1, x, y + j, patch[j]);
+      write_deep_channel<L> (job, 2, x, y + j, patch[j]);
+    }
   }
 }
 
@@ -440,7 +590,8 @@ __launch_bounds__ (BLOCK_THREADS) convert_bytes (const __grid_constant__ Job job
 inline void
 describe (const CuvImage *image, Frame &frame, int (&order)[3])
 {
-  const CuvPlane &first = image->planes[0], &last = image->planes[image->n_planes - 1];
+  const CuvPlane &first = image->planes[0], &chroma = *cuv_image_chroma (image);
+  const bool deep = first.type.depth != CUV_U8;
   int found = 0;
 
   for (int p = 0; p < image->n_planes; p++) {
@@ -451,26 +602,40 @@ describe (const CuvImage *image, Frame &frame, int (&order)[3])
         order[found++] = image->planes[p].channel[slot];
   }
 
-  frame.half_height = last.grid_y != CUV_GRID_FULL;
+  frame.half_height = chroma.grid_y != CUV_GRID_FULL;
   frame.rotation = cuv_color_row (&first, 0) == CUV_ALPHA ? 8 : 0;
-  if (last.grid_x != CUV_GRID_FULL)
-    frame.layout = last.slots == 2 ? Layout::CHROMA_PAIRS : Layout::CHROMA_PLANES;
+  frame.shift = first.type.shift;
+  frame.highest = (1 << first.type.bits) - 1;
+  if (chroma.slots == 2)
+    frame.layout = deep ? Layout::DEEP_PAIRS : Layout::CHROMA_PAIRS;
+  else if (chroma.grid_x != CUV_GRID_FULL)
+    frame.layout = deep ? Layout::DEEP_PLANES : Layout::CHROMA_PLANES;
   else if (image->n_planes == 3)
-    frame.layout = Layout::PLANAR;
+    frame.layout = deep ? Layout::DEEP_PLANAR : Layout::PLANAR;
   else
     frame.layout = first.slots == 4 ? Layout::PACKED4 :
         first.slots == 3            ? Layout::PACKED3 :
                                       Layout::GRAY;
 }
 
+/* There is no layout for a plane of alpha, nor for pairs of chroma at full size. */
+inline bool
+has_layout (const CuvImage *image)
+{
+  const CuvPlane &chroma = *cuv_image_chroma (image);
+
+  return image->n_planes <= PLANES_PER_LAUNCH &&
+      (chroma.slots != 2 || chroma.grid_x != CUV_GRID_FULL) &&
+      (chroma.type.depth == CUV_U8 || (image->n_planes > 1 && chroma.type.bits <= MOST_DEEP_BITS));
+}
+
 inline bool
 is_covered (const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst)
 {
-  const CuvPlane &from = src->planes[src->n_planes - 1], &to = dst->planes[dst->n_planes - 1];
+  const CuvPlane &from = *cuv_image_chroma (src), &to = *cuv_image_chroma (dst);
   const float *luma = conversion->matrix.weight[0];
 
-  if (from.type.depth > (conversion->mosaic ? CUV_U16 : CUV_U8) || to.type.depth != CUV_U8 ||
-      cuv_max (src->n_planes, dst->n_planes) > PLANES_PER_LAUNCH)
+  if (!(conversion->mosaic ? from.type.depth <= CUV_U16 : has_layout (src)) || !has_layout (dst))
     return false;
   if (to.grid_y != from.grid_y && to.grid_y != CUV_GRID_FULL &&
       (to.grid_y == CUV_GRID_COSITED || from.grid_y != CUV_GRID_FULL))
@@ -486,7 +651,7 @@ is_covered (const CuvConversion *conversion, const CuvImage *src, const CuvImage
 inline Job
 plan (const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst)
 {
-  const CuvPlane &from = src->planes[src->n_planes - 1], &to = dst->planes[dst->n_planes - 1];
+  const CuvPlane &from = *cuv_image_chroma (src), &to = *cuv_image_chroma (dst);
   int src_order[3] = { 0, 1, 2 }, dst_order[3] = { 0, 1, 2 };
   Job job = {};
 
@@ -495,6 +660,7 @@ plan (const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst)
   job.width = dst->planes[0].width;
   job.height = dst->planes[0].height;
   job.opaque = src->has_alpha && dst->has_alpha ? 0 : UINT8_MAX;
+  job.dither = conversion->dither ? OFFSET_SCALE : 0;
   job.mosaic = conversion->mosaic;
   if (job.mosaic)
     job.src.layout = from.type.depth == CUV_U8 ? Layout::MOSAIC8 : Layout::MOSAIC16;
@@ -526,16 +692,28 @@ plan (const CuvConversion *conversion, const CuvImage *src, const CuvImage *dst)
 inline Result
 result_of (const Job &job)
 {
+  if (is_deep (job.dst.layout))
+    return is_subsampled (job.dst.layout) ? Result::DEEP_SUBSAMPLED : Result::DEEP_FULL;
   return is_subsampled (job.dst.layout) ? Result::SUBSAMPLED :
       job.dst.layout == Layout::GRAY    ? Result::GRAY :
                                           Result::FULL;
 }
 
-inline Launch
-over_patches (const Job &job)
+using Kernel = void (*) (Job);
+
+/* Returns false, with nothing done, if there is no @kernel. */
+inline bool
+launch_patches (CuvExecutor *executor, Kernel kernel, const Job &job)
 {
-  return { "convert 8-bit colours",
-    cover (job.width, job.height, { PATCH * WARP, PATCH * BLOCK_WARPS }), { WARP, BLOCK_WARPS } };
+  const bool deep = is_deep (job.src.layout) || is_deep (job.dst.layout);
+
+  if (kernel)
+    launch (executor,
+        { deep ? "convert deep colours" : "convert 8-bit colours",
+            cover (job.width, job.height, { PATCH * WARP, PATCH * BLOCK_WARPS }),
+            { WARP, BLOCK_WARPS } },
+        kernel, job);
+  return kernel != nullptr;
 }
 
 } // namespace patch

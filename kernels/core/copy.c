@@ -1,6 +1,7 @@
 #include "kernels/core/copy.h"
 
 #include "kernels/core/bands.h"
+#include "kernels/core/packing.h"
 
 #include <string.h>
 
@@ -30,6 +31,18 @@ find_twin (const CuvImage *image, const CuvPlane *plane)
   return NULL;
 }
 
+/* Inlined with a constant @bytes, each item is one move. */
+CUV_INLINE void
+copy_items (const CuvCopyRun *run, int bytes, int y)
+{
+  const uint8_t *from = run->src + y * run->src_stride;
+  uint8_t *to = run->dst + y * run->dst_stride;
+
+#pragma GCC unroll 8
+  for (ptrdiff_t x = 0; x < run->count; x++)
+    memcpy (to + x * run->dst_step, from + x * run->src_step, bytes);
+}
+
 static void
 copy_band (const void *data, const CuvBand *band)
 {
@@ -39,6 +52,10 @@ copy_band (const void *data, const CuvBand *band)
     if (cuv_copy_run_is_solid (&run)) {
       memcpy (run.dst + y * run.dst_stride, run.src + y * run.src_stride,
           (size_t) run.count * run.item_bytes);
+    } else if (run.item_bytes == 1) {
+      copy_items (&run, 1, y);
+    } else if (run.item_bytes == 2 && !run.byte_flip) {
+      copy_items (&run, 2, y);
     } else {
       for (int x = 0; x < run.count; x++)
         cuv_copy_item (&run, x, y);
@@ -60,8 +77,12 @@ cuv_copy (CuvExecutor *executor, const CuvImage *src, const CuvImage *dst)
   CuvCopyRun runs[CUV_MAX_CHANNELS];
   int n_runs = 0;
 
-  if (cuv_executor_failure (executor))
+  if (cuv_executor_failure (executor) || dst->n_planes == 0)
     return;
+  if (src->planes[0].packing.kind || dst->planes[0].packing.kind) {
+    cuv_repack (executor, src, dst);
+    return;
+  }
 
   for (const CuvPlane *plane = dst->planes; plane < dst->planes + dst->n_planes; plane++) {
     const CuvPlane *twin = find_twin (src, plane);

@@ -6,8 +6,9 @@
 CUV_BEGIN_DECLS
 
 /* Copies each channel of @dst from the same channel of @src, which has the same size and depth.
- * Planes need not be plain: this is what unpacks YUY2, swaps bytes and realigns rows. Nothing
- * outside the samples of @dst is written. */
+ * Planes need not be plain: this is what unpacks YUY2 and v210, swaps bytes and realigns rows.
+ * Nothing outside the samples of @dst is written, but for the rest of a group of words where both
+ * images are packed. A packed image must have all its planes. */
 void cuv_copy (CuvExecutor *executor, const CuvImage *src, const CuvImage *dst);
 
 /* Private to the operation. */

@@ -45,7 +45,7 @@ cuv_plane_is_plain (const CuvPlane *plane, bool on_gpu)
   const int alignment = on_gpu ? CUV_ROW_ALIGNMENT : cuv_depth_size (plane->type.depth);
 
   return plane->step == cuv_plane_pixel_bytes (plane) && !plane->type.swapped &&
-      ((uintptr_t) plane->data | plane->stride) % alignment == 0 &&
+      !plane->packing.kind && ((uintptr_t) plane->data | plane->stride) % alignment == 0 &&
       plane->stride >= (on_gpu ? cuv_plane_padded_bytes (plane) : 0);
 }
 
@@ -97,8 +97,11 @@ cuv_image_crop (CuvImage *image, CuvRect rect)
   for (int p = 0; p < image->n_planes; p++) {
     CuvPlane *plane = &image->planes[p];
     const int span_x = cuv_grid_span (plane->grid_x), span_y = cuv_grid_span (plane->grid_y);
+    const int left = rect.x / span_x + plane->packing.skipped;
+    const int in_step = plane->packing.kind ? plane->packing.pixels : 1;
 
-    plane->data = cuv_plane_row (plane, rect.y / span_y) + rect.x / span_x * plane->step;
+    plane->data = cuv_plane_row (plane, rect.y / span_y) + left / in_step * plane->step;
+    plane->packing.skipped = (uint8_t) (left % in_step);
     plane->width = cuv_ceil_div (rect.width, span_x);
     plane->height = cuv_ceil_div (rect.height, span_y);
   }

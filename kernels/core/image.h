@@ -49,6 +49,17 @@ typedef enum {
   CUV_GRID_CENTRED, /* half way between the pixels of each pair */
 } CuvGrid;
 
+/* Samples that are bit fields of 32-bit words. kernels/core/packing.h says where each lies. */
+typedef enum { CUV_UNPACKED, CUV_PACKED_V210, CUV_PACKED_RGB10A2 } CuvPackingKind;
+
+/* Packed pixels come in groups of whole words. A packed plane's `data` is its first group, its
+ * `step` leads to the next group, and its `type` is that of the samples once they are unpacked. */
+typedef struct {
+  uint8_t kind;    /* a CuvPackingKind */
+  uint8_t pixels;  /* of this plane, in a group */
+  uint8_t skipped; /* how many of those in a row's first group are cropped away */
+} CuvPacking;
+
 typedef struct {
   uint8_t *data;     /* the first sample of the first row */
   ptrdiff_t stride;  /* bytes from one row to the next */
@@ -58,9 +69,10 @@ typedef struct {
   CuvSampleType type;
   CuvGrid grid_x, grid_y;
   int8_t channel[CUV_MAX_INTERLEAVED]; /* the channel in each slot, counted as R,G,B,A or Y,U,V */
+  CuvPacking packing;                  /* zeros in all but v210 and RGB10A2_LE */
 } CuvPlane;
 
-/* The first plane is never subsampled. */
+/* The first plane is never subsampled. Nor is YUV's alpha, which is a fourth plane. */
 typedef struct {
   int n_planes;
   int channels; /* in all planes together, with alpha and without padding */
@@ -143,6 +155,9 @@ cuv_plane_pixel_bytes (const CuvPlane *plane)
 CUV_INLINE int
 cuv_plane_row_bytes (const CuvPlane *plane)
 {
+  if (plane->packing.kind)
+    return cuv_ceil_div (plane->packing.skipped + plane->width, plane->packing.pixels) *
+        plane->step;
   return (plane->width - 1) * plane->step + cuv_plane_pixel_bytes (plane);
 }
 
@@ -152,6 +167,13 @@ cuv_plane_padded_bytes (const CuvPlane *plane)
 {
   return cuv_round_up (
       cuv_round_up (plane->width, 4) * cuv_plane_pixel_bytes (plane), CUV_ROW_ALIGNMENT);
+}
+
+/* The plane that shows how @image is subsampled, if it is: the first of YUV's chroma. */
+CUV_INLINE const CuvPlane *
+cuv_image_chroma (const CuvImage *image)
+{
+  return &image->planes[image->n_planes > 1];
 }
 
 /* How strongly each pixel is selected, as u8: from 0 for a pixel that is not selected to 255. */
@@ -172,9 +194,10 @@ CuvSampleType cuv_sample_type (CuvDepth depth);
 /* A plane with no memory yet, whose slots hold channels 0, 1, 2... */
 CuvPlane cuv_plane_shape (int width, int height, int slots, CuvDepth depth);
 
-/* Every operation but cuv_copy() takes plain planes only: adjacent pixels, in the host's byte
- * order, aligned to their type. On the GPU, rows are also aligned to 16 bytes, and the caller
- * vouches that each has cuv_plane_padded_bytes(), so that kernels need no code for a row's tail. */
+/* Every operation but cuv_copy() takes plain planes only: adjacent pixels that are not packed, in
+ * the host's byte order, aligned to their type. On the GPU, rows are also aligned to 16 bytes, and
+ * the caller vouches that each has cuv_plane_padded_bytes(), so that kernels need no code for a
+ * row's tail. */
 bool cuv_plane_is_plain (const CuvPlane *plane, bool on_gpu);
 
 /* Whether both have the same channels in the same slots. */

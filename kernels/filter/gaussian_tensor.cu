@@ -367,7 +367,8 @@ blur_in_two_passes (CuvExecutor *executor, const CuvGaussianJob &plan)
 void
 cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *jobs, int n_jobs)
 {
-  if (n_jobs == 2 && jobs[1].src.slots == 2 && blur_nv12_fused (executor, jobs))
+  if (n_jobs == 2 && jobs[1].src.slots == 2 && jobs[1].src.grid_y != CUV_GRID_FULL &&
+      blur_nv12_fused (executor, jobs))
     return;
 
   for (const CuvGaussianJob *job = jobs; job < jobs + n_jobs; job++) {

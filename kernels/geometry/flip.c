@@ -85,24 +85,28 @@ transpose_422_chroma (CuvExecutor *executor, CuvFlip flip, CuvImage src, CuvImag
     .border = { CUV_BORDER_REPLICATE },
   };
 
-  src.planes[0] = src.planes[--src.n_planes];
-  dst.planes[0] = dst.planes[--dst.n_planes];
+  src.n_planes = dst.n_planes = cuv_min (src.n_planes, CUV_ALPHA) - 1;
+  for (int p = 0; p < src.n_planes; p++) {
+    src.planes[p] = src.planes[p + 1];
+    dst.planes[p] = dst.planes[p + 1];
+  }
   cuv_warp (executor, &params, &src, &dst);
 }
 
 void
 cuv_flip (CuvExecutor *executor, CuvFlip flip, const CuvImage *src, const CuvImage *dst)
 {
-  const CuvPlane *last = &src->planes[src->n_planes - 1];
+  const CuvPlane *chroma = cuv_image_chroma (src);
   const bool chroma_apart =
-      flip.transpose && cuv_grid_span (last->grid_x) != cuv_grid_span (last->grid_y);
-  const int n_jobs = chroma_apart ? 1 : src->n_planes;
+      flip.transpose && cuv_grid_span (chroma->grid_x) != cuv_grid_span (chroma->grid_y);
   CuvFlipJob jobs[CUV_MAX_PLANES];
+  int n_jobs = 0;
 
   if (chroma_apart)
     transpose_422_chroma (executor, flip, *src, *dst);
-  for (int p = 0; p < n_jobs; p++)
-    jobs[p] = (CuvFlipJob){ src->planes[p], dst->planes[p], flip };
+  for (int p = 0; p < src->n_planes; p++)
+    if (!chroma_apart || src->planes[p].grid_x == CUV_GRID_FULL)
+      jobs[n_jobs++] = (CuvFlipJob){ src->planes[p], dst->planes[p], flip };
 
   if (executor->on_gpu) {
     cuv_flip_gpu (executor, jobs, n_jobs);

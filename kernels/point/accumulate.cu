@@ -60,7 +60,8 @@ __launch_bounds__ (THREADS) accumulate_groups (const __grid_constant__ CuvAccumu
         words[w][r].word[i] = cuv_cell_word (&cell, w);
       if (job.dst.data) {
         cuv_cell_show_whole (&rule, &cell, &shown[i]);
-        shown[i] = i == job.kept_slot ? sample : shown[i];
+        /* Alpha is one of four slots, or a plane of its own. */
+        shown[i] = (job.src.slots == 1 ? 0 : i) == job.kept_slot ? sample : shown[i];
       }
     }
 

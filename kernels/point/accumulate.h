@@ -78,7 +78,7 @@ cuv_accumulate_at (const CuvAccumulateJob *job, int i, int y)
     return;
 
   double shown = sample;
-  if (job->kept_slot < 0 || i % CUV_MAX_INTERLEAVED != job->kept_slot)
+  if (job->kept_slot < 0 || i % job->src.slots != job->kept_slot)
     job->rule.whole ? cuv_cell_show_whole (&job->rule, &cell, &shown) :
                       cuv_cell_show_real (&job->rule, &cell, &shown);
   cuv_sample_set (job->dst.type, cuv_plane_row (&job->dst, y), i, shown);

@@ -111,7 +111,7 @@ CuvWeights
 cuv_selection_weigh (
     CuvExecutor *executor, const CuvSelection *selection, CuvRect region, const CuvImage *shape)
 {
-  const CuvPlane *chroma = &shape->planes[shape->n_planes - 1];
+  const CuvPlane *chroma = cuv_image_chroma (shape);
   CuvWeights weights = { { cuv_plane_shape (region.width, region.height, 1, CUV_U8) } };
 
   if (!cuv_scratch_plane (executor, &weights.planes[0]))

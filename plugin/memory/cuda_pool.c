@@ -22,6 +22,57 @@ G_DEFINE_TYPE (GstCudaVisionPool, gst_cuda_vision_pool, GST_TYPE_CUDA_BUFFER_POO
 /* The parent's methods would allocate by the caps, so ours chain up past it. */
 static GstBufferPoolClass *plain_pool_class;
 
+/* Whether the stock allocator knows @video. It aborts or fails on others. */
+static gboolean
+is_stock_format (GstVideoFormat video)
+{
+  /* Each with the minor version of GStreamer that first has it. */
+  static const struct {
+    GstVideoFormat video;
+    int since;
+  } known[] = {
+#define SINCE_22(name) { GST_VIDEO_FORMAT_##name, 22 },
+#define SINCE_24(name) { GST_VIDEO_FORMAT_##name, 24 },
+#define SINCE_26(name) { GST_VIDEO_FORMAT_##name, 26 },
+    /* clang-format off */
+    SINCE_22 (NV12) SINCE_22 (NV21) SINCE_22 (I420) SINCE_22 (YV12) SINCE_22 (Y42B) SINCE_22 (Y444)
+    SINCE_22 (YUY2) SINCE_22 (UYVY) SINCE_22 (P010_10LE) SINCE_22 (P016_LE) SINCE_22 (I420_10LE)
+    SINCE_22 (I422_10LE) SINCE_22 (I422_12LE) SINCE_22 (Y444_16LE) SINCE_22 (RGB) SINCE_22 (BGR)
+    SINCE_22 (RGBA) SINCE_22 (BGRA) SINCE_22 (ARGB) SINCE_22 (ABGR) SINCE_22 (RGBx) SINCE_22 (BGRx)
+    SINCE_22 (RGBP) SINCE_22 (GBR) SINCE_22 (RGB10A2_LE)
+    SINCE_24 (P012_LE) SINCE_24 (I420_12LE) SINCE_24 (Y444_10LE) SINCE_24 (Y444_12LE)
+    CUV_SINCE_1_24 (SINCE_24 (GBR_16LE))
+    SINCE_26 (VUYA)
+    /* clang-format on */
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (known); i++)
+    if (known[i].video == video)
+      return known[i].since <= GST_VERSION_MINOR;
+  return FALSE;
+}
+
+/* The rows of plane @p in memory. */
+static int
+rows_of (const CuvFormat *format, guint p)
+{
+  return cuv_ceil_div (format->height, 1 << gst_video_format_get_info (format->video)->h_sub[p]);
+}
+
+/* RGBA with the rows of all planes, each as long as the longest. */
+static void
+carry_as_rgba (const CuvFormat *format, const CuvLayout *layout, GstVideoInfo *carrier)
+{
+  int bytes = 0, rows = 0;
+
+  for (guint p = 0; p < gst_video_format_get_info (format->video)->n_planes; p++) {
+    bytes = MAX (bytes, layout->stride[p]);
+    rows += rows_of (format, p);
+  }
+  gst_video_info_set_format (
+      carrier, GST_VIDEO_FORMAT_RGBA, cuv_ceil_div (bytes, RGBA_BYTES), rows);
+}
+
 /* What to ask the stock allocator for. */
 static void
 choose_carrier (const CuvFormat *format, GstVideoInfo *carrier)
@@ -31,9 +82,8 @@ choose_carrier (const CuvFormat *format, GstVideoInfo *carrier)
   if (cuv_format_is_matrix (format))
     gst_video_info_set_format (carrier, GST_VIDEO_FORMAT_RGBA, DENSE_ROW_BYTES / RGBA_BYTES,
         (layout.size + DENSE_ROW_BYTES - 1) / DENSE_ROW_BYTES);
-  else if (format->channels == 1 || format->video == GST_VIDEO_FORMAT_RGBA64_LE)
-    gst_video_info_set_format (carrier, GST_VIDEO_FORMAT_RGBA,
-        cuv_ceil_div (layout.stride[0], RGBA_BYTES), format->height);
+  else if (!is_stock_format (format->video))
+    carry_as_rgba (format, &layout, carrier);
   else if (format->video == GST_VIDEO_FORMAT_NV21 && format->height % 2) /* it would lack a row */
     gst_video_info_set_format (carrier, GST_VIDEO_FORMAT_NV12, format->width, format->height);
   else
@@ -129,7 +179,7 @@ pool_alloc_buffer (GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquire
   for (guint p = 0; p < info->n_planes; p++) {
     own->offset[p] = layout.offset[p] = layout.size;
     own->stride[p] = layout.stride[p] = pitch;
-    layout.size += (gsize) pitch * cuv_ceil_div (format->height, 1 << info->h_sub[p]);
+    layout.size += (gsize) pitch * rows_of (format, p);
   }
   gst_buffer_add_video_meta_full (*buffer, GST_VIDEO_FRAME_FLAG_NONE, format->video, format->width,
       format->height, info->n_planes, layout.offset, layout.stride);

@@ -122,8 +122,10 @@ is_dense (const CuvFormat *format)
 {
   const CuvFormat matrix = cuv_format_as_matrix (format);
   const CuvImage own = cuv_format_shape (format), dense = cuv_format_shape (&matrix);
+  const GstVideoFormatInfo *info = gst_video_format_get_info (format->video);
 
-  return !cuv_format_is_subsampled (format) &&
+  /* GBR's first plane in memory is not that of the first channel. */
+  return !cuv_format_is_subsampled (format) && info->plane[0] == 0 &&
       cuv_planes_hold_the_same (own.planes, dense.planes) && !own.planes[0].type.swapped &&
       cuv_format_default_layout (format).size == cuv_format_default_layout (&matrix).size;
 }

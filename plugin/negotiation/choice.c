@@ -14,14 +14,16 @@ static int
 loss_between (const CuvFormat *from, const CuvFormat *to)
 {
   const CuvImage a = cuv_format_shape (from), b = cuv_format_shape (to);
-  const CuvPlane *chroma_a = &a.planes[a.n_planes - 1], *chroma_b = &b.planes[b.n_planes - 1];
+  const CuvPlane *chroma_a = cuv_image_chroma (&a), *chroma_b = cuv_image_chroma (&b);
   const int coarser = cuv_grid_span (chroma_b->grid_x) * cuv_grid_span (chroma_b->grid_y) -
       cuv_grid_span (chroma_a->grid_x) * cuv_grid_span (chroma_a->grid_y);
   const int shallower = chroma_a->type.bits - chroma_b->type.bits;
   const gboolean colored = from->channels > 1;
+  const gboolean keeps_alpha =
+      b.has_alpha && gst_video_format_get_info (to->video)->depth[CUV_ALPHA] >= 8;
 
   return 4096 * (colored && to->channels == 1) +
-      2048 * (from->channels > CUV_ALPHA && !b.has_alpha) + 512 * (colored ? MAX (coarser, 0) : 0) +
+      2048 * (from->channels > CUV_ALPHA && !keeps_alpha) + 512 * (colored ? MAX (coarser, 0) : 0) +
       16 * MAX (shallower, 0) + 8 * (cuv_format_is_yuv (from) != cuv_format_is_yuv (to)) +
       4 * MAX (-shallower, 0) + 2 * (MAX (-coarser, 0) + MAX (to->channels - from->channels, 0)) +
       (from->video != to->video);
@@ -96,10 +98,11 @@ add_fitted (GArray *candidates, const CuvFormats *formats, const CuvElement *ele
   }
 }
 
-/* The results that the element could compute, best first. */
+/* The results that the element could compute, best first. A converter picks from the first
+ * @n_formats video formats. */
 static GArray *
 list_candidates (const CuvFormats *formats, const CuvElement *element, gconstpointer settings,
-    const GstCaps *peer)
+    const GstCaps *peer, int n_formats)
 {
   const CuvResult *wanted = &formats->wanted;
   GArray *candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
@@ -108,7 +111,7 @@ list_candidates (const CuvFormats *formats, const CuvElement *element, gconstpoi
   g_array_append_vals (candidates, &(Candidate){ wanted->format, -1 }, 1);
   if (!wanted->any_aspect)
     add_fitted (candidates, formats, element, settings, peer, TRUE);
-  for (int i = 0; wanted->any_video_format && i < CUV_N_VIDEO_FORMATS; i++) {
+  for (int i = 0; wanted->any_video_format && i < n_formats; i++) {
     const CuvFormat format = cuv_format_as_video (&wanted->format, cuv_video_formats[i]);
 
     g_array_append_vals (
@@ -219,13 +222,10 @@ choose_among (CuvFormats *formats, const GArray *candidates, const GstCaps *in_c
   return NULL;
 }
 
-GstCaps *
-cuv_choose_output (CuvFormats *formats, const CuvElement *element, gconstpointer settings,
-    const GstCaps *in_caps, GstPad *srcpad, gboolean cuda, GError **error)
+static GstCaps *
+choose_in_any_memory (CuvFormats *formats, const GArray *candidates, const GstCaps *in_caps,
+    const GstCaps *peer, gboolean cuda)
 {
-  g_autoptr (GstCaps) peer = gst_pad_peer_query_caps (srcpad, NULL);
-  g_autoptr (GArray) candidates = list_candidates (formats, element, settings, peer);
-
   for (int in_cuda = cuda; in_cuda >= 0; in_cuda--) {
     g_autoptr (GstCaps) part = peer_in_memory (peer, in_cuda);
     GstCaps *caps = choose_among (formats, candidates, in_caps, part);
@@ -233,6 +233,24 @@ cuv_choose_output (CuvFormats *formats, const CuvElement *element, gconstpointer
     if (caps && in_cuda)
       gst_caps_set_features_simple (
           caps, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
+    if (caps)
+      return caps;
+  }
+  return NULL;
+}
+
+GstCaps *
+cuv_choose_output (CuvFormats *formats, const CuvElement *element, gconstpointer settings,
+    const GstCaps *in_caps, GstPad *srcpad, gboolean cuda, GError **error)
+{
+  static const int n_formats[] = { CUV_N_BASIC_FORMATS, CUV_N_VIDEO_FORMATS };
+  g_autoptr (GstCaps) peer = gst_pad_peer_query_caps (srcpad, NULL);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (n_formats); i++) {
+    g_autoptr (GArray) candidates =
+        list_candidates (formats, element, settings, peer, n_formats[i]);
+    GstCaps *caps = choose_in_any_memory (formats, candidates, in_caps, peer, cuda);
+
     if (caps)
       return caps;
   }

@@ -40,7 +40,7 @@ copy_plane (const CuvMapping *source, const CuvPlane *from, const CuvPlane *to)
 
   if (from->step == to->step)
     return gather (source, to->data, from->data, from->stride, to->stride, to->height);
-  /* The samples of YUY2 and UYVY lie between those of the other planes. */
+  /* The samples of YUY2, AYUV and their like lie between those of the other planes. */
   for (int y = 0; y < to->height && status == cudaSuccess; y++)
     status = gather (
         source, cuv_plane_row (to, y), cuv_plane_row (from, y), from->step, to->step, to->width);

@@ -32,7 +32,8 @@ plane_spacing (const CuvImage *image)
       image->n_planes > 1 ? first[1].data - first->data : first->stride * first->height;
 
   for (int p = 1; p < image->n_planes; p++)
-    if (first[p].data != first->data + p * spacing || first[p].stride != first->stride)
+    if (first[p].data != first->data + p * spacing || first[p].stride != first->stride ||
+        first[p].slots != first->slots)
       return 0;
   return spacing;
 }
@@ -43,8 +44,7 @@ cuv_tensor_from_image (DLTensor *tensor, CuvAxes *axes, const CuvFormat *format,
 {
   const CuvPlane *first = &image->planes[MAX (plane, 0)];
   const int size = cuv_depth_size (format->depth);
-  const gboolean stacked =
-      plane == CUV_ALL_PLANES && (format->planar || cuv_format_is_subsampled (format));
+  const gboolean stacked = plane == CUV_ALL_PLANES && (format->planar || image->n_planes > 1);
   const ptrdiff_t spacing = stacked ? plane_spacing (image) : 0;
 
   if (stacked && (cuv_format_is_subsampled (format) || spacing <= 0))
@@ -165,7 +165,11 @@ check_caps (const GstCaps *caps, const CuvFormat *matrix, GError **error)
     return FALSE;
 
   const CuvImage stated = cuv_format_shape (&format);
-  if (!cuv_format_is_subsampled (&format) && !stated.planes[0].type.swapped &&
+  const CuvPlane *chroma = cuv_image_chroma (&stated);
+  /* Not so in NV24, AYUV and RGB10A2_LE. */
+  const gboolean even_and_adjacent =
+      chroma->slots == stated.planes[0].slots && chroma->step == cuv_plane_pixel_bytes (chroma);
+  if (even_and_adjacent && !cuv_format_is_subsampled (&format) && !stated.planes[0].type.swapped &&
       format.width == matrix->width && format.height == matrix->height &&
       format.depth == matrix->depth && stated.n_planes * stated.planes[0].slots == matrix->channels)
     return TRUE;

@@ -16,16 +16,47 @@ vary_coding (Rig *rig, CuvFormat *format)
 }
 
 static gboolean
-has_tuned_path (const CuvFormat *from, const CuvFormat *to)
+is_deep_yuv (const CuvFormat *format)
 {
-  if (from->depth != CUV_U8 || to->depth != CUV_U8)
-    return FALSE;
+  return cuv_format_is_yuv (format) && format->depth == CUV_U16 &&
+      cuv_format_shape (format).planes[0].type.bits <= 12;
+}
+
+/* A plane of alpha is no obstacle in an input, if the output has no use for it. */
+static gboolean
+has_tuned_layouts (const CuvFormat *from, const CuvFormat *to)
+{
+  return from->video != GST_VIDEO_FORMAT_NV24 && to->video != GST_VIDEO_FORMAT_NV24 &&
+      !(cuv_format_has_alpha (to) &&
+          (cuv_format_is_yuv (to) || (cuv_format_is_yuv (from) && cuv_format_has_alpha (from))));
+}
+
+static gboolean
+has_tuned_chroma (const CuvFormat *from, const CuvFormat *to)
+{
   if (!cuv_format_is_subsampled (to))
     return TRUE;
   return to->chroma_site != GST_VIDEO_CHROMA_SITE_COSITED &&
       (!cuv_format_is_subsampled (from) ||
           (from->chroma_site == to->chroma_site &&
               from->colorimetry.matrix == to->colorimetry.matrix));
+}
+
+static gboolean
+has_tuned_path (const CuvFormat *from, const CuvFormat *to)
+{
+  return from->depth == CUV_U8 && to->depth == CUV_U8 && has_tuned_layouts (from, to) &&
+      has_tuned_chroma (from, to);
+}
+
+static gboolean
+has_deep_path (const CuvFormat *from, const CuvFormat *to)
+{
+  const gboolean colored_bytes = from->depth == CUV_U8 && from->channels > 1;
+
+  return (is_deep_yuv (to) ? is_deep_yuv (from) || colored_bytes :
+                             is_deep_yuv (from) && to->depth == CUV_U8) &&
+      has_tuned_layouts (from, to) && has_tuned_chroma (from, to);
 }
 
 static void
@@ -38,12 +69,14 @@ convert_between_formats (Rig *rig)
   vary_coding (rig, &to);
 
   const CuvConvertParams params = { cuv_format_color_model (&from), cuv_format_color_model (&to),
-    rig_int (rig, 0, 1) };
+    rig_int (rig, 0, 1), rig_int (rig, 0, 1) };
   const Twin *src = rig_twin_of (rig, &from);
   Twin *dst = rig_twin_of (rig, &to);
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_convert (rig->on[b], &params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, 1);
+  if (has_deep_path (&from, &to))
+    rig_assert_kernel (rig, "convert deep colours");
   if (has_tuned_path (&from, &to))
     rig_assert_kernel (rig, "convert 8-bit colours");
 }
@@ -62,7 +95,7 @@ demosaic (Rig *rig)
 
   const CuvConvertParams params = { { CUV_FAMILY_RGB,
                                         .mosaic = rig_int (rig, CUV_MOSAIC_RGGB, CUV_MOSAIC_GBRG) },
-    cuv_format_color_model (&to) };
+    cuv_format_color_model (&to), .dither = rig_int (rig, 0, 1) };
   const Twin *src = rig_twin (rig, &raw);
   Twin *dst = rig_twin_of (rig, &to);
   for (Backend b = CPU; b < N_BACKENDS; b++)
@@ -190,7 +223,7 @@ result_for (Rig *rig, CuvImage image)
       (CuvDepth[]){ CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F32 }[rig_int (rig, 0, 4)];
 
   if (rig_int (rig, 0, 3) == 0) {
-    if (image.planes[image.n_planes - 1].grid_x != CUV_GRID_FULL)
+    if (cuv_image_chroma (&image)->grid_x != CUV_GRID_FULL)
       image.channels = image.n_planes = 1;
     for (int p = 0; p < image.n_planes; p++)
       image.planes[p].type = cuv_sample_type (depth);
@@ -273,7 +306,7 @@ apply_cube (Rig *rig)
       rig, dst, out->planes[0].type.depth == CUV_F32 ? 1 << (in->planes[0].type.bits - 7) : 1);
   if (rig->on[GPU]->on_gpu && format.depth == CUV_U8 && out->planes[0].type.depth == CUV_U8 &&
       in->n_planes == out->n_planes &&
-      (in->planes[0].slots >= 3 || in->planes[in->n_planes - 1].grid_y != CUV_GRID_FULL)) {
+      (in->planes[0].slots >= 3 || cuv_image_chroma (in)->grid_y != CUV_GRID_FULL)) {
     g_assert_true (g_str_has_prefix (rig->on[GPU]->last_kernel, "grade patches"));
     /* Every card has room for 17 points. */
     if (!steps && side <= 17)

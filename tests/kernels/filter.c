@@ -91,7 +91,7 @@ check_morph (Rig *rig, CuvMorphParams *params, const CuvFormat *format)
   const Twin *src = rig_twin_of (rig, format);
   Twin *dst = rig_twin_of (rig, format);
 
-  params->keep_alpha = rig_int (rig, 0, 1);
+  params->keep_alpha = rig_keeps_alpha (rig, format);
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_morph (rig->on[b], params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, 0);

@@ -43,7 +43,7 @@ check_warp (Rig *rig, const CuvFormat *in, const CuvFormat *out, const CuvHomogr
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_warp (rig->on[b], &params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, params.method != CUV_METHOD_NEAREST);
-  if (src->on[CPU].planes[0].type.bits <= 10)
+  if (blends_as_word (&src->on[CPU]) && src->on[CPU].planes[0].type.bits <= 10)
     rig_assert_kernel (rig, "warp 8- or 10-bit pixels");
 }
 
@@ -268,16 +268,16 @@ flip_any_way (Rig *rig)
 
   const Twin *src = rig_twin_of (rig, &in);
   Twin *dst = rig_twin_of (rig, &out);
-  const CuvPlane *last = &src->on[CPU].planes[src->on[CPU].n_planes - 1];
+  const CuvPlane *chroma = cuv_image_chroma (&src->on[CPU]);
 
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_flip (rig->on[b], flip, &src->on[b], &dst->on[b]);
   rig_compare (
-      rig, dst, flip.transpose && cuv_grid_span (last->grid_x) != cuv_grid_span (last->grid_y));
-  if (src->on[CPU].n_planes == 1 && last->step == 4 && !flip.transpose)
+      rig, dst, flip.transpose && cuv_grid_span (chroma->grid_x) != cuv_grid_span (chroma->grid_y));
+  if (src->on[CPU].n_planes == 1 && chroma->step == 4 && !flip.transpose)
     rig_assert_kernel (rig, "mirror words");
   else
-    rig_assert_kernel (rig, last->step <= 4 ? "flip words" : "flip");
+    rig_assert_kernel (rig, chroma->step <= 4 ? "flip words" : "flip");
 }
 
 void

@@ -46,7 +46,7 @@ case_of (Rig *rig, const CuvFormat *format)
   it.params.scaling.scale = rig_int (rig, 0, 1) ? 1 : rig_real (rig, -1, 1);
   it.params.scaling.offset = rig_int (rig, 0, 1) ? 0 : rig_real (rig, -40, 40);
   it.params.scaling.absolute = rig_int (rig, 0, 1);
-  it.params.keep_alpha = rig_int (rig, 0, 1);
+  it.params.keep_alpha = rig_keeps_alpha (rig, format);
   return it;
 }
 
@@ -207,7 +207,7 @@ integral (Rig *rig)
   format.width *= stretch == 0 ? 5 : 1;
   format.height *= stretch == 1 ? 9 : 1;
   params.zero_border = rig_int (rig, 0, 1);
-  params.keep_alpha = rig_int (rig, 0, 1);
+  params.keep_alpha = rig_keeps_alpha (rig, &format);
 
   Twin *src = rig_twin_of (rig, &format);
   Twin *dst = result_twin (rig, src, cuv_sample_type (depth), params.zero_border);

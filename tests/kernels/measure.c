@@ -161,7 +161,8 @@ histogram (Rig *rig)
   params.upper = params.lower + (double[]){ 90.5, 256, 65536, 1e9 }[rig_int (rig, 0, 3)];
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_histogram (rig->on[b], &params, &c.a->on[b], c.weights[b], c.results[b]);
-  if (!finish (rig, &c, has_few_bits (&c) ? "count 8- or 10-bit samples" : NULL))
+  const gboolean tuned = has_few_bits (&c) && c.a->on[CPU].planes[0].step <= 4;
+  if (!finish (rig, &c, tuned ? "count 8- or 10-bit samples" : NULL))
     return;
 
   const gsize size = sizeof (uint32_t) * params.bins * c.format.channels;

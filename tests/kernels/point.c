@@ -45,7 +45,7 @@ arithmetic (Rig *rig)
   const CuvDepth depth = bits || rig_int (rig, 0, 1) ? format.depth : random_depth (rig);
   Twin *dst = twin_of_depth (rig, src, depth);
 
-  params.keep_alpha = rig_int (rig, 0, 1);
+  params.keep_alpha = rig_keeps_alpha (rig, &format);
   if (params.operation <= CUV_OP_MAX && rig_int (rig, 0, 1))
     params.scale = random_scalar (rig, precision, -2, 2);
   for (int c = 0; c < format.channels; c++)
@@ -119,7 +119,8 @@ polar (Rig *rig)
 {
   CuvFormat format = rig_format (rig), result;
   const gboolean paired = rig_int (rig, 0, 1);
-  CuvPolarParams params = { rig_int (rig, 0, CUV_POLAR_TO_CART), .keep_alpha = true };
+  CuvPolarParams params = { rig_int (rig, 0, CUV_POLAR_TO_CART),
+    .keep_alpha = !cuv_format_is_yuv (&format) };
   const gboolean two_results = params.operation >= CUV_CART_TO_POLAR;
 
   params.degrees = rig_int (rig, 0, 1);

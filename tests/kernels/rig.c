@@ -69,6 +69,12 @@ rig_border (Rig *rig, const CuvImage *image)
   return border;
 }
 
+gboolean
+rig_keeps_alpha (Rig *rig, const CuvFormat *format)
+{
+  return rig_int (rig, 0, 1) && !cuv_format_is_yuv (format);
+}
+
 static void
 twin_free (gpointer data)
 {
@@ -116,6 +122,7 @@ twin_new (Rig *rig, const CuvImage *shape, gboolean plain)
     if (plain) {
       plane->step = cuv_plane_pixel_bytes (plane);
       plane->type.swapped = false;
+      plane->packing = (CuvPacking){ 0 };
     }
     plane->stride =
         cuv_round_up (plain ? cuv_plane_padded_bytes (plane) : cuv_plane_row_bytes (plane), unit) +
@@ -174,7 +181,7 @@ rig_weights (Rig *rig, const CuvImage *image, gboolean blend, CuvWeights weights
   CuvImage shape = { .n_planes = 2 };
 
   for (int p = 0; p < shape.n_planes; p++) {
-    const CuvPlane *like = &image->planes[p ? image->n_planes - 1 : 0];
+    const CuvPlane *like = p ? cuv_image_chroma (image) : image->planes;
 
     shape.planes[p] = cuv_plane_shape (like->width, like->height, 1, CUV_U8);
   }

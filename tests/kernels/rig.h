@@ -56,6 +56,9 @@ CuvFormat rig_format (Rig *rig);
 CuvFormat rig_video_format (Rig *rig, const CuvFormat *size);
 CuvBorder rig_border (Rig *rig, const CuvImage *image);
 
+/* A random `keep_alpha` for a filter of luma. Such a filter never has to keep a plane of alpha. */
+gboolean rig_keeps_alpha (Rig *rig, const CuvFormat *format);
+
 /* Plain planes of random samples, which poison an output. Padding is random too. */
 Twin *rig_twin (Rig *rig, const CuvImage *shape);
 Twin *rig_twin_of (Rig *rig, const CuvFormat *format);

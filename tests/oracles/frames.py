@@ -20,6 +20,7 @@ class Video:
     dtype: str = "u1"
     bits: int = 8
     shift: int = 0
+    words: tuple = ()  # of a packed format: the channel in each 10-bit field of each word
 
 
 def packed(order, **rest):
@@ -27,6 +28,8 @@ def packed(order, **rest):
 
 
 PLANES = [(0, 0, 1), (1, 0, 1), (2, 0, 1)]
+FOUR_PLANES = [*PLANES, (3, 0, 1)]
+GBR = [(2, 0, 1), (0, 0, 1), (1, 0, 1)]
 PAIRS = [(0, 0, 1), (1, 0, 2), (1, 1, 2)]
 VIDEO = {
     "NV12": Video("yuv", PAIRS, (2, 2)),
@@ -50,12 +53,43 @@ VIDEO = {
     },
     "RGBP": Video("rgb", PLANES),
     "RGBA64_LE": packed("RGBA", dtype="<u2", bits=16),
+    "NV16": Video("yuv", PAIRS, (2, 1)),
+    "NV24": Video("yuv", PAIRS),
+    "P012_LE": Video("yuv", PAIRS, (2, 2), "<u2", 12, 4),
+    "Y210": Video("yuv", [(0, 0, 2), (0, 1, 4), (0, 3, 4)], (2, 1), "<u2", 10, 6),
+    "v210": Video(
+        "yuv", PLANES, (2, 1), "<u2", 10, words=((1, 0, 2), (0, 1, 0), (2, 0, 1), (0, 2, 0))
+    ),
+    "A420": Video("yuv", FOUR_PLANES, (2, 2)),
+    "A422_10LE": Video("yuv", FOUR_PLANES, (2, 1), "<u2", 10),
+    "AYUV": Video("yuv", [(0, 1, 4), (0, 2, 4), (0, 3, 4), (0, 0, 4)]),
+    "xRGB": packed("xRGB"),
+    "GBR": Video("rgb", GBR),
+    "RGB10A2_LE": Video("rgb", FOUR_PLANES, (1, 1), "<u2", 10, words=((0, 1, 2, 3),)),
 }
+
+# The tests of each element walk those. These differ from one of them only in depth or order.
+KINDS = list(VIDEO)
+VIDEO |= {
+    "I420_12LE": Video("yuv", PLANES, (2, 2), "<u2", 12),
+    "I422_10LE": Video("yuv", PLANES, (2, 1), "<u2", 10),
+    "I422_12LE": Video("yuv", PLANES, (2, 1), "<u2", 12),
+    "Y444_10LE": Video("yuv", PLANES, (1, 1), "<u2", 10),
+    "Y444_12LE": Video("yuv", PLANES, (1, 1), "<u2", 12),
+    "A444_10LE": Video("yuv", FOUR_PLANES, (1, 1), "<u2", 10),
+    "VUYA": Video("yuv", [(0, 2, 4), (0, 1, 4), (0, 0, 4), (0, 3, 4)]),
+    "xBGR": packed("xBGR"),
+}
+if gst.knows_format("GBR_16LE"):
+    VIDEO["GBR_16LE"] = Video("rgb", GBR, (1, 1), "<u2", 16)
+
+# The two bits of RGB10A2_LE's alpha are the code values 0, 341, 682 and 1023.
+ALPHA_STEP = 341
 DEPTHS = {"u8": "u1", "u16": "u2", "s16": "i2", "s32": "i4", "f16": "f2", "f32": "f4", "f64": "f8"}
 
 # A matrix is named by its depth, its channels, and a "p" if it is planar.
 MATRICES = ["u8x2", "u8x5p", "u16x3", "s16x1", "s32x1", "s32x4", "f32x1", "f32x2", "f32x16p"]
-FORMATS = [*VIDEO, *MATRICES]
+FORMATS = [*KINDS, *MATRICES]
 
 # The types that OpenCV's GPU module took, and what decoders give.
 USUAL = ["GRAY8", "RGB", "RGBA", "s32x1", "f32x1", "f32x2", "NV12", "P010_10LE"]
@@ -78,8 +112,27 @@ def is_float(format):
     return format.startswith("f")
 
 
+def step_of(format, channel):
+    """How far apart the code values lie that a channel can hold."""
+    return ALPHA_STEP if format == "RGB10A2_LE" and channel == 3 else 1
+
+
+def bit_fields(format, data, height):
+    """For each channel of a packed frame, a view of the words and a shift for each field."""
+    video = VIDEO[format]
+    groups = np.frombuffer(data, "<u4").reshape(height, -1, len(video.words))
+    fields = [[] for _ in video.channels]
+    for w, channels in enumerate(video.words):
+        for place, c in enumerate(channels):
+            fields[c].append((groups[..., w], 10 * place))
+    return fields
+
+
 def views(format, width, height, data=None):
-    """A frame's bytes, zeros by default, and a view of each channel in them."""
+    """A frame's bytes, zeros by default, and a view of each channel in them.
+
+    The channels of a packed format are copies.
+    """
     if format not in VIDEO:
         depth, channels, planar = matrix_type(format)
         dtype = np.dtype(DEPTHS[depth])
@@ -96,8 +149,16 @@ def views(format, width, height, data=None):
     item = np.dtype(video.dtype).itemsize
     result = []
     for c, (plane, first, step) in enumerate(video.channels):
-        across, down = video.span if c else (1, 1)
+        across, down = video.span if c in (1, 2) else (1, 1)
         shape = -(-height // down), -(-width // across)
+        if video.words:
+            samples = [
+                words >> shift & 1023 for words, shift in bit_fields(format, data, height)[c]
+            ]
+            result.append(
+                np.dstack(samples).reshape(height, -1)[:, : shape[1]] * step_of(format, c)
+            )
+            continue
         offset = offsets[plane] + first * item
         result.append(np.ndarray(shape, video.dtype, data, offset, (strides[plane], step * item)))
     return data, result
@@ -117,7 +178,7 @@ class Frame:
         self.has_alpha = bool(self.video) and len(self.channels) == 4
 
     def span(self, channel):
-        return self.video.span if self.video and channel else (1, 1)
+        return self.video.span if self.video and channel in (1, 2) else (1, 1)
 
     def site(self, channel):
         """How far a sample lies from its first pixel, across and down."""
@@ -136,6 +197,12 @@ class Frame:
 
     def pack(self):
         data, channels = views(self.format, self.width, self.height)
+        if self.video and self.video.words:
+            for c, fields in enumerate(bit_fields(self.format, data, self.height)):
+                for i, (words, shift) in enumerate(fields):
+                    codes = np.rint(self.channels[c][:, i :: len(fields)] / step_of(self.format, c))
+                    words[:, : codes.shape[1]] |= codes.astype(np.uint32) << shift
+            return bytes(data)
         for view, channel in zip(channels, self.channels, strict=True):
             view[...] = channel * 2 ** (self.video.shift if self.video else 0)
         return bytes(data)
@@ -158,10 +225,11 @@ def random_frame(format, width=67, height=35, seed=0, **fields):
     return Frame(
         format,
         [
-            random.random(c.shape, np.float32)
+            random.random(view.shape, np.float32)
             if is_float(format)
-            else random.integers(low, high + 1, c.shape)
-            for c in channels
+            else random.integers(low, high // step_of(format, c) + 1, view.shape)
+            * step_of(format, c)
+            for c, view in enumerate(channels)
         ],
         {name.replace("_", "-"): value for name, value in fields.items()},
     )
@@ -211,9 +279,12 @@ def assert_close(frame, expected):
     """The accuracy that we promise against unrounded float64 channels."""
     assert len(frame.channels) == len(expected)
     low, high = (-np.inf, np.inf) if is_float(frame.format) else limits(frame.format)
-    for actual, exact in zip(frame.channels, expected, strict=True):
+    for c, (actual, exact) in enumerate(zip(frame.channels, expected, strict=True)):
         assert actual.shape == exact.shape
         error = actual - np.clip(exact, low, high)
+        if step_of(frame.format, c) > 1:
+            assert np.abs(error).max() <= ALPHA_STEP // 2 + 1
+            continue
         assert np.abs(error).max() <= (1e-5 if is_float(frame.format) else 1)
         # The mean means something only over many different values.
         if error.size > 500 and exact.std() > 2:
@@ -222,8 +293,9 @@ def assert_close(frame, expected):
 
 def assert_equal(frame, expected):
     assert len(frame.channels) == len(expected)
-    for actual, exact in zip(frame.channels, expected, strict=True):
-        np.testing.assert_array_equal(actual, exact)
+    for c, (actual, exact) in enumerate(zip(frame.channels, expected, strict=True)):
+        step = step_of(frame.format, c)
+        np.testing.assert_array_equal(actual, exact if step == 1 else np.rint(exact / step) * step)
 
 
 PAD_MODES = {"reflect101": "reflect", "replicate": "edge", "reflect": "symmetric", "wrap": "wrap"}
@@ -238,4 +310,4 @@ def pad(channel, across, down, border, value=0):
 
 
 def black(frame, channel):
-    return (128 if channel else 16) << (frame.video.bits - 8) if frame.is_yuv else 0
+    return (128 if channel else 16) << (frame.video.bits - 8) if frame.is_yuv and channel < 3 else 0

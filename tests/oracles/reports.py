@@ -28,7 +28,7 @@ def report(element, frame, **sides):
 def suffixes(frame):
     """For each channel's own fields."""
     count = len(frame.channels)
-    names = "yuv" if frame.is_yuv else "rgba" if frame.video else [f"c{c}" for c in range(count)]
+    names = "yuva" if frame.is_yuv else "rgba" if frame.video else [f"c{c}" for c in range(count)]
     return [f"-{name}" for name in names[:count]] if count > 1 else []
 
 

@@ -5,13 +5,13 @@ import pytest
 from colors import (
     convert,
 )
-from frames import VIDEO, Frame, assert_close, assert_equal, random_frame, run
+from frames import KINDS, VIDEO, Frame, assert_close, assert_equal, random_frame, run
 
 
 @pytest.mark.parametrize("source", VIDEO)
 def test_every_pair(source):
     frame = random_frame(source, 45, 27)
-    for target in VIDEO:
+    for target in KINDS if source in KINDS else ["NV12", "RGBA", *list(VIDEO)[len(KINDS) :]]:
         result = run(f"cudacvtcolor format={target}", frame)
         assert result.format == target
         assert_close(result, convert(frame, result))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gst
-from frames import FORMATS, assert_close, assert_equal, random_frame, run
+from frames import FORMATS, KINDS, VIDEO, assert_close, assert_equal, random_frame, run
 from resampling import resample
 
 DIRECTIONS = {
@@ -16,7 +16,7 @@ DIRECTIONS = {
     "ur-ll": lambda c: np.rot90(c, 2).T,
 }
 TAGS = [f"{flip}rotate-{angle}" for flip in ("", "flip-") for angle in (0, 90, 180, 270)]
-HALF_WIDTH_CHROMA = ["Y42B", "YUY2", "UYVY"]
+HALF_WIDTH_CHROMA = [format for format in KINDS if VIDEO[format].span == (2, 1)]
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gst
-from frames import APPSINK, VIDEO, Frame, assert_equal, play, random_frame, run, unpack
+from frames import APPSINK, KINDS, Frame, assert_equal, play, random_frame, run, unpack
 from gst import PipelineError
 from subjects import as_frame, box_around, coarse, cut, overlap, pasted
 
@@ -84,7 +84,7 @@ def test_strokes_in_the_alpha_of_a_smaller_frame():
     assert overlap(mask, truth) > 0.9
 
 
-@pytest.mark.parametrize("format", [*VIDEO, "u8x1", "u16x3", "f32x1", "f32x3p", "u8x4"])
+@pytest.mark.parametrize("format", [*KINDS, "u8x1", "u16x3", "f32x1", "f32x3p", "u8x4"])
 def test_every_format_and_alpha_output(format):
     truth = np.zeros((36, 66), bool)
     truth[10:26, 20:44] = True

@@ -22,7 +22,7 @@ def to_float32(number):
 
 
 def tables(frame, function):
-    if frame.has_alpha:
+    if frame.has_alpha and not frame.is_yuv:
         return [*map(function, frame.channels[:3]), frame.channels[3]]
     return [function(c) for c in frame.channels[: 1 if frame.is_yuv else None]]
 

@@ -7,7 +7,7 @@ import pytest
 
 import gst
 from colors import coding
-from frames import VIDEO, Frame, assert_close, assert_equal, limits, random_frame, run
+from frames import KINDS, Frame, assert_close, assert_equal, limits, random_frame, run
 from selections import blobs, masked, mix, weights_of
 
 
@@ -176,7 +176,7 @@ def grade(frame, function):
 
 
 @pytest.mark.parametrize("interpolation", ["tetrahedral", "trilinear"])
-@pytest.mark.parametrize("format", [*VIDEO, "u8x3", "u8x4p", "u16x3", "f32x3", "f32x4"])
+@pytest.mark.parametrize("format", [*KINDS, "u8x3", "u8x4p", "u16x3", "f32x3", "f32x4"])
 def test_cube(lut, format, interpolation):
     frame, points = random_frame(format), lattice(9)
     result = run(f"{lut(cube_text(points))} interpolation={interpolation}", frame)

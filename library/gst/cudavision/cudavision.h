@@ -37,8 +37,9 @@ typedef struct {
   GstCudaVisionDepth depth;
   gint width, height;
 
-  /* The planes are in the order Y, U, V or R, G, B. YUY2 and UYVY appear as three planes that
-   * interleave in the same memory, each with a step that skips the other two. */
+  /* The planes are in the order Y, U, V, A or R, G, B, also for GBR. The channels of YUY2, UYVY,
+   * Y210, AYUV and VUYA appear as planes that interleave in the same memory, each with a step that
+   * skips the others. */
   gint n_planes;
   GstCudaVisionPlane planes[GST_CUDA_VISION_MAX_PLANES];
 
@@ -56,7 +57,7 @@ GST_CUDA_VISION_API GstCaps *gst_cuda_vision_caps_new (void);
 
 /* Maps @buffer, a frame of @caps, in the memory where it is, and holds a reference to it. @flags
  * are GST_MAP_READ, GST_MAP_WRITE or both. Writing needs a writable buffer. Returns FALSE and sets
- * @error on failure.
+ * @error on failure. v210 and RGB10A2_LE are refused, since their samples are packed into words.
  *
  * On a GPU, the work that produces the frame may still be running. Work that you queue on the
  * frame's `stream` runs after it. The frame's CUDA context stays current until the frame is
