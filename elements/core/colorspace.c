@@ -64,10 +64,10 @@ cuv_format_check_picture (const CuvFormat *format, GError **error)
   const CuvColorFamily family = cuv_format_family (format);
   const gboolean named = !format->colorspace || g_str_equal (format->colorspace, name_of (family));
   const gboolean wide = family <= CUV_FAMILY_YUV,
-                 rgba = family == CUV_FAMILY_RGB && format->channels == 4;
+                 with_alpha = wide && family != CUV_FAMILY_GRAY && format->channels == 4;
 
   if (format->bayer ||
-      (named && (rgba || format->channels == (family == CUV_FAMILY_GRAY ? 1 : 3)) &&
+      (named && (with_alpha || format->channels == (family == CUV_FAMILY_GRAY ? 1 : 3)) &&
           (format->depth == CUV_U8 || format->depth == CUV_F32 ||
               (wide && format->depth == CUV_U16))))
     return TRUE;
