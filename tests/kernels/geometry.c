@@ -43,7 +43,7 @@ check_warp (Rig *rig, const CuvFormat *in, const CuvFormat *out, const CuvHomogr
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_warp (rig->on[b], &params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, params.method != CUV_METHOD_NEAREST);
-  if (blends_as_word (&src->on[CPU]) && src->on[CPU].planes[0].type.bits <= 10)
+  if (src->on[CPU].planes[0].type.bits <= 10 && src->on[CPU].planes[0].step <= 4)
     rig_assert_kernel (rig, "warp 8- or 10-bit pixels");
 }
 
