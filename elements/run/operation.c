@@ -1,5 +1,6 @@
 #include "elements/run/operation.h"
 
+#include "elements/core/depth.h"
 #include "elements/run/fields.h"
 #include "elements/run/operand.h"
 #include "elements/run/selection.h"
@@ -96,12 +97,31 @@ cuv_operation_owes_output (const CuvOperation *operation)
   return element->outputs && element->outputs (operation->settings->own, operation->state, TRUE);
 }
 
-static CuvImage
-read_frame (const CuvView *view, const CuvResult *wanted, CuvExecutor *executor)
+/* Leaves the planes of luma and alpha. Alpha is still the fourth channel. */
+static void
+drop_chroma (CuvImage *image)
 {
-  CuvImage image = cuv_view_read (view, executor, wanted->luma_only ? 1 : view->image.n_planes);
+  image->planes[1] = image->planes[CUV_ALPHA];
+  image->n_planes = 2;
+}
 
-  image.channels = wanted->luma_only ? 1 : image.channels;
+/* A filter of luma also gets YUV's alpha, if it is to process that and its result has alpha. */
+static CuvImage
+read_frame (const CuvOperation *operation, const CuvFormats *formats, const CuvView *view,
+    CuvExecutor *executor)
+{
+  const gboolean luma_only = formats->wanted.luma_only;
+  const gboolean with_alpha = luma_only && cuv_format_has_alpha (&formats->result) &&
+      cuv_processes_alpha (operation->element, operation->settings->own);
+  CuvImage image =
+      cuv_view_read (view, executor, luma_only && !with_alpha ? 1 : view->image.n_planes);
+
+  if (with_alpha) {
+    drop_chroma (&image);
+  } else if (luma_only) {
+    image.channels = 1;
+    image.has_alpha = false;
+  }
   return image;
 }
 
@@ -160,11 +180,11 @@ read_other_frames (const CuvOperation *operation, const CuvCall *call, Inputs *i
     work->sides[side] = &inputs->sides[side];
   }
   for (int i = 0; i < CUV_MAX_HISTORY && call->before[i]; i++) {
-    inputs->before[i] = read_frame (call->before[i], &call->formats->wanted, work->executor);
+    inputs->before[i] = read_frame (operation, call->formats, call->before[i], work->executor);
     work->before[i] = &inputs->before[i];
   }
   for (int i = 0; i < CUV_MAX_HISTORY && call->after[i]; i++) {
-    inputs->after[i] = read_frame (call->after[i], &call->formats->wanted, work->executor);
+    inputs->after[i] = read_frame (operation, call->formats, call->after[i], work->executor);
     work->after[i] = &inputs->after[i];
   }
   return TRUE;
@@ -189,17 +209,21 @@ shape_of_result (const CuvElement *element, const CuvFormats *formats)
   return shape;
 }
 
-/* Narrows the output to luma, and carries chroma over if it has any. */
+/* Narrows the output to the planes that process() reads, and carries any others over. */
 static void
 set_chroma_aside (CuvWork *work, const CuvImage *input)
 {
   if (work->out.n_planes <= 1 || cuv_format_is_matrix (work->out_format))
     return;
 
-  CuvImage chroma = { .n_planes = work->out.n_planes - 1 };
+  CuvImage chroma = { .n_planes = work->out.n_planes - work->in.n_planes };
   memcpy (chroma.planes, work->out.planes + 1, chroma.n_planes * sizeof (CuvPlane));
   cuv_copy (work->executor, input, &chroma);
-  work->out.channels = work->out.n_planes = 1;
+  if (work->in.has_alpha)
+    drop_chroma (&work->out);
+  else
+    work->out.channels = work->out.n_planes = 1;
+  work->out.has_alpha = work->in.has_alpha;
 }
 
 static void
@@ -300,7 +324,7 @@ cuv_operation_run (
     return TRUE;
 
   CuvWork work = { executor, &formats->in, &formats->result,
-    read_frame (call->in, &formats->wanted, executor), .side_formats = formats->sides,
+    read_frame (operation, formats, call->in, executor), .side_formats = formats->sides,
     .output = call->output, .first_field = call->first_field, .state = operation->state,
     .report = call->report, .frame = call->frame, .warnings = &operation->warnings,
     .error = &refusal };

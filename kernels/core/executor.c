@@ -226,6 +226,7 @@ make_plain (CuvPlane *plane)
 {
   plane->step = cuv_plane_pixel_bytes (plane);
   plane->type.swapped = false;
+  plane->packing = (CuvPacking){ 0 };
   plane->stride = cuv_round_up (cuv_plane_padded_bytes (plane), SCRATCH_ROW_ALIGNMENT);
   return plane->stride * plane->height;
 }

@@ -7,16 +7,20 @@
 GstCaps *
 cuv_caps_template (gboolean cuda, gboolean bayer)
 {
-  static const char *const names[] = { CUV_VIDEO_FORMATS (FORMAT_NAME) NULL };
-  g_autofree char *formats = g_strjoinv (",", (char **) names);
+  /* A source picks from the first structure that suits it, but in its own order of formats. */
+  static const char *const basic_names[] = { CUV_BASIC_FORMATS (FORMAT_NAME) NULL };
+  static const char *const further_names[] = { CUV_FURTHER_FORMATS (FORMAT_NAME) NULL };
+  g_autofree char *basic = g_strjoinv (",", (char **) basic_names);
+  g_autofree char *further = g_strjoinv (",", (char **) further_names);
   g_autofree char *depths = g_strjoinv (",", (char **) cuv_depth_names);
   g_autofree char *frame = g_strdup_printf (
       "width=[1,%d], height=[1,%d], framerate=[0/1,%d/1]", CUV_MAX_SIZE, CUV_MAX_SIZE, G_MAXINT);
   g_autofree char *text =
-      g_strdup_printf ("video/x-raw, format={%s}, %s; "
+      g_strdup_printf ("video/x-raw, format={%s}, %s; video/x-raw, format={%s}, %s; "
                        "video/x-mat, depth={%s}, layout=interleaved, channels=[1,%d], %s; "
                        "video/x-mat, depth={%s}, layout=planar, channels=[1,%d], %s",
-          formats, frame, depths, CUV_MAX_INTERLEAVED, frame, depths, CUV_MAX_PLANES, frame);
+          basic, frame, further, frame, depths, CUV_MAX_INTERLEAVED, frame, depths, CUV_MAX_PLANES,
+          frame);
   GstCaps *system = gst_caps_from_string (text);
 
   if (bayer) {

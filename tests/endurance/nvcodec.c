@@ -189,6 +189,19 @@ check_consumer (const char *size, const char *format, const char *consumer, cons
 /* The conversion on the CPU reads no padding, and writes none. */
 #define REPACKED "cudacvtcolor backend=cpu format=RGBA64_LE ! fakesink name=s0"
 
+static gboolean
+nvcodec_takes (const char *format)
+{
+  g_autoptr (GstElement) uploader =
+      gst_object_ref_sink (gst_element_factory_make ("cudaupload", NULL));
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (uploader, "src");
+  g_autoptr (GstCaps) all = gst_pad_get_pad_template_caps (pad);
+  g_autofree char *text = g_strdup_printf ("video/x-raw(memory:CUDAMemory),format=%s", format);
+  g_autoptr (GstCaps) one = gst_caps_from_string (text);
+
+  return gst_caps_can_intersect (all, one);
+}
+
 static void
 in_each_format_through_the_uploader_and_downloader (void)
 {
@@ -197,7 +210,8 @@ in_each_format_through_the_uploader_and_downloader (void)
   for (int i = 0; i < CUV_N_VIDEO_FORMATS; i++) {
     const GstVideoFormatInfo *info = gst_video_format_get_info (cuv_video_formats[i]);
 
-    if (GST_VIDEO_FORMAT_INFO_IS_GRAY (info) || info->format == GST_VIDEO_FORMAT_RGBA64_LE)
+    if (GST_VIDEO_FORMAT_INFO_IS_GRAY (info) || info->format == GST_VIDEO_FORMAT_RGBA64_LE ||
+        (i >= CUV_N_BASIC_FORMATS && !nvcodec_takes (info->name)))
       continue;
     check_consumer (
         "width=162,height=91", info->name, "cudadownload ! video/x-raw ! " REPACKED, REPACKED);

@@ -83,6 +83,10 @@ def has_element(name: str) -> bool:
     return bool(_find_factory(name.encode()))
 
 
+def knows_format(format: str) -> bool:
+    return bool(_format_from_string(format.encode()))
+
+
 def default_layout(format: str, width: int, height: int) -> tuple[int, list[int], list[int]]:
     """The size of a video frame, and the offsets and strides of its planes."""
     info = _VideoInfo()
