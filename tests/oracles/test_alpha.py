@@ -36,7 +36,7 @@ def test_result_is_that_of_premultiplied_floats(element, format):
     assert_close(result, [np.clip(c, *limits(format)) for c in [*expected, weight]])
 
 
-@pytest.mark.parametrize("format", ["BGRA"])
+@pytest.mark.parametrize("format", ["BGRA", "A420", "VUYA"])
 @pytest.mark.parametrize("element", FILTERS)
 def test_no_fringe(element, format):
     """A square of one colour, on a transparent ground of another."""
