@@ -7,7 +7,6 @@ import numpy as np
 
 import gst
 
-SOUND = "audiotestsrc num-buffers=20 ! opusenc ! queue ! mux."
 SUBTITLES = "1\n00:00:00,000 --> 00:01:00,000\nThe walkers cross the square.\n\n"
 
 
@@ -39,10 +38,12 @@ def _draw_logo(path: Path) -> None:
     cv2.imwrite(str(path), logo)
 
 
-def furnish(folder: Path, encoder: str) -> None:
-    """Reads the clips in the folder's media/."""
+def furnish(folder: Path, length: int, encoder: str) -> None:
+    """Reads the clips in the folder's media/, which have about so many frames."""
+    # qtdemux leaves out a track that is much shorter than the film.
+    tone = f"audiotestsrc num-buffers={3 * length} ! opusenc ! queue ! mux."
 
-    def make(name: str, clip: str, chain: str, others: str = SOUND) -> None:
+    def make(name: str, clip: str, chain: str, others: str = tone) -> None:
         source = f'filesrc location="{folder}/media/{clip}"'
         run(f'{source} ! {chain} ! qtmux name=mux ! filesink location="{folder / name}" {others}')
 

@@ -71,7 +71,7 @@ def furnish(folder: Path, frames: int) -> None:
     graph = np.random.default_rng(0).integers(0, 10, (5, 480, 640), np.int32)
     graph[0] = graph[0] * 20 - 90
     graph.tofile(folder / "graph.raw")
-    films.furnish(folder, STAND_INS.get("x264enc", "x264enc"))
+    films.furnish(folder, frames, STAND_INS.get("x264enc", "x264enc"))
 
 
 @dataclass
