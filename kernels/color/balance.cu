@@ -40,7 +40,7 @@ template <int BYTES, int WORDS = 4> struct alignas (WORDS == 4 ? 16 : 4) Vector 
       if constexpr (BYTES == 1)
         word[w] = pack_bytes (whole (0), whole (1), whole (2), whole (3));
       else
-        word[w] = (whole (0) + (whole (1) << 16)) << shift;
+        word[w] = __byte_perm (whole (0), whole (1), 0x5410) << shift;
     }
   }
 };

@@ -358,8 +358,7 @@ cuv_chroma_key_gpu (CuvExecutor *executor, const CuvKey *key, const CuvColorMatr
 {
   const CuvPlane &plane = dst->planes[0];
 
-  if (src->planes[0].type.depth == CUV_U8 && plane.type.depth == CUV_U8 &&
-      src->n_planes <= PLANES_PER_LAUNCH)
+  if (src->planes[0].type.depth == CUV_U8 && plane.type.depth == CUV_U8 && patch::has_layout (src))
     launch_bytes (executor, { in_order_of (plane, *key) }, *matrix, src, dst);
   else
     launch_pairs (executor, in_order_of (plane, *key), *matrix, src, plane);

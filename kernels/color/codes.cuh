@@ -9,7 +9,8 @@ as_code (uint32_t sample)
   return __uint_as_float (sample | 0x4b000000) - 0x1p23f;
 }
 
-/* Rounds @value to an integer. A negative value gives an unspecified negative integer. */
+/* Rounds @value to an integer. A negative value gives an unspecified negative integer. Join two
+ * results with __byte_perm(): CUDA 13.0 compiles `round_code (x) << 16` to 0. */
 __device__ inline int
 round_code (float value)
 {

@@ -92,6 +92,14 @@ struct Ring {
   {
   }
 
+  /* Whether random bits would make samples that are too large for the format. */
+  bool has_ten_low_bits () const
+  {
+    const CuvSampleType type = shape.in.planes[0].type;
+
+    return type.bits == 10 && type.shift == 0;
+  }
+
   Frames at (int turn, uint8_t *in, uint8_t *out) const
   {
     auto input = [&] (int index) {
@@ -105,7 +113,7 @@ struct Ring {
 
 class Bench {
 public:
-  Bench () : noise (2 * LARGEST_FRAME)
+  Bench () : noise (2 * LARGEST_FRAME), ten_bit_noise (noise.size ())
   {
     const std::vector<float> taps (TAPS, 1.f / TAPS);
     std::mt19937 random (1);
@@ -115,14 +123,19 @@ public:
     check (cudaEventCreate (&start));
     check (cudaEventCreate (&stop));
     executor = cuv_executor_new_gpu (stream);
-    for (uint8_t **arena : { &in, &flat, &out, &spare })
+    for (uint8_t **arena : { &in, &ten_bits, &flat, &out, &spare })
       check (cudaMalloc (arena, ARENA));
     check (cudaMemset (flat, FLAT_VALUE, ARENA));
     std::generate (
         (uint32_t *) noise.data (), (uint32_t *) (noise.data () + noise.size ()), random);
-    for (size_t at = 0; at < ARENA; at += noise.size ())
-      check (cudaMemcpy (
-          in + at, noise.data (), std::min (noise.size (), ARENA - at), cudaMemcpyHostToDevice));
+    for (size_t i = 0; i < noise.size (); i++)
+      ten_bit_noise[i] = noise[i] & (i % 2 ? 3 : 255);
+    for (size_t at = 0; at < ARENA; at += noise.size ()) {
+      const size_t size = std::min (noise.size (), ARENA - at);
+
+      check (cudaMemcpy (in + at, noise.data (), size, cudaMemcpyHostToDevice));
+      check (cudaMemcpy (ten_bits + at, ten_bit_noise.data (), size, cudaMemcpyHostToDevice));
+    }
     check (cudaMemcpy (
         spare + 2 * LARGEST_FRAME, taps.data (), sizeof (float) * TAPS, cudaMemcpyHostToDevice));
   }
@@ -163,7 +176,7 @@ public:
         checks.pop_front ();
       /* A row may draw on its output, which on the CPU starts out as zeros. */
       check (cudaMemsetAsync (out, 0, ring.out_size, stream));
-      run_ours (row, ring.at (0, in, out));
+      run_ours (row, ring.at (0, ring.has_ten_low_bits () ? ten_bits : in, out));
       check (cudaStreamSynchronize (stream));
       check (cudaMemcpy (actual.data (), row.out ? out : cuv_results (executor, RESULT_BYTES),
           actual.size (), cudaMemcpyDefault));
@@ -179,7 +192,7 @@ public:
                              (size_t) row.map_bytes * size.width * size.height +
                              (row.out ? sample_bytes (ring.shape.out) : 0)) /
         2 / sizeof (uint4);
-    uint8_t *input = row.flat ? flat : in;
+    uint8_t *input = row.flat ? flat : ring.has_ten_low_bits () ? ten_bits : in;
     const float ours =
         microseconds ([&] (int turn) { run_ours (row, ring.at (turn, input, out)); });
     const float copy = microseconds ([&] (int turn) {
@@ -223,7 +236,8 @@ private:
   void compare (const Row &row, const Ring &ring, std::vector<uint8_t> actual)
   {
     std::vector<uint8_t> expected (ring.out_size);
-    const Frames frames = ring.at (0, noise.data (), expected.data ());
+    const Frames frames =
+        ring.at (0, (ring.has_ten_low_bits () ? ten_bit_noise : noise).data (), expected.data ());
     CuvExecutor *cpu = cuv_executor_new_cpu ();
 
     row.ours (cpu, frames);
@@ -273,12 +287,12 @@ private:
     return batches[BATCHES / 2];
   }
 
-  std::vector<uint8_t> noise;
+  std::vector<uint8_t> noise, ten_bit_noise;
   cudaDeviceProp card;
   cudaStream_t stream;
   cudaEvent_t start, stop;
   CuvExecutor *executor;
-  uint8_t *in, *flat, *out, *spare;
+  uint8_t *in, *ten_bits, *flat, *out, *spare;
 };
 
 } // namespace
@@ -290,9 +304,9 @@ main (int argc, char **argv)
     fail ("expected a pattern of names, and sizes such as 3840x2160");
 
   std::vector<Row> rows;
-  for (const std::vector<Row> &group :
-      { color_rows (), grading_rows (), tonemap_rows (), filter_rows (), linear_rows (),
-          geometry_rows (), resample_rows (), deinterlace_rows (), blend_rows (), point_rows (), measure_rows () })
+  for (const std::vector<Row> &group : { color_rows (), grading_rows (), tonemap_rows (),
+           filter_rows (), linear_rows (), geometry_rows (), resample_rows (), deinterlace_rows (),
+           blend_rows (), point_rows (), measure_rows () })
     for (const Row &row : group)
       if (std::regex_search (row.name, std::regex (argv[1])))
         rows.push_back (row);

@@ -59,7 +59,9 @@ def furnish(folder: Path, frames: int) -> None:
         shutil.copy(media / "street.mp4", folder / name)
     encode = "decodebin ! videoconvert ! jpegenc quality=30 ! qtmux"
     for name in ("encoded.mp4", "b.mp4"):
-        films.run(f'filesrc location="{folder}/in.mp4" ! {encode} ! filesink location="{folder / name}"')
+        films.run(
+            f'filesrc location="{folder}/in.mp4" ! {encode} ! filesink location="{folder / name}"'
+        )
     shutil.copy(media / "left01.jpg", folder / "photo.jpg")
     shutil.copy(media / "left_intrinsics.yml", folder / "camera.yaml")
 

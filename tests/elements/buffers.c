@@ -5,6 +5,13 @@
 #include <glib/gstdio.h>
 
 #define GRAY_37X9 "video/x-raw,format=GRAY8,width=37,height=9,framerate=25/1"
+#define RGBA_10X9 "video/x-raw,format=RGBA,width=10,height=9,framerate=25/1"
+
+static gboolean
+needs_colour (const CuvElement *element)
+{
+  return g_str_equal (element->name, "cudachromakey");
+}
 
 static GstBuffer *
 process_once (const char *chain, const char *caps, GstBuffer *buffer)
@@ -59,6 +66,8 @@ check_layout (GstVideoFormat format, GstVideoRectangle rect, gsize offset, int s
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
     const char *line = working_line (*element);
 
+    if (needs_colour (*element) && GST_VIDEO_INFO_IS_GRAY (&info))
+      continue;
     note_case ("%s, from %s with seed and stride %d", line, caps, stride);
     g_autoptr (GstBuffer) expected = process_once (line, caps, gst_buffer_ref (packed));
     g_autoptr (GstBuffer) actual =
@@ -155,8 +164,10 @@ static void
 bad_buffers_are_errors (void)
 {
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
-    GstBuffer *cropped = buffer_filled (360, 0);
+    if (needs_colour (*element))
+      continue;
 
+    GstBuffer *cropped = buffer_filled (360, 0);
     gst_buffer_add_video_crop_meta (cropped)->x = G_MAXUINT;
     check_refused (*element, cropped, "*crop meta*");
     check_refused (*element, gst_buffer_new (), "*has 0 bytes, but 37x9 GRAY8 takes 360*");
@@ -176,7 +187,8 @@ times_flags_and_metas_carry_over (void)
   g_autoptr (GstCaps) clock = gst_caps_new_empty_simple ("timestamp/x-test");
 
   for (const CuvElement *const *element = cuv_elements; *element; element++) {
-    g_autoptr (Bed) bed = bed_new (working_line (*element), GRAY_37X9, NULL);
+    g_autoptr (Bed) bed =
+        bed_new (working_line (*element), needs_colour (*element) ? RGBA_10X9 : GRAY_37X9, NULL);
     GstBuffer *in = buffer_filled (360, 1);
 
     GST_BUFFER_PTS (in) = 1234;

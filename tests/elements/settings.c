@@ -223,8 +223,10 @@ defaults_read_back (void)
 static gboolean
 example_has_an_effect (const CuvElement *element)
 {
-  g_autoptr (Bed) bed =
-      bed_new (working_line (element), "video/x-raw,format=RGB,width=64,height=48", NULL);
+  const gboolean is_hdr = !g_strcmp0 (element->example.clip, "HDR");
+  g_autofree char *input = g_strconcat (
+      "video/x-raw,format=RGB,width=64,height=48", is_hdr ? ",colorimetry=1:1:14:7" : "", NULL);
+  g_autoptr (Bed) bed = bed_new (working_line (element), input, NULL);
   g_autoptr (GstBuffer) in = buffer_random (64 * 48 * 3, 2);
 
   gst_buffer_unref (bed_process (bed, buffer_random (64 * 48 * 3, 1)));

@@ -1,10 +1,11 @@
 #include "tests/endurance/clip.h"
 
+#include "kernels/core/copy.h"
 #include "kernels/core/half.h"
 #include "kernels/core/sample.h"
 #include "plugin/negotiation/caps.h"
 
-enum { RATE = 25, CARRIER_WIDTH = 128 };
+enum { RATE = 25, CARRIER_WIDTH = 128, TWO_BIT_STEP = 341 };
 
 Clip *
 clip_new (const char *caps)
@@ -63,12 +64,23 @@ read_sample (CuvSampleType type, const guint8 *at)
                                  cuv_sample_get (type, at, 0);
 }
 
+/* @image itself if its samples have addresses, and otherwise a plain image of its shape. */
+static CuvImage
+addressable (CuvExecutor *cpu, CuvImage image)
+{
+  if (image.planes[0].packing.kind)
+    g_assert_true (cuv_scratch_image (cpu, &image));
+  return image;
+}
+
 void
 clip_append_random (Clip *clip, GRand *random, double low, double high)
 {
   const CuvLayout layout = cuv_format_default_layout (&clip->format);
   guint8 *data = g_malloc0 (layout.size);
-  const CuvImage image = cuv_format_image (&clip->format, &layout, data);
+  CuvExecutor *cpu = cuv_executor_new_cpu ();
+  const CuvImage stored = cuv_format_image (&clip->format, &layout, data),
+                 image = addressable (cpu, stored);
 
   if (!cuv_depth_is_float (clip->format.depth)) {
     low = fmax (low, cuv_sample_lowest (image.planes[0].type));
@@ -82,6 +94,9 @@ clip_append_random (Clip *clip, GRand *random, double low, double high)
         write_sample (plane.type, cuv_plane_row (&plane, y) + x * plane.step,
             rint (8 * g_rand_double_range (random, low, high)) / 8);
   }
+  if (stored.planes[0].packing.kind)
+    cuv_copy (cpu, &image, &stored);
+  cuv_executor_free (cpu);
   clip_append (clip, gst_buffer_new_wrapped (data, layout.size));
 }
 
@@ -163,20 +178,29 @@ clip_samples (const Clip *clip)
 
   for (guint n = 0; n < clip->frames->len; n++) {
     g_autoptr (GBytes) bytes = buffer_bytes (clip->frames->pdata[n]);
-    const CuvImage image =
+    CuvExecutor *cpu = cuv_executor_new_cpu ();
+    const CuvImage stored =
         cuv_format_image (&clip->format, &layout, (guint8 *) g_bytes_get_data (bytes, NULL));
+    const CuvImage image = addressable (cpu, stored);
+    const CuvPackingKind packing = stored.planes[0].packing.kind;
 
     g_assert_cmpuint (g_bytes_get_size (bytes), >=, layout.size);
+    if (packing)
+      cuv_copy (cpu, &stored, &image);
     for (int c = 0; c < image.channels; c++) {
       const CuvPlane plane = cuv_image_channel (&image, c);
+      const int step = packing == CUV_PACKED_RGB10A2 && c == CUV_ALPHA ? TWO_BIT_STEP : 1;
 
       for (int i = 0; i < plane.width * plane.height; i++) {
-        const double value = read_sample (
-            plane.type, cuv_plane_row (&plane, i / plane.width) + i % plane.width * plane.step);
+        const double value =
+            read_sample (plane.type,
+                cuv_plane_row (&plane, i / plane.width) + i % plane.width * plane.step) /
+            step;
 
         g_array_append_val (samples, value);
       }
     }
+    cuv_executor_free (cpu);
   }
   return samples;
 }

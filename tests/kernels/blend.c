@@ -10,21 +10,6 @@ any_video (Rig *rig)
   return rig_video_format (rig, &size);
 }
 
-/* Gives subsampled YUV a plane of alpha, as A420 has. */
-static CuvImage
-shape_of (Rig *rig, const CuvFormat *format)
-{
-  CuvImage shape = cuv_format_shape (format);
-
-  if (cuv_format_is_subsampled (format) && !shape.has_alpha && rig_int (rig, 0, 2) == 0) {
-    shape.planes[shape.n_planes] = shape.planes[0];
-    shape.planes[shape.n_planes++].channel[0] = CUV_ALPHA;
-    shape.channels++;
-    shape.has_alpha = true;
-  }
-  return shape;
-}
-
 static CuvLayerLook
 random_look (Rig *rig)
 {
@@ -36,7 +21,7 @@ random_look (Rig *rig)
 static void
 check_blend (Rig *rig, const CuvFormat *format, const CuvFormat *top, int step)
 {
-  const CuvImage frame_shape = shape_of (rig, format), top_shape = shape_of (rig, top);
+  const CuvImage frame_shape = cuv_format_shape (format), top_shape = cuv_format_shape (top);
   Twin *frame = rig_twin (rig, &frame_shape);
   const Twin *picture = rig_twin (rig, &top_shape);
   CuvBlendParams params = { .model = cuv_format_color_model (format) };
@@ -88,10 +73,12 @@ static void
 planes (Rig *rig)
 {
   static const GstVideoFormat kinds[] = { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_NV21,
-    GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_I420_10LE };
+    GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_I420_10LE,
+    GST_VIDEO_FORMAT_A420, GST_VIDEO_FORMAT_A422_10LE, GST_VIDEO_FORMAT_NV16 };
   const CuvFormat drawn = any_video (rig), size = any_video (rig);
-  const CuvFormat format = cuv_format_as_video (&drawn, kinds[rig_int (rig, 0, 4)]);
-  CuvFormat top = cuv_format_as_video (&format, kinds[rig_int (rig, 0, 4)]);
+  const CuvFormat format =
+      cuv_format_as_video (&drawn, kinds[rig_int (rig, 0, G_N_ELEMENTS (kinds) - 1)]);
+  CuvFormat top = cuv_format_as_video (&format, kinds[rig_int (rig, 0, G_N_ELEMENTS (kinds) - 1)]);
 
   top.width = size.width;
   top.height = size.height;

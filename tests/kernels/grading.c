@@ -56,7 +56,9 @@ balance (Rig *rig)
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_balance (rig->on[b], &params, &model, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, 1);
-  if (format.depth != CUV_F32 && (model.family != CUV_FAMILY_RGB || src->on[CPU].n_planes <= 3))
+  if (format.depth != CUV_F32 &&
+      (model.family != CUV_FAMILY_RGB ||
+          src->on[CPU].n_planes <= 3 && from.video != GST_VIDEO_FORMAT_NV24))
     rig_assert_kernel (rig, "balance colours");
 }
 

@@ -30,7 +30,8 @@ def test_result_is_that_of_premultiplied_floats(element, format):
     result = run(f"{element} alpha-weighted=true", Frame(format, [*colours, alpha]))
     seen = weight >= 1
     expected = [
-        np.where(seen, c / np.maximum(weight, 1), r) for c, r in zip(weighed, result.channels)
+        np.where(seen, c / np.maximum(weight, 1), r)
+        for c, r in zip(weighed, result.channels[:3], strict=True)
     ]
     assert seen.mean() > 0.4
     assert_close(result, [np.clip(c, *limits(format)) for c in [*expected, weight]])
@@ -43,16 +44,19 @@ def test_no_fringe(element, format):
     frame = random_frame(format, 64, 48)
     channels = [np.full(channel.shape, 20) for channel in frame.channels]
     channels[3][:] = 0
-    for channel, value in zip(channels, [200, 90, 150, 255]):
+    for channel, value in zip(channels, [200, 90, 150, 255], strict=True):
         span = 48 // len(channel)
         channel[12 // span : 36 // span, 16 // span : 48 // span] = value
 
     def fringe(settings):
         *colours, alpha = run(f"{element} {settings}", Frame(format, channels)).channels
         span = len(alpha) // len(colours[1])
-        seen = [alpha > 8] + [alpha[::span, ::span] > 64] * 2
+        # A sample of chroma is judged where all of its pixels can be seen.
+        least = alpha.reshape(len(alpha) // span, span, -1, span).min(axis=(1, 3))
+        seen = [alpha > 8] + [least > 8] * 2
         return max(
-            abs(c[s].astype(int) - v).max() for c, s, v in zip(colours, seen, [200, 90, 150])
+            abs(c[s].astype(int) - v).max()
+            for c, s, v in zip(colours, seen, [200, 90, 150], strict=True)
         )
 
     assert fringe("alpha-weighted=true") <= 1

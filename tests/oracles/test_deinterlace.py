@@ -4,7 +4,17 @@ import subprocess
 import numpy as np
 import pytest
 
-from frames import FORMATS, MEDIA, Frame, assert_equal, assert_exact, limits, play, random_frame
+from frames import (
+    FORMATS,
+    MEDIA,
+    Frame,
+    assert_equal,
+    assert_exact,
+    limits,
+    play,
+    random_frame,
+    step_of,
+)
 
 
 def deinterlace(settings, frames):
@@ -57,8 +67,9 @@ def check(frames, method, order):
             assert_exact(result, exact)
             continue
         # Half a code for rounding, and the precision of a float.
-        for actual, channel in zip(result.channels, exact, strict=True):
-            assert np.abs(actual - np.clip(channel, low, high)).max() <= 0.5 + 1e-6 * high
+        for c, (actual, channel) in enumerate(zip(result.channels, exact, strict=True)):
+            limit = step_of(result.format, c) / 2 + 1e-6 * high
+            assert np.abs(actual - np.clip(channel, low, high)).max() <= limit
 
 
 @pytest.mark.parametrize(("method", "order"), [("adaptive", "tff"), ("bob", "bff")])

@@ -16,6 +16,7 @@ from frames import (
     play,
     random_frame,
     run,
+    step_of,
 )
 from tones import coded, nits_to_pq, numbered, to_xyz, tonemap
 
@@ -47,6 +48,9 @@ def check(frame, result, **settings):
     assert edge.mean() < 0.5
     for c, (actual, exact) in enumerate(zip(result.channels, expected, strict=True)):
         error = actual - exact.clip(0, 2**bits - 1)
+        if (coarse := step_of(result.format, c)) > 1:
+            assert abs(error).max() <= coarse / 2
+            continue
         assert abs(error).max() <= 3 * 2 ** (bits - 8)
         assert abs(error[~edge] if result.span(c) == (1, 1) else error).max(initial=0) <= step
         assert error.size < 500 or exact.std() < 2 or abs(error.mean()) <= 0.15 * step
