@@ -51,11 +51,11 @@ def furnish(folder: Path, length: int, encoder: str) -> None:
     weave = "cudavisiondownload ! interlace field-pattern=1:1 top-field-first=true"
     woven = "x264enc interlaced=true" if encoder == "x264enc" else encoder
     screen = "tee name=t ! queue ! cudacopy name=screen color=#00b140 mask-invert=true"
-    cut = "t. ! queue ! cudagraphcut roi=190,0,280,360 downscale=2 ! screen.mask"
+    cut = "t. ! queue ! cudagraphcut roi=380,0,560,720 downscale=4 ! screen.mask"
 
     make("film.mp4", "street.mp4", "qtdemux ! h264parse")
     make("hdr.mp4", "cockatoo-hdr10.mp4", "qtdemux ! h265parse")
     make("interlaced.mp4", "cockatoo.mp4", f"{small} ! {weave} ! {woven}")
-    make("green.mp4", "cockatoo.mp4", f"{small} ! {screen} ! {encoder}", cut)
+    make("green.mp4", "cockatoo.mp4", f"decodebin ! {screen} ! {encoder}", cut)
     (folder / "film.srt").write_text(SUBTITLES)
     _draw_logo(folder / "logo.png")

@@ -356,7 +356,7 @@ working_line (const CuvElement *element)
       "cudaqualityindex metrics=psnr" :
       example_line (element);
 
-  if (input_need (element, line, NULL) != CUV_PAD_NEEDED)
+  if (input_need (element, line, NULL) != CUV_PAD_NEEDED && !has_pad (element, "overlay"))
     return line;
 
   /* The tee feeds the side pad first, so that it needs no queue. */

@@ -261,7 +261,7 @@ check_chain (const Case *it)
         last ? last : input, &steps[count]);
 
     if (next && count + 1 < length &&
-        (range_of (next, TRUE) > LARGEST_INPUT || next->frames->len < input->frames->len))
+        (range_of (next, TRUE) > LARGEST_INPUT || next->frames->len != input->frames->len))
       g_clear_pointer (&next, clip_free);
     if (next) {
       g_clear_pointer (&last, clip_free);

@@ -56,9 +56,7 @@ balance (Rig *rig)
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_balance (rig->on[b], &params, &model, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, 1);
-  if (format.depth != CUV_F32 &&
-      (model.family != CUV_FAMILY_RGB ||
-          src->on[CPU].n_planes <= 3 && from.video != GST_VIDEO_FORMAT_NV24))
+  if (format.depth != CUV_F32 && (model.family != CUV_FAMILY_RGB || src->on[CPU].n_planes <= 3))
     rig_assert_kernel (rig, "balance colours");
 }
 
@@ -91,7 +89,7 @@ chroma_key (Rig *rig)
   rig_compare (rig, dst, 1);
   if (from.depth == CUV_U16)
     rig_assert_kernel (rig, "key deep colours");
-  else if (to.depth == CUV_U8 && src->on[CPU].n_planes <= 3)
+  else if (to.depth == CUV_U8 && src->on[CPU].n_planes <= 3 && from.video != GST_VIDEO_FORMAT_NV24)
     rig_assert_kernel (rig, "key 8-bit colours");
 }
 
