@@ -123,7 +123,9 @@ build_project() {
     log=$(meson setup "$build" "$root" "${options[@]}") || die "$log"
   elif ((${#options[@]})); then
     # A folder from an older checkout has yet to learn of new options.
-    log=$(ninja -C "$build" build.ninja && meson configure "$build" "${options[@]}") || die "$log"
+    # Meson also remembers that Python's headers were missing, though they may be installed by now.
+    log=$(ninja -C "$build" build.ninja &&
+      meson configure "$build" --clearcache "${options[@]}") || die "$log"
   fi
   say "Building"
   ninja -C "$build" "${@:2}" >&2

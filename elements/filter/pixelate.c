@@ -6,7 +6,8 @@ typedef struct {
 } Settings;
 
 static const CuvProperty properties[] = {
-  CUV_INT ("block-size", block_size, 16, 1, CUV_PIXELATE_MAX_SIZE, "The side of a block, in pixels"),
+  CUV_INT (
+      "block-size", block_size, 16, 1, CUV_PIXELATE_MAX_SIZE, "The side of a block, in pixels"),
   { 0 },
 };
 

@@ -47,12 +47,6 @@ resample (const Job &job, const CuvPlane &channel, const CuvPlane &target, int x
   return sum;
 }
 
-__device__ float
-dither_of (const Job &job, int channel, int x, int y)
-{
-  return job.dither && channel != CUV_ALPHA ? cuv_dither_offset (x, y) : 0;
-}
-
 __global__ void
 convert_any (const __grid_constant__ Job job)
 {
@@ -85,13 +79,14 @@ convert_any (const __grid_constant__ Job job)
         sum[slot] += weight[slot] * value;
   }
 
+  const float dither = job.dither ? cuv_dither_offset (x, y) : 0;
 #pragma unroll
   for (int slot = 0; slot < CUV_MAX_INTERLEAVED; slot++) {
     const int c = cuv_color_row (&plane, slot);
 
     if (slot < plane.slots)
       store_sample (plane.type, cuv_plane_row (&plane, y), x * plane.slots + slot,
-          sum[slot] + job.matrix.offset[c] + dither_of (job, c, x, y));
+          sum[slot] + job.matrix.offset[c] + (c == CUV_ALPHA ? 0 : dither));
   }
 }
 
@@ -167,6 +162,9 @@ convert_through_rgb (const __grid_constant__ Job job)
   color = cuv_color_transform (&job.matrix, color);
   if (cuv_family_is_curved (job.to))
     color = cuv_space_encode (job.to, plane.type.depth == CUV_U8, color);
+  if (job.dither)
+    for (float &value : color.c)
+      value += cuv_dither_offset (x, y);
   for (int slot = 0; slot < plane.slots; slot++) {
     const int c = cuv_color_row (&plane, slot);
     const float value = c == 0 ? color.c[0] :
@@ -174,8 +172,7 @@ convert_through_rgb (const __grid_constant__ Job job)
         c == 2                 ? color.c[2] :
                                  job.matrix.offset[CUV_ALPHA];
 
-    store_sample (plane.type, cuv_plane_row (&plane, y), x * plane.slots + slot,
-        value + dither_of (job, c, x, y));
+    store_sample (plane.type, cuv_plane_row (&plane, y), x * plane.slots + slot, value);
   }
 }
 

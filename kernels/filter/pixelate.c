@@ -50,8 +50,8 @@ pixelate_band (const void *data, const CuvBand *band)
 }
 
 void
-cuv_pixelate (
-    CuvExecutor *executor, const CuvPixelateParams *params, const CuvImage *src, const CuvImage *dst)
+cuv_pixelate (CuvExecutor *executor, const CuvPixelateParams *params, const CuvImage *src,
+    const CuvImage *dst)
 {
   const int size = params->size;
   CuvPixelateJob jobs[CUV_MAX_PLANES];

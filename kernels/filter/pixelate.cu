@@ -1,6 +1,6 @@
-/* A thread block takes a strip of whole blocks from one row of them. Each thread sums a group of four
- * samples down the rows. The sums meet in shared memory, and the threads write the means back down
- * the same columns. Each sample is read once and written once, so memory bounds it. */
+/* A thread block takes a strip of whole blocks from one row of them. Each thread sums a group of
+ * four samples down the rows. The sums meet in shared memory, and the threads write the means back
+ * down the same columns. Each sample is read once and written once, so memory bounds it. */
 #include "kernels/core/plane_jobs.cuh"
 #include "kernels/filter/pixelate.h"
 
@@ -43,7 +43,8 @@ __launch_bounds__ (THREADS) pixelate (const __grid_constant__ PlaneJobs<Job> all
   const PlaneJob<Job> own = all_jobs.of_this_block<1> ();
   const Job &job = own.job;
   const int slots = job.src.slots, shift = job.src.type.shift;
-  const int row = own.block / job.strips, first_block = own.block % job.strips * job.blocks_in_strip;
+  const int row = own.block / job.strips,
+            first_block = own.block % job.strips * job.blocks_in_strip;
   const int top = cuv_block_start (&job.y, row), rows = cuv_block_start (&job.y, row + 1) - top;
   const int begin = cuv_block_start (&job.x, first_block) * slots, base = begin / GROUP * GROUP,
             end = cuv_block_start (&job.x, first_block + job.blocks_in_strip) * slots;

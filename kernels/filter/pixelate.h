@@ -14,8 +14,8 @@ typedef struct {
 
 /* Averages every slot of every plane. A block at the image's edge has fewer pixels. A chroma sample
  * belongs to the block of its first pixel. Means of integers are exact, and round half to even. */
-void cuv_pixelate (
-    CuvExecutor *executor, const CuvPixelateParams *params, const CuvImage *src, const CuvImage *dst);
+void cuv_pixelate (CuvExecutor *executor, const CuvPixelateParams *params, const CuvImage *src,
+    const CuvImage *dst);
 
 /* Private to the operation. */
 

@@ -1,5 +1,6 @@
 """Every launch line in the manual plays to its end, and gives the picture under it."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def test_line(line, inputs, tmp_path, monkeypatch):
 
     result = play(line.words)
 
-    is_interlaced = bool({"interlace", "location=interlaced.mp4"} & set(line.words))
+    is_interlaced = any(re.search("interlaced.mp4|=interleaved", word) for word in line.words)
     assert result.sinks
     assert all(result.buffers[sink.name, "sink"] for sink in result.sinks)
     for element in result.filters:

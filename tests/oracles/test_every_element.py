@@ -51,6 +51,7 @@ LINES = EXAMPLES | {
     "cudagraphcut mode=refine": ["seeds"],
     "cudagraphcut temporal=false iterations=2": [],
 }
+TAKE_NO_FLOATS = ["cudachromakey"]
 
 
 def name_of(line):
@@ -87,12 +88,13 @@ def outcomes(line, frames, sides, settings="", through=lambda pad: "identity", f
 
 @cache
 def format_for(line, format):
-    """Y444 instead, if the element says that it takes no subsampled chroma."""
+    """Y444 instead, if the element says that it takes no subsampled chroma, or no grey."""
     frames = [random_frame(format, 33, 23)]
     try:
         outcomes(line, frames, frames)
     except gst.PipelineError as error:
-        if format in ("NV12", "I420", "P010_10LE") and "expected" in str(error):
+        subsampled = format in ("NV12", "I420", "P010_10LE")
+        if (subsampled and "expected" in str(error)) or "grey has none" in str(error):
             return "Y444"
         raise
     return format
@@ -164,7 +166,7 @@ def test_strides_and_offsets_of_every_pad_and_plane(line, format):
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 2), (37, 21)])
-@pytest.mark.parametrize("line", LINES)
+@pytest.mark.parametrize("line", [line for line in LINES if name_of(line) not in TAKE_NO_FLOATS])
 def test_frame_after_nan_and_infinity_is_unharmed(line, size):
     frame, side, wild = (random_frame("f32x3", *size, seed) for seed in range(3))
     for c, channel in enumerate(wild.channels):
