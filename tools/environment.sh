@@ -124,8 +124,8 @@ build_project() {
   elif ((${#options[@]})); then
     # A folder from an older checkout has yet to learn of new options.
     # Meson also remembers that Python's headers were missing, though they may be installed by now.
-    log=$(ninja -C "$build" build.ninja &&
-      meson configure "$build" --clearcache "${options[@]}") || die "$log"
+    log=$(meson configure "$build" --clearcache && ninja -C "$build" build.ninja &&
+      meson configure "$build" "${options[@]}") || die "$log"
   fi
   say "Building"
   ninja -C "$build" "${@:2}" >&2

@@ -119,7 +119,8 @@ read_sites (const Job &job, int x, int y, uint32_t (&sites)[SITES + 2])
       sites[1 + i] = __byte_perm (first[i / 2], second[i / 2], i % 2 ? 0x7632 : 0x5410);
   }
   sites[0] = read_site<Sample, PAIRED> (job.src, max (x / 2 - 1, 0), y);
-  sites[SITES + 1] = read_site<Sample, PAIRED> (job.src, min (x / 2 + SITES, job.width / 2 - 1), y);
+  sites[SITES + 1] =
+      read_site<Sample, PAIRED> (job.src, min (x / 2 + SITES, (job.width - 1) / 2), y);
 }
 
 /* The output's R'G'B' for the eight pixels from (@x, @y) on. */
@@ -158,6 +159,13 @@ map_row (const Job &job, const CuvToneTables &tables, int x, int y, CuvColor (&r
     rgb[i] = cuv_tone_pixel (&job.map, &tables, HLG,
         cuv_color_saturate (cuv_color (grey + weight[0][2] * v,
             grey + weight[1][1] * u + weight[1][2] * v, grey + weight[2][1] * u)));
+  }
+
+  /* The last site of an odd width takes the last pixel twice. */
+  if (x + PATCH > job.width) {
+#pragma unroll
+    for (int i = 1; i < PATCH; i += 2)
+      rgb[i] = x + i == job.width ? rgb[i - 1] : rgb[i];
   }
 }
 
@@ -361,8 +369,8 @@ is_packed_rgb (const CuvImage *image, const CuvColorMatrix *encode)
 bool
 is_covered (const CuvToneMap *map, const CuvImage *src, const CuvImage *dst)
 {
-  if (!is_subsampled_yuv (src) || src->planes[0].type.bits > MOST_BITS ||
-      src->planes[0].width % 2 || !is_compact (src) || !is_compact (dst))
+  if (!is_subsampled_yuv (src) || src->planes[0].type.bits > MOST_BITS || !is_compact (src) ||
+      !is_compact (dst))
     return false;
   return is_packed_rgb (dst, &map->encode) ||
       (is_subsampled_yuv (dst) && dst->planes[1].grid_y != CUV_GRID_FULL);

@@ -64,9 +64,7 @@ map_decoded_video (Rig *rig)
   static const GstVideoFormat outputs[] = { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_I420,
     GST_VIDEO_FORMAT_YV12, GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_I420_10LE,
     GST_VIDEO_FORMAT_RGBA, GST_VIDEO_FORMAT_ABGR, GST_VIDEO_FORMAT_BGRx };
-  CuvFormat size = rig_format (rig);
-
-  size.width = GST_ROUND_UP_2 (size.width);
+  const CuvFormat size = rig_format (rig);
 
   const CuvFormat from = sited (rig, size, inputs[rig_int (rig, 0, G_N_ELEMENTS (inputs) - 1)]);
   compare (rig, from, sited (rig, size, outputs[rig_int (rig, 0, G_N_ELEMENTS (outputs) - 1)]));
