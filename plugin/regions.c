@@ -1,5 +1,7 @@
 #include "plugin/regions.h"
 
+#include <math.h>
+
 #ifdef CUV_HAVE_ANALYTICS
 #include <gst/analytics/analytics.h>
 #endif
@@ -27,7 +29,7 @@ cuv_regions_read (GstBuffer *buffer, GArray *regions)
     const GstVideoRegionOfInterestMeta *roi = (const GstVideoRegionOfInterestMeta *) meta;
     /* A detector that looks past the left or top edge may store a negative corner all the same. */
     const CuvRegion region = { { (gint32) roi->x, (gint32) roi->y, roi->w, roi->h }, roi->roi_type,
-      1, roi };
+      NAN, .origin = roi };
 
     g_array_append_val (regions, region);
   }

@@ -4,6 +4,7 @@
 
 #include "elements/core/pad.h"
 #include "elements/core/property.h"
+#include "elements/core/region.h"
 #include "elements/core/warnings.h"
 #include "kernels/select/selection.h"
 
@@ -127,6 +128,7 @@ typedef struct {
   const guint64 *side_serials;   /* each stays while its side's picture does. 0 if unknown. */
   /* Of GstVideoOverlayRectangle, the lowest first, for CUV_BLENDS_COMPOSITIONS. May be NULL. */
   const GPtrArray *rectangles;
+  const GArray *regions; /* of CuvRegion: those of the input. May be NULL. */
   /* The nearest first, in the planes of `in`. Each is NULL where the stream has no such frame. */
   const CuvImage *before[CUV_MAX_HISTORY], *after[CUV_MAX_HISTORY];
   int output; /* which of the frame's outputs this is, from 0 */

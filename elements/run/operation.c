@@ -347,9 +347,10 @@ cuv_operation_run (
 
   CuvWork work = { executor, &formats->in, &formats->result,
     read_frame (operation, formats, call->in, executor), .side_formats = formats->sides,
-    .side_serials = call->side_serials, .rectangles = call->rectangles, .output = call->output,
-    .first_field = call->first_field, .state = operation->state, .report = call->report,
-    .frame = call->frame, .warnings = &operation->warnings, .error = &refusal };
+    .side_serials = call->side_serials, .rectangles = call->rectangles, .regions = call->regions,
+    .output = call->output, .first_field = call->first_field, .state = operation->state,
+    .report = call->report, .frame = call->frame, .warnings = &operation->warnings,
+    .error = &refusal };
   operation->has_run = TRUE;
   inputs.mixes = FALSE;
   if (call->ending ||

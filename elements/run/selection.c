@@ -29,28 +29,6 @@ grow_and_round (CuvBox box, double margin)
   return (CuvRect){ at[0], at[1], at[2] - at[0], at[3] - at[1] };
 }
 
-/* Appends the box of each region of one of @types, which commas part. "*" stands for any. */
-static void
-collect_boxes (const GArray *regions, const char *types, GArray *boxes)
-{
-  g_auto (GStrv) parts = g_strsplit (types, ",", -1);
-
-  for (char **part = parts; *part; part++)
-    g_strstrip (*part);
-
-  const gboolean any = g_strv_contains ((const char *const *) parts, "*");
-  for (guint i = 0; i < regions->len; i++) {
-    const CuvRegion *region = &g_array_index (regions, CuvRegion, i);
-    const char *type = g_quark_to_string (region->label);
-
-    /* A type may have commas of its own, as ImageNet's names do. */
-    if (any ||
-        (type &&
-            (g_str_equal (types, type) || g_strv_contains ((const char *const *) parts, type))))
-      g_array_append_val (boxes, region->box);
-  }
-}
-
 gboolean
 cuv_selection_is_set (const CuvSelectionSettings *settings, gboolean has_mask)
 {
@@ -70,15 +48,16 @@ cuv_selection_of (const CuvSelectionSettings *settings, const GArray *regions,
     .blend = settings->mode == CUV_MASK_BLEND,
     .invert = settings->invert,
   };
-  g_autoptr (GArray) given = g_array_new (FALSE, FALSE, sizeof (CuvBox));
+  g_autoptr (GArray) given = g_array_new (FALSE, FALSE, sizeof (CuvRegion));
 
-  g_array_append_vals (given, settings->roi.values, settings->roi.rows);
-  if (settings->roi_type && regions)
-    collect_boxes (regions, settings->roi_type, given);
+  for (int i = 0; i < settings->roi.rows; i++)
+    g_array_append_val (given, ((CuvRegion){ ((const CuvBox *) settings->roi.values)[i] }));
+  if (settings->roi_type)
+    cuv_regions_choose (regions, settings->roi_type, given);
 
   g_array_set_size (boxes, 0);
   for (guint i = 0; i < given->len; i++) {
-    const CuvRect box = grow_and_round (g_array_index (given, CuvBox, i), settings->margin);
+    const CuvRect box = grow_and_round (g_array_index (given, CuvRegion, i).box, settings->margin);
 
     if (cuv_rect_intersect (box, frame).width > 0)
       g_array_append_val (boxes, box);
