@@ -6,8 +6,8 @@
 #include "kernels/filter/reach.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
-#include <tgmath.h>
 
 /* What arithmetic may add to the rounding of the result: code values, and shares of the range. */
 static const double INTEGER_TOLERANCE = 0.1, FLOAT_TOLERANCE = 1e-5;
@@ -126,7 +126,7 @@ sum_row (CuvWindow window, const CuvTerm *term, const Ring *ring, int y, bool co
 }
 
 /* Defines a function that makes the results of row @y in the first term's sums. */
-#define DEFINE_FINISH(name, Real, Kept) \
+#define DEFINE_FINISH(name, Real, sqrt, fabs, Kept) \
   CUV_VECTORIZED static void name (const CuvCorrelation *job, const Ring *rings, int y) \
   { \
     typedef Real Sum; \
@@ -149,8 +149,8 @@ sum_row (CuvWindow window, const CuvTerm *term, const Ring *ring, int y, bool co
       sums[i] = cuv_sample_get_integer (type, cuv_plane_row (&target.original, y), i); \
   }
 
-DEFINE_FINISH (finish_floats, float, (CuvSampleType){ CUV_U8 })
-DEFINE_FINISH (finish_doubles, double, target.original.type)
+DEFINE_FINISH (finish_floats, float, sqrtf, fabsf, (CuvSampleType){ CUV_U8 })
+DEFINE_FINISH (finish_doubles, double, sqrt, fabs, target.original.type)
 
 static CuvLineType
 line_type_of (const CuvCorrelation *job)

@@ -18,8 +18,9 @@ use_backend (const char *name)
 {
   const gboolean usable = gpu_is_present () || g_str_equal (name, "cpu");
 
-  g_setenv ("GST_CUDAVISION_BACKEND", name, TRUE);
-  if (!usable)
+  if (usable)
+    g_setenv ("GST_CUDAVISION_BACKEND", name, TRUE);
+  else
     gpu_skip ("a GPU");
   return usable;
 }
@@ -404,7 +405,7 @@ line_has_history (const char *line, const CuvElement *element)
   g_assert_nonnull (settings);
 
   const CuvHistory history = element->history (settings->own, &(CuvFormat){ 0 });
-  cuv_settings_free (settings);
+  cuv_settings_unref (settings);
   return history.before > 0;
 }
 
@@ -419,7 +420,7 @@ input_need (const CuvElement *element, const char *line, const CuvFormat *in)
     return CUV_PAD_IGNORED;
 
   const CuvPadNeed need = cuv_element_pad_need (element, 0, settings->own, in ? in : &rgb);
-  cuv_settings_free (settings);
+  cuv_settings_unref (settings);
   return need;
 }
 
