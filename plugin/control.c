@@ -220,7 +220,7 @@ take_settings (CuvControl *control, const GstCaps *in_caps, GError **error)
     GST_OBJECT_UNLOCK (control->base);
     cuv_sides_configure (control->sides, &settings->sides);
   } else {
-    cuv_settings_free (settings);
+    cuv_settings_unref (settings);
   }
   if (control->operation && element->changes)
     set_changes (control, element->changes (control->operation->settings->own));

@@ -27,7 +27,7 @@ cuv_operation_new (const CuvElement *element, CuvSettings *settings)
 void
 cuv_operation_configure (CuvOperation *operation, CuvSettings *settings)
 {
-  cuv_settings_free (operation->settings);
+  cuv_settings_unref (operation->settings);
   operation->settings = settings;
 }
 
@@ -54,7 +54,7 @@ cuv_operation_free (CuvOperation *operation, CuvExecutor *executor)
 {
   cuv_operation_reset (operation);
   free_old_state (operation, executor);
-  cuv_settings_free (operation->settings);
+  cuv_settings_unref (operation->settings);
   cuv_warnings_clear (&operation->warnings);
   g_array_unref (operation->boxes);
   g_free (operation->state);

@@ -85,7 +85,7 @@ cuv_settings_new (const CuvElement *element, const GValue *values, const char *t
     const CuvSettings *previous, guint64 touched, GError **error)
 {
   const CuvProperty *properties = cuv_element_properties (element);
-  CuvSettings *settings = g_malloc0 (sizeof (CuvSettings) + element->settings_size);
+  CuvSettings *settings = g_atomic_rc_box_alloc0 (sizeof (CuvSettings) + element->settings_size);
   gboolean good = TRUE;
 
   settings->properties = properties;
@@ -108,7 +108,7 @@ cuv_settings_new (const CuvElement *element, const GValue *values, const char *t
       (!element->check || element->check (settings->own, error)))
     return settings;
 
-  cuv_settings_free (settings);
+  cuv_settings_unref (settings);
   return NULL;
 }
 
@@ -137,14 +137,11 @@ assign (
 }
 
 CuvSettings *
-cuv_settings_parse (const CuvElement *element, const char *text, GError **error)
+cuv_settings_from_words (const CuvElement *element, const char *const *words, GError **error)
 {
   g_autoptr (GArray) values = cuv_values_new (cuv_element_properties (element));
-  g_auto (GStrv) words = NULL;
 
-  if (*text && !g_shell_parse_argv (text, NULL, &words, error))
-    return NULL;
-  for (char **word = words; word && *word; word++) {
+  for (const char *const *word = words; word && *word; word++) {
     g_auto (GStrv) parts = g_strsplit (*word, "=", 2);
 
     if (!assign (
@@ -154,11 +151,21 @@ cuv_settings_parse (const CuvElement *element, const char *text, GError **error)
   return cuv_settings_new (element, (const GValue *) values->data, NULL, NULL, 0, error);
 }
 
-void
-cuv_settings_free (CuvSettings *settings)
+CuvSettings *
+cuv_settings_parse (const CuvElement *element, const char *text, GError **error)
 {
-  if (!settings)
-    return;
+  g_auto (GStrv) words = NULL;
+
+  if (*text && !g_shell_parse_argv (text, NULL, &words, error))
+    return NULL;
+  return cuv_settings_from_words (element, (const char *const *) words, error);
+}
+
+static void
+settings_clear (gpointer data)
+{
+  CuvSettings *settings = data;
+
   for (const CuvProperty *property = settings->properties; property->name; property++) {
     if (property->kind == CUV_PROPERTY_LIST)
       cuv_list_clear (G_STRUCT_MEMBER_P (settings, property->offset));
@@ -167,5 +174,17 @@ cuv_settings_free (CuvSettings *settings)
     else if (property->kind == CUV_PROPERTY_FILE)
       g_clear_pointer (&G_STRUCT_MEMBER (CuvFile *, settings, property->offset), cuv_file_unref);
   }
-  g_free (settings);
+}
+
+CuvSettings *
+cuv_settings_ref (CuvSettings *settings)
+{
+  return g_atomic_rc_box_acquire (settings);
+}
+
+void
+cuv_settings_unref (CuvSettings *settings)
+{
+  if (settings)
+    g_atomic_rc_box_release_full (settings, settings_clear);
 }

@@ -48,7 +48,14 @@ typedef struct {
 CuvSettings *cuv_settings_new (const CuvElement *element, const GValue *values, const char *tag,
     const CuvSettings *previous, guint64 touched, GError **error);
 
-/* The same from words such as "sigma=3 roi='1,2,30,40'", quoted as for a shell. */
+/* The same from @words such as "sigma=3", which end with NULL. Other properties get their defaults.
+ */
+CuvSettings *cuv_settings_from_words (
+    const CuvElement *element, const char *const *words, GError **error);
+
+/* The same from a line such as "sigma=3 roi='1,2,30,40'", quoted as for a shell. */
 CuvSettings *cuv_settings_parse (const CuvElement *element, const char *text, GError **error);
 
-void cuv_settings_free (CuvSettings *settings);
+/* Settings never change, so operations in several threads may share them. NULL may be dropped. */
+CuvSettings *cuv_settings_ref (CuvSettings *settings);
+void cuv_settings_unref (CuvSettings *settings);
