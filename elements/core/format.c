@@ -94,7 +94,7 @@ cuv_format_equal (const CuvFormat *a, const CuvFormat *b)
       a->depth == b->depth && a->channels == b->channels && a->planar == b->planar &&
       a->colorspace == b->colorspace && a->bayer == b->bayer && a->chroma_site == b->chroma_site &&
       a->aspect_n == b->aspect_n && a->aspect_d == b->aspect_d && a->interlace == b->interlace &&
-      gst_video_colorimetry_is_equal (&a->colorimetry, &b->colorimetry);
+      a->batch == b->batch && gst_video_colorimetry_is_equal (&a->colorimetry, &b->colorimetry);
 }
 
 gboolean
@@ -102,6 +102,7 @@ cuv_format_check_size (const CuvFormat *format, GError **error)
 {
   if (MIN (format->width, format->height) >= 1 &&
       MAX (format->width, format->height) <= CUV_MAX_SIZE &&
+      (format->batch < 2 || cuv_format_item_size (format) <= G_MAXUINT32) &&
       cuv_format_default_layout (format).size <= G_MAXUINT32)
     return TRUE;
 
@@ -193,6 +194,7 @@ cuv_format_as_matrix (const CuvFormat *format)
     .colorspace = format->colorspace,
     .aspect_n = 1,
     .aspect_d = 1,
+    .batch = format->batch,
   };
 }
 
@@ -231,11 +233,16 @@ cuv_format_color_model (const CuvFormat *format)
   return model;
 }
 
+gsize
+cuv_format_item_size (const CuvFormat *format)
+{
+  return (gsize) format->width * format->height * format->channels * cuv_depth_size (format->depth);
+}
+
 CuvLayout
 cuv_format_default_layout (const CuvFormat *format)
 {
-  CuvLayout layout = { .size = (gsize) format->width * format->height * format->channels *
-        cuv_depth_size (format->depth) };
+  CuvLayout layout = { .size = cuv_format_item_size (format) * MAX (format->batch, 1) };
   GstVideoInfo info;
 
   if (format->bayer) {
@@ -366,6 +373,10 @@ cuv_format_describe (const CuvFormat *format)
     return g_strdup_printf ("%dx%d %s", format->width, format->height, info_of (format)->name);
   if (format->bayer)
     return g_strdup_printf ("%dx%d Bayer %s", format->width, format->height, format->bayer);
+  if (format->batch > 1)
+    return g_strdup_printf ("a batch of %d %dx%d matrices of %d %s%s", format->batch, format->width,
+        format->height, format->channels, format->planar ? "planar " : "",
+        cuv_depth_names[format->depth]);
   return g_strdup_printf ("a %dx%d matrix of %d %s%s%s%s", format->width, format->height,
       format->channels, format->planar ? "planar " : "", cuv_depth_names[format->depth],
       format->colorspace ? " in " : "", format->colorspace ? format->colorspace : "");

@@ -63,6 +63,10 @@ typedef struct {
       peak; /* of HDR, in nits: the content's light level, or else the mastering display's, or 0 */
   /* What caps of YUV stated with an unknown matrix, if `colorimetry` is a guess for that reason. */
   GstVideoColorimetry discarded;
+
+  /* How many matrices lie end to end in a frame, which then is a tensor with a leading axis of that
+   * length, even if that is 1. It is 0 for a frame with no such axis. */
+  int batch;
 } CuvFormat;
 
 typedef enum { CUV_WHOLE_FRAME, CUV_TOP_FIELD, CUV_BOTTOM_FIELD } CuvField;
@@ -106,10 +110,15 @@ CuvFormat cuv_format_retype (const CuvFormat *in, CuvDepth depth, int channels);
 /* A matrix is of full range, and in the space that cuv_format_family() finds. */
 CuvColorModel cuv_format_color_model (const CuvFormat *format);
 
-/* GStreamer's default strides for video and Bayer frames, and none of padding for a matrix. */
+/* GStreamer's default strides for video and Bayer frames, and none of padding for a matrix. The
+ * size is that of a whole batch. */
 CuvLayout cuv_format_default_layout (const CuvFormat *format);
 
-/* A view of the frame at @data. With NULL, each plane's address is its offset. */
+/* The bytes from one item of a batch to the next. */
+gsize cuv_format_item_size (const CuvFormat *format);
+
+/* A view of the frame at @data, or of the first item of a batch. With NULL, each plane's address is
+ * its offset. */
 CuvImage cuv_format_image (const CuvFormat *format, const CuvLayout *layout, uint8_t *data);
 
 /* A view with no memory, for its shape. */

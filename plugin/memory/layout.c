@@ -90,6 +90,7 @@ cuv_buffer_locate (GstBuffer *buffer, const CuvFormat *format, CuvImage *image, 
   /* Nothing but its size says that a matrix in system memory was cut at the right place. */
   gboolean fits = !cuv_format_is_matrix (format) || size <= layout.size ||
       gst_is_cuda_memory (gst_buffer_peek_memory (buffer, 0));
+  fits &= format->batch < 2 || size >= layout.size;
   for (int p = 0; p < image->n_planes; p++)
     fits &= plane_fits (&image->planes[p], size);
   if (fits)

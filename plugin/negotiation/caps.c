@@ -79,6 +79,9 @@ parse_matrix (const GstStructure *structure, CuvFormat *format)
   };
   while (cuv_depth_names[format->depth] && g_strcmp0 (cuv_depth_names[format->depth], depth) != 0)
     format->depth++;
+  if (gst_structure_has_field (structure, "batch") &&
+      !(gst_structure_get_int (structure, "batch", &format->batch) && format->batch >= 1))
+    return FALSE;
   return cuv_depth_names[format->depth] &&
       gst_structure_get (structure, "width", G_TYPE_INT, &format->width, "height", G_TYPE_INT,
           &format->height, "channels", G_TYPE_INT, &format->channels, NULL) &&
@@ -227,6 +230,8 @@ describe_matrix (const CuvFormat *format)
 
   if (format->colorspace)
     gst_structure_set (structure, "colorspace", G_TYPE_STRING, format->colorspace, NULL);
+  if (format->batch)
+    gst_structure_set (structure, "batch", G_TYPE_INT, format->batch, NULL);
   return structure;
 }
 

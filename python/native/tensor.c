@@ -62,6 +62,8 @@ cuv_tensor_from_image (DLTensor *tensor, CuvAxes *axes, const CuvFormat *format,
     .shape = axes->shape,
     .strides = axes->strides,
   };
+  if (format->batch)
+    add_axis (tensor, format->batch, (int64_t) (cuv_format_item_size (format) / size));
   if (stacked)
     add_axis (tensor, image->n_planes, spacing / size);
   add_axis (tensor, first->height, first->stride / size);
@@ -110,7 +112,7 @@ check_axes (const DLTensor *tensor, GError **error)
   for (int a = 0; a < tensor->ndim; a++) {
     const gint64 length = tensor->shape[a];
 
-    if (a < tensor->ndim - CUV_MAX_AXES && length != 1)
+    if (a < tensor->ndim - CUV_FRAME_AXES && length != 1)
       return REFUSE (error, "expected one frame, not a batch of %" G_GINT64_FORMAT, length);
     if (length < 1 || length > CUV_MAX_SIZE)
       return REFUSE (

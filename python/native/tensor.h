@@ -4,14 +4,15 @@
 #include "elements/core/format.h"
 #include "python/native/dlpack.h"
 
-enum { CUV_MAX_AXES = 3, CUV_ALL_PLANES = -1 };
+enum { CUV_FRAME_AXES = 3, CUV_MAX_AXES = 1 + CUV_FRAME_AXES, CUV_ALL_PLANES = -1 };
 
 typedef struct {
   int64_t shape[CUV_MAX_AXES], strides[CUV_MAX_AXES];
 } CuvAxes;
 
 /* Fills in @tensor, except for its device, to describe one @plane of @image or CUV_ALL_PLANES. The
- * tensor's shape and strides point into @axes, which must outlive it. */
+ * tensor's shape and strides point into @axes, which must outlive it. A batch gets a leading axis.
+ */
 gboolean cuv_tensor_from_image (DLTensor *tensor, CuvAxes *axes, const CuvFormat *format,
     const CuvImage *image, int plane, GError **error);
 
