@@ -49,12 +49,11 @@ check_format (const CuvFormat *format, GError **error)
 }
 
 gboolean
-cuv_mapping_open (
+cuv_mapping_open_any (
     CuvMapping *mapping, GstBuffer *buffer, const GstCaps *caps, GstMapFlags flags, GError **error)
 {
   mapping->buffer = NULL;
   if (!check_version (error) || !cuv_caps_parse (caps, &mapping->format, error) ||
-      !check_format (&mapping->format, error) ||
       !cuv_buffer_locate (buffer, &mapping->format, &mapping->image, error))
     return FALSE;
   if ((flags & GST_MAP_WRITE) && !gst_buffer_is_writable (buffer)) {
@@ -75,6 +74,16 @@ cuv_mapping_open (
   for (int p = 0; p < mapping->image.n_planes; p++)
     mapping->image.planes[p].data = mapping->map.data + (uintptr_t) mapping->image.planes[p].data;
   return TRUE;
+}
+
+gboolean
+cuv_mapping_open (
+    CuvMapping *mapping, GstBuffer *buffer, const GstCaps *caps, GstMapFlags flags, GError **error)
+{
+  if (cuv_mapping_open_any (mapping, buffer, caps, flags, error) &&
+      !check_format (&mapping->format, error))
+    cuv_mapping_close (mapping);
+  return mapping->buffer != NULL;
 }
 
 void

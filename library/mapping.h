@@ -19,6 +19,9 @@ int cuv_buffer_device_id (GstBuffer *buffer);
 /* With GST_MAP_CUDA among @flags, a buffer that is on a GPU is mapped there. */
 gboolean cuv_mapping_open (
     CuvMapping *mapping, GstBuffer *buffer, const GstCaps *caps, GstMapFlags flags, GError **error);
+/* The same, but it also takes formats whose samples are packed into words. */
+gboolean cuv_mapping_open_any (
+    CuvMapping *mapping, GstBuffer *buffer, const GstCaps *caps, GstMapFlags flags, GError **error);
 void cuv_mapping_close (CuvMapping *mapping);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CuvMapping, cuv_mapping_close)
 

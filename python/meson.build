@@ -4,6 +4,8 @@ if not python_dep.found() or not cc.check_header('Python.h', dependencies: pytho
 endif
 
 native_sources = files(
+  '../plugin/labels.c',
+  '../plugin/metas.c',
   'native/dense.c',
   'native/ending.c',
   'native/export.c',
@@ -11,6 +13,13 @@ native_sources = files(
   'native/gpu.c',
   'native/messages.c',
   'native/module.c',
+  'native/ops/batch.c',
+  'native/ops/catalog.c',
+  'native/ops/handle.c',
+  'native/ops/input.c',
+  'native/ops/lease.c',
+  'native/ops/output.c',
+  'native/ops/run.c',
   'native/pipeline.c',
   'native/properties.c',
   'native/push.c',

@@ -38,6 +38,8 @@ typedef enum {
   CUV_RETIMES = 1 << 6,
   /* process() draws the frame's overlay composition metas, which are then dropped. */
   CUV_BLENDS_COMPOSITIONS = 1 << 7,
+  /* Its state only saves work. No result depends on an earlier frame. */
+  CUV_ONLY_CACHES = 1 << 15,
 
   CUV_MEASURES = CUV_REPORTS | CUV_PASSES_FRAMES,
 } CuvElementFlags;

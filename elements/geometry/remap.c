@@ -195,7 +195,7 @@ const CuvElement cuv_remap_element = {
   .description = "Takes each pixel from where a map says, or undoes a lens's distortion",
   .example = { "calibration-location=media/left_intrinsics.yml zoom=0.85 border=replicate",
       "Undoes a lens's distortion, so that straight lines are straight", .clip = "BOARD" },
-  .flags = CUV_MOVES_PIXELS,
+  .flags = CUV_MOVES_PIXELS | CUV_ONLY_CACHES,
   .pads = { { "map", CUV_READ_AS_IS, .shapes_result = TRUE, .need = map_need } },
   .settings_size = sizeof (Settings),
   .state_size = sizeof (State),

@@ -110,7 +110,7 @@ const CuvElement cuv_overlay_element = {
   .description = "Blends a picture, a stream, text or subtitles onto the video",
   .example = { "x=-8 y=8 width=160 alpha=0.8", "Puts a small picture in the top right corner",
       .side = "cudaflip" },
-  .flags = CUV_BLENDS_COMPOSITIONS,
+  .flags = CUV_BLENDS_COMPOSITIONS | CUV_ONLY_CACHES,
   .pads = { { "overlay", CUV_READ_AS_IS, .may_start_late = TRUE } },
   .settings_size = sizeof (Settings),
   .state_size = sizeof (State),

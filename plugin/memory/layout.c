@@ -21,8 +21,8 @@ video_meta_of (GstBuffer *buffer, const CuvFormat *format)
   return cuv_format_is_matrix (format) ? NULL : gst_buffer_get_video_meta (buffer);
 }
 
-static CuvLayout
-layout_of (GstBuffer *buffer, const CuvFormat *format)
+CuvLayout
+cuv_buffer_layout (GstBuffer *buffer, const CuvFormat *format)
 {
   const GstVideoMeta *meta = video_meta_of (buffer, format);
   GstMemory *memory = gst_buffer_n_memory (buffer) ? gst_buffer_peek_memory (buffer, 0) : NULL;
@@ -66,7 +66,7 @@ cuv_buffer_locate (GstBuffer *buffer, const CuvFormat *format, CuvImage *image, 
   const guint width = meta ? meta->width : (guint) format->width,
               height = meta ? meta->height : (guint) format->height;
   const gsize size = gst_buffer_get_size (buffer);
-  const CuvLayout layout = layout_of (buffer, format);
+  const CuvLayout layout = cuv_buffer_layout (buffer, format);
 
   if (meta &&
       (meta->format != format->video || width < (guint) format->width ||
@@ -110,7 +110,8 @@ cuv_buffer_locate (GstBuffer *buffer, const CuvFormat *format, CuvImage *image, 
 gboolean
 cuv_buffer_has_default_layout (GstBuffer *buffer, const CuvFormat *format)
 {
-  const CuvLayout actual = layout_of (buffer, format), usual = cuv_format_default_layout (format);
+  const CuvLayout actual = cuv_buffer_layout (buffer, format),
+                  usual = cuv_format_default_layout (format);
   const guint planes = MAX (gst_video_format_get_info (format->video)->n_planes, 1);
 
   return memcmp (actual.offset, usual.offset, planes * sizeof (gsize)) == 0 &&

@@ -3,6 +3,9 @@
 
 #include "elements/core/format.h"
 
+/* As the buffer's video meta or memory says, and unchecked. */
+CuvLayout cuv_buffer_layout (GstBuffer *buffer, const CuvFormat *format);
+
 /* Checks that @buffer holds a frame of @format, and gives a view in which each plane's address is
  * its offset in the buffer. A crop meta of the format's size selects the picture. */
 gboolean cuv_buffer_locate (

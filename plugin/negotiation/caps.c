@@ -253,3 +253,21 @@ cuv_caps_describe (const CuvFormat *format, const GstStructure *like)
       format->height, "framerate", GST_TYPE_FRACTION, rate_n, rate_d, NULL);
   return structure;
 }
+
+GstStructure *
+cuv_caps_describe_at_rate (const CuvFormat *format, int rate, const GstStructure *like)
+{
+  GstStructure *structure = cuv_caps_describe (format, like);
+  int rate_n, rate_d;
+
+  if (rate > 1 && gst_structure_get_fraction (structure, "framerate", &rate_n, &rate_d) &&
+      gst_util_fraction_multiply (rate_n, rate_d, rate, 1, &rate_n, &rate_d))
+    gst_structure_set (structure, "framerate", GST_TYPE_FRACTION, rate_n, rate_d, NULL);
+  return structure;
+}
+
+void
+cuv_caps_drop_hdr (GstStructure *structure)
+{
+  gst_structure_remove_fields (structure, "mastering-display-info", "content-light-level", NULL);
+}

@@ -21,3 +21,10 @@ gboolean cuv_caps_parse (const GstCaps *caps, CuvFormat *format, GError **error)
 
 /* The structure for @format. What a format leaves unsaid, as the frame rate, comes from @like. */
 GstStructure *cuv_caps_describe (const CuvFormat *format, const GstStructure *like);
+
+/* The same, with @rate frames for each of @like. */
+GstStructure *cuv_caps_describe_at_rate (
+    const CuvFormat *format, int rate, const GstStructure *like);
+
+/* Removes the fields that give the light levels of HDR. */
+void cuv_caps_drop_hdr (GstStructure *structure);

@@ -155,24 +155,13 @@ prefer_string (GstStructure *structure, const char *field, const char *value)
     gst_structure_set (structure, field, G_TYPE_STRING, value, NULL);
 }
 
-static GstStructure *
-describe_output (const CuvFormat *format, const CuvResult *wanted, const GstCaps *in_caps)
-{
-  GstStructure *structure = cuv_caps_describe (format, gst_caps_get_structure (in_caps, 0));
-  int rate_n, rate_d;
-
-  if (wanted->rate > 1 && gst_structure_get_fraction (structure, "framerate", &rate_n, &rate_d) &&
-      gst_util_fraction_multiply (rate_n, rate_d, wanted->rate, 1, &rate_n, &rate_d))
-    gst_structure_set (structure, "framerate", GST_TYPE_FRACTION, rate_n, rate_d, NULL);
-  return structure;
-}
-
 /* Fixed caps of @format, whose numbers are in @colorspace, that @peer takes, or NULL. */
 static GstCaps *
 match (const CuvFormat *format, const char *colorspace, const CuvResult *wanted,
     const GstCaps *in_caps, GstCaps *peer)
 {
-  g_autoptr (GstStructure) exact = describe_output (format, wanted, in_caps);
+  g_autoptr (GstStructure) exact =
+      cuv_caps_describe_at_rate (format, wanted->rate, gst_caps_get_structure (in_caps, 0));
   g_autoptr (GstCaps) ours = gst_caps_new_full (gst_structure_copy (exact), NULL);
 
   if (wanted->any_aspect && !gst_caps_can_intersect (ours, peer))
@@ -219,8 +208,7 @@ choose_among (CuvFormats *formats, const GArray *candidates, const GstCaps *in_c
       if (caps && cuv_caps_parse (caps, &formats->out, NULL)) {
         formats->result = cuv_format_is_matrix (&formats->out) ? *result : formats->out;
         if (cuv_recolor_ends_hdr (&formats->in, &formats->result)) {
-          gst_structure_remove_fields (gst_caps_get_structure (caps, 0), "mastering-display-info",
-              "content-light-level", NULL);
+          cuv_caps_drop_hdr (gst_caps_get_structure (caps, 0));
           formats->out.peak = formats->result.peak = 0;
         }
         return g_steal_pointer (&caps);

@@ -1,5 +1,6 @@
 """Runs GStreamer pipelines with the elements of gst-cudavision, and trades frames as tensors."""
 
+from . import ops
 from ._frame import Frame, Plane, Report, from_sample
 from ._native import PipelineError
 from ._pipeline import Pipeline
@@ -15,4 +16,5 @@ __all__ = [
     "Report",
     "from_sample",
     "init",
+    "ops",
 ]

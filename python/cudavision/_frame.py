@@ -24,6 +24,12 @@ class _Pixels:
         """Makes `from_dlpack` give a dense copy, for libraries that do not pass `copy=True` on."""
         return _DenseCopy(self)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """For `numpy.asarray`. Pixels on a GPU are copied to the host."""
+        import numpy
+
+        return numpy.asarray(numpy.from_dlpack(_OnHost(self, copy)), dtype)
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return (_dlpack.CPU, 0) if self._device_id < 0 else (_dlpack.CUDA, self._device_id)
 
@@ -61,6 +67,21 @@ class _DenseCopy:
         return self._pixels.__dlpack__(copy=True, **options)
 
 
+class _OnHost:
+    """NumPy asks for the host itself only from version 2.1."""
+
+    def __init__(self, pixels: _Pixels, copy: bool | None) -> None:
+        self._pixels = pixels
+        self._copy = copy
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _dlpack.CPU, 0
+
+    def __dlpack__(self, **options: Any) -> Any:
+        ours = {"dl_device": (_dlpack.CPU, 0), "copy": self._copy}
+        return self._pixels.__dlpack__(**options | ours)
+
+
 class Plane(_Pixels):
     """One plane of a frame, for `from_dlpack`."""
 
@@ -77,6 +98,8 @@ class Frame(_Pixels):
         self.width = facts["width"]
         self.height = facts["height"]
         self.format = facts["format"]
+        self.batch = facts["batch"] if facts["batch"] >= 0 else None
+        """The length of a batch's first axis, or None for a single frame."""
         self.planes = tuple(Plane(sample, p, facts) for p in range(facts["planes"]))
 
     @functools.cached_property

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, TypedDict, final, type_check_only
+from typing import Any, TypeAlias, TypedDict, final, type_check_only
 
 class PipelineError(RuntimeError): ...
 
@@ -20,6 +20,7 @@ class Facts(TypedDict):
     height: int
     format: str | None
     planes: int
+    batch: int  # -1 if it is none
     device_id: int  # -1 on the host
     pinned: bool  # on the host, in memory that CUDA manages
 
@@ -62,3 +63,56 @@ def call_on_gpu(device_id: int, function: Callable[[], object], /) -> object: ..
 
 # A time of -1 is unknown.
 def push(source: Element, capsule: object, on_gpu: bool, time: int, duration: int, /) -> None: ...
+
+# False if the appsrc's caps contradict the sample's.
+def push_sample(source: Element, sample: Sample, time: int, duration: int, /) -> bool: ...
+
+# The rest is for cudavision.ops.
+
+@final
+@type_check_only
+class Operation: ...
+
+@final
+@type_check_only
+class Settings: ...
+
+@type_check_only
+class ElementFacts(TypedDict):
+    name: str
+    description: str
+    gives: str
+    properties: list[tuple[str, str, Any, str, list[str]]]  # name, kind, default, blurb, choices
+    pads: list[str]
+
+# The argument's name, a Sample or a DLPack capsule, its GPU or -1, and a tensor's stream.
+Input: TypeAlias = tuple[str, object, int, int]
+
+def list_elements() -> list[ElementFacts]: ...
+
+# Each word is such as b"sigma=3".
+def new_settings(element: str, words: tuple[bytes, ...], /) -> Settings: ...
+def new_operation(element: str, /) -> Operation: ...
+def reset(operation: Operation, /) -> None: ...
+def summarize(operation: Operation, /) -> dict[str, Any] | None: ...
+def formats_match(a: Sample, b: Sample, /) -> bool: ...
+
+# How many frames it needs before and after such a one, and whether those before are the first.
+def history(
+    operation: Operation, settings: Settings, sample: Sample | None, /
+) -> tuple[int, int, bool]: ...
+
+# The outputs, the reports, whether the input was a batch, and the warnings.
+def run(
+    operation: Operation, settings: Settings, threads: int, turn: int, inputs: dict[int, Input], /
+) -> tuple[list[Sample], list[dict[str, Any]], bool, list[str]]: ...
+
+# The batch, each item's scales and offsets back to its frame, and the warnings.
+def make_batch(
+    operation: Operation,
+    settings: Settings,
+    threads: int,
+    inputs: list[Input],
+    corners: list[tuple[float, float, float, float]] | None,
+    /,
+) -> tuple[Sample, list[tuple[float, ...]], list[str]]: ...

@@ -16,9 +16,11 @@ from typing import Any, TypeVar
 from . import _dlpack, _fork, _native
 from ._frame import Frame, Report
 from ._native import PipelineError
+from ._operation import copy_of
 from ._playback import PipelineWarning, Playback
 from ._plugin import init
 from ._sink import Sink
+from ._text import as_text
 
 # All in seconds.
 _LONGEST_WAIT = 0.05
@@ -90,7 +92,7 @@ class Pipeline:
 
     def set(self, element: str, /, **properties: object) -> None:
         """Sets properties of the element of that name, before or while it plays."""
-        texts = [(name, _as_text(value)) for name, value in properties.items()]
+        texts = [(name, as_text(value)) for name, value in properties.items()]
         _native.set_properties(self._find(element), texts)
 
     def get(self, element: str, name: str, /) -> Any:
@@ -123,12 +125,20 @@ class Pipeline:
         running_time: int | None = None,
         duration: int | None = None,
     ) -> None:
-        """Copies a tensor, on its own device, into the appsrc of that name."""
+        """Copies a tensor, on its own device, into the appsrc of that name.
+
+        A `Frame` keeps its format, times and regions, unless the appsrc's caps contradict its own.
+        """
         element = _choose(self._sources, source, "appsrc")
         times = _as_time(running_time), _as_time(duration)
         self._playback.check()
         while _would_block(element):
             self._playback.check(_WAIT_FOR_ROOM)
+        if isinstance(tensor, Frame) and tensor.batch is None:
+            start = _as_time(tensor.running_time if running_time is None else running_time)
+            length = _as_time(tensor.duration if duration is None else duration)
+            if _native.push_sample(element, copy_of(tensor)._sample, start, length):
+                return
         _native.push(element, *_dlpack.borrow(tensor), *times)
 
     def end(self, source: str | None = None) -> None:
@@ -229,19 +239,3 @@ def _as_time(nanoseconds: int | None) -> int:
     if not 0 <= operator.index(nanoseconds) < 2**63:
         raise ValueError(f"expected a time of 0 to 2**63 - 1 nanoseconds, not {nanoseconds}")
     return int(nanoseconds)
-
-
-def _as_text(value: Any) -> bytes | None:
-    """A value as a launch line would give it."""
-    if value is None:
-        return None
-    if isinstance(value, str | bytes | os.PathLike):
-        return os.fsencode(value)
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        items = (int(item) if isinstance(item, bool) else item for item in value)
-        return b"[" + b",".join(_as_text(item) or b"None" for item in items) + b"]"
-    if isinstance(value, int | float):
-        return str(value).lower().encode()
-    raise TypeError(f"expected text, a path, a number or a list, not {type(value).__name__}")

@@ -20,6 +20,15 @@ allocate (CuvDenseCopy *copy, gsize size)
                                                               cudaSuccess;
 }
 
+static cudaError_t
+copy_run (const CuvMapping *source, uint8_t *to, const uint8_t *from, gsize bytes)
+{
+  if (source->context)
+    return cudaMemcpyAsync (to, from, bytes, cudaMemcpyDeviceToDevice, source->stream);
+  memcpy (to, from, bytes);
+  return cudaSuccess;
+}
+
 /* Puts @count runs of @bytes, which start @spacing apart at @from, end to end at @to. */
 static cudaError_t
 gather (const CuvMapping *source, uint8_t *to, const uint8_t *from, gsize spacing, gsize bytes,
@@ -59,7 +68,12 @@ cuv_dense_copy_make (CuvDenseCopy *copy, const CuvMapping *source, int plane, GE
   copy->context = source->context ? gst_object_ref (source->context) : NULL;
   copy->image = source->image;
 
-  cudaError_t status = allocate (copy, count * size);
+  /* A batch has no gaps, so the items after the first are copied in one piece. */
+  const gsize item = count * size, later = item * (MAX (source->format.batch, 1) - 1);
+  cudaError_t status = allocate (copy, item + later);
+  if (later && status == cudaSuccess)
+    status = copy_run (
+        source, (uint8_t *) copy->data + item, source->image.planes[0].data + item, later);
   for (int p = 0; p < count && status == cudaSuccess; p++) {
     CuvPlane *to = &copy->image.planes[first + p];
 

@@ -8,7 +8,7 @@
 
 enum { DLPACK_MAJOR = 1 };
 enum { DLPACK_CPU = 1, DLPACK_CUDA = 2 };
-enum { DLPACK_INT, DLPACK_UINT, DLPACK_FLOAT };
+enum { DLPACK_INT, DLPACK_UINT, DLPACK_FLOAT, DLPACK_BOOL = 6 };
 enum { DLPACK_READ_ONLY = 1, DLPACK_IS_COPIED = 2 };
 
 typedef struct {

@@ -102,14 +102,17 @@ lend (Loan *loan, GstSample *sample, const Request *request, GError **error)
   DLTensor tensor;
 
   if (!cuv_mapping_open (mapping, buffer, gst_sample_get_caps (sample),
-          GST_MAP_READ | (request->to_host ? 0 : GST_MAP_CUDA), error) ||
-      !cuv_tensor_from_image (
-          &tensor, &loan->axes, &mapping->format, &mapping->image, request->plane, error))
+          GST_MAP_READ | (request->to_host ? 0 : GST_MAP_CUDA), error))
+    return FALSE;
+
+  const int batch = cuv_sample_count_items (sample, &mapping->format);
+  if (!cuv_tensor_from_image (
+          &tensor, &loan->axes, &mapping->format, &mapping->image, request->plane, batch, error))
     return FALSE;
   if (request->copy) {
     if (!cuv_dense_copy_make (&loan->copy, mapping, request->plane, error) ||
-        !cuv_tensor_from_image (
-            &tensor, &loan->axes, &mapping->format, &loan->copy.image, request->plane, error))
+        !cuv_tensor_from_image (&tensor, &loan->axes, &mapping->format, &loan->copy.image,
+            request->plane, batch, error))
       return FALSE;
     cuv_mapping_close (mapping);
   }

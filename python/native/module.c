@@ -1,5 +1,7 @@
 #include "python/native/module.h"
 
+#include "python/native/dlpack.h"
+
 #define ELEMENT_CAPSULE "cudavision.element"
 #define SAMPLE_CAPSULE "cudavision.sample"
 
@@ -13,10 +15,8 @@ cuv_raise (const GError *error, PyObject *for_format)
   return PyErr_Format (format ? for_format : cuv_pipeline_error, "%s", error->message);
 }
 
-/* A capsule notes the process that made it. A forked child frees nothing of its parent's, since
- * that could need a lock, a thread or a GPU that only the parent has. */
-static PyObject *
-wrap (gpointer object, const char *name, PyCapsule_Destructor drop)
+PyObject *
+cuv_wrap_owned (gpointer object, const char *name, PyCapsule_Destructor drop)
 {
   PyObject *capsule = object ? PyCapsule_New (object, name, drop) : Py_NewRef (Py_None);
 
@@ -25,8 +25,8 @@ wrap (gpointer object, const char *name, PyCapsule_Destructor drop)
   return capsule;
 }
 
-static gboolean
-is_inherited (PyObject *capsule)
+gboolean
+cuv_capsule_is_inherited (PyObject *capsule)
 {
   return GPOINTER_TO_INT (PyCapsule_GetContext (capsule)) != getpid ();
 }
@@ -34,7 +34,7 @@ is_inherited (PyObject *capsule)
 static void
 drop_element (PyObject *capsule)
 {
-  if (!is_inherited (capsule))
+  if (!cuv_capsule_is_inherited (capsule))
     gst_object_unref (PyCapsule_GetPointer (capsule, ELEMENT_CAPSULE));
 }
 
@@ -44,20 +44,20 @@ drop_sample (PyObject *capsule)
 {
   GstSample *sample = PyCapsule_GetPointer (capsule, SAMPLE_CAPSULE);
 
-  if (!is_inherited (capsule))
+  if (!cuv_capsule_is_inherited (capsule))
     CUV_WITHOUT_GIL (gst_sample_unref (sample));
 }
 
 PyObject *
 cuv_wrap_element (GstElement *element)
 {
-  return wrap (element, ELEMENT_CAPSULE, drop_element);
+  return cuv_wrap_owned (element, ELEMENT_CAPSULE, drop_element);
 }
 
 PyObject *
 cuv_wrap_sample (GstSample *sample)
 {
-  return wrap (sample, SAMPLE_CAPSULE, drop_sample);
+  return cuv_wrap_owned (sample, SAMPLE_CAPSULE, drop_sample);
 }
 
 int
@@ -70,6 +70,32 @@ int
 cuv_unwrap_sample (PyObject *capsule, void *sample)
 {
   return (*(GstSample **) sample = PyCapsule_GetPointer (capsule, SAMPLE_CAPSULE)) != NULL;
+}
+
+gboolean
+cuv_is_sample (PyObject *capsule)
+{
+  return PyCapsule_IsValid (capsule, SAMPLE_CAPSULE);
+}
+
+int
+cuv_unwrap_tensor (PyObject *capsule, void *result)
+{
+  const DLTensor **tensor = result;
+
+  if (PyCapsule_IsValid (capsule, DLPACK_CAPSULE)) {
+    *tensor = &((DLManagedTensor *) PyCapsule_GetPointer (capsule, DLPACK_CAPSULE))->tensor;
+    return TRUE;
+  }
+
+  const DLManagedTensorVersioned *managed =
+      PyCapsule_GetPointer (capsule, DLPACK_VERSIONED_CAPSULE);
+  if (!managed || managed->major != DLPACK_MAJOR) {
+    PyErr_SetString (PyExc_BufferError, "expected an unused capsule of DLPack 0 or 1");
+    return FALSE;
+  }
+  *tensor = &managed->tensor;
+  return TRUE;
 }
 
 /* A second copy of a plugin that is loaded already could not register its types. */
@@ -102,7 +128,8 @@ PyInit__native (void)
     functions };
   PyMethodDef *const parts[] = { cuv_pipeline_functions, cuv_message_functions,
     cuv_property_functions, cuv_sample_functions, cuv_export_functions, cuv_push_functions,
-    cuv_ending_functions, cuv_fork_functions };
+    cuv_ending_functions, cuv_fork_functions, cuv_catalog_functions, cuv_handle_functions,
+    cuv_run_functions, cuv_batch_functions };
   g_autoptr (PyObject) module = PyModule_Create (&definition);
 
   cuv_pipeline_error = PyErr_NewExceptionWithDoc ("cudavision.PipelineError",

@@ -19,6 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
 extern PyMethodDef cuv_pipeline_functions[], cuv_message_functions[], cuv_property_functions[],
     cuv_sample_functions[], cuv_export_functions[], cuv_push_functions[], cuv_ending_functions[],
     cuv_fork_functions[];
+extern PyMethodDef cuv_catalog_functions[], cuv_handle_functions[], cuv_run_functions[],
+    cuv_batch_functions[];
 
 extern PyObject *cuv_pipeline_error;
 
@@ -30,12 +32,24 @@ PyObject *cuv_raise (const GError *error, PyObject *for_format);
 PyObject *cuv_wrap_element (GstElement *element);
 PyObject *cuv_wrap_sample (GstSample *sample);
 
+/* The same for any other object. A forked child frees nothing of its parent's, since that could
+ * need a lock, a thread or a GPU that only the parent has. So @drop asks whose the capsule is. */
+PyObject *cuv_wrap_owned (gpointer object, const char *name, PyCapsule_Destructor drop);
+gboolean cuv_capsule_is_inherited (PyObject *capsule);
+
+gboolean cuv_is_sample (PyObject *capsule);
+
+/* Takes @item. Returns FALSE if it is NULL or cannot be added. */
+gboolean cuv_append (PyObject *list, PyObject *item);
+
 /* Returns a reference to each element of @iterator, and frees the iterator. */
 GPtrArray *cuv_list_elements (GstIterator *iterator);
 
 /* Converters for the "O&" format of PyArg_ParseTuple(). */
 int cuv_unwrap_element (PyObject *capsule, void *element);
 int cuv_unwrap_sample (PyObject *capsule, void *sample);
+int cuv_unwrap_tensor (
+    PyObject *capsule, void *tensor); /* the capsule stays the DLTensor's owner */
 
 /* These convert to Python objects. Bytes of @text that are not UTF-8, as in a file's name, are
  * escaped. */

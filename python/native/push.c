@@ -150,6 +150,20 @@ stamp (GstBuffer *buffer, const GstCaps *caps, const Push *push, guint64 frame)
     GST_BUFFER_DURATION (buffer) = end - start;
 }
 
+/* Takes @buffer. */
+static gboolean
+send_buffer (Inlet *inlet, GstAppSrc *source, GstBuffer *buffer, const GstCaps *caps,
+    const Push *push, GError **error)
+{
+  stamp (buffer, caps, push, inlet->frames++);
+  gst_app_src_set_caps (source, caps);
+  if (gst_app_src_push_buffer (source, buffer) == GST_FLOW_OK)
+    return TRUE;
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "the stream of %s has ended",
+      GST_ELEMENT_NAME (source));
+  return FALSE;
+}
+
 static gboolean
 send_tensor (Inlet *inlet, GstAppSrc *source, const Push *push, GError **error)
 {
@@ -166,37 +180,57 @@ send_tensor (Inlet *inlet, GstAppSrc *source, const Push *push, GError **error)
   g_autoptr (GstBuffer) buffer = push->on_gpu ?
       new_gpu_buffer (inlet, caps, push->tensor->device_id, error) :
       new_host_buffer (caps, error);
-  if (!buffer || !fill (buffer, caps, &image, error))
-    return FALSE;
-
-  stamp (buffer, caps, push, inlet->frames++);
-  gst_app_src_set_caps (source, caps);
-  if (gst_app_src_push_buffer (source, g_steal_pointer (&buffer)) == GST_FLOW_OK)
-    return TRUE;
-  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "the stream of %s has ended",
-      GST_ELEMENT_NAME (source));
-  return FALSE;
+  return buffer && fill (buffer, caps, &image, error) &&
+      send_buffer (inlet, source, g_steal_pointer (&buffer), caps, push, error);
 }
 
-/* The capsule stays its owner, since the tensor is not needed after this call. */
-static int
-unwrap_tensor (PyObject *capsule, void *result)
+/* Gives @caps the fields that only the appsrc's own caps have, unless those contradict them. */
+static gboolean
+agree (const Inlet *inlet, GstCaps *caps)
 {
-  const DLTensor **tensor = result;
-
-  if (PyCapsule_IsValid (capsule, DLPACK_CAPSULE)) {
-    *tensor = &((DLManagedTensor *) PyCapsule_GetPointer (capsule, DLPACK_CAPSULE))->tensor;
+  if (!inlet->wish || gst_caps_get_size (inlet->wish) == 0)
     return TRUE;
-  }
 
-  const DLManagedTensorVersioned *managed =
-      PyCapsule_GetPointer (capsule, DLPACK_VERSIONED_CAPSULE);
-  if (!managed || managed->major != DLPACK_MAJOR) {
-    PyErr_SetString (PyExc_BufferError, "expected an unused capsule of DLPack 0 or 1");
+  GstStructure *both = gst_structure_intersect (
+      gst_caps_get_structure (caps, 0), gst_caps_get_structure (inlet->wish, 0));
+  if (!both)
     return FALSE;
-  }
-  *tensor = &managed->tensor;
+  gst_structure_fixate (both);
+  gst_caps_append_structure_full (
+      caps, both, gst_caps_features_copy (gst_caps_get_features (caps, 0)));
+  gst_caps_remove_structure (caps, 0);
   return TRUE;
+}
+
+static gboolean
+send_sample (Inlet *inlet, GstAppSrc *source, GstSample *sample, const Push *push, GError **error)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&inlet->lock);
+  g_autoptr (GstCaps) caps = gst_caps_copy (gst_sample_get_caps (sample));
+  GstBuffer *buffer = gst_sample_get_buffer (sample);
+
+  GST_BUFFER_DTS (buffer) = GST_CLOCK_TIME_NONE;
+  return agree (inlet, caps) &&
+      send_buffer (inlet, source, gst_buffer_ref (buffer), caps, push, error);
+}
+
+/* Nobody else may hold the sample, since its times are changed. */
+static PyObject *
+push_sample (PyObject *module, PyObject *arguments)
+{
+  g_autoptr (GError) error = NULL;
+  GstAppSrc *source;
+  GstSample *sample;
+  gboolean sent;
+  Push push;
+
+  if (!PyArg_ParseTuple (arguments, "O&O&KK", cuv_unwrap_element, &source, cuv_unwrap_sample,
+          &sample, &push.time, &push.duration))
+    return NULL;
+
+  Inlet *inlet = inlet_of (source);
+  CUV_WITHOUT_GIL (sent = send_sample (inlet, source, sample, &push, &error));
+  return error ? cuv_raise (error, PyExc_ValueError) : PyBool_FromLong (sent);
 }
 
 static PyObject *
@@ -207,7 +241,7 @@ push_tensor (PyObject *module, PyObject *arguments)
   gboolean sent;
   Push push;
 
-  if (!PyArg_ParseTuple (arguments, "O&O&pKK", cuv_unwrap_element, &source, unwrap_tensor,
+  if (!PyArg_ParseTuple (arguments, "O&O&pKK", cuv_unwrap_element, &source, cuv_unwrap_tensor,
           &push.tensor, &push.on_gpu, &push.time, &push.duration))
     return NULL;
 
@@ -237,6 +271,7 @@ call_on_gpu (PyObject *module, PyObject *arguments)
 
 PyMethodDef cuv_push_functions[] = {
   { "push", push_tensor, METH_VARARGS },
+  { "push_sample", push_sample, METH_VARARGS },
   { "call_on_gpu", call_on_gpu, METH_VARARGS },
   { 0 },
 };

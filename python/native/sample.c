@@ -5,6 +5,25 @@
 #include "library/report.h"
 #include "plugin/memory/host.h"
 #include "plugin/negotiation/caps.h"
+#include "python/native/sample.h"
+
+#define EMPTY_BATCH "cudavision-empty-batch"
+
+int
+cuv_sample_count_items (GstSample *sample, const CuvFormat *format)
+{
+  const GstStructure *info = gst_sample_get_info (sample);
+
+  if (info && gst_structure_has_name (info, EMPTY_BATCH))
+    return 0;
+  return format->batch ? format->batch : CUV_NO_BATCH;
+}
+
+GstStructure *
+cuv_sample_info_new (int count)
+{
+  return count == 0 ? gst_structure_new_empty (EMPTY_BATCH) : NULL;
+}
 
 static PyObject *
 sample_at (PyObject *module, PyObject *address)
@@ -40,12 +59,13 @@ describe (PyObject *module, PyObject *handle)
   const GstClockTime running = segment->format == GST_FORMAT_TIME ?
       gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer)) :
       GST_BUFFER_PTS (buffer);
-  return Py_BuildValue ("{sN sN sN si si sz si si sN}", "timestamp",
+  return Py_BuildValue ("{sN sN sN si si sz si si si sN}", "timestamp",
       wrap_time (GST_BUFFER_PTS (buffer)), "running_time", wrap_time (running), "duration",
       wrap_time (GST_BUFFER_DURATION (buffer)), "width", format.width, "height", format.height,
       "format",
       cuv_format_is_matrix (&format) ? format.bayer : gst_video_format_to_string (format.video),
-      "planes", cuv_format_shape (&format).n_planes, "device_id", cuv_buffer_device_id (buffer),
+      "planes", format.batch ? 0 : cuv_format_shape (&format).n_planes, "batch",
+      cuv_sample_count_items (sample, &format), "device_id", cuv_buffer_device_id (buffer),
       "pinned",
       PyBool_FromLong (gst_buffer_n_memory (buffer) > 0 &&
           gst_memory_is_type (gst_buffer_peek_memory (buffer, 0), CUV_PINNED_MEMORY_TYPE)));

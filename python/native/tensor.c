@@ -40,7 +40,7 @@ plane_spacing (const CuvImage *image)
 
 gboolean
 cuv_tensor_from_image (DLTensor *tensor, CuvAxes *axes, const CuvFormat *format,
-    const CuvImage *image, int plane, GError **error)
+    const CuvImage *image, int plane, int batch, GError **error)
 {
   const CuvPlane *first = &image->planes[MAX (plane, 0)];
   const int size = cuv_depth_size (format->depth);
@@ -64,11 +64,13 @@ cuv_tensor_from_image (DLTensor *tensor, CuvAxes *axes, const CuvFormat *format,
   };
   if (format->batch)
     add_axis (tensor, format->batch, (int64_t) (cuv_format_item_size (format) / size));
+  if (batch != CUV_NO_BATCH)
+    add_axis (tensor, batch, (int64_t) cuv_format_item_size (format) / size);
   if (stacked)
     add_axis (tensor, image->n_planes, spacing / size);
   add_axis (tensor, first->height, first->stride / size);
   add_axis (tensor, first->width, first->step / size);
-  if (first->slots > 1)
+  if (first->slots > 1 || (batch != CUV_NO_BATCH && !stacked))
     add_axis (tensor, first->slots, 1);
   return TRUE;
 }
@@ -105,13 +107,15 @@ read_depth (const DLTensor *tensor, CuvDepth *depth, GError **error)
 }
 
 static gboolean
-check_axes (const DLTensor *tensor, GError **error)
+check_axes (const DLTensor *tensor, gboolean takes_batch, GError **error)
 {
   if (tensor->ndim < 2)
     return REFUSE (error, "expected a tensor of two or three axes, not %d", tensor->ndim);
   for (int a = 0; a < tensor->ndim; a++) {
     const gint64 length = tensor->shape[a];
 
+    if (takes_batch && a == tensor->ndim - 1 - CUV_FRAME_AXES && length <= G_MAXINT)
+      continue;
     if (a < tensor->ndim - CUV_FRAME_AXES && length != 1)
       return REFUSE (error, "expected one frame, not a batch of %" G_GINT64_FORMAT, length);
     if (length < 1 || length > CUV_MAX_SIZE)
@@ -119,6 +123,13 @@ check_axes (const DLTensor *tensor, GError **error)
           error, "expected axes of 1 to %d, not %" G_GINT64_FORMAT, CUV_MAX_SIZE, length);
   }
   return TRUE;
+}
+
+/* Whether a tensor with no caps is read as C×H×W. */
+static gboolean
+ends_in_a_row (const DLTensor *tensor)
+{
+  return tensor->ndim > 2 && axis_from_end (tensor, 0).length > CUV_MAX_INTERLEAVED;
 }
 
 static gboolean
@@ -133,7 +144,7 @@ has_channels_first (const DLTensor *tensor, const GstStructure *wish)
     return info->n_planes > 1;
   if (layout)
     return g_str_equal (layout, "planar");
-  return tensor->ndim > 2 && axis_from_end (tensor, 0).length > CUV_MAX_INTERLEAVED;
+  return ends_in_a_row (tensor);
 }
 
 static gboolean
@@ -180,6 +191,29 @@ check_caps (const GstCaps *caps, const CuvFormat *matrix, GError **error)
   return REFUSE (error, "the appsrc's caps say %s, but the tensor is %s", expected, given);
 }
 
+/* Gives @matrix its size and channels, by its `planar`. Returns where the samples lie. */
+static CuvStrided
+read_axes (const DLTensor *tensor, CuvFormat *matrix)
+{
+  const int last = !matrix->planar && tensor->ndim > 2, size = tensor->dtype.bits / 8;
+  const Axis x = axis_from_end (tensor, last), y = axis_from_end (tensor, last + 1),
+             c = axis_from_end (tensor, last ? 0 : 2);
+
+  matrix->width = (int) x.length;
+  matrix->height = (int) y.length;
+  matrix->channels = (int) c.length;
+  return (CuvStrided){ (const uint8_t *) tensor->data + tensor->byte_offset, x.stride * size,
+    y.stride * size, c.stride * size };
+}
+
+static gboolean
+check_channels (const CuvFormat *matrix, GError **error)
+{
+  return matrix->channels <= (matrix->planar ? CUV_MAX_PLANES : CUV_MAX_INTERLEAVED) ||
+      REFUSE (error, "expected at most %d channels last, or %d first, not %d", CUV_MAX_INTERLEAVED,
+          CUV_MAX_PLANES, matrix->channels);
+}
+
 GstCaps *
 cuv_tensor_to_image (const DLTensor *tensor, const GstCaps *wish, CuvImage *image, GError **error)
 {
@@ -188,41 +222,77 @@ cuv_tensor_to_image (const DLTensor *tensor, const GstCaps *wish, CuvImage *imag
       gst_structure_new_empty (CUV_MATRIX_CAPS_NAME);
   CuvFormat matrix = { 0 };
 
-  if (!read_depth (tensor, &matrix.depth, error) || !check_axes (tensor, error))
+  if (!read_depth (tensor, &matrix.depth, error) || !check_axes (tensor, FALSE, error))
     return NULL;
 
   matrix.planar = has_channels_first (tensor, stated);
-  const int last = !matrix.planar && tensor->ndim > 2, size = cuv_depth_size (matrix.depth);
-  const Axis x = axis_from_end (tensor, last), y = axis_from_end (tensor, last + 1),
-             c = axis_from_end (tensor, last ? 0 : 2);
-  matrix.width = (int) x.length;
-  matrix.height = (int) y.length;
-  matrix.channels = (int) c.length;
-
+  const CuvStrided samples = read_axes (tensor, &matrix);
   /* Video has its own number of channels, which check_caps() holds the tensor to. */
-  if (gst_structure_has_name (stated, CUV_MATRIX_CAPS_NAME) &&
-      matrix.channels > (matrix.planar ? CUV_MAX_PLANES : CUV_MAX_INTERLEAVED)) {
-    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "expected at most %d channels last, or %d first, not %d", CUV_MAX_INTERLEAVED,
-        CUV_MAX_PLANES, matrix.channels);
+  if (gst_structure_has_name (stated, CUV_MATRIX_CAPS_NAME) && !check_channels (&matrix, error))
     return NULL;
-  }
 
   g_autoptr (GstCaps) caps = complete (stated, &matrix);
   if (!check_caps (caps, &matrix, error))
     return NULL;
 
   *image = cuv_format_shape (&matrix);
-  const int slots = image->planes[0].slots, row = slots * matrix.width;
-  if ((slots > 1 && c.stride != 1) || (x.length > 1 && x.stride != slots) ||
-      (y.length > 1 && y.stride < row)) {
-    g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-        "expected a tensor whose rows are contiguous and in order; make a contiguous copy");
-    return NULL;
+  if (cuv_strided_as_image (&samples, image))
+    return g_steal_pointer (&caps);
+  g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "expected a tensor whose rows are contiguous and in order; make a contiguous copy");
+  return NULL;
+}
+
+static gboolean
+has_type (const DLTensor *tensor, int code, int bits)
+{
+  return tensor->dtype.code == code && tensor->dtype.bits == bits && tensor->dtype.lanes == 1;
+}
+
+static void
+find_span (const DLTensor *tensor, const uint8_t **start, const uint8_t **end)
+{
+  const int size = tensor->dtype.bits / 8;
+
+  *start = (const uint8_t *) tensor->data + tensor->byte_offset;
+  *end = *start + size;
+  for (int place = 0; place < tensor->ndim; place++) {
+    const Axis axis = axis_from_end (tensor, place);
+
+    if (axis.length == 0) {
+      *end = *start;
+      return;
+    }
+    *(axis.stride < 0 ? start : end) += (axis.length - 1) * axis.stride * size;
   }
-  for (int p = 0; p < image->n_planes; p++) {
-    image->planes[p].data = (uint8_t *) tensor->data + tensor->byte_offset + p * c.stride * size;
-    image->planes[p].stride = (y.length > 1 ? y.stride : row) * size;
-  }
-  return g_steal_pointer (&caps);
+}
+
+gboolean
+cuv_tensor_to_items (const DLTensor *tensor, CuvTensorItems *items, const uint8_t **start,
+    const uint8_t **end, GError **error)
+{
+  const CuvStridedType type = has_type (tensor, DLPACK_BOOL, 8) ? CUV_STRIDED_BOOL :
+      has_type (tensor, DLPACK_INT, 64)                         ? CUV_STRIDED_INT64 :
+                                                                  CUV_STRIDED_SAME;
+  CuvFormat matrix = {
+    .depth = type == CUV_STRIDED_INT64 ? CUV_S32 : CUV_U8, .aspect_n = 1, .aspect_d = 1
+  };
+
+  if (type == CUV_STRIDED_SAME && !read_depth (tensor, &matrix.depth, NULL))
+    return REFUSE (error,
+        "expected a tensor of bool, uint8, uint16, int16, int32, int64, float16, float32 or "
+        "float64");
+  if (!check_axes (tensor, TRUE, error))
+    return FALSE;
+
+  const Axis batch = axis_from_end (tensor, CUV_FRAME_AXES);
+  matrix.planar = ends_in_a_row (tensor);
+  items->samples = read_axes (tensor, &matrix);
+  items->samples.type = type;
+  items->format = matrix;
+  items->is_batch = tensor->ndim > CUV_FRAME_AXES;
+  items->count = (int) batch.length;
+  items->spacing = batch.stride * (tensor->dtype.bits / 8);
+  find_span (tensor, start, end);
+  return check_channels (&matrix, error) && cuv_format_check_size (&matrix, error);
 }

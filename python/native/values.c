@@ -8,6 +8,14 @@ cuv_wrap_text (const char *text)
                 Py_NewRef (Py_None);
 }
 
+gboolean
+cuv_append (PyObject *list, PyObject *item)
+{
+  g_autoptr (PyObject) owned = item;
+
+  return owned && PyList_Append (list, owned) == 0;
+}
+
 /* As "psnr+ssim". gst_value_serialize() would give the flags' descriptions. */
 static PyObject *
 wrap_flags (const GValue *value)

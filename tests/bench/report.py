@@ -122,6 +122,7 @@ PCIE_SHARE = 0.8
 CPU_COST = 4
 FRAMES_AN_ELEMENT = 6
 HANDOVER_NOISE = 1.1
+CALL_CEILING = 25
 
 Figures = dict[str, Any]
 
@@ -341,6 +342,18 @@ def handover_section(figures: Figures) -> str:
     return f"{text}frame of 64x64 takes {tiny:.1f} µs, and one of {UHD} takes {large}."
 
 
+def calls_section(figures: Figures) -> str:
+    calls = figures["calls"]
+    header = ["Input", *(f"`{name}`" for name in next(iter(calls.values())))]
+    rows = [
+        [kind, *(marked(f"{time:.1f}", time <= CALL_CEILING) for time in times.values())]
+        for kind, times in calls.items()
+    ]
+    text = f"{figures['card']}, {figures['gstreamer']}. Microseconds on the host for a call on "
+    text += f"64x64 RGBA. The target is {CALL_CEILING}."
+    return f"{text}\n\n{table(header, rows)}"
+
+
 def segmentation_section(figures: Figures) -> str:
     text = f"{figures['card']}, {figures['gstreamer']}. Milliseconds a frame of {HD}."
     return f"{text}\n\n{segmentation_table(figures['segmentation'])}"
@@ -362,5 +375,6 @@ SECTIONS = {
     "segmentation": segmentation_section,
     "load": load_section,
     "handover": handover_section,
+    "calls": calls_section,
     "cpu": cpu_section,
 }

@@ -19,6 +19,11 @@ def needs(module):
         pytest.skip(f"{module} is not installed")
 
 
+def load(module):
+    needs(module)
+    return importlib.import_module(module)
+
+
 def run_program(*parts):
     """Fails unless the program, and so each of its assertions, succeeds."""
     path = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])

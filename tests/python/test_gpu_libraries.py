@@ -1,7 +1,6 @@
 """PyTorch and CuPy on the GPU, also late and on streams of their own."""
 
 import ctypes
-import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -9,20 +8,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from backends import GPU_DEMANDED
-from cudavision import Pipeline
+from cudavision import Pipeline, ops
 from pictures import HEIGHT, WIDTH, counter, host, noise, through
-from programs import needs, run_program
+from programs import load, needs, run_program
 
 pytestmark = pytest.mark.parametrize("backend", ["cuda"], indirect=True)
 
 CLIP = Path(__file__).parents[2] / "media/street.mp4"
 FRAMES = 20
 LATE_CYCLES = 5_000_000
-
-
-def load(name):
-    return importlib.import_module(name) if GPU_DEMANDED else pytest.importorskip(name)
 
 
 class Torch:
@@ -265,3 +259,31 @@ def test_pytorch_captures_a_graph_while_a_pipeline_plays():
             assert doubled.tolist() == [6] * 8
             assert torch.from_dlpack(pipeline.pull(timeout=60).planes[0]).any()
         """)
+
+
+def test_an_operation_takes_its_turn_on_the_librarys_stream(library, stream):
+    """The input is written late and overwritten at once, and the result is read at once."""
+    tensor, results = library.upload(np.zeros((2000, 2000), "u1")), []
+    for value in range(1, FRAMES):
+        library.dawdle()
+        tensor[...] = value
+        blurred = ops.gaussian(tensor, sigma=60)
+        tensor[...] = 0
+        results.append(library.module.from_dlpack(blurred) + 0)
+    assert [np.unique(library.download(one)).tolist() for one in results] == [
+        [value] for value in range(1, FRAMES)
+    ]
+
+
+def test_an_operation_refuses_a_side_on_another_device(library):
+    with pytest.raises(ValueError, match='"mask": it is on GPU 0'):
+        ops.gaussian(noise((8, 8)), mask=library.upload(noise((8, 8))))
+
+
+def test_an_operation_reads_a_frame_before_its_decoder_reuses_it():
+    with Pipeline(f"filesrc location={CLIP} ! decodebin") as frames:
+        expected = [int(host(frame.planes[0]).sum()) for frame in frames]
+    slow = ops.convertto(next(iter(Pipeline(counter(1, size=(4000, 4000))))), depth="f32")
+    with Pipeline(f"filesrc location={CLIP} ! decodebin ! cudavisionupload") as frames:
+        results = [(ops.gaussian(slow, sigma=9), ops.flip(frame))[1] for frame in frames]
+    assert [int(host(result.planes[0]).sum()) for result in results] == expected
