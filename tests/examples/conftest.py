@@ -1,4 +1,6 @@
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "examples/cluster"))
+sys.path[:0] = [
+    str(Path(__file__).parents[2] / "examples" / name) for name in ("cluster", "detect")
+]
