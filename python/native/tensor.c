@@ -62,8 +62,6 @@ cuv_tensor_from_image (DLTensor *tensor, CuvAxes *axes, const CuvFormat *format,
     .shape = axes->shape,
     .strides = axes->strides,
   };
-  if (format->batch)
-    add_axis (tensor, format->batch, (int64_t) (cuv_format_item_size (format) / size));
   if (batch != CUV_NO_BATCH)
     add_axis (tensor, batch, (int64_t) cuv_format_item_size (format) / size);
   if (stacked)

@@ -16,6 +16,16 @@ cuv_append (PyObject *list, PyObject *item)
   return owned && PyList_Append (list, owned) == 0;
 }
 
+/* gst_value_serialize() would do, but only once GStreamer has been started. */
+static PyObject *
+wrap_enum (const GValue *value)
+{
+  const GEnumValue *choice =
+      g_enum_get_value (g_type_class_peek (G_VALUE_TYPE (value)), g_value_get_enum (value));
+
+  return choice ? cuv_wrap_text (choice->value_nick) : PyLong_FromLong (g_value_get_enum (value));
+}
+
 /* As "psnr+ssim". gst_value_serialize() would give the flags' descriptions. */
 static PyObject *
 wrap_flags (const GValue *value)
@@ -52,6 +62,8 @@ wrap_single (const GValue *value)
   case G_TYPE_DOUBLE:
     g_value_transform (value, g_value_init (&wide, G_TYPE_DOUBLE));
     return PyFloat_FromDouble (g_value_get_double (&wide));
+  case G_TYPE_ENUM:
+    return wrap_enum (value);
   case G_TYPE_FLAGS:
     return wrap_flags (value);
   case G_TYPE_STRING:

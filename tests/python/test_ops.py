@@ -58,7 +58,7 @@ def test_an_operation_gives_what_its_element_gives(name, monkeypatch):
     monkeypatch.chdir(ROOT)
     settings, pad = EXAMPLES[name]
     words = dict(word.split("=", 1) for word in shlex.split(settings))
-    format = "RGB" if name in ("reshape", "chromakey") else "NV12"
+    format = "RGB" if name in ("reshape", "chromakey", "convertto") else "NV12"
     line = f"""{SOURCE.format(3, format)} ! cudavisionupload ! tee name=t
         t. ! queue ! appsink name=in sync=false max-buffers=9
         t. ! queue ! cuda{name} name=e {settings.replace("'", '"')} ! appsink name=out sync=false"""

@@ -149,7 +149,8 @@ def test_a_pytorch_tensor_is_exported_with_its_own_gpu_current(monkeypatch):
         def __dlpack__(self, **options):
             return f"exported on GPU {current[-1]}"
 
-    torch = SimpleNamespace(Tensor=OnSecondGpu, cuda=SimpleNamespace(device=device))
+    cuda = SimpleNamespace(device=device, current_device=lambda: current[-1])
+    torch = SimpleNamespace(Tensor=OnSecondGpu, cuda=cuda)
     monkeypatch.setitem(sys.modules, "torch", torch)
     assert _dlpack.borrow(OnSecondGpu()) == ("exported on GPU 1", True)
     assert current == [0]
