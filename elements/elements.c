@@ -10,6 +10,7 @@ extern const CuvElement cuv_gaussian_element, cuv_pixelate_element, cuv_morph_el
 extern const CuvElement cuv_filter2d_element, cuv_sobel_element, cuv_laplacian_element;
 extern const CuvElement cuv_integral_element;
 extern const CuvElement cuv_warp_element, cuv_remap_element, cuv_resize_element, cuv_flip_element;
+extern const CuvElement cuv_tensor_element;
 extern const CuvElement cuv_stats_element, cuv_histogram_element, cuv_qualityindex_element;
 extern const CuvElement cuv_graphcut_element;
 extern const CuvElement cuv_deinterlace_element;
@@ -43,6 +44,7 @@ const CuvElement *const cuv_elements[] = {
   &cuv_remap_element,
   &cuv_resize_element,
   &cuv_flip_element,
+  &cuv_tensor_element,
   &cuv_stats_element,
   &cuv_histogram_element,
   &cuv_integral_element,

@@ -5,6 +5,7 @@
 #include "plugin/messages.h"
 #include "plugin/metas.h"
 #include "plugin/output.h"
+#include "plugin/regions.h"
 #include "plugin/side/pairing.h"
 
 static gboolean
@@ -121,7 +122,7 @@ cuv_flow_buffers_held (CuvTransform *self)
   const CuvHistory history =
       cuv_operation_history (self->control.operation, &self->control.formats);
 
-  return MAX (history.before, self->element->outputs != NULL) + history.after +
+  return MAX (history.before, cuv_element_defers_outputs (self->element)) + history.after +
       (cuv_output_may_be_input (self) ? self->peer.holds : 0);
 }
 
@@ -168,10 +169,13 @@ static int
 count_outputs (const CuvTransform *self)
 {
   const CuvFormats *formats = &self->control.formats;
+  GstBuffer *buffer = self->kept.ahead[0].buffer;
 
-  return formats->wanted.fields == CUV_JOINS_FIELDS && formats->wanted.rate == 2 ?
-      cuv_buffer_count_fields (self->kept.ahead[0].buffer, &formats->in) :
-      cuv_operation_outputs (self->control.operation, formats);
+  if (formats->wanted.fields == CUV_JOINS_FIELDS && formats->wanted.rate == 2)
+    return cuv_buffer_count_fields (buffer, &formats->in);
+  if (self->element->outputs)
+    cuv_regions_read (buffer, self->processor.regions);
+  return cuv_operation_outputs (self->control.operation, formats, self->processor.regions);
 }
 
 /* Makes an output of a frame whose fields are joined. Its neighbours are shown in the order of the

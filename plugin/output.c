@@ -70,7 +70,7 @@ run (CuvTransform *self, CuvCall call, GstBuffer *out, GstBuffer *carrier, GErro
 
   call.formats = &self->control.formats;
   call.first_field = cuv_buffer_first_field (in, &call.formats->in);
-  call.frame = self->reporter.frames;
+  call.frame = cuv_reporter_number (&self->reporter, self->kept.outputs_made > 0);
   call.mask_is_unknown = mask >= 0 && self->pairs.frames[mask].missed &&
       operation->settings->sides.on_timeout == CUV_LATE_SELECT_ALL;
   self->processor.engine->executor->threads = g_atomic_int_get (&self->threads);
@@ -78,7 +78,7 @@ run (CuvTransform *self, CuvCall call, GstBuffer *out, GstBuffer *carrier, GErro
     return cuv_processor_run (&self->processor, operation, &buffers, call, error);
 
   g_autoptr (GstStructure) report = call.report =
-      cuv_reporter_begin (&self->reporter, in, &self->parent.segment);
+      cuv_reporter_begin (&self->reporter, call.frame, in, &self->parent.segment);
   return cuv_processor_run (&self->processor, operation, &buffers, call, error) &&
       (was_interrupted (self) ||
           cuv_reporter_send (

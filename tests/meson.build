@@ -5,6 +5,7 @@ endif
 
 kernel_tests = executable('kernel-tests',
   'kernels/bands.c',
+  'kernels/batch.c',
   'kernels/blend.c',
   'kernels/color.c',
   'kernels/tonemap.c',

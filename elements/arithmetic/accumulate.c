@@ -92,7 +92,7 @@ frames_kept (const Settings *self, const State *state)
 }
 
 static int
-outputs (gconstpointer settings, gconstpointer state, gboolean ending)
+outputs (gconstpointer settings, gconstpointer state, const GArray *regions, gboolean ending)
 {
   const Settings *self = settings;
   const int kept = frames_kept (self, state);

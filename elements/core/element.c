@@ -66,6 +66,12 @@ cuv_element_combines (const CuvElement *element)
   return combines;
 }
 
+gboolean
+cuv_element_defers_outputs (const CuvElement *element)
+{
+  return element->outputs && element->finish;
+}
+
 const CuvFormat *
 cuv_side_format (const CuvFormat *in, int side)
 {

@@ -98,6 +98,9 @@ typedef struct {
   gboolean luma_only;
   /* The whole picture fills the output, so what metas say of its layout still holds. */
   gboolean only_scales;
+  /* The result is a matrix, or a batch of them, and process() writes the output's own memory. That
+   * need not be plain, but has the default layout, and on the GPU is aligned to 16 bytes. */
+  gboolean dense;
 
   /* Downstream caps may ask for another video format, or another colorimetry and chroma site. */
   gboolean any_video_format, any_colorimetry;
@@ -207,8 +210,10 @@ typedef struct {
 
   /* How many outputs the next frame gives, or with @ending how many are still due when the stream
    * ends or changes its format. Without this function, that is the result's `rate`, and none. A
-   * frame with no output is still processed, and becomes a gap. */
-  int (*outputs) (gconstpointer settings, gconstpointer state, gboolean ending);
+   * frame with no output is still processed, and becomes a gap. @regions are the frame's, as in
+   * CuvWork. */
+  int (*outputs) (
+      gconstpointer settings, gconstpointer state, const GArray *regions, gboolean ending);
 
   /* For CUV_DRAWS_ON_INPUT: whether there is nothing to draw, compositions aside, so that even a
    * shared frame can go on as it is. A side with no frame has a format of zeros. */
@@ -252,6 +257,9 @@ CuvPadNeed cuv_element_pad_need (
 
 /* Whether any side shapes the result. */
 gboolean cuv_element_combines (const CuvElement *element);
+
+/* Whether @element may hold a frame's output back until later frames, or the end. */
+gboolean cuv_element_defers_outputs (const CuvElement *element);
 
 /* For result(): the format of @side, or NULL if it has none. The sides' formats follow @in. */
 const CuvFormat *cuv_side_format (const CuvFormat *in, int side);

@@ -113,6 +113,17 @@ cuv_format_check_size (const CuvFormat *format, GError **error)
   return FALSE;
 }
 
+gboolean
+cuv_format_check_single (const CuvFormat *format, GError **error)
+{
+  if (format->batch < 2)
+    return TRUE;
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "expected single frames, not batches of %d; filter before cudatensor, or give it batch=1",
+      format->batch);
+  return FALSE;
+}
+
 /* Fills in what caps left unsaid of the colorimetry and chroma site, as GStreamer would guess
  * it. */
 static void

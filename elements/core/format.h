@@ -94,6 +94,9 @@ gboolean cuv_format_equal (const CuvFormat *a, const CuvFormat *b);
 /* Refuses a side past CUV_MAX_SIZE, and a frame of 4 GiB or more. */
 gboolean cuv_format_check_size (const CuvFormat *format, GError **error);
 
+/* Refuses a batch of several, which no element takes. */
+gboolean cuv_format_check_single (const CuvFormat *format, GError **error);
+
 /* Frames of the Bayer format @name, whose size is yet to be set. FALSE if there is no such. */
 gboolean cuv_format_init_bayer (CuvFormat *format, const char *name);
 

@@ -24,7 +24,8 @@ cuv_formats_ask (const CuvFormats *formats, const CuvElement *element, gconstpoi
   *result = (CuvResult){ formats->in, computes ? CUV_NO_SHORTCUT : CUV_KEEPS_PICTURE,
     element->flags & CUV_KEEPS_ROWS ? CUV_IGNORES_FIELDS : CUV_MIXES_FIELDS, .rate = 1,
     .wish = wish ? *wish : (CuvWish){ 0 } };
-  if (!check_depth (element, formats->in.depth, error) ||
+  if (!cuv_format_check_single (&formats->in, error) ||
+      !check_depth (element, formats->in.depth, error) ||
       (element->result && !element->result (settings, inputs, result, error)))
     return FALSE;
 

@@ -81,12 +81,14 @@ cuv_operation_history (const CuvOperation *operation, const CuvFormats *formats)
 }
 
 int
-cuv_operation_outputs (const CuvOperation *operation, const CuvFormats *formats)
+cuv_operation_outputs (
+    const CuvOperation *operation, const CuvFormats *formats, const GArray *regions)
 {
   const CuvElement *element = operation->element;
 
-  return element->outputs ? element->outputs (operation->settings->own, operation->state, FALSE) :
-                            formats->wanted.rate;
+  return element->outputs ?
+      element->outputs (operation->settings->own, operation->state, regions, FALSE) :
+      formats->wanted.rate;
 }
 
 gboolean
@@ -94,7 +96,8 @@ cuv_operation_owes_output (const CuvOperation *operation)
 {
   const CuvElement *element = operation->element;
 
-  return element->outputs && element->outputs (operation->settings->own, operation->state, TRUE);
+  return element->outputs &&
+      element->outputs (operation->settings->own, operation->state, NULL, TRUE);
 }
 
 gboolean
@@ -302,7 +305,9 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
   gconstpointer settings = operation->settings->own;
   CuvImage canvas;
 
-  if (draws) {
+  if (draws && call->formats->wanted.dense) {
+    work->out = canvas = call->out->image;
+  } else if (draws) {
     canvas = shape_of_result (element, call->formats);
     work->out = canvas = cuv_view_canvas (call->out, work->executor, &canvas);
   }

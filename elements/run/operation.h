@@ -62,8 +62,9 @@ gboolean cuv_operation_plan (const CuvOperation *operation, CuvFormats *formats,
 /* Which other frames of the stream a run needs. */
 CuvHistory cuv_operation_history (const CuvOperation *operation, const CuvFormats *formats);
 
-/* How many outputs the next frame gives. */
-int cuv_operation_outputs (const CuvOperation *operation, const CuvFormats *formats);
+/* How many outputs the next frame gives, if it has these @regions, which may be NULL. */
+int cuv_operation_outputs (
+    const CuvOperation *operation, const CuvFormats *formats, const GArray *regions);
 
 /* Whether an output is due if no frame follows. */
 gboolean cuv_operation_owes_output (const CuvOperation *operation);

@@ -2,7 +2,7 @@
 
 #include "elements/run/settings.h"
 
-enum { MOST_PENDING = 4096, WIDEST_MARGIN = 100 };
+enum { MOST_PENDING = 4096 };
 
 typedef CuvSettings Settings;
 
@@ -58,12 +58,10 @@ static const CuvEnum roi_shape_enum = {
       "How many frames a side pad queues before it blocks")
 
 static const CuvProperty box_properties[] = {
-  CUV_LIST ("roi", selection.roi, "Boxes to select, as x,y,w,h;... ([]: none)"),
-  CUV_TEXT ("roi-type", selection.roi_type,
-      "The types of region metas to select, parted by commas (*: any)"),
+  CUV_ROI_PROPERTY (selection.roi),
+  CUV_ROI_TYPE_PROPERTY (selection.roi_type),
   CUV_ENUM ("roi-shape", selection.shape, CUV_ROI_RECT, &roi_shape_enum, "What a box selects"),
-  CUV_DOUBLE ("roi-margin", selection.margin, 0, 0, WIDEST_MARGIN,
-      "Grows each box on every side by this fraction of its size"),
+  CUV_ROI_MARGIN_PROPERTY (selection.margin),
   { 0 },
 };
 

@@ -2,8 +2,6 @@
 
 #include "elements/run/properties.h"
 
-enum { BOX_NUMBERS = 4 };
-
 static gboolean
 read_file (
     const CuvProperty *property, const char *path, CuvFile *loaded, CuvFile **file, GError **error)
@@ -60,19 +58,6 @@ read_value (const CuvProperty *property, const GValue *value, gpointer field, GE
 }
 
 static gboolean
-check_roi (const CuvList *roi, GError **error)
-{
-  if (roi->count && roi->columns != BOX_NUMBERS)
-    return cuv_bad_property (
-        error, "roi", "expected rows of x,y,w,h, not of %d numbers", roi->columns);
-  for (int i = 0; i < roi->count; i += BOX_NUMBERS)
-    if (roi->values[i + 2] < 0 || roi->values[i + 3] < 0)
-      return cuv_bad_property (
-          error, "roi", "box %d has a negative size; expected x,y,w,h", i / BOX_NUMBERS + 1);
-  return TRUE;
-}
-
-static gboolean
 check_on_timeout (const CuvElement *element, CuvOnTimeout on_timeout, GError **error)
 {
   return on_timeout != CUV_LATE_SELECT_ALL ||
@@ -103,7 +88,7 @@ cuv_settings_new (const CuvElement *element, const GValue *values, const char *t
       good = read_value (property, &values[i], field, error);
   }
   settings->follows_tag = element->tag && element->tag->follow (settings->own, tag);
-  if (good && check_roi (&settings->selection.roi, error) &&
+  if (good && cuv_roi_check (&settings->selection.roi, error) &&
       check_on_timeout (element, settings->sides.on_timeout, error) &&
       (!element->check || element->check (settings->own, error)))
     return settings;

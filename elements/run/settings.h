@@ -2,6 +2,7 @@
 #pragma once
 
 #include "elements/core/element.h"
+#include "elements/core/roi.h"
 
 typedef enum { CUV_MASK_GRAY, CUV_MASK_ALPHA } CuvMaskChannel;
 typedef enum { CUV_MASK_BINARY, CUV_MASK_BLEND } CuvMaskMode;

@@ -1,5 +1,5 @@
 /* The antialiased methods of cuv_resize(), which apply the windows of window.h along both axes.
- * Nothing is rounded to the sample type, or clamped, between the axes. Private to the operation. */
+ * Nothing is rounded to the sample type, or clamped, between the axes. Private to kernels/. */
 #pragma once
 
 #include "kernels/geometry/window.h"
@@ -35,6 +35,13 @@ bool cuv_resample_split (CuvExecutor *executor, const CuvResampleJob *job, bool 
 int cuv_resample_misalignment (const CuvPlane *plane);
 
 void cuv_resample_cpu (CuvExecutor *executor, const CuvResampleJob *job);
+
+/* On the CPU, sums the rows @down of @src by their @weights, and then makes @width pixels of that
+ * line by @across, whose weights are floats. The samples are u8, u16, s16 or f32. Returns the
+ * result's place in @memory, which has room for cuv_resample_row_floats(). */
+const float *cuv_resample_row (const CuvPlane *src, CuvWindow down, const float *weights,
+    const CuvWindowTable *across, int width, float *memory);
+size_t cuv_resample_row_floats (const CuvPlane *src, int width);
 
 /* This may spoil the pixels to the left and right of each `dst`, so fill those afterwards. */
 void cuv_resample_gpu (CuvExecutor *executor, const CuvResampleJob *jobs, int n_jobs);

@@ -96,15 +96,10 @@ sum_across (int slots, const CuvWindowTable *table, int count, const float *line
 
 /* Inlined with a constant @depth, the loops lose their switches on it. */
 CUV_INLINE void
-make_row_as (CuvDepth depth, const Resampling *self, int y, float *line)
+sum_down_as (
+    CuvDepth depth, const CuvPlane *src, CuvWindow window, const float *weights, float *line)
 {
-  const CuvPlane *src = &self->job->src, *dst = &self->job->dst;
   const CuvSampleType type = { depth, src->type.bits, src->type.shift, false };
-  const CuvWindow window = self->down.windows[y];
-  const float *weights = (const float *) self->down.weights + y * self->down.taps;
-  const int count = dst->width * dst->slots;
-  float *sums = line + (src->width + 1) * src->slots;
-  uint8_t *restrict out = cuv_plane_row (dst, y);
   int t = 0;
 
   memset (line, 0, sizeof (float) * (src->width + 1) * src->slots);
@@ -112,7 +107,49 @@ make_row_as (CuvDepth depth, const Resampling *self, int y, float *line)
     add_rows (type, 4, src, cuv_plane_row (src, window.first + t), weights + t, line);
   for (; t < window.count; t++)
     add_rows (type, 1, src, cuv_plane_row (src, window.first + t), weights + t, line);
-  sum_across (dst->slots, &self->across, dst->width, line, sums);
+}
+
+CUV_VECTORIZED static void
+sum_down (const CuvPlane *src, CuvWindow window, const float *weights, float *line)
+{
+  if (src->type.depth == CUV_U8)
+    sum_down_as (CUV_U8, src, window, weights, line);
+  else if (src->type.depth == CUV_U16)
+    sum_down_as (CUV_U16, src, window, weights, line);
+  else if (src->type.depth == CUV_S16)
+    sum_down_as (CUV_S16, src, window, weights, line);
+  else
+    sum_down_as (CUV_F32, src, window, weights, line);
+}
+
+/* The memory holds a line of the source and one of the result, each with a pixel to spare. */
+size_t
+cuv_resample_row_floats (const CuvPlane *src, int width)
+{
+  return (size_t) (src->width + 1 + width + 1) * src->slots;
+}
+
+const float *
+cuv_resample_row (const CuvPlane *src, CuvWindow down, const float *weights,
+    const CuvWindowTable *across, int width, float *memory)
+{
+  float *sums = memory + (src->width + 1) * src->slots;
+
+  sum_down (src, down, weights, memory);
+  sum_across (src->slots, across, width, memory, sums);
+  return sums;
+}
+
+CUV_INLINE void
+make_row_as (CuvDepth depth, const Resampling *self, int y, float *memory)
+{
+  const CuvPlane *src = &self->job->src, *dst = &self->job->dst;
+  const CuvSampleType type = { depth, src->type.bits, src->type.shift, false };
+  const int count = dst->width * dst->slots;
+  const float *sums = cuv_resample_row (src, self->down.windows[y],
+      (const float *) self->down.weights + y * self->down.taps, &self->across, dst->width, memory);
+  uint8_t *restrict out = cuv_plane_row (dst, y);
+
   for (int i = 0; i < count; i++) {
     if (depth == CUV_F32)
       ((float *) out)[i] = sums[i];
@@ -122,7 +159,6 @@ make_row_as (CuvDepth depth, const Resampling *self, int y, float *line)
   }
 }
 
-/* Scratch memory holds a line of the source and one of the result, each with a pixel to spare. */
 CUV_VECTORIZED static void
 floats_band (const void *data, const CuvBand *band)
 {
@@ -151,7 +187,7 @@ resample_in_floats (CuvExecutor *executor, const CuvResampleJob *job)
   self.down = cuv_window_table (executor, &job->y, CUV_F32);
   cuv_bands_run (executor,
       &(CuvBands){ floats_band, &self, dst->height, taps * src->slots,
-          .scratch_size = sizeof (float) * (src->width + 1 + dst->width + 1) * src->slots });
+          .scratch_size = sizeof (float) * cuv_resample_row_floats (src, dst->width) });
 }
 
 static void

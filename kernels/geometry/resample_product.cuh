@@ -173,10 +173,11 @@ template <int C, bool DEEP> struct Down {
   }
 
   /* Writes the next band as [slot][g][run], where `out` stands for pixel 0 of the source. Each
-   * element is 4 pixels of the rows g and g + 8. */
-  __device__ void run (const uint4 *weights, uint4 *out, int pitch)
+   * element is 4 pixels of the rows g and g + 8. The queue is the same for any number of slots but
+   * three, so warps that read different planes can share one Down, and name their own SLOTS. */
+  template <int SLOTS = C> __device__ void run (const uint4 *weights, uint4 *out, int pitch)
   {
-    constexpr Layout LAYOUT = { C, DEEP };
+    constexpr Layout LAYOUT = { SLOTS, DEEP };
     constexpr int SAMPLES = LAYOUT.lane_samples (), RUNS = LAYOUT.runs ();
     constexpr int PARTS = LAYOUT.weight_parts (), RUN_BYTES = 4 * LAYOUT.pixel_bytes ();
     constexpr float START = DEEP ? -LAYOUT.middle () / ACROSS_GAIN : 0;
@@ -222,18 +223,18 @@ template <int C, bool DEEP> struct Down {
         }
       }
 #pragma unroll
-      for (int n = 0; n < RUNS * C; n++) {
+      for (int n = 0; n < RUNS * SLOTS; n++) {
         auto at = [&] (int half, int pixel) {
-          const int i = (n / C * 4 + pixel) * C + n % C;
+          const int i = (n / SLOTS * 4 + pixel) * SLOTS + n % SLOTS;
 
           return sum[i % SAMPLES][2 * half + i / SAMPLES];
         };
         auto two = [&] (int half, int pixel) {
           return to_halves (at (half, pixel), at (half, pixel + 1));
         };
-        const int run = (unsigned) block / RUN_BYTES + lane % 4 * RUNS + n / C;
+        const int run = (unsigned) block / RUN_BYTES + lane % 4 * RUNS + n / SLOTS;
 
-        out[(n % C * 8 + lane / 4) * pitch + run] = { two (0, 0), two (1, 0), two (0, 2),
+        out[(n % SLOTS * 8 + lane / 4) * pitch + run] = { two (0, 0), two (1, 0), two (0, 2),
           two (1, 2) };
       }
     }

@@ -13,25 +13,6 @@ cuv_window_axis (CuvWindowFilter filter, int inputs, int outputs, double origin,
   return axis;
 }
 
-static double
-sinc (double x)
-{
-  return x == 0 ? 1 : x == floor (x) ? 0 : sin (G_PI * x) / (G_PI * x);
-}
-
-/* The filter at a distance @d from its centre. The cubic has a = -0.5. */
-static double
-filter_at (CuvWindowFilter filter, double d)
-{
-  if (d >= filter)
-    return 0;
-  if (filter == CUV_WINDOW_TENT)
-    return 1 - d;
-  if (filter == CUV_WINDOW_CUBIC)
-    return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((-0.5 * d + 2.5) * d - 4) * d + 2;
-  return sinc (d) * sinc (d / 3);
-}
-
 CuvWindow
 cuv_window_weigh (const CuvWindowAxis *axis, int output, double *weights)
 {
@@ -40,7 +21,7 @@ cuv_window_weigh (const CuvWindowAxis *axis, int output, double *weights)
   double total = 0;
 
   for (int t = 0; t < window.count; t++) {
-    weights[t] = filter_at (axis->filter, fabs (window.first + t - centre) / widening);
+    weights[t] = cuv_window_filter (axis->filter, fabs (window.first + t - centre) / widening);
     total += weights[t];
   }
   for (int t = 0; t < window.count; t++)

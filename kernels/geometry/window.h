@@ -4,8 +4,7 @@
 #pragma once
 
 #include "kernels/core/executor.h"
-
-#include <math.h>
+#include "kernels/core/real.h"
 
 CUV_BEGIN_DECLS
 
@@ -69,3 +68,26 @@ typedef struct {
 CuvWindowTable cuv_window_table (CuvExecutor *executor, const CuvWindowAxis *axis, CuvDepth depth);
 
 CUV_END_DECLS
+
+CUV_FORMULA Real
+cuv_window_sinc (Real x)
+{
+#ifdef __CUDA_ARCH__
+  return x == 0 ? 1 : __fdividef (sinpif (x), (Real) M_PI * x);
+#else
+  return x == 0 ? 1 : x == floor (x) ? 0 : sin (M_PI * x) / (M_PI * x);
+#endif
+}
+
+/* The filter at a distance @d from its centre. The cubic has a = -0.5. */
+CUV_FORMULA Real
+cuv_window_filter (CuvWindowFilter filter, Real d)
+{
+  if (d >= (int) filter)
+    return 0;
+  if (filter == CUV_WINDOW_TENT)
+    return 1 - d;
+  if (filter == CUV_WINDOW_CUBIC)
+    return d < 1 ? (1.5F * d - 2.5F) * d * d + 1 : ((-0.5F * d + 2.5F) * d - 4) * d + 2;
+  return cuv_window_sinc (d) * cuv_window_sinc (d / 3);
+}

@@ -205,7 +205,9 @@ choose_among (CuvFormats *formats, const GArray *candidates, const GstCaps *in_c
 
       g_autoptr (GstCaps) caps =
           match (&out, cuv_format_colorspace (result), &formats->wanted, in_caps, peer);
-      if (caps && cuv_caps_parse (caps, &formats->out, NULL)) {
+      /* Caps with no `batch` intersect with any, but single frames do not fill a batch. */
+      if (caps && cuv_caps_parse (caps, &formats->out, NULL) &&
+          MAX (formats->out.batch, 1) == MAX (out.batch, 1)) {
         formats->result = cuv_format_is_matrix (&formats->out) ? *result : formats->out;
         if (cuv_recolor_ends_hdr (&formats->in, &formats->result)) {
           cuv_caps_drop_hdr (gst_caps_get_structure (caps, 0));

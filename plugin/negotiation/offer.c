@@ -133,6 +133,9 @@ cuv_offer_across (
        i++)
     system = gst_caps_merge_structure (
         system, frame_of (gst_caps_get_structure (caps, i), CUV_BAYER_CAPS_NAME));
+  /* No element takes batches, so upstream must not make them for downstream's sake. */
+  for (guint i = 0; direction == GST_PAD_SRC && i < gst_caps_get_size (system); i++)
+    gst_structure_remove_field (gst_caps_get_structure (system, i), "batch");
   if (memories == CUV_SYSTEM_ONLY || gst_caps_is_empty (system))
     return system;
 

@@ -50,8 +50,16 @@ post (const CuvReporter *reporter, GstStructure *structure)
       reporter->instance, gst_message_new_element (GST_OBJECT (reporter->instance), structure));
 }
 
+guint64
+cuv_reporter_number (CuvReporter *reporter, gboolean repeats)
+{
+  reporter->frames += !repeats;
+  return reporter->frames - 1;
+}
+
 GstStructure *
-cuv_reporter_begin (CuvReporter *reporter, GstBuffer *buffer, const GstSegment *segment)
+cuv_reporter_begin (
+    const CuvReporter *reporter, guint64 frame, GstBuffer *buffer, const GstSegment *segment)
 {
   const GstClockTime time = GST_BUFFER_PTS (buffer);
   const GstClockTime running = segment->format == GST_FORMAT_TIME ?
@@ -59,8 +67,8 @@ cuv_reporter_begin (CuvReporter *reporter, GstBuffer *buffer, const GstSegment *
       GST_CLOCK_TIME_NONE;
   GstStructure *report = new_message (reporter, reporter->element->name);
 
-  gst_structure_set (report, "frame", G_TYPE_UINT64, reporter->frames++, "timestamp", G_TYPE_UINT64,
-      time, "running-time", G_TYPE_UINT64, running, NULL);
+  gst_structure_set (report, "frame", G_TYPE_UINT64, frame, "timestamp", G_TYPE_UINT64, time,
+      "running-time", G_TYPE_UINT64, running, NULL);
   return report;
 }
 

@@ -22,9 +22,12 @@ gboolean cuv_reporter_start (CuvReporter *reporter, GstElement *instance, const 
 gboolean cuv_reporter_stop (CuvReporter *reporter, GError **error);
 void cuv_reporter_flush (CuvReporter *reporter);
 
+/* Counts a frame, unless it @repeats to give a further output, and returns its number. */
+guint64 cuv_reporter_number (CuvReporter *reporter, gboolean repeats);
+
 /* A report with the fields that all have. */
 GstStructure *cuv_reporter_begin (
-    CuvReporter *reporter, GstBuffer *buffer, const GstSegment *segment);
+    const CuvReporter *reporter, guint64 frame, GstBuffer *buffer, const GstSegment *segment);
 
 /* Sends @report, if the element has added to it. @buffer is writable. */
 gboolean cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings,

@@ -116,7 +116,11 @@ apply_event (CuvSide *side, GstEvent **event, GError **error)
   case GST_EVENT_CAPS:
     gst_event_parse_caps (*event, &caps);
     GST_INFO_OBJECT (side->owner->element, "%s: %" GST_PTR_FORMAT, side->name, caps);
-    gst_caps_replace (&side->caps, cuv_caps_parse (caps, &side->format, error) ? caps : NULL);
+    gst_caps_replace (&side->caps,
+        cuv_caps_parse (caps, &side->format, error) &&
+                cuv_format_check_single (&side->format, error) ?
+            caps :
+            NULL);
     break;
   case GST_EVENT_SEGMENT:
     *event = cuv_stamper_segment (&side->stamper, *event);

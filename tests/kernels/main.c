@@ -10,6 +10,7 @@ main (int argc, char **argv)
   gst_init (NULL, NULL);
   gpu_probe ();
   add_band_tests ();
+  add_batch_tests ();
   add_blend_tests ();
   add_core_tests ();
   add_color_tests ();

@@ -1,6 +1,7 @@
 #pragma once
 
 void add_band_tests (void);
+void add_batch_tests (void);
 void add_blend_tests (void);
 void add_core_tests (void);
 void add_color_tests (void);

@@ -35,7 +35,7 @@ format_changes (const Setup *setup)
     if (i % 2 == 0)
       gst_harness_push_upstream_event (subject->bed, gst_event_new_reconfigure ());
     subject_set_stream (subject, streams[i]);
-    if (setup->element->outputs)
+    if (cuv_element_defers_outputs (setup->element))
       for (GstBuffer *last; (last = gst_harness_try_pull (subject->bed));)
         gst_buffer_unref (last);
 

@@ -191,14 +191,15 @@ live_source_stalls (const Setup *setup)
 
     push_frame (prompt, frames[i]);
     push_frame (live, frames[i]);
-    if (i % 2 || !setup->element->outputs)
+    if (i % 2 || !cuv_element_defers_outputs (setup->element))
       g_signal_emit_by_name (child (live->pipeline, "sink"), "pull-sample", &sample);
   }
   g_signal_emit_by_name (child (prompt->pipeline, "source"), "end-of-stream", &flow);
   await (prompt, GST_MESSAGE_EOS);
   assert_no_message (live->pipeline);
   gst_element_set_state (live->pipeline, GST_STATE_NULL);
-  assert_span (live, prompt, 0, setup->element->outputs ? 2 : FRAMES, "with stalls");
+  assert_span (
+      live, prompt, 0, cuv_element_defers_outputs (setup->element) ? 2 : FRAMES, "with stalls");
 }
 
 typedef struct {

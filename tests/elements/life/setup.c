@@ -80,7 +80,7 @@ setup_remembers (const Setup *setup)
 {
   const CuvElement *element = setup->element;
 
-  return element->outputs || (element->flags & CUV_REPORTS) ||
+  return cuv_element_defers_outputs (element) || (element->flags & CUV_REPORTS) ||
       line_has_history (setup->line, element);
 }
 
