@@ -62,6 +62,7 @@ element_tests = executable('element-tests',
   'elements/side_pads.c',
   'elements/state.c',
   'elements/streams.c',
+  'elements/tensor.c',
   'support/gpu.c',
   get_option('b_sanitize') == 'thread' ? 'sanitizers/glib_locks.c' : [],
   dependencies: [

@@ -46,7 +46,7 @@ sum_window (const CuvBatchParams &params, const Source &source, int first, CuvBa
 
 /* 2^@lane_bits adjacent threads share a pixel. */
 __global__ void
-__launch_bounds__ (THREADS)
+__launch_bounds__ (THREADS, 4)
     fill_from_any (const __grid_constant__ Work<double> work, int lane_bits, int first_row)
 {
   await_earlier_kernels ();
@@ -91,11 +91,15 @@ __launch_bounds__ (THREADS)
     return;
 
   const float others = source.slots[1] ? sums[CHANNELS + 1] : 1;
-  for (int c = 0; c < cuv_batch_channels (&params); c++)
-    work.output.store (work.output.index (item.place, c, x, y),
-        work.output.normalize (c,
-            shown ? source.color (c, sums[0] / sums[CHANNELS], sums[1] / others, sums[2] / others) :
-                    params.fill[c]));
+  const float inputs[] = { sums[0] / sums[CHANNELS], sums[1] / others, sums[2] / others };
+#pragma unroll 1
+  for (int c = 0; c < work.output.channels; c++) {
+    const float color = shown ? source.color (c, inputs[0], inputs[1], inputs[2]) : params.fill[c];
+
+    work.output.with_samples ([&] (auto *samples) {
+      store (samples + work.output.index (item.place, c, x, y), work.output.normalize (c, color));
+    });
+  }
 }
 
 void
@@ -159,13 +163,15 @@ batch::source_of (const CuvBatchParams *params, const CuvBatchFrame *frame)
 Output
 batch::output_of (const CuvBatchParams *params, uint8_t *out)
 {
-  Output output = { out, *params };
+  const int channels = cuv_batch_channels (params);
+  const unsigned area = params->width * params->height;
+  Output output = { out, *params, channels, channels * area, params->planar ? area : 1,
+    params->planar ? 1u : channels };
 
   for (int c = 0; c < CHANNELS; c++) {
     output.params.gain[c] *= CUV_BATCH_WHITE;
     output.params.fill[c] /= CUV_BATCH_WHITE;
   }
-  output.params.planar |= params->order == CUV_ORDER_GRAY;
   return output;
 }
 

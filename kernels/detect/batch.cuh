@@ -34,7 +34,10 @@ template <class Real> struct Run {
   Real origin, scale;
   short first, end;
 
-  __device__ bool shows (int pixel) const { return pixel >= first && pixel < end; }
+  __device__ bool shows (int pixel) const
+  {
+    return (unsigned) (pixel - first) < (unsigned) (end - first);
+  }
 };
 
 template <class Real> struct Item {
@@ -46,14 +49,12 @@ template <class Real> struct Item {
 struct Output {
   uint8_t *data;
   CuvBatchParams params; /* with `gain` and `fill` for colours from 0 to 1 */
+  int channels;
+  unsigned item_step, channel_step, pixel_step; /* in samples */
 
-  /* Where a sample lies, counted in samples. */
-  __device__ size_t index (int place, int c, int x, int y) const
+  __device__ size_t index (unsigned place, int c, int x, int y) const
   {
-    const unsigned pixel = y * params.width + x, area = params.width * params.height;
-
-    return place * cuv_batch_item_samples (&params) +
-        (params.planar ? c * area + pixel : pixel * cuv_batch_channels (&params) + c);
+    return (size_t) place * item_step + (c * channel_step + (y * params.width + x) * pixel_step);
   }
 
   __device__ float normalize (int c, float color) const
@@ -61,16 +62,27 @@ struct Output {
     return color * params.gain[c] + params.bias[c];
   }
 
-  __device__ void store (size_t at, float value) const
+  /* Calls @body with the output's memory, as samples of its type. */
+  template <class Body> __device__ void with_samples (Body body) const
   {
-    if (params.depth == CUV_F32)
-      ((float *) data)[at] = value;
-    else if (params.depth == CUV_F16)
-      ((__half *) data)[at] = __float2half_rn (value);
+    if (params.depth == CUV_F16)
+      body ((__half *) data);
+    else if (params.depth == CUV_F32)
+      body ((float *) data);
     else
-      data[at] = cuv_clamp (__float2int_rn (value), 0, UINT8_MAX);
+      body (data);
   }
 };
+
+template <class Sample>
+__device__ void
+store (Sample *at, float value)
+{
+  if constexpr (sizeof (Sample) == 1)
+    *at = cuv_clamp (__float2int_rn (value), 0, UINT8_MAX);
+  else
+    *at = Sample (value);
+}
 
 /* The work of one launch, with an item for each blockIdx.z. Before CUDA 12.1, all the parameters of
  * a kernel have to fit 4 KiB. */

@@ -137,11 +137,18 @@ struct Windows : Axis {
       }
     };
 
+    auto by = [&] (auto constant) {
+      write_by ([&] (float d, float inside) {
+        return inside * cuv_window_filter (constant (), d * slope);
+      });
+    };
+
     if (filter == CUV_WINDOW_TENT)
       write_by ([&] (float d, float inside) { return __saturatef (inside - d * slope); });
+    else if (filter == CUV_WINDOW_CUBIC)
+      by ([] { return CUV_WINDOW_CUBIC; });
     else
-      write_by (
-          [&] (float d, float inside) { return inside * cuv_window_filter (filter, d * slope); });
+      by ([] { return CUV_WINDOW_LANCZOS; });
   }
 };
 
@@ -164,14 +171,18 @@ windows_down (const Work<float> &work, const Item<float> &item, int grid)
 /* The tiles of a thread block along one axis, and those of them that show the frame. */
 struct Span {
   int first, end;
-  int first_shown, end_shown;
   int base; /* the tile that Windows count from */
+  int first_shown, end_shown;
 
   __device__ Span (const Run<float> &run, int block, int each, int pixels)
-      : first (block * each), end (min (first + each, (pixels + TILE - 1) >> 4)),
-        first_shown (max (first, run.first >> 4)), end_shown (min (end, (run.end + TILE - 1) >> 4)),
-        base (run.first >> 4)
   {
+    const int last = (run.end + TILE - 1) >> 4;
+
+    first = block * each;
+    end = min (first + each, (pixels + TILE - 1) >> 4);
+    base = run.first >> 4;
+    first_shown = cuv_clamp (first, base, last);
+    end_shown = cuv_clamp (end, base, last);
   }
 
   __device__ int shown () const { return end_shown - first_shown; }
@@ -179,65 +190,78 @@ struct Span {
 };
 
 /* Four adjacent samples, at a multiple of four. */
+template <class Sample>
 __device__ void
-store_four (const Output &output, size_t at, const float (&v)[4])
+store_four (Sample *at, float a, float b, float c, float d)
 {
-  if (output.params.depth == CUV_F16)
-    *(uint2 *) ((__half *) output.data + at) = { to_halves (v[0], v[1]), to_halves (v[2], v[3]) };
-  else if (output.params.depth == CUV_F32)
-    *(float4 *) ((float *) output.data + at) = { v[0], v[1], v[2], v[3] };
+  if constexpr (sizeof (Sample) == 1)
+    *(uint32_t *) at =
+        pack_bytes (__float2int_rn (a), __float2int_rn (b), __float2int_rn (c), __float2int_rn (d));
+  else if constexpr (sizeof (Sample) == 2)
+    *(uint2 *) at = { to_halves (a, b), to_halves (c, d) };
   else
-    *(uint32_t *) (output.data + at) = pack_bytes (
-        __float2int_rn (v[0]), __float2int_rn (v[1]), __float2int_rn (v[2]), __float2int_rn (v[3]));
+    *(float4 *) at = { a, b, c, d };
 }
 
-/* The @colors of four pixels of a row, from @x on. */
+/* The @values of four pixels of a row, which has room for @room of them. */
+template <class Sample>
 __device__ void
-store_pixels (const Output &output, int place, int x, int y, const float (&colors)[CHANNELS][4])
+store_pixels (const Output &output, Sample *at, int room, const float (&values)[CHANNELS][4])
 {
   const CuvBatchParams &params = output.params;
-  const size_t at = output.index (place, 0, x, y), area = params.width * params.height;
-  const int channels = cuv_batch_channels (&params);
-  auto value = [&] (int c, int pixel) { return output.normalize (c, colors[c][pixel]); };
 
   if (params.width % 4 != 0) {
 #pragma unroll
     for (int i = 0; i < 4 * CHANNELS; i++)
-      if (const int c = i / 4, pixel = i % 4; c < channels && x + pixel < params.width)
-        output.store (
-            at + (params.planar ? c * area + pixel : CHANNELS * pixel + c), value (c, pixel));
-  } else if (params.planar) {
+      if (const int c = i / 4, pixel = i % 4; c < output.channels && pixel < room)
+        store (at + (c * output.channel_step + pixel * output.pixel_step), values[c][pixel]);
+  } else if (output.pixel_step == 1) {
 #pragma unroll
     for (int c = 0; c < CHANNELS; c++)
-      if (c < channels)
+      if (c < output.channels)
         store_four (
-            output, at + c * area, { value (c, 0), value (c, 1), value (c, 2), value (c, 3) });
+            at + c * output.channel_step, values[c][0], values[c][1], values[c][2], values[c][3]);
   } else {
-    auto sample = [&] (int i) { return value (i % CHANNELS, i / CHANNELS); };
+    auto sample = [&] (int i) { return values[i % CHANNELS][i / CHANNELS]; };
 
 #pragma unroll
     for (int i = 0; i < 4 * CHANNELS; i += 4)
-      store_four (output, at + i, { sample (i), sample (i + 1), sample (i + 2), sample (i + 3) });
+      store_four (at + i, sample (i), sample (i + 1), sample (i + 2), sample (i + 3));
   }
 }
 
 /* Fills the pixels that show no frame, and stores all. A thread has the @colors of four pixels from
- * @x on, in the rows @y and @y + 8, of the tile at @left and @top. */
+ * @x on, in the rows @y and @y + 8. */
 __device__ void
-store_tile (const Output &output, const Item<float> &item, int left, int top, int x, int y,
-    float (&colors)[2][CHANNELS][4])
+store_tile (
+    const Output &output, const Item<float> &item, int x, int y, float (&colors)[2][CHANNELS][4])
 {
-  if (left < item.x.first || left + TILE > item.x.end || top < item.y.first ||
-      top + TILE > item.y.end) {
+  const CuvBatchParams &params = output.params;
+  const Run<float> across = item.x, down = item.y;
+
+  if (!(across.shows (x) & across.shows (x + 3) & down.shows (y) & down.shows (y + 8))) {
 #pragma unroll
-    for (int i = 0; i < 8 * CHANNELS; i++)
-      if (!item.x.shows (x + i % 4) || !item.y.shows (y + i / 4 % 2 * 8))
-        colors[i / 4 % 2][i / 8][i % 4] = output.params.fill[i / 8];
+    for (int i = 0; i < 8 * CHANNELS; i++) {
+      const int half = i / (4 * CHANNELS), pixel = i / CHANNELS % 4, c = i % CHANNELS;
+      const float fill = params.fill[c], color = colors[half][c][pixel];
+
+      colors[half][c][pixel] = across.shows (x + pixel) & down.shows (y + 8 * half) ? color : fill;
+    }
   }
 #pragma unroll
-  for (int half = 0; half < 2; half++)
-    if (x < output.params.width && y + 8 * half < output.params.height)
-      store_pixels (output, item.place, x, y + 8 * half, colors[half]);
+  for (int i = 0; i < 8 * CHANNELS; i++)
+    colors[i / 4 % 2][i / 8][i % 4] = output.normalize (i / 8, colors[i / 4 % 2][i / 8][i % 4]);
+  if (x >= params.width)
+    return;
+
+  const size_t index = output.index (item.place, 0, x, y);
+  const int eight_rows = 8 * params.width * output.pixel_step;
+  output.with_samples ([&] (auto *samples) {
+#pragma unroll
+    for (int half = 0; half < 2; half++)
+      if (y + 8 * half < params.height)
+        store_pixels (output, samples + index + half * eight_rows, params.width - x, colors[half]);
+  });
 }
 
 /* The warps that filter one plane down. Chroma gets half of them, or a little less. */
@@ -276,8 +300,8 @@ __launch_bounds__ (MAX_WARPS *WARP, BLOCKS_PER_MULTIPROCESSOR)
   const Span tiles (item.x, blockIdx.x, plan.shape.tiles, params.width);
   const Span bands (item.y, blockIdx.y, plan.shape.bands, params.height);
   const bool shown = tiles.shown () > 0 && bands.shown () > 0;
-  const int first_tile = shown ? tiles.first_shown - tiles.base : 0;
-  const int first_band = shown ? bands.first_shown - bands.base : 0;
+  const int first_tile = tiles.first_shown - tiles.base;
+  const int first_band = bands.first_shown - bands.base;
 
   /* Of the first grid and of the last. A band's address is the one that pixel 0 would have. */
   constexpr int LAST = KIND.grids () - 1;
@@ -295,7 +319,7 @@ __launch_bounds__ (MAX_WARPS *WARP, BLOCKS_PER_MULTIPROCESSOR)
   const int block_bytes = LAYOUT.block_pixels () * SLOTS;
   const Windows x = grid ? last_x : first_x, y = windows_down (work, item, grid);
   const Area &area = plan.areas[grid];
-  const int right = x.first (shown ? tiles.end_shown - 1 - tiles.base : 0);
+  const int right = x.first (tiles.end_shown - 1 - tiles.base);
   Down<SLOTS, false> down = { source.data[team.plane] - first_slot,
     (unsigned) source.stride[team.plane], 0, y,
     (grid ? last_left : first_left) * bytes + block_bytes * team.rank, block_bytes * team.size,
@@ -366,7 +390,7 @@ __launch_bounds__ (MAX_WARPS *WARP, BLOCKS_PER_MULTIPROCESSOR)
           });
         }
       }
-      store_tile (work.output, item, TILE * tile, TILE * band, TILE * tile + threadIdx.x % 4 * 4,
+      store_tile (work.output, item, TILE * tile + threadIdx.x % 4 * 4,
           TILE * band + LAYOUT.own_row (), colors);
     }
   }

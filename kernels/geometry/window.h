@@ -69,11 +69,15 @@ CuvWindowTable cuv_window_table (CuvExecutor *executor, const CuvWindowAxis *axi
 
 CUV_END_DECLS
 
+/* For @x from 0 to 3. */
 CUV_FORMULA Real
 cuv_window_sinc (Real x)
 {
 #ifdef __CUDA_ARCH__
-  return x == 0 ? 1 : __fdividef (sinpif (x), (Real) M_PI * x);
+  /* The fast sine has an absolute error, so a series stands in for it near 0. */
+  const float y = (float) M_PI * x, series = 1 + y * y * (y * y * (1.F / 120) - 1.F / 6);
+
+  return x < 0.125F ? series : __sinf (y) * cuv_reciprocal (y);
 #else
   return x == 0 ? 1 : x == floor (x) ? 0 : sin (M_PI * x) / (M_PI * x);
 #endif
@@ -89,5 +93,5 @@ cuv_window_filter (CuvWindowFilter filter, Real d)
     return 1 - d;
   if (filter == CUV_WINDOW_CUBIC)
     return d < 1 ? (1.5F * d - 2.5F) * d * d + 1 : ((-0.5F * d + 2.5F) * d - 4) * d + 2;
-  return cuv_window_sinc (d) * cuv_window_sinc (d / 3);
+  return cuv_window_sinc (d) * cuv_window_sinc (d * (Real) (1.0 / 3));
 }

@@ -12,6 +12,7 @@ endforeach
 
 executable('kernel-bench',
   compile_cuda.process(
+    'batch_rows.cu',
     'blend_rows.cu',
     'color_rows.cu',
     'deinterlace_rows.cu',

@@ -38,7 +38,9 @@ struct Row {
   std::function<double (const void *results)> figure;
 
   std::function<NppiSize (NppiSize in)> out_size; /* if it is not the input's */
-  int map_bytes = 0; /* also read for each pixel, which the copy counts */
+  int map_bytes = 0;     /* also read for each pixel, which the copy counts */
+  NppiSize in_size = {}; /* for a row that has one size of its own, whatever size is asked for */
+  double tolerance = 0;  /* between the backends, if it is not the usual one */
 };
 
 constexpr size_t RESULT_BYTES = 4096;
@@ -50,6 +52,7 @@ label (const std::string &format)
   return format == "P010_10LE" ? "P010" : format;
 }
 
+std::vector<Row> batch_rows ();
 std::vector<Row> blend_rows ();
 std::vector<Row> color_rows ();
 std::vector<Row> deinterlace_rows ();

@@ -4,6 +4,7 @@
  *
  * Frames are random and rotate through arenas many times the size of the L2 cache. A figure is the
  * median of batches of launches between two events, in microseconds. */
+#include "kernels/core/half.h"
 #include "kernels/core/launch.cuh"
 #include "kernels/core/sample.h"
 #include "tests/bench/rows.cuh"
@@ -64,12 +65,20 @@ sample_bytes (const CuvImage &image)
   return bytes;
 }
 
+double
+sample_of (const CuvPlane &plane, const uint8_t *row, int i)
+{
+  return plane.type.depth == CUV_F16 ? cuv_half_to_float (((const uint16_t *) row)[i]) :
+                                       cuv_sample_get (plane.type, row, i);
+}
+
 /* Random bits are floats of every size, and NaN. */
 bool
-agree (double actual, double expected, bool real)
+agree (double actual, double expected, bool real, double tolerance)
 {
   return actual == expected || (std::isnan (actual) && std::isnan (expected)) ||
-      fabs (actual - expected) <= (real ? 1e-5 * std::max (fabs (expected), 255.) : 1);
+      fabs (actual - expected) <=
+      std::max (tolerance, real ? 1e-5 * std::max (fabs (expected), 255.) : 1);
 }
 
 /* A row's frames at one size. */
@@ -88,7 +97,8 @@ struct Ring {
   }
 
   Ring (const Row &row, NppiSize size)
-      : Ring (row.in, row.out, size, row.out_size ? row.out_size (size) : size, row.inputs)
+      : Ring (row.in, row.out, row.in_size.width ? row.in_size : size,
+            row.out_size ? row.out_size (size) : size, row.inputs)
   {
   }
 
@@ -254,8 +264,8 @@ private:
                       *got = actual.data () + (want - expected.data ());
 
         for (int i = 0; i < plane.width * plane.slots; i++)
-          if (!agree (cuv_sample_get (plane.type, got, i), cuv_sample_get (plane.type, want, i),
-                  cuv_depth_is_float (plane.type.depth)))
+          if (!agree (sample_of (plane, got, i), sample_of (plane, want, i),
+                  cuv_depth_is_float (plane.type.depth), row.tolerance))
             fail (row.name + ": the GPU's result differs from the CPU's in row " +
                 std::to_string (y));
       }
@@ -305,8 +315,8 @@ main (int argc, char **argv)
 
   std::vector<Row> rows;
   for (const std::vector<Row> &group : { color_rows (), grading_rows (), tonemap_rows (),
-           filter_rows (), linear_rows (), geometry_rows (), resample_rows (), deinterlace_rows (),
-           blend_rows (), point_rows (), measure_rows () })
+           filter_rows (), linear_rows (), geometry_rows (), resample_rows (), batch_rows (),
+           deinterlace_rows (), blend_rows (), point_rows (), measure_rows () })
     for (const Row &row : group)
       if (std::regex_search (row.name, std::regex (argv[1])))
         rows.push_back (row);
@@ -321,5 +331,9 @@ main (int argc, char **argv)
     bench.verify (rows, size);
     for (const Row &row : rows)
       bench.print_row (row, size);
+    /* A row with a size of its own is timed once. */
+    rows.erase (std::remove_if (
+                    rows.begin (), rows.end (), [] (const Row &row) { return row.in_size.width; }),
+        rows.end ());
   }
 }

@@ -48,6 +48,7 @@ main (int argc, char **argv)
   add_side_pad_storm_tests ();
   add_state_tests ();
   add_stream_tests ();
+  add_tensor_tests ();
 
   const int status = g_test_run ();
   gst_deinit ();

@@ -27,3 +27,4 @@ void add_side_pad_storm_tests (void);
 void add_settings_tests (void);
 void add_state_tests (void);
 void add_stream_tests (void);
+void add_tensor_tests (void);

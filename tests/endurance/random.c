@@ -3,6 +3,7 @@
  * A later element may amplify a difference of 1. So each link of a chain is checked alone, on what
  * the GPU made of the links before, and the whole chain must then give just what the links did.
  * On the CPU backend this still checks that neither layout nor chaining changes a result. */
+#include "elements/detect/tensor.h"
 #include "kernels/core/sample.h"
 #include "tests/endurance/dice.h"
 #include "tests/endurance/suites.h"
@@ -100,16 +101,40 @@ is_exact (const Step *step)
       (g_strv_contains (exact, step->element->name) && !strstr (step->line, "blend"));
 }
 
+/* cudatensor promises half a code value, which scale and std then multiply. */
+static double
+slack_of_tensor (const Step *step, CuvDepth depth)
+{
+  g_autoptr (GstElement) element = gst_parse_launch (step->line, NULL);
+  g_autofree char *scale_text = NULL, *std_text = NULL;
+  CuvList scale, std;
+  double gain = 0;
+
+  g_object_get (gst_object_ref_sink (element), "scale", &scale_text, "std", &std_text, NULL);
+  g_assert_true (cuv_list_parse (&scale, scale_text, "scale", NULL));
+  g_assert_true (cuv_list_parse (&std, std_text, "std", NULL));
+  for (int c = 0; c < MAX (MAX (scale.count, std.count), 1); c++)
+    gain = fmax (gain,
+        fabs (cuv_list_for_channel (&scale, c, depth == CUV_U8 ? 1 : 1 / 255.0) /
+            cuv_list_for_channel (&std, c, 1)));
+  cuv_list_clear (&scale);
+  cuv_list_clear (&std);
+  return gain / 2;
+}
+
 static char *
 compare_with_cpu (const Step *step, const Clip *input, const Clip *actual, const Clip *expected)
 {
   const CuvDepth depth = expected->format.depth;
   const double range = fmax (fmax (range_of (input, FALSE), range_of (expected, FALSE)),
       step->side ? range_of (step->side, FALSE) : 0);
+  const double slack =
+      line_is_of (step->line, &cuv_tensor_element) ? slack_of_tensor (step, depth) : 0;
   char *problem = compare_frames (actual, expected,
-      depth == CUV_F16               ? HALF_ACCURACY * range :
-          cuv_depth_is_float (depth) ? FLOAT_ACCURACY * range :
-                                       !is_exact (step));
+      slack +
+          (depth == CUV_F16                  ? HALF_ACCURACY * range :
+                  cuv_depth_is_float (depth) ? FLOAT_ACCURACY * range :
+                                               !is_exact (step)));
 
   if (!problem && actual->reports->len != expected->reports->len)
     return g_strdup ("the number of reports differs");

@@ -116,10 +116,11 @@ add_whole (Rig *rig, Case *self, const CuvFormat *format)
       (CuvBatchAxis){ (double) format->height / height, 0, 0, height });
 }
 
+/* The rig knows no f16, so u16 holds its bits. */
 static double
 sample_of (const CuvPlane *plane, int i)
 {
-  return plane->type.depth == CUV_F16 ? cuv_half_to_float (((const uint16_t *) plane->data)[i]) :
+  return plane->type.depth == CUV_U16 ? cuv_half_to_float (((const uint16_t *) plane->data)[i]) :
                                         cuv_sample_get (plane->type, plane->data, i);
 }
 
@@ -130,7 +131,8 @@ compare (Rig *rig, const Case *self)
   const CuvBatchParams *params = &self->params;
   const int spare = rig_int (rig, 0, 1), each = (int) cuv_batch_item_samples (params);
   const CuvImage shape = { 1, 1,
-    .planes = { cuv_plane_shape (each * (self->count + spare), 1, 1, params->depth) } };
+    .planes = { cuv_plane_shape (
+        each * (self->count + spare), 1, 1, params->depth == CUV_F16 ? CUV_U16 : params->depth) } };
   const double rounding = params->depth == CUV_U8 ? 1 : params->depth == CUV_F16 ? 0.25 : 0;
   Twin *out = rig_twin (rig, &shape);
 
@@ -201,7 +203,7 @@ frames_of_bytes (Rig *rig)
 static void
 usual_sizes (Rig *rig)
 {
-  const int side = rig_int (rig, 200, 260), count = rig_int (rig, 0, 1) ? rig_int (rig, 30, 70) : 1;
+  const int side = rig_int (rig, 200, 260), count = rig_int (rig, 0, 7) ? 1 : rig_int (rig, 30, 70);
   g_autofree Case *self = case_new (rig, count > 1 ? side : 3 * side, side, TRUE);
   CuvFormat format = picture_format (rig, TRUE);
 
