@@ -102,6 +102,8 @@ append_list (GString *line, GRand *random, const char *name, const Step *step, c
     append_rows (line, random, 1 + columns % 4, 1, 0, format->channels - 1 + !!step->side, 1);
   else if (g_str_equal (name, "crop"))
     append_rows (line, random, 4, 1, 1, MAX (MIN (format->width, format->height) / 2, 1), 1);
+  else if (g_str_equal (name, "roi"))
+    append_rows (line, random, 4, 1 + rows % 3, 0, 3 * LARGEST_SIDE, 8);
   else if (g_str_equal (name, "matrix"))
     append_rows (line, random, 3, 2, -12, 12, 8);
   else if (g_str_has_suffix (name, "-points"))
@@ -220,8 +222,9 @@ random_step (GRand *random, const CuvElement *element, const Clip *input)
   Step step = { element, .side = paired ? random_side_clip (random, element, input) : NULL };
   GString *line = g_string_new (element->name);
 
+  /* No later step would take a batch. */
   for (const CuvProperty *property = element->properties; property && property->name; property++)
-    if (one_in (random, 3))
+    if (one_in (random, 3) && !g_str_equal (property->name, "batch"))
       append_property (line, random, property, &step, input);
 
   /* Only positions that a float holds have the same nearest pixel on both backends. */

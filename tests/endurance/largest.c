@@ -61,6 +61,13 @@ halved (int x, int y, int c)
   return (unmoved (2 * x, 2 * y, c) + unmoved (2 * x + 1, 2 * y + 1, c)) / 2;
 }
 
+/* As a colour, white is 1 and then 255. */
+static double
+white_or_black (int x, int y, int c)
+{
+  return 64 * 255 * fmin (unmoved (x, y, c), 1);
+}
+
 /* A row is asked for from left to right. */
 static double
 summed (int x, int y, int c)
@@ -110,6 +117,7 @@ static const Trial trials[] = {
   { "cudaresize width=8192 method=area", halved },
   { "cudaflip video-direction=180", half_turn },
   { "cudaflip video-direction=90r", quarter_turn },
+  { "cudatensor layout=interleaved scale=64", white_or_black },
   { "cudastats", unmoved },
   { "cudahistogram bins=4 range=0,16384", unmoved },
   { "cudaintegral", summed },

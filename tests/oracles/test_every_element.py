@@ -193,7 +193,7 @@ def test_alpha_is_processed_on_request_only(line):
     np.testing.assert_allclose(changed[3], alone, rtol=1e-6)
 
 
-@pytest.mark.parametrize("line", lines_with("roi-type"))
+@pytest.mark.parametrize("line", lines_with("roi-shape"))
 def test_region_metas_select_as_boxes_do(line):
     frame, side = (random_frame("NV12", 64, 48, seed) for seed in (0, 1))
     [result] = outcomes(
