@@ -223,7 +223,7 @@ params_of (const Settings *self, const CuvFormat *item)
 
   for (int c = 0; c < CUV_BATCH_CHANNELS; c++)
     fill.c[c] = (float) cuv_list_for_channel (&self->fill, c, 0);
-  for (int c = 0; c < item->channels; c++) {
+  for (int c = 0; c < channels_of (self); c++) {
     params.gain[c] = (float) gain_of (self, c);
     params.bias[c] = (float) bias_of (self, c);
     params.fill[c] = self->order == CUV_ORDER_GRAY ? cuv_color_channel (&to_grey, 0, fill) :

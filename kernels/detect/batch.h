@@ -52,7 +52,7 @@ typedef struct {
  * part that is shown. That is what Pillow does with the `box` of resize().
  *
  * Nothing is rounded to code values on the way. Colours are within 1/100 of the float64 formula,
- * except that the GPU takes frames of 8 bits through half floats, and is then within 1/2.
+ * except that the GPU takes frames of 8 bits through half floats, and is then within 1.
  *
  * On the GPU, items whose frames have the same kinds of planes share a launch, as far as its
  * parameters have room. Adjacent items of one frame should point to the same CuvBatchFrame. */

@@ -4,11 +4,10 @@
  * frame has a team of warps, which filters it down. Then all warps share the band's tiles: they
  * filter each plane across, and turn the sums into colours. Boxes change with every frame, so each
  * block computes its own weights while its first rows are on their way. Latency bounds it. */
-#include "kernels/detect/batch.cuh"
-#include "kernels/geometry/resample_product.cuh"
+#include "kernels/detect/batch_tile.cuh"
+#include "kernels/detect/batch_windows.cuh"
 
 using namespace batch;
-using namespace resample;
 
 namespace {
 
@@ -60,114 +59,6 @@ struct Plan {
 
 static_assert (sizeof (Work<float>) + sizeof (Plan) <= 4096);
 
-/* The windows of an item along one axis of one grid. Tiles count from the first that shows any of
- * the frame. The host and the GPU agree on `steps`, since no float that leads to it is a sum. */
-struct Windows : Axis {
-  /* In fixed point: how early a tile starts, and all that rounding can move its start by. */
-  static constexpr int ONE = 1 << FRACTION_BITS, HEAD_START = ONE / 256, SLACK = ONE / 32;
-  float origin, scale, spread;
-  int skipped, count; /* the pixels of the first tile that show nothing, and those that follow */
-
-  __host__ __device__ Windows (
-      const CuvBatchParams &params, const Run<float> &run, int grid, int pixels, bool across)
-  {
-    const float per_pixel = grid == CUV_GRID_FULL ? 1 : 0.5f;
-
-    origin = (run.origin - (grid == CUV_GRID_CENTRED ? 0.5f : 0)) * per_pixel;
-    scale = run.scale * per_pixel;
-    spread = cuv_batch_widens (&params) ? fmaxf (scale, 1) : 1;
-    skipped = run.first & (TILE - 1);
-    count = run.end - run.first;
-
-    const int reach = (int) cuv_batch_filter (&params) * (int) (spread * ONE);
-    size = grid == CUV_GRID_FULL ? pixels : (pixels + 1) >> 1;
-    mask = across ? -4 : -1;
-    stride = (int) (scale * (TILE * ONE));
-    offset = (int) ((origin - skipped * scale) * ONE) - reach + ONE - HEAD_START;
-    last_first = cuv_max ((size * ONE + ONE / 2 - reach - HEAD_START) >> FRACTION_BITS, 0);
-    extent = ((stride - (stride >> 4) + 2 * reach + SLACK) >> FRACTION_BITS) + 1 + ~mask;
-    steps = (extent + TILE - 1) >> 4;
-  }
-
-  /* A warp writes the weights of @tile. Those of a pixel that shows nothing are its neighbour's. */
-  __device__ void write (CuvWindowFilter filter, bool across, int tile, uint4 *out) const
-  {
-    const int lane = threadIdx.x % WARP;
-    const float own = first (tile) + input_of (across, lane, 0), edge = size - own;
-    const float slope = cuv_reciprocal (spread);
-    float centres[2];
-
-#pragma unroll
-    for (int n = 0; n < 2; n++) {
-      const int output = TILE * tile + resample::output_of (across, lane, across ? 4 * n : 2 * n);
-
-      centres[n] = fmaf (cuv_clamp (output - skipped, 0, count - 1), scale, origin - own);
-      centres[n] = fminf (fmaxf (centres[n], -0.5f - own), edge - 0.5f);
-    }
-
-    /* @weigh gets a distance, and 1 for an input within the plane or else 0. */
-    auto write_by = [&] (auto weigh) {
-      auto weight = [&] (int n, int step, int i) {
-        const float input = (float) TILE * step + i;
-
-        return weigh (fabsf (centres[n] - input), __saturatef (edge - input));
-      };
-      float gains[2] = {};
-
-#pragma unroll 1
-      for (int step = 0; step < steps; step++)
-#pragma unroll
-        for (int i = 0; i < 8; i++)
-          gains[i / 4] += weight (i / 4, step, i % 4);
-#pragma unroll
-      for (float &gain : gains) {
-        gain += __shfl_xor_sync (ALL_LANES, gain, 1);
-        gain += __shfl_xor_sync (ALL_LANES, gain, 2);
-        gain = (across ? ACROSS_GAIN : DOWN_GAIN) * cuv_reciprocal (gain);
-      }
-#pragma unroll 1
-      for (int step = 0; step < steps; step++) {
-        auto two = [&] (int n, int i) {
-          return to_halves (weight (n, step, i) * gains[n], weight (n, step, i + 1) * gains[n]);
-        };
-        const uint32_t late = two (0, 2), early = two (1, 0);
-
-        out[WARP * step + lane] = { two (0, 0), across ? late : early, across ? early : late,
-          two (1, 2) };
-      }
-    };
-
-    auto by = [&] (auto constant) {
-      write_by ([&] (float d, float inside) {
-        return inside * cuv_window_filter (constant (), d * slope);
-      });
-    };
-
-    if (filter == CUV_WINDOW_TENT)
-      write_by ([&] (float d, float inside) { return __saturatef (inside - d * slope); });
-    else if (filter == CUV_WINDOW_CUBIC)
-      by ([] { return CUV_WINDOW_CUBIC; });
-    else
-      by ([] { return CUV_WINDOW_LANCZOS; });
-  }
-};
-
-__host__ __device__ Windows
-windows_across (const Work<float> &work, const Item<float> &item, int grid)
-{
-  const Source &source = work.sources[item.source];
-
-  return { work.output.params, item.x, grid ? source.grid_x : CUV_GRID_FULL, source.width, true };
-}
-
-__host__ __device__ Windows
-windows_down (const Work<float> &work, const Item<float> &item, int grid)
-{
-  const Source &source = work.sources[item.source];
-
-  return { work.output.params, item.y, grid ? source.grid_y : CUV_GRID_FULL, source.height, false };
-}
-
 /* The tiles of a thread block along one axis, and those of them that show the frame. */
 struct Span {
   int first, end;
@@ -188,81 +79,6 @@ struct Span {
   __device__ int shown () const { return end_shown - first_shown; }
   __device__ bool shows (int tile) const { return tile >= first_shown && tile < end_shown; }
 };
-
-/* Four adjacent samples, at a multiple of four. */
-template <class Sample>
-__device__ void
-store_four (Sample *at, float a, float b, float c, float d)
-{
-  if constexpr (sizeof (Sample) == 1)
-    *(uint32_t *) at =
-        pack_bytes (__float2int_rn (a), __float2int_rn (b), __float2int_rn (c), __float2int_rn (d));
-  else if constexpr (sizeof (Sample) == 2)
-    *(uint2 *) at = { to_halves (a, b), to_halves (c, d) };
-  else
-    *(float4 *) at = { a, b, c, d };
-}
-
-/* The @values of four pixels of a row, which has room for @room of them. */
-template <class Sample>
-__device__ void
-store_pixels (const Output &output, Sample *at, int room, const float (&values)[CHANNELS][4])
-{
-  const CuvBatchParams &params = output.params;
-
-  if (params.width % 4 != 0) {
-#pragma unroll
-    for (int i = 0; i < 4 * CHANNELS; i++)
-      if (const int c = i / 4, pixel = i % 4; c < output.channels && pixel < room)
-        store (at + (c * output.channel_step + pixel * output.pixel_step), values[c][pixel]);
-  } else if (output.pixel_step == 1) {
-#pragma unroll
-    for (int c = 0; c < CHANNELS; c++)
-      if (c < output.channels)
-        store_four (
-            at + c * output.channel_step, values[c][0], values[c][1], values[c][2], values[c][3]);
-  } else {
-    auto sample = [&] (int i) { return values[i % CHANNELS][i / CHANNELS]; };
-
-#pragma unroll
-    for (int i = 0; i < 4 * CHANNELS; i += 4)
-      store_four (at + i, sample (i), sample (i + 1), sample (i + 2), sample (i + 3));
-  }
-}
-
-/* Fills the pixels that show no frame, and stores all. A thread has the @colors of four pixels from
- * @x on, in the rows @y and @y + 8. */
-__device__ void
-store_tile (
-    const Output &output, const Item<float> &item, int x, int y, float (&colors)[2][CHANNELS][4])
-{
-  const CuvBatchParams &params = output.params;
-  const Run<float> across = item.x, down = item.y;
-
-  if (!(across.shows (x) & across.shows (x + 3) & down.shows (y) & down.shows (y + 8))) {
-#pragma unroll
-    for (int i = 0; i < 8 * CHANNELS; i++) {
-      const int half = i / (4 * CHANNELS), pixel = i / CHANNELS % 4, c = i % CHANNELS;
-      const float fill = params.fill[c], color = colors[half][c][pixel];
-
-      colors[half][c][pixel] = across.shows (x + pixel) & down.shows (y + 8 * half) ? color : fill;
-    }
-  }
-#pragma unroll
-  for (int i = 0; i < 8 * CHANNELS; i++)
-    colors[i / 4 % 2][i / 8][i % 4] = output.normalize (i / 8, colors[i / 4 % 2][i / 8][i % 4]);
-  if (x >= params.width)
-    return;
-
-  const size_t index = output.index (item.place, 0, x, y);
-  const int eight_rows = 8 * params.width * output.pixel_step;
-  output.with_samples ([&] (auto *samples) {
-#pragma unroll
-    for (int half = 0; half < 2; half++)
-      if (y + 8 * half < params.height)
-        store_pixels (output, samples + index + half * eight_rows, params.width - x, colors[half]);
-  });
-}
 
 /* The warps that filter one plane down. Chroma gets half of them, or a little less. */
 struct Team {
@@ -312,7 +128,7 @@ __launch_bounds__ (MAX_WARPS *WARP, BLOCKS_PER_MULTIPROCESSOR)
   uint4 *const first_rows = shared + plan.areas[0].band - (first_left >> 2);
   uint4 *const last_rows = shared + plan.areas[LAST].band - (last_left >> 2);
 
-  /* In a packed pixel, the first input follows alpha or padding if that comes first. */
+  /* This warp's share of the first product. In ARGB and its kin, the first input is in slot 1. */
   const Team team (KIND, warp, warps);
   const int grid = team.plane > 0, bytes = KIND.slots_on (grid);
   const int first_slot = SLOTS == 4 ? (uintptr_t) source.data[0] & 1 : 0;
@@ -326,6 +142,7 @@ __launch_bounds__ (MAX_WARPS *WARP, BLOCKS_PER_MULTIPROCESSOR)
     (right + TILE * x.steps) * bytes, min (right + x.extent, x.size) * bytes - 1, first_band,
     first_band + bands.shown (), shared + warp * QUEUE };
 
+  /* The warps of each grid share the writing of its weights. */
   if (shown) {
     const int writers = team.size * (grid && CHROMA_SLOTS == 1 ? 2 : 1);
 

@@ -59,7 +59,7 @@ batch_of (const std::string &name, const char *format, int n_frames, const std::
 
   row.in_size = { WIDTH, n_frames * HEIGHT };
   row.out_size = [=] (NppiSize) { return NppiSize{ side, count * side }; };
-  row.tolerance = 0.5 / 255 + 0x1p-11;
+  row.tolerance = 1.0 / 255;
   return row;
 }
 

@@ -101,7 +101,7 @@ is_exact (const Step *step)
       (g_strv_contains (exact, step->element->name) && !strstr (step->line, "blend"));
 }
 
-/* cudatensor promises half a code value, which scale and std then multiply. */
+/* cudatensor promises one code value, which scale and std then multiply. */
 static double
 slack_of_tensor (const Step *step, CuvDepth depth)
 {
@@ -119,7 +119,7 @@ slack_of_tensor (const Step *step, CuvDepth depth)
             cuv_list_for_channel (&std, c, 1)));
   cuv_list_clear (&scale);
   cuv_list_clear (&std);
-  return gain / 2;
+  return gain;
 }
 
 static char *

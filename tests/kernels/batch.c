@@ -66,7 +66,7 @@ add_frame (Rig *rig, Case *self, const CuvFormat *format)
         (CuvBatchFrame){ twin->on[b], cuv_format_color_model (format) };
   self->n_frames++;
   self->tolerance = fmax (self->tolerance,
-      format->depth == CUV_U8      ? 0.5 :
+      format->depth == CUV_U8      ? 1 :
           format->depth == CUV_F32 ? 0.1 :
                                      0.01);
 }

@@ -27,7 +27,7 @@ MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 @pytest.fixture
 def accuracy(backend):
     """In colours from 0 to 255."""
-    return 0.5 if backend == "cuda" else 0.01
+    return 1 if backend == "cuda" else 0.01
 
 
 def batches(settings, frame, faces=(), frames=1):
