@@ -147,7 +147,7 @@ run_item (Run *run, int item, CuvCall call, GError **error)
     g_ptr_array_add (run->reports, call.report = gst_structure_new_empty ("report"));
 
   forget_if_alone (run);
-  if (run->turn == ALONE && call.out && cuv_operation_outputs (operation, &run->formats) == 0) {
+  if (run->turn == ALONE && call.out && cuv_operation_outputs (operation, &run->formats, NULL) == 0) {
     CuvCall without_output = call;
 
     without_output.out = NULL;
@@ -210,7 +210,7 @@ count_outputs (const Run *run)
     return 0;
   if (buffer && wanted->fields == CUV_JOINS_FIELDS && wanted->rate == 2)
     return cuv_buffer_count_fields (buffer, &run->formats.in);
-  return run->turn == ALONE ? wanted->rate : cuv_operation_outputs (operation, &run->formats);
+  return run->turn == ALONE ? wanted->rate : cuv_operation_outputs (operation, &run->formats, NULL);
 }
 
 static void
