@@ -3,17 +3,19 @@ mapping = static_library('mapping',
   '../plugin/memory/compat.c',
   '../plugin/memory/layout.c',
   '../plugin/negotiation/caps.c',
+  '../plugin/regions.c',
   'mapping.c',
   'report.c',
-  dependencies: [elements_dep, gstcuda_dep],
+  dependencies: [analytics_dep, elements_dep, gstcuda_dep],
   gnu_symbol_visibility: 'hidden',
 )
-mapping_dep = declare_dependency(link_with: mapping, dependencies: [elements_dep, gstcuda_dep])
+mapping_dep = declare_dependency(link_with: mapping, dependencies: [analytics_dep, elements_dep, gstcuda_dep])
 
 library = shared_library('gstcudavision-1.0',
   'frame.c',
+  'regions.c',
   link_whole: mapping,
-  dependencies: [elements_dep, gstcuda_dep],
+  dependencies: [analytics_dep, elements_dep, gstcuda_dep],
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,--version-script', meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
@@ -31,7 +33,7 @@ install_headers('gst/cudavision/cudavision.h', subdir: 'gstreamer-1.0/gst/cudavi
 # Given the library itself, Meson would list the CUDA toolkit among its private dependencies.
 import('pkgconfig').generate(
   name: 'gstreamer-cudavision-1.0',
-  description: 'Maps the frames of gst-cudavision, and reads their reports',
+  description: 'Maps the frames of gst-cudavision, reads their reports, and reads and adds regions',
   requires: ['gstreamer-1.0', 'gstreamer-video-1.0'],
   libraries: ['-L${libdir}', '-lgstcudavision-1.0'],
   subdirs: 'gstreamer-1.0',

@@ -5,11 +5,16 @@
 
 #include <gst/video/video.h>
 
+/* No corner of a region that an application adds may be further from the origin. */
+#define CUV_FURTHEST_CORNER 1e9
+
 gboolean cuv_meta_holds_regions (const GstMeta *meta);
 
-/* Replaces @regions by a CuvRegion for each such meta or detection of @buffer. */
+/* Replaces @regions by a CuvRegion for each region of @buffer. A meta and a detection with the same
+ * label and box are one region. */
 void cuv_regions_read (GstBuffer *buffer, GArray *regions);
 
-/* Adds each of @regions to @buffer, as the kind of meta that it was read from. The buffer that they
- * were read from must still be alive. */
+/* Adds each of @regions to @buffer, which must be writable, as both kinds of meta. The origin of a
+ * new region is NULL. The buffer that any other was read from must be another one, and still alive.
+ */
 void cuv_regions_write (GstBuffer *buffer, const GArray *regions);

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 #include <gst/app/app.h>
 #include <gst/cudavision/cudavision.h>
+#include <math.h>
 
 enum { WIDTH = 641, HEIGHT = 481 };
 
@@ -246,6 +247,73 @@ reports_are_found_by_name (void)
 }
 
 static void
+mark_face (GstElement *tap, GstBuffer *buffer, gpointer unused)
+{
+  const GstCudaVisionRegion regions[] = {
+    { 10, 20, 30, 40, "face", .has_score = TRUE, .score = 0.5F, .has_id = TRUE, .id = 7 },
+    { 1, 2, 3, 4 },
+  };
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (tap, "sink");
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+  GstCudaVisionFrame frame;
+
+  map (&frame, buffer, caps, GST_MAP_READ);
+  g_assert_cmpint (frame.width, ==, WIDTH);
+  g_assert_true (gst_cuda_vision_frame_unmap (&frame, NULL));
+  g_assert_true (gst_cuda_vision_buffer_add_regions (buffer, regions, 2, NULL));
+}
+
+static void
+regions_from_a_tap_reach_the_sink (void)
+{
+  g_autoptr (Pipeline) pipeline = gst_object_ref_sink (gst_parse_launch (
+      SOURCE "NV12 ! cudatap name=tap ! cudaflip video-direction=horiz ! appsink name=sink", NULL));
+  g_autoptr (GstElement) tap = gst_bin_get_by_name (GST_BIN (pipeline), "tap");
+
+  g_signal_connect (tap, "frame", G_CALLBACK (mark_face), NULL);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  g_autoptr (GstSample) sample = pull (pipeline);
+  g_autoptr (GArray) regions = gst_cuda_vision_buffer_get_regions (gst_sample_get_buffer (sample));
+  g_assert_cmpuint (regions->len, ==, 2);
+
+  const GstCudaVisionRegion *face = &g_array_index (regions, GstCudaVisionRegion, 0),
+                            *bare = face + 1;
+  g_assert_true (face->x == WIDTH - 40 && face->y == 20 && face->width == 30 && face->height == 40);
+  g_assert_cmpstr (face->label, ==, "face");
+  g_assert_true (face->has_score && face->score == 0.5F && face->has_id && face->id == 7);
+  g_assert_true (!bare->label && !bare->has_score && !bare->has_id);
+}
+
+static void
+check_refusal (GstBuffer *buffer, GstCudaVisionRegion bad, const char *pattern)
+{
+  const GstCudaVisionRegion both[] = { { 1, 2, 3, 4 }, bad };
+  g_autoptr (GError) error = NULL;
+
+  g_assert_false (gst_cuda_vision_buffer_add_regions (buffer, both, 2, &error));
+  g_assert_true (g_pattern_match_simple (pattern, error->message));
+
+  g_autoptr (GArray) regions = gst_cuda_vision_buffer_get_regions (buffer);
+  g_assert_cmpuint (regions->len, ==, 0);
+}
+
+static void
+bad_regions_are_refused (void)
+{
+  g_autoptr (GstBuffer) buffer = gst_buffer_new ();
+
+  g_assert_true (gst_cuda_vision_buffer_add_regions (buffer, NULL, 0, NULL));
+  check_refusal (buffer, (GstCudaVisionRegion){ NAN }, "region 1: expected corners*");
+  check_refusal (buffer, (GstCudaVisionRegion){ .height = 2e9 }, "region 1: expected corners*");
+  check_refusal (buffer, (GstCudaVisionRegion){ .width = -1 }, "*a width and a height*");
+  check_refusal (buffer, (GstCudaVisionRegion){ .has_score = TRUE, .score = NAN }, "*score");
+  check_refusal (buffer, (GstCudaVisionRegion){ .label = "\xff" }, "*UTF-8");
+
+  g_autoptr (GstBuffer) shared = gst_buffer_ref (buffer);
+  check_refusal (shared, (GstCudaVisionRegion){ 0 }, "the buffer is shared*");
+}
+
+static void
 run_test (gconstpointer data)
 {
   const Test *test = data;
@@ -266,6 +334,9 @@ main (int argc, char **argv)
     { "/cpu/writing", writing_leaves_other_holders_alone },
     { "/cpu/bad-buffers", bad_buffers_are_refused },
     { "/cpu/reports", reports_are_found_by_name },
+    { "/cpu/regions", regions_from_a_tap_reach_the_sink },
+    { "/cpu/bad-regions", bad_regions_are_refused },
+    { "/cuda/regions", regions_from_a_tap_reach_the_sink, TRUE },
     { "/cuda/planes", planes_hold_what_was_measured, TRUE },
     { "/cuda/writing", writing_leaves_other_holders_alone, TRUE },
     { "/cuda/late-reader", late_reader_sees_its_own_frame, TRUE },

@@ -1,5 +1,5 @@
-/* Lets an application map the buffers of gst-cudavision as planes, on the GPU or the host, and read
- * the reports on them. GStreamer's own API covers everything else. */
+/* Lets an application map the buffers of gst-cudavision as planes, on the GPU or the host, read
+ * the reports on them, and read and add regions. GStreamer's own API covers everything else. */
 #pragma once
 
 #include <gst/video/video.h>
@@ -77,5 +77,30 @@ GST_CUDA_VISION_API gboolean gst_cuda_vision_frame_unmap (
  * element of that kind. */
 GST_CUDA_VISION_API const GstStructure *gst_cuda_vision_buffer_get_report (
     GstBuffer *buffer, const gchar *name);
+
+/* A box in a frame, such as a detector finds. With zeros it has no label, score or track. */
+typedef struct {
+  gdouble x, y, width, height; /* in pixels. They may be fractional, and reach past the frame. */
+  const gchar *label;          /* in UTF-8, or NULL */
+  gboolean has_score;
+  gfloat score;
+  gboolean has_id;
+  guint64 id; /* of the track that a tracker has put the region on */
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
+} GstCudaVisionRegion;
+
+/* Returns a new array with a GstCudaVisionRegion for each GstVideoRegionOfInterestMeta and each
+ * analytics detection of @buffer. A meta and a detection of the same label and box count once. The
+ * labels live as long as the process. Free the array with g_array_unref(). */
+GST_CUDA_VISION_API GArray *gst_cuda_vision_buffer_get_regions (GstBuffer *buffer);
+
+/* Adds @count @regions to @buffer, which must be writable, as it is in a handler of cudatap's
+ * signal "frame". Each becomes a GstVideoRegionOfInterestMeta and, from GStreamer 1.24, also an
+ * analytics detection. Returns FALSE, sets @error and adds none if the buffer is shared, or if any
+ * region has a negative size, a corner beyond 1e9 or a number that is not finite. */
+GST_CUDA_VISION_API gboolean gst_cuda_vision_buffer_add_regions (
+    GstBuffer *buffer, const GstCudaVisionRegion *regions, guint count, GError **error);
 
 G_END_DECLS
