@@ -1,6 +1,6 @@
 #include "elements/core/element.h"
 
-extern const CuvElement cuv_upload_element, cuv_download_element;
+extern const CuvElement cuv_upload_element, cuv_download_element, cuv_tap_element;
 extern const CuvElement cuv_balance_element, cuv_chromakey_element;
 extern const CuvElement cuv_cvtcolor_element, cuv_tonemap_element, cuv_lut_element;
 extern const CuvElement cuv_convertto_element, cuv_channels_element, cuv_reshape_element;
@@ -19,6 +19,7 @@ extern const CuvElement cuv_overlay_element;
 const CuvElement *const cuv_elements[] = {
   &cuv_upload_element,
   &cuv_download_element,
+  &cuv_tap_element,
   &cuv_cvtcolor_element,
   &cuv_tonemap_element,
   &cuv_convertto_element,

@@ -2,6 +2,7 @@
 
 #include "elements/run/properties.h"
 #include "plugin/negotiation/caps.h"
+#include "plugin/tap.h"
 #include "plugin/transform.h"
 
 typedef struct {
@@ -62,6 +63,8 @@ element_class_init (gpointer class_pointer, gpointer descriptor)
     g_signal_new_class_handler ("reset", G_TYPE_FROM_CLASS (klass),
         G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (element_reset), NULL, NULL, NULL,
         G_TYPE_NONE, 0);
+  if (element->flags & CUV_TAPS)
+    cuv_tap_add_signals (G_TYPE_FROM_CLASS (klass));
 
   G_OBJECT_CLASS (klass)->set_property = element_set_property;
   G_OBJECT_CLASS (klass)->get_property = element_get_property;

@@ -7,6 +7,7 @@
 #include "plugin/output.h"
 #include "plugin/regions.h"
 #include "plugin/side/pairing.h"
+#include "plugin/tap.h"
 
 static gboolean
 is_flushing (CuvTransform *self)
@@ -122,7 +123,11 @@ cuv_flow_buffers_held (CuvTransform *self)
   const CuvHistory history =
       cuv_operation_history (self->control.operation, &self->control.formats);
 
-  return MAX (history.before, cuv_element_defers_outputs (self->element)) + history.after +
+  /* A loop in an application still has the last frame while it waits for the next. */
+  const gboolean holds_last =
+      cuv_element_defers_outputs (self->element) || (self->element->flags & CUV_TAPS);
+
+  return MAX (history.before, holds_last) + history.after +
       (cuv_output_may_be_input (self) ? self->peer.holds : 0);
 }
 
@@ -258,6 +263,29 @@ admit (CuvTransform *self, GstBuffer *buffer)
   return cuv_post_error (self, &error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
+/* Leaves *@buffer NULL if the application drops it. */
+static GstFlowReturn
+show_to_application (CuvTransform *self, GstBuffer **buffer)
+{
+  if (cuv_tap_show (self, buffer))
+    return GST_FLOW_OK;
+
+  g_autoptr (GstBuffer) dropped = g_steal_pointer (buffer);
+  return send_gap (self, dropped);
+}
+
+/* Takes @in. */
+static GstFlowReturn
+tap_frame (CuvTransform *self, GstBuffer *in, GstBuffer **out)
+{
+  const gboolean shows_output = cuv_tap_shows_output (self, in);
+  GstFlowReturn flow = shows_output ? GST_FLOW_OK : show_to_application (self, &in);
+
+  if (in && (flow = admit (self, in)) == GST_FLOW_OK)
+    flow = next_output (self, FALSE, out);
+  return shows_output && *out ? show_to_application (self, out) : flow;
+}
+
 static GstFlowReturn
 flow_generate_output (GstBaseTransform *base, GstBuffer **out)
 {
@@ -265,6 +293,8 @@ flow_generate_output (GstBaseTransform *base, GstBuffer **out)
   GstFlowReturn flow = GST_FLOW_OK;
 
   *out = NULL;
+  if (base->queued_buf && (self->element->flags & CUV_TAPS))
+    return tap_frame (self, g_steal_pointer (&base->queued_buf), out);
   if (base->queued_buf) {
     reset_if_wanted (self);
     /* New settings may look further ahead with the same caps. */

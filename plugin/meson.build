@@ -46,6 +46,7 @@ plugin = shared_module('gstcudavision',
   'side/queue.c',
   'side/sides.c',
   'stamper.c',
+  'tap.c',
   'transform.c',
   c_args: cc.has_header('nvtx3/nvToolsExt.h', dependencies: cudart_dep) ? '-DCUV_HAVE_NVTX' : [],
   dependencies: [

@@ -21,8 +21,8 @@ typedef struct {
   CuvDevice device;
   CuvControl control;
   CuvSides sides;
-  int threads, reset_wanted; /* atomic */
-  GstClockTime latency;      /* of the frames that wait for later ones. Under the object lock. */
+  int threads, reset_wanted, drop_wanted; /* atomic */
+  GstClockTime latency; /* of the frames that wait for later ones. Under the object lock. */
 
   /* For the streaming thread. */
   CuvPeer peer;

@@ -40,6 +40,8 @@ typedef enum {
   CUV_BLENDS_COMPOSITIONS = 1 << 7,
   /* Its state only saves work. No result depends on an earlier frame. */
   CUV_ONLY_CACHES = 1 << 15,
+  /* The application gets each frame by a signal, before the frame goes on. */
+  CUV_TAPS = 1 << 12,
 
   CUV_MEASURES = CUV_REPORTS | CUV_PASSES_FRAMES,
 } CuvElementFlags;

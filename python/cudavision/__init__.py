@@ -6,6 +6,7 @@ from ._native import PipelineError
 from ._pipeline import Pipeline
 from ._playback import PipelineWarning
 from ._plugin import init
+from ._regions import Region
 
 __all__ = [
     "Frame",
@@ -13,6 +14,7 @@ __all__ = [
     "PipelineError",
     "PipelineWarning",
     "Plane",
+    "Region",
     "Report",
     "from_sample",
     "init",

@@ -10,9 +10,7 @@ from ._catalog import ELEMENTS, Array, Keyword
 from ._dlpack import Tensor
 from ._frame import Frame
 from ._operation import describe, handle_of, issue_warnings
-from ._regions import read_boxes
-
-Corners = tuple[float, float, float, float]
+from ._regions import Corners, read_boxes
 
 # A batch is as long as it has to be, so the element's property for that is left out.
 _SETTINGS = {name: one for name, one in ELEMENTS["tensor"].settings.items() if name != "batch"}

@@ -6,6 +6,7 @@ from typing import Any
 
 from . import _dlpack, _fork, _native
 from ._plugin import init
+from ._regions import Region, read_regions, regions_of
 
 Report = dict[str, Any]
 
@@ -89,6 +90,9 @@ class Plane(_Pixels):
 class Frame(_Pixels):
     """A video frame or matrix, for `from_dlpack`. Times are in nanoseconds, or None if unknown."""
 
+    _added: tuple[Region, ...] = ()
+    _has_left = False  # the cudatap that held it
+
     def __init__(self, sample: "_native.Sample") -> None:
         facts = _native.describe(sample)
         super().__init__(sample, _WHOLE_FRAME, facts)
@@ -106,6 +110,26 @@ class Frame(_Pixels):
     def reports(self) -> dict[str, Report]:
         """What the measures upstream found, by their names in the launch line."""
         return _native.reports(self._sample)
+
+    @property
+    def regions(self) -> list[Region]:
+        """Those that came with the frame, and those that were added."""
+        return regions_of(self._sample)
+
+    def add_regions(
+        self, boxes: Any, labels: Any = None, scores: Any = None, ids: Any = None
+    ) -> None:
+        """Marks N×4 corners (x0, y0, x1, y1). The other arguments have N values, or one for all."""
+        _fork.check_owner(self._process, "frame")
+        if self._has_left:
+            raise _native.PipelineError(
+                "the frame has left its cudatap; add regions in the turn of the loop that gets it"
+            )
+        if self.batch is not None:
+            raise ValueError("a batch has no regions; add them to the frame that it was made of")
+        if regions := read_regions(boxes, labels, scores, ids):
+            self._sample = _native.with_regions(self._sample, regions)
+            self._added += tuple(regions)
 
     def __repr__(self) -> str:
         place = "the host" if self._device_id < 0 else f"GPU {self._device_id}"

@@ -20,6 +20,7 @@ from ._operation import copy_of
 from ._playback import PipelineWarning, Playback
 from ._plugin import init
 from ._sink import Sink
+from ._tap import Taps
 from ._text import as_text
 
 # All in seconds.
@@ -44,6 +45,9 @@ class Pipeline:
         # Prerolling sinks wait until each has a frame. But one stream may be dead, and a push may
         # depend on a pull.
         independent = bool(sinks) and (bool(self._sources) or _native.count_sinks(self._top) > 1)
+        self._taps = Taps(self._top, self._sinks)
+        # So may one tap's frame on another's, or a push on a tap's frame.
+        independent |= len(self._taps) + bool(self._sources) > 1
         self._playback = Playback(self._top, preroll=not independent)
         weakref.finalize(self, self._playback.close)
         self.summaries: dict[str, Report] = self._playback.summaries
@@ -102,6 +106,8 @@ class Pipeline:
     def pull(self, sink: str | None = None, *, timeout: float | None = None) -> Frame | None:
         """The next frame of the only appsink, or of the one of that name. None after its last."""
         chosen, playback = _choose(self._sinks, sink, "appsink"), self._playback
+        _fork.check_owner(playback.process, "pipeline")
+        chosen.claim()
         waiting_since_error = math.inf
         for seconds in self._waits(timeout):
             sample, ended = chosen.pull(seconds)
@@ -116,6 +122,14 @@ class Pipeline:
                     break
         playback.raise_error()
         raise TimeoutError(f"no frame came within {timeout} s")
+
+    def tap(self, name: str | None = None) -> Iterator[Frame]:
+        """The frames of the only cudatap, or of the one of that name.
+
+        Each goes on at the next turn of the loop, with the regions that were added to it. One that
+        is held at a `break` or an exception is dropped. The loop ends when files are finished.
+        """
+        return self._taps.frames(name, self._playback, self._waits)
 
     def push(
         self,
@@ -152,6 +166,7 @@ class Pipeline:
         with self._dropping_frames():
             for seconds in self._waits(timeout):
                 self._playback.raise_error()
+                self._taps.cut_off(at_once=False)
                 if self._reaches_end(seconds):
                     break
         self._playback.raise_error()
@@ -183,6 +198,7 @@ class Pipeline:
         _native.end(self._top)
         with self._dropping_frames():
             for seconds in self._waits(_WAIT_FOR_FILE):
+                self._taps.cut_off(at_once=True)
                 if playback.error or self._reaches_end(seconds):
                     break
             for seconds in self._waits(_WAIT_AFTER_ERROR):
@@ -200,9 +216,11 @@ class Pipeline:
 
     def _waits(self, timeout: float | None) -> Iterator[float]:
         """The seconds of each short wait. There is at least one."""
-        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        start = time.monotonic()
+        deadline = math.inf if timeout is None else start + timeout
         while True:
             self._playback.update()
+            self._taps.warn_of_stalls(time.monotonic() - start)
             left = deadline - time.monotonic()
             yield min(left, _LONGEST_WAIT) if left > 0 else 0
             if not left > 0:

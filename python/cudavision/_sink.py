@@ -16,6 +16,29 @@ class Sink:
         self._counting = threading.Lock()
         self._droppers = 0
         self._always_drops = False
+        self.reader: int | None = None
+        """The last thread that has asked for a frame."""
+        self._unread: contextlib.ExitStack | None = None
+        self._claiming = threading.Lock()
+
+    def claim(self) -> None:
+        """Notes that the frames are wanted, by this thread."""
+        with self._claiming:
+            self.reader = threading.get_ident()
+            if self._unread:
+                self._unread.close()
+                self._unread = None
+
+    def drop_unless_read(self) -> None:
+        """Keeps only the newest frames, until the appsink is claimed."""
+        with self._claiming:
+            if self.reader is None and not self._unread:
+                self._unread = contextlib.ExitStack()
+                self._unread.enter_context(self.dropping())
+
+    def let_end_pass(self) -> None:
+        """The pipeline can then end while the appsink still has frames."""
+        _native.set_properties(self._element, [("wait-on-eos", b"false")])
 
     def pull(self, seconds: float) -> "tuple[_native.Sample | None, bool]":
         """A sample if one came in time, and whether the stream has ended."""

@@ -6,6 +6,7 @@ into_wheel = {
 }
 
 foreach name : [
+  '_regions.py', '_tap.py',
   '__init__.py', '_dlpack.py', '_fork.py', '_frame.py', '_native.pyi', '_pipeline.py', '_playback.py',
   '_plugin.py', '_sink.py', 'py.typed',
   '_arguments.py', '_batch.py', '_catalog.py', '_operation.py', '_text.py', 'ops.py', 'ops.pyi',

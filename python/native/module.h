@@ -21,6 +21,7 @@ extern PyMethodDef cuv_pipeline_functions[], cuv_message_functions[], cuv_proper
     cuv_fork_functions[];
 extern PyMethodDef cuv_catalog_functions[], cuv_handle_functions[], cuv_run_functions[],
     cuv_batch_functions[];
+extern PyMethodDef cuv_gate_functions[], cuv_region_functions[];
 
 extern PyObject *cuv_pipeline_error;
 
@@ -44,6 +45,12 @@ gboolean cuv_append (PyObject *list, PyObject *item);
 
 /* Returns a reference to each element of @iterator, and frees the iterator. */
 GPtrArray *cuv_list_elements (GstIterator *iterator);
+
+/* Makes the cudataps in @top drop their frames from now on, so that the pipeline can stop. */
+void cuv_shut_gates (GstBin *top);
+
+/* Returns a new array of CuvRegion for a list of Region, or raises and returns NULL. */
+GArray *cuv_unwrap_regions (PyObject *list);
 
 /* Converters for the "O&" format of PyArg_ParseTuple(). */
 int cuv_unwrap_element (PyObject *capsule, void *element);

@@ -41,6 +41,7 @@ main (int argc, char **argv)
   add_overlay_tests ();
   add_pool_tests ();
   add_random_settings_tests ();
+  add_region_tests ();
   add_report_tests ();
   add_selection_tests ();
   add_settings_tests ();
@@ -49,6 +50,7 @@ main (int argc, char **argv)
   add_state_tests ();
   add_stream_tests ();
   add_tensor_tests ();
+  add_tap_tests ();
 
   const int status = g_test_run ();
   gst_deinit ();

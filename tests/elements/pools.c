@@ -42,6 +42,7 @@ source_with_a_fixed_pool_never_stalls (void)
     { "cudacvtcolor", ENCODER_HOLDS },
     { "cudavisiondownload", ENCODER_HOLDS },
     { "cudareshape rows=2", ENCODER_HOLDS },
+    { "cudatap", ENCODER_HOLDS + 1 },
     { "cudagaussian", 0 },
     { "cudaarith operand-source=previous", 1 },
   };

@@ -93,6 +93,7 @@ typedef struct {
 static const Trial trials[] = {
   { "cudavisionupload", unmoved },
   { "cudavisiondownload", unmoved },
+  { "cudatap", unmoved },
   { "cudacvtcolor colorspace=ycrcb" },
   { "cudaconvertto scale=0.5 offset=3 depth=s32" },
   { "cudachannels order=2,0,1" },

@@ -48,6 +48,30 @@ def test_a_sample_becomes_a_frame(backend, monkeypatch):
     ], result.stderr
 
 
+TAP_SCRIPT = """
+import sys, gi, cudavision
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst
+
+cudavision.init()
+Gst.init(None)
+pipeline = Gst.parse_launch(sys.argv[1] + " ! cudatap name=tap ! appsink name=sink")
+kind = Gst.Caps.from_string("timestamp/x-test")
+mark = lambda tap, buffer: buffer.add_reference_timestamp_meta(kind, 7, 0)
+pipeline.get_by_name("tap").connect("frame", mark)
+pipeline.set_state(Gst.State.PLAYING)
+sample = pipeline.get_by_name("sink").emit("pull-sample")
+print(sample.get_buffer().get_reference_timestamp_meta(kind).timestamp)
+pipeline.set_state(Gst.State.NULL)
+"""
+
+
+def test_a_tap_gives_writable_buffers():
+    command = [PYTHON, "-c", TAP_SCRIPT, counter(3)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.stdout == "7\n", result.stderr
+
+
 def test_anything_else_is_refused():
     with pytest.raises(TypeError, match="expected a Gst.Sample, not int"):
         cudavision.from_sample(1)
