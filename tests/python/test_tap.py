@@ -180,7 +180,7 @@ def test_one_thread_loops_while_another_waits(reads):
 
 def test_the_loop_may_pull_earlier_frames():
     with Pipeline(f"{count(9)} ! {COVER} ! queue") as pipeline:
-        seen = [number(pipeline.pull(timeout=60)) for f in pipeline.tap("look") if number(f) > 5]
+        seen = [number(pipeline.pull(timeout=60)) for f in pipeline.tap("look") if number(f) > 2]
         assert seen + [number(frame) for frame in pipeline] == list(range(1, 10))
 
 
