@@ -56,11 +56,12 @@ give_verdict (Gate *gate, GArray *regions)
 }
 
 static GstSample *
-sample_of (GstBaseTransform *tap, GstBuffer *buffer)
+sample_of (GstBaseTransform *tap, GstBuffer *buffer, GstBuffer *keeper)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (tap->sinkpad);
   g_autoptr (GstBuffer) copy = gst_buffer_copy (buffer);
 
+  gst_buffer_add_parent_buffer_meta (copy, keeper);
   return gst_sample_new (copy, caps, &tap->segment, NULL);
 }
 
@@ -82,10 +83,13 @@ await_verdict (Gate *gate, GstSample *sample, gboolean *cut)
   return g_steal_pointer (&gate->regions);
 }
 
+/* A pool frees a buffer that comes back while its memory is shared. So the copy keeps the buffer,
+ * but by way of a keeper that gets it only once the regions are written. */
 static void
 on_frame (GstBaseTransform *tap, GstBuffer *buffer, Gate *gate)
 {
-  g_autoptr (GstSample) sample = sample_of (tap, buffer);
+  g_autoptr (GstBuffer) keeper = gst_buffer_new ();
+  g_autoptr (GstSample) sample = sample_of (tap, buffer, keeper);
   gboolean cut;
   g_autoptr (GArray) regions = await_verdict (gate, sample, &cut);
 
@@ -93,6 +97,8 @@ on_frame (GstBaseTransform *tap, GstBuffer *buffer, Gate *gate)
     cuv_regions_write (buffer, regions);
   else
     g_signal_emit_by_name (tap, "drop");
+  gst_mini_object_set_qdata (GST_MINI_OBJECT (keeper), g_quark_from_static_string (GATE_KEY),
+      gst_buffer_ref (buffer), (GDestroyNotify) gst_buffer_unref);
   /* Encoders pass no gap on, so dropping frame after frame would stall a muxer's other streams. */
   if (cut)
     gst_pad_push_event (tap->srcpad, gst_event_new_eos ());

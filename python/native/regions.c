@@ -73,6 +73,9 @@ copy_with (GstSample *sample, const GArray *regions)
   g_autoptr (GstBuffer) buffer = gst_buffer_copy (gst_sample_get_buffer (sample));
   GstSample *copy = gst_sample_copy (sample);
 
+  /* A pool would free a buffer that came back while its memory is shared. */
+  if (gst_sample_get_buffer (sample)->pool)
+    gst_buffer_add_parent_buffer_meta (buffer, gst_sample_get_buffer (sample));
   cuv_regions_write (buffer, regions);
   gst_sample_set_buffer (copy, buffer);
   return copy;

@@ -147,7 +147,8 @@ run_item (Run *run, int item, CuvCall call, GError **error)
     g_ptr_array_add (run->reports, call.report = gst_structure_new_empty ("report"));
 
   forget_if_alone (run);
-  if (run->turn == ALONE && call.out && cuv_operation_outputs (operation, &run->formats, NULL) == 0) {
+  if (run->turn == ALONE && call.out &&
+      cuv_operation_outputs (operation, &run->formats, run->regions) == 0) {
     CuvCall without_output = call;
 
     without_output.out = NULL;
@@ -210,19 +211,21 @@ count_outputs (const Run *run)
     return 0;
   if (buffer && wanted->fields == CUV_JOINS_FIELDS && wanted->rate == 2)
     return cuv_buffer_count_fields (buffer, &run->formats.in);
-  return run->turn == ALONE ? wanted->rate : cuv_operation_outputs (operation, &run->formats, NULL);
+  return run->turn == ALONE ? wanted->rate :
+                              cuv_operation_outputs (operation, &run->formats, run->regions);
 }
 
 static void
 make_outputs (Run *run, GError **error)
 {
   const CuvInput *main = run->inputs[MAIN];
-  const int count = count_outputs (run);
 
-  if (count == 0 && run->turn == ENDING)
-    return;
   if (cuv_input_buffer (main))
     cuv_regions_read (cuv_input_buffer (main), run->regions);
+
+  const int count = count_outputs (run);
+  if (count == 0 && run->turn == ENDING)
+    return;
   for (int index = 0; index < MAX (count, 1); index++)
     if (!make_output (run, index, count, error))
       return;
