@@ -34,6 +34,7 @@ foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
 endforeach
 gstcuda_dep = dependency('gstreamer-cuda-1.0', version: '>= 1.22', include_type: 'system')
 app_dep = dependency('gstreamer-app-1.0', include_type: 'system')
+pango_dep = dependency('pangocairo', version: '>= 1.50', include_type: 'system')
 analytics_dep = []
 if gst_deps[0].version().version_compare('>= 1.24')
   analytics_dep = declare_dependency(

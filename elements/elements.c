@@ -14,7 +14,7 @@ extern const CuvElement cuv_tensor_element;
 extern const CuvElement cuv_stats_element, cuv_histogram_element, cuv_qualityindex_element;
 extern const CuvElement cuv_graphcut_element;
 extern const CuvElement cuv_deinterlace_element;
-extern const CuvElement cuv_overlay_element;
+extern const CuvElement cuv_overlay_element, cuv_draw_element;
 
 const CuvElement *const cuv_elements[] = {
   &cuv_upload_element,
@@ -53,5 +53,6 @@ const CuvElement *const cuv_elements[] = {
   &cuv_graphcut_element,
   &cuv_deinterlace_element,
   &cuv_overlay_element,
+  &cuv_draw_element,
   NULL,
 };

@@ -4,6 +4,7 @@
 #include "plugin/labels.h"
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
+#include "plugin/regions.h"
 
 static gboolean
 output_is_input (const CuvTransform *self)
@@ -140,11 +141,13 @@ static gboolean
 has_drawing (const CuvTransform *self)
 {
   const CuvControl *control = &self->control;
+  GstBuffer *in = self->kept.ahead[0].buffer;
 
-  return control->formats.wanted.shortcut == CUV_DRAWS_ON_INPUT &&
-      (!cuv_operation_is_idle (control->operation, &control->formats) ||
-          (blends_compositions (self) &&
-              gst_buffer_get_video_overlay_composition_meta (self->kept.ahead[0].buffer)));
+  if (control->formats.wanted.shortcut != CUV_DRAWS_ON_INPUT)
+    return FALSE;
+  cuv_regions_read (in, self->processor.regions);
+  return !cuv_operation_is_idle (control->operation, &control->formats, self->processor.regions) ||
+      (blends_compositions (self) && gst_buffer_get_video_overlay_composition_meta (in));
 }
 
 GstFlowReturn

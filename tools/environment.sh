@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 python=$root/.env/python/bin/python
 
-BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3-venv libgl-dev libyaml-dev
+BUILD_PACKAGES=(g++ meson ninja-build pkg-config python3-venv libgl-dev libyaml-dev libpango1.0-dev
   libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev gstreamer1.0-tools
   gstreamer1.0-plugins-{base,base-apps,good,bad,ugly} gstreamer1.0-{libav,x} fonts-dejavu-core)
 CUDA_13_WHEELS=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88

@@ -218,8 +218,10 @@ typedef struct {
       gconstpointer settings, gconstpointer state, const GArray *regions, gboolean ending);
 
   /* For CUV_DRAWS_ON_INPUT: whether there is nothing to draw, compositions aside, so that even a
-   * shared frame can go on as it is. A side with no frame has a format of zeros. */
-  gboolean (*is_idle) (gconstpointer settings, const CuvFormat *in, const CuvFormat *sides);
+   * shared frame can go on as it is. A side with no frame has a format of zeros. @regions are as
+   * in CuvWork. */
+  gboolean (*is_idle) (
+      gconstpointer settings, const CuvFormat *in, const CuvFormat *sides, const GArray *regions);
 
   /* Runs only with settings and formats that passed the above. With none, frames are copied. */
   void (*process) (gconstpointer settings, const CuvWork *work);

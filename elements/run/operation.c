@@ -101,12 +101,13 @@ cuv_operation_owes_output (const CuvOperation *operation)
 }
 
 gboolean
-cuv_operation_is_idle (const CuvOperation *operation, const CuvFormats *formats)
+cuv_operation_is_idle (
+    const CuvOperation *operation, const CuvFormats *formats, const GArray *regions)
 {
   const CuvElement *element = operation->element;
 
   return element->is_idle &&
-      element->is_idle (operation->settings->own, &formats->in, formats->sides);
+      element->is_idle (operation->settings->own, &formats->in, formats->sides, regions);
 }
 
 /* Leaves the planes of luma and alpha. Alpha is still the fourth channel. */

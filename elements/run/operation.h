@@ -69,8 +69,10 @@ int cuv_operation_outputs (
 /* Whether an output is due if no frame follows. */
 gboolean cuv_operation_owes_output (const CuvOperation *operation);
 
-/* Whether an element that draws on its input has nothing of its own to draw. */
-gboolean cuv_operation_is_idle (const CuvOperation *operation, const CuvFormats *formats);
+/* Whether an element that draws on its input has nothing of its own to draw on a frame with
+ * @regions, which may be NULL. */
+gboolean cuv_operation_is_idle (
+    const CuvOperation *operation, const CuvFormats *formats, const GArray *regions);
 
 /* Work on a GPU may still be queued on return. A failure of the executor is left in the executor,
  * and @error is for frames that the operation refuses. */

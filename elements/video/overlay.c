@@ -54,15 +54,11 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *result, GError *
 {
   result->shortcut = CUV_DRAWS_ON_INPUT;
   result->fields = CUV_IGNORES_FIELDS;
-  if (cuv_format_family (in) <= CUV_FAMILY_YUV)
-    return cuv_format_check_picture (in, error);
-  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-      "expected grey, RGB or YUV to draw on, not %s; insert cudacvtcolor", in->colorspace);
-  return FALSE;
+  return cuv_format_check_canvas (in, error);
 }
 
 static gboolean
-is_idle (gconstpointer settings, const CuvFormat *in, const CuvFormat *sides)
+is_idle (gconstpointer settings, const CuvFormat *in, const CuvFormat *sides, const GArray *regions)
 {
   const Settings *self = settings;
 
@@ -77,7 +73,7 @@ process (gconstpointer settings, const CuvWork *work)
   State *state = work->state;
 
   if (!cuv_overlay_rectangles_draw (&state->rectangles, work) || !work->sides[0] ||
-      is_idle (settings, work->in_format, format))
+      is_idle (settings, work->in_format, format, NULL))
     return;
   if (!cuv_format_check_picture (format, work->error)) {
     g_prefix_error (work->error, "on the \"overlay\" pad, ");

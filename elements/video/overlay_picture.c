@@ -56,22 +56,33 @@ gamut_matrix (GstVideoColorPrimaries from_name, GstVideoColorPrimaries to_name)
   return matrix;
 }
 
+static gboolean
+has_other_light (const GstVideoColorimetry *from, const GstVideoColorimetry *to)
+{
+  return curve_of (from) != curve_of (to) || gamut_of (from) != gamut_of (to);
+}
+
+CuvLayerLook
+cuv_overlay_look (const GstVideoColorimetry *from, const CuvFormat *frame)
+{
+  const GstVideoColorimetry *to = &frame->colorimetry;
+  CuvLayerLook look = { .clips = !cuv_format_is_yuv (frame), .curve = curve_of (to) };
+
+  look.relights = has_other_light (from, to) && curve_of (from) == CUV_CURVE_SDR;
+  if (look.relights)
+    look.gamut = gamut_matrix (gamut_of (from), gamut_of (to));
+  return look;
+}
+
 static CuvLayerLook
 look_for (const CuvOverlayPicture *picture, const CuvWork *work)
 {
-  const GstVideoColorimetry *from = &picture->colorimetry, *to = &work->in_format->colorimetry;
-  CuvLayerLook look = { .clips = !cuv_format_is_yuv (work->in_format), .curve = curve_of (to) };
+  const CuvLayerLook look = cuv_overlay_look (&picture->colorimetry, work->in_format);
 
-  if (curve_of (from) == look.curve && gamut_of (from) == gamut_of (to))
-    return look;
-  if (curve_of (from) != CUV_CURVE_SDR) {
+  if (!look.relights && has_other_light (&picture->colorimetry, &work->in_format->colorimetry))
     cuv_warn_once (work->warnings,
         "the overlay is HDR and the main picture has another transfer or gamut, so the overlay's "
         "colours are wrong; insert cudatonemap before the \"overlay\" pad");
-    return look;
-  }
-  look.relights = true;
-  look.gamut = gamut_matrix (gamut_of (from), gamut_of (to));
   return look;
 }
 

@@ -21,6 +21,9 @@ typedef struct {
   CuvBlock blocks[2];
 } CuvOverlayCache;
 
+/* How colours of the transfer and primaries @from are brought into @frame's. HDR ones are not. */
+CuvLayerLook cuv_overlay_look (const GstVideoColorimetry *from, const CuvFormat *frame);
+
 gboolean cuv_overlay_is_visible (CuvRect place, double opacity, const CuvFormat *frame);
 
 /* Blends @picture onto the work's output, or sets the work's error and returns FALSE. */

@@ -15,6 +15,7 @@ main (int argc, char **argv)
   add_core_tests ();
   add_color_tests ();
   add_deinterlace_tests ();
+  add_draw_tests ();
   add_filter_tests ();
   add_geometry_tests ();
   add_grading_tests ();

@@ -6,6 +6,7 @@ void add_blend_tests (void);
 void add_core_tests (void);
 void add_color_tests (void);
 void add_deinterlace_tests (void);
+void add_draw_tests (void);
 void add_filter_tests (void);
 void add_geometry_tests (void);
 void add_grading_tests (void);

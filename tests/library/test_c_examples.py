@@ -92,5 +92,5 @@ def test_the_library_has_no_kernel_no_type_and_no_need_of_the_toolkit():
     library = BUILD / "library/libgstcudavision-1.0.so.0"
     contents = run("readelf", "--wide", "--sections", "--dynamic", "--dyn-syms", library).stdout
     assert "gst_cuda_vision_frame_map" in contents
-    for unwanted in ".nv_fatbin", "_register_static", "[libcud", " cuv_":
+    for unwanted in ".nv_fatbin", "_register_static", "[libcud", "[libpango", "[libcairo", " cuv_":
         assert unwanted not in contents
