@@ -9,14 +9,14 @@ cuv_regions_choose (const GArray *regions, const char *types, GArray *chosen)
     g_strstrip (*part);
 
   const gboolean any = g_strv_contains ((const char *const *) parts, "*");
-  for (guint i = 0; regions && i < regions->len; i++) {
+  if (any && regions)
+    g_array_append_vals (chosen, regions->data, regions->len);
+  for (guint i = 0; !any && regions && i < regions->len; i++) {
     const CuvRegion *region = &g_array_index (regions, CuvRegion, i);
     const char *type = g_quark_to_string (region->label);
 
     /* A type may have commas of its own, as ImageNet's names do. */
-    if (any ||
-        (type &&
-            (g_str_equal (types, type) || g_strv_contains ((const char *const *) parts, type))))
+    if (type && (g_str_equal (types, type) || g_strv_contains ((const char *const *) parts, type)))
       g_array_append_val (chosen, *region);
   }
 }

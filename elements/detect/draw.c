@@ -28,6 +28,11 @@ typedef struct {
   int n_shapes, n_letters;
 } State;
 
+/* As CuvEdges, but they may lie outside the frame. */
+typedef struct {
+  int left, top, right, bottom;
+} Edges;
+
 enum {
   THICKEST = 1024,
   FAR = THICKEST + 1, /* an edge this far outside the frame does not show */
@@ -41,7 +46,7 @@ enum {
   LONGEST_NUMBERS = 48,
   SHAPES_PER_BATCH = 4096,
   LETTERS_PER_BATCH = 32768,
-  LETTERS_PER_TAG = 512,
+  LETTERS_PER_LABEL = 512,
 };
 
 static const CuvProperty properties[] = {
@@ -101,8 +106,8 @@ gather (const Settings *self, const GArray *regions, const CuvFormat *frame, GAr
   if (self->roi_type)
     cuv_regions_choose (regions, self->roi_type, shown);
   for (guint i = 0; i < shown->len; i++)
-    if (shows (g_array_index (shown, CuvRegion, i).box, frame))
-      g_array_index (shown, CuvRegion, count++) = g_array_index (shown, CuvRegion, i);
+    if (shows (g_array_index (shown, CuvRegion, i).box, frame) && count++ < i)
+      g_array_index (shown, CuvRegion, count - 1) = g_array_index (shown, CuvRegion, i);
   g_array_set_size (shown, count);
 }
 
@@ -121,15 +126,17 @@ usual_size (const CuvFormat *frame, int sizes, int least)
   return MAX ((int) lrint (sqrt ((double) frame->width * frame->height) / sizes), least);
 }
 
-/* The whole pixels that @box touches. It shows in @frame. */
-static CuvEdges
+/* The whole pixels that @box touches. It shows in @frame. Casts round towards zero, and are several
+ * times as quick as floor() and ceil(). */
+static inline Edges
 edges_of (CuvBox box, const CuvFormat *frame)
 {
-  const int left = (int) floor (MAX (box.x, -FAR)), top = (int) floor (MAX (box.y, -FAR));
-  const int right = (int) ceil (MIN (box.x + box.width, frame->width + FAR)),
-            bottom = (int) ceil (MIN (box.y + box.height, frame->height + FAR));
+  const int far_x = frame->width + FAR, far_y = frame->height + FAR;
+  const int left = (int) MAX (box.x + FAR, 0) - FAR, top = (int) MAX (box.y + FAR, 0) - FAR;
+  const int right = far_x - (int) MAX (far_x - (box.x + box.width), 0),
+            bottom = far_y - (int) MAX (far_y - (box.y + box.height), 0);
 
-  return (CuvEdges){ left, top, MAX (right, left + 1), MAX (bottom, top + 1) };
+  return (Edges){ left, top, MAX (right, left + 1), MAX (bottom, top + 1) };
 }
 
 /* The part of a box that is within @frame, or zeros. */
@@ -157,7 +164,7 @@ static void
 add_outline (State *state, const CuvRegion *region, int thickness)
 {
   const CuvFormat *frame = &state->format;
-  const CuvEdges box = edges_of (region->box, frame);
+  const Edges box = edges_of (region->box, frame);
   const CuvPaint paint = cuv_palette_pick (&state->palette, region->label)->paint;
 
   state->shapes[state->n_shapes++] =
@@ -190,7 +197,7 @@ write_numbers (const CuvRegion *region, char *text)
   if (region->score < 0 || region->score > 1)
     return text + strlen (g_ascii_formatd (text, LONGEST_NUMBERS / 3, "%.4g", region->score));
 
-  const int hundredths = (int) rint (100.0 * region->score);
+  const int hundredths = (int) cuv_nearest (100 * region->score);
   *text++ = (char) ('0' + hundredths / 100);
   *text++ = '.';
   *text++ = (char) ('0' + hundredths / 10 % 10);
@@ -198,19 +205,13 @@ write_numbers (const CuvRegion *region, char *text)
   return text;
 }
 
-/* Fills @texts with the label, if it shows, and each character after it. Returns their count. */
-static int
-spell (CuvLettering *lettering, const CuvRegion *region, const CuvText **texts)
+/* Puts @letter at @next, moved by @x and @y. */
+static inline void
+put_letter (CuvLetter *next, const CuvLetter *letter, int x, int y)
 {
-  char numbers[LONGEST_NUMBERS];
-  const char *end = write_numbers (region, numbers);
-
-  texts[0] = cuv_lettering_label (lettering, region->label);
-
-  int count = texts[0]->width > 0;
-  for (const char *next = count > 0 ? numbers : numbers + 1; next < end; next++)
-    texts[count++] = cuv_lettering_character (lettering, *next);
-  return count;
+  next->x = (int16_t) (letter->x + x);
+  next->y = (int16_t) (letter->y + y);
+  next->glyph = letter->glyph;
 }
 
 /* A tag stands on its box's top left corner, and moves as far as it must to be within the frame. */
@@ -218,35 +219,42 @@ static void
 add_tag (State *state, const CuvRegion *region)
 {
   const CuvFormat *frame = &state->format;
-  const CuvText *texts[1 + LONGEST_NUMBERS];
-  const int count = spell (state->lettering, region, texts);
+  const CuvText *label = cuv_lettering_label (state->lettering, region->label);
+  char text[LONGEST_NUMBERS];
+  const char *end = write_numbers (region, text), *numbers = label->width > 0 ? text : text + 1;
+  const CuvFigure *figures = numbers < end ? cuv_lettering_figures (state->lettering) : NULL;
   const int margin = cuv_ceil_div (cuv_lettering_size (state->lettering), 4);
-  int width = 2 * margin;
+  int width = label->width + 2 * margin;
 
-  for (int i = 0; i < count; i++)
-    width += texts[i]->width;
+  for (const char *c = numbers; c < end; c++)
+    width += figures[(guchar) *c].width;
   if (width == 2 * margin)
     return;
 
-  const CuvEdges box = edges_of (region->box, frame);
-  const int height = texts[0]->ascent + texts[0]->descent;
+  const Edges box = edges_of (region->box, frame);
+  const int height = label->ascent + label->descent;
   const int left = MAX (MIN (box.left, frame->width - width), 0),
             top = MAX (
                 box.top >= height ? box.top - height : MIN (box.top, frame->height - height), 0);
-  const int baseline = top + texts[0]->ascent;
+  const int baseline = top + label->ascent;
   const CuvSwatch *swatch = cuv_palette_pick (&state->palette, region->label);
-  CuvLetter *first = state->letters + state->n_letters, *next = first;
+  CuvLetter *letters = state->letters + state->n_letters;
+  int x = left + margin, count = MIN (label->n_letters, LETTERS_PER_LABEL);
 
-  for (int i = 0, x = left + margin; i < count && x < frame->width; x += texts[i++]->width) {
-    const CuvLetter *letters = texts[i]->letters;
+  for (int i = 0; i < count; i++)
+    put_letter (&letters[i], &label->letters[i], x, baseline);
+  x += label->width;
+  for (const char *c = numbers; c < end && x < frame->width; c++) {
+    const CuvFigure *figure = &figures[(guchar) *c];
 
-    for (int k = 0; k < texts[i]->n_letters && next < first + LETTERS_PER_TAG; k++)
-      *next++ = (CuvLetter){ x + letters[k].x, baseline + letters[k].y, letters[k].glyph };
+    put_letter (&letters[count], &figure->letter, x, baseline);
+    count += figure->shows;
+    x += figure->width;
   }
   state->shapes[state->n_shapes++] =
       (CuvShape){ clip (left, top, left + width, top + height, frame), { 0 }, swatch->paint,
-        swatch->ink, state->n_letters, (int) (next - first) };
-  state->n_letters += (int) (next - first);
+        swatch->ink, state->n_letters, count };
+  state->n_letters += count;
 }
 
 static void
@@ -266,7 +274,7 @@ prepare (State *state, const Settings *self, const CuvWork *work)
   if (!state->regions) {
     state->regions = g_array_new (FALSE, FALSE, sizeof (CuvRegion));
     state->shapes = g_new (CuvShape, SHAPES_PER_BATCH);
-    state->letters = g_new (CuvLetter, LETTERS_PER_BATCH + LETTERS_PER_TAG);
+    state->letters = g_new (CuvLetter, LETTERS_PER_BATCH + LETTERS_PER_LABEL + LONGEST_NUMBERS);
   }
   if (!cuv_format_equal (&state->format, frame) ||
       memcmp (&state->color, &self->color, sizeof self->color) != 0)

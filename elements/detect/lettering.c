@@ -32,11 +32,12 @@ struct CuvLettering {
   int ascent, descent; /* both 0 if there is no font */
   CuvWarnings *warnings;
 
-  GHashTable *labels;       /* from a quark to its CuvText */
-  CuvText *characters[128]; /* by their codes */
-  GHashTable *glyphs;       /* a set of Rendered */
-  GHashTable *fonts;        /* a set of references, so that no other font gets the same address */
+  GHashTable *labels; /* from a quark to its CuvText */
+  GHashTable *glyphs; /* a set of Rendered */
+  GHashTable *fonts;  /* a set of references, so that no other font gets the same address */
   gsize text_bytes;
+  CuvFigure figures[128];
+  gboolean has_figures;
 
   GByteArray *atlas;
   CuvBlock block; /* the GPU's copy */
@@ -169,8 +170,7 @@ cuv_lettering_new (const char *font, int pixels, int widest, CuvWarnings *warnin
 void
 cuv_lettering_forget (CuvLettering *self)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS (self->characters); i++)
-    g_clear_pointer (&self->characters[i], g_free);
+  self->has_figures = FALSE;
   g_hash_table_remove_all (self->labels);
   g_hash_table_remove_all (self->glyphs);
   g_hash_table_remove_all (self->fonts);
@@ -206,7 +206,7 @@ cuv_lettering_is_full (const CuvLettering *self)
 /* Appends the part @box of a glyph to the atlas. It is drawn in white on black, of which the green
  * is kept, since a mask would turn a coloured emoji into a blot. */
 static void
-add_to_atlas (CuvLettering *self, const Rendered *rendered, CuvRect box)
+add_to_atlas (CuvLettering *self, const Rendered *rendered, int advance, CuvRect box)
 {
   const CuvGlyph glyph = { box.width, box.height };
   cairo_surface_t *surface = cairo_image_surface_create (CAIRO_FORMAT_RGB24, box.width, box.height);
@@ -214,7 +214,8 @@ add_to_atlas (CuvLettering *self, const Rendered *rendered, CuvRect box)
   PangoGlyphString *string = pango_glyph_string_new ();
 
   pango_glyph_string_set_size (string, 1);
-  string->glyphs[0] = (PangoGlyphInfo){ rendered->glyph, .attr.is_cluster_start = TRUE };
+  string->glyphs[0] =
+      (PangoGlyphInfo){ rendered->glyph, { advance }, .attr.is_cluster_start = TRUE };
   cairo_set_source_rgb (cairo, 1, 1, 1);
   cairo_move_to (cairo, -box.x, -box.y);
   pango_cairo_show_glyph_string (cairo, rendered->font, string);
@@ -240,13 +241,13 @@ static const Rendered *
 render (CuvLettering *self, PangoFont *font, PangoGlyph glyph)
 {
   Rendered *rendered = g_hash_table_lookup (self->glyphs, &(Rendered){ font, glyph });
-  PangoRectangle ink;
+  PangoRectangle ink, logical;
 
   if (rendered)
     return rendered;
   if (!g_hash_table_contains (self->fonts, font))
     g_hash_table_add (self->fonts, g_object_ref (font));
-  pango_font_get_glyph_extents (font, glyph, &ink, NULL);
+  pango_font_get_glyph_extents (font, glyph, &ink, &logical);
   pango_extents_to_pixels (&ink, NULL);
 
   /* Hinting may move an edge by a pixel. Nothing further off than `reach` could show. */
@@ -259,7 +260,7 @@ render (CuvLettering *self, PangoFont *font, PangoGlyph glyph)
   if (ink.width > 0 && box.width > 0 &&
       self->atlas->len + cuv_glyph_bytes ((CuvGlyph){ box.width, box.height }) <= ATLAS_BYTES) {
     rendered->height = box.height;
-    add_to_atlas (self, rendered, box);
+    add_to_atlas (self, rendered, logical.width, box);
   }
   g_hash_table_add (self->glyphs, rendered);
   self->text_bytes += ENTRY_BYTES;
@@ -381,14 +382,20 @@ cuv_lettering_label (CuvLettering *self, GQuark label)
   return text;
 }
 
-const CuvText *
-cuv_lettering_character (CuvLettering *self, char character)
+const CuvFigure *
+cuv_lettering_figures (CuvLettering *self)
 {
-  CuvText **text = &self->characters[(guchar) character];
+  if (self->has_figures)
+    return self->figures;
+  for (const char *c = " #0123456789.+-einf"; *c; c++) {
+    g_autofree CuvText *text = shape (self, (char[]){ *c, '\0' }, LONGEST_TEXT * self->size);
 
-  if (!*text)
-    *text = shape (self, (char[]){ character, '\0' }, LONGEST_TEXT * self->size);
-  return *text;
+    self->figures[(guchar) *c] =
+        (CuvFigure){ text->n_letters > 0 ? text->letters[0] : (CuvLetter){ 0 }, text->width,
+          text->n_letters > 0 };
+  }
+  self->has_figures = TRUE;
+  return self->figures;
 }
 
 const uint8_t *

@@ -11,6 +11,13 @@ typedef struct {
   CuvLetter letters[];
 } CuvText;
 
+/* A character of a number. Numbers change with every frame, so they are put together from these. */
+typedef struct {
+  CuvLetter letter;
+  int width;
+  int shows; /* 1, or 0 if there is no letter, as for a space */
+} CuvFigure;
+
 typedef struct CuvLettering CuvLettering;
 
 /* Refuses a Pango font description, which may be NULL, that cannot be drawn with. Errors name the
@@ -26,10 +33,12 @@ void cuv_lettering_free (CuvLettering *lettering, CuvExecutor *executor);
 /* The font's size in pixels. */
 int cuv_lettering_size (const CuvLettering *lettering);
 
-/* These texts last until cuv_lettering_forget(). A label may be any bytes, and is never markup. A
- * character is printable ASCII. With no font installed, each text has a width of 0. */
+/* A label may be any bytes, and is never markup. The text lasts until cuv_lettering_forget(). With
+ * no font installed, texts and figures have a width of 0. */
 const CuvText *cuv_lettering_label (CuvLettering *lettering, GQuark label);
-const CuvText *cuv_lettering_character (CuvLettering *lettering, char character);
+
+/* A table by ASCII codes, which lasts as long. It has the space, "#", and all that "%g" prints. */
+const CuvFigure *cuv_lettering_figures (CuvLettering *lettering);
 
 /* The glyphs of all texts so far, where @executor computes. Only new ones are uploaded. */
 const uint8_t *cuv_lettering_atlas (CuvLettering *lettering, CuvExecutor *executor);

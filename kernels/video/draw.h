@@ -44,7 +44,7 @@ typedef struct __attribute__ ((aligned (8))) {
 
 /* A box with a hole in it, or with letters in it. */
 typedef struct {
-  CuvEdges bounds; /* within the frame, and not empty. Letters are cut off here. */
+  CuvEdges bounds; /* within the frame. Letters are cut off here. */
   CuvEdges hole;   /* within the bounds, or zeros */
   CuvPaint paint, ink;
   int first_letter, n_letters;

@@ -1,4 +1,5 @@
 #include "kernels/video/blend.h"
+#include "tests/bench/detections.h"
 #include "tests/bench/rows.cuh"
 
 namespace {
@@ -47,6 +48,15 @@ keyed_planes (CuvExecutor *executor, const Frames &f)
   cuv_blend (executor, &params, &layer, &f.out);
 }
 
+Row
+detections (const char *format, int count)
+{
+  return { "Draw, " + std::to_string (count) + " labelled boxes on " + label (format), format,
+    format, [=] (CuvExecutor *executor, const Frames &f) {
+      draw_detections (executor, format, &f.out, count);
+    } };
+}
+
 int
 npp_over (const NppCall &c)
 {
@@ -65,5 +75,8 @@ blend_rows ()
     whole_frame ("Overlay, RGBA on P010", "P010_10LE", BT709, 3),
     { "Overlay, A420 on NV12", "I420", "NV12", keyed_planes, {}, 2 },
     { "Overlay, a 400x200 logo on NV12", "RGBA", "NV12", logo },
+    detections ("NV12", 100),
+    detections ("RGBA", 100),
+    detections ("NV12", 3000),
   };
 }

@@ -60,6 +60,7 @@ CEILINGS = {
     "Deinterlace NV12": 25,
     "Overlay, RGBA on RGBA": 29,
     "Overlay, a 400x200 logo on NV12": 10,
+    "Draw, 100 labelled boxes on NV12": 20,
 }
 # Our time over that of another row, or of the copy, at most.
 RELATIVE = {

@@ -27,6 +27,7 @@ main (int argc, char **argv)
   add_deinterlace_tests ();
   add_device_provider_tests ();
   add_device_tests ();
+  add_draw_tests ();
   add_geometry_tests ();
   add_graphcut_tests ();
   add_late_side_tests ();

@@ -6,6 +6,7 @@ void add_color_tests (void);
 void add_deinterlace_tests (void);
 void add_device_provider_tests (void);
 void add_device_tests (void);
+void add_draw_tests (void);
 void add_geometry_tests (void);
 void add_graphcut_tests (void);
 void add_late_side_tests (void);

@@ -58,6 +58,27 @@ def test_children_and_grandchildren_play_on_the_cpu(pause):
 
 
 @on_cpu
+def test_a_child_draws_text_in_fonts_that_its_parent_has_not_used():
+    run_program(
+        PRELUDE,
+        """
+        def draws(font):
+            return play(
+                "videotestsrc num-buffers=1 pattern=black ! video/x-raw,format=GRAY8 ! "
+                f"cudadraw roi=9,90,9,9 roi-labels=Київ color=#000000 font={font}"
+            ) == [255]
+
+        def child():
+            assert draws("40px") and draws("50px")
+
+        assert draws("40px")
+        in_child(child)
+        assert draws("60px")
+        """,
+    )
+
+
+@on_cpu
 def test_timers_fire_in_a_child():
     run_program(
         PRELUDE,
