@@ -1,6 +1,5 @@
 import os
 import subprocess
-from functools import cache
 
 import numpy as np
 import pytest
@@ -12,8 +11,6 @@ from frames import VIDEO, Frame, assert_close, assert_equal, play, random_frame,
 # Across each edge, odd and even, too small for a hole, and over one another.
 BOXES = [(-9, -1, 20, 12), (13, 3, 30, 20), (20, 8, 5, 5), (30, 14, 90, 21), (2, 22, 9, 40)]
 COLOR = (250, 40, 120)
-
-weights = cache(resampling)
 
 
 def flat(format, value, width, height, **fields):
@@ -32,7 +29,7 @@ def outline(box, thickness, height, width):
 
 def subsampled(pixels, frame, c):
     across, down = (
-        weights(size, (1, 0), (frame.span(c)[a], frame.site(c)[a]), False)
+        resampling(size, (1, 0), (frame.span(c)[a], frame.site(c)[a]), False)
         for a, size in enumerate((frame.width, frame.height))
     )
     return down @ pixels @ across.T
@@ -97,7 +94,9 @@ def test_each_field_gets_its_own_chroma():
 def test_thousands_of_boxes():
     random = np.random.default_rng(0)
     boxes = random.integers([-3, -3, 1, 1], [130, 65, 4, 4], (5000, 4))
-    check(random_frame("NV16", 130, 65), boxes.tolist(), 1)
+    frame, boxes = random_frame("RGB", 130, 65), boxes.tolist()
+    mask = np.any([outline(box, 1, 65, 130) for box in boxes], 0)
+    assert_equal(draw(frame, boxes, 1), painted(frame, [mask]))
 
 
 def test_fractional_boxes_take_the_pixels_that_they_touch():
