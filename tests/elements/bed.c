@@ -357,6 +357,9 @@ working_line (const CuvElement *element)
       "cudaqualityindex metrics=psnr" :
       example_line (element);
 
+  /* Tests expect a grey frame to stay grey. */
+  if (g_str_equal (element->name, "cudadraw"))
+    return "cudadraw roi=\"2,20,230,120;250,150,300,170\" roi-labels=entrance color=#303030";
   if (input_need (element, line, NULL) != CUV_PAD_NEEDED && !has_pad (element, "overlay"))
     return line;
 
