@@ -11,7 +11,9 @@ native_sources = files(
   'native/export.c',
   'native/fork.c',
   'native/gate.c',
+  'native/gathering.c',
   'native/gpu.c',
+  'native/landing.c',
   'native/messages.c',
   'native/module.c',
   'native/ops/batch.c',
@@ -26,6 +28,7 @@ native_sources = files(
   'native/push.c',
   'native/regions.c',
   'native/sample.c',
+  'native/seeking.c',
   'native/tensor.c',
   'native/values.c',
 )

@@ -7,6 +7,7 @@ from ._pipeline import Pipeline
 from ._playback import PipelineWarning
 from ._plugin import init
 from ._regions import Region
+from ._sources import Sources
 
 __all__ = [
     "Frame",
@@ -16,6 +17,7 @@ __all__ = [
     "Plane",
     "Region",
     "Report",
+    "Sources",
     "from_sample",
     "init",
     "ops",

@@ -97,6 +97,7 @@ class Frame(_Pixels):
         facts = _native.describe(sample)
         super().__init__(sample, _WHOLE_FRAME, facts)
         self.timestamp = facts["timestamp"]
+        self.position = facts["position"]
         self.running_time = facts["running_time"]
         self.duration = facts["duration"]
         self.width = facts["width"]
@@ -104,7 +105,14 @@ class Frame(_Pixels):
         self.format = facts["format"]
         self.batch = facts["batch"] if facts["batch"] >= 0 else None
         """The length of a batch's first axis, or None for a single frame."""
-        self.planes = tuple(Plane(sample, p, facts) for p in range(facts["planes"]))
+        self._facts = facts
+
+    @functools.cached_property
+    def planes(self) -> tuple[Plane, ...]:
+        planes = tuple(Plane(self._sample, p, self._facts) for p in range(self._facts["planes"]))
+        for plane in planes:
+            plane._process = self._process  # this may be a forked child
+        return planes
 
     @functools.cached_property
     def reports(self) -> dict[str, Report]:

@@ -8,16 +8,15 @@ import math
 import operator
 import os
 import time
-import warnings
 import weakref
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from . import _dlpack, _fork, _native
+from . import _dlpack, _fork, _native, _seeking
 from ._frame import Frame, Report
 from ._native import PipelineError
 from ._operation import copy_of
-from ._playback import PipelineWarning, Playback
+from ._playback import Playback
 from ._plugin import init
 from ._sink import Sink
 from ._tap import Taps
@@ -49,7 +48,7 @@ class Pipeline:
         # So may one tap's frame on another's, or a push on a tap's frame.
         independent |= len(self._taps) + bool(self._sources) > 1
         self._playback = Playback(self._top, preroll=not independent)
-        weakref.finalize(self, self._playback.close)
+        self._finalizer = weakref.finalize(self, self._playback.close)
         self.summaries: dict[str, Report] = self._playback.summaries
         """What the measures posted at the end of the stream, by their names."""
 
@@ -90,7 +89,8 @@ class Pipeline:
                 with contextlib.suppress(PipelineError):  # another thread may close it first
                     self._playback.update()
                 if not self._playback.ended and self._playback.error is None:
-                    _warn_of_unfinished_file("the pipeline was closed before its stream ended")
+                    cause = "the pipeline was closed before its stream ended"
+                    _warn_of_unfinished_file(self._playback, cause)
         finally:
             self._playback.close()
 
@@ -155,6 +155,15 @@ class Pipeline:
                 return
         _native.push(element, *_dlpack.borrow(tensor), *times)
 
+    def seek(self, position: int) -> None:
+        """Goes on from the frame that shows at that stream time, in nanoseconds."""
+        _seeking.seek(self._top, self._playback, bool(self._sources), position)
+
+    @property
+    def duration(self) -> int | None:
+        """The stream's length in nanoseconds. None before the start, or if it has no known end."""
+        return _seeking.duration(self._top, self._playback, bool(self._sources))
+
     def end(self, source: str | None = None) -> None:
         """Ends the stream of the appsrc of that name, or of all sources. Frames under way go on."""
         element = self._top if source is None else _choose(self._sources, source, "appsrc")
@@ -206,7 +215,7 @@ class Pipeline:
                     break
         if not failed_before and (playback.error or not playback.ended):
             late = f"the stream did not end within {_WAIT_FOR_FILE:g} s"
-            _warn_of_unfinished_file(playback.error or late)
+            _warn_of_unfinished_file(playback, playback.error or late)
 
     def _find(self, name: str) -> "_native.Element":
         _fork.check_owner(self._playback.process, "pipeline")
@@ -227,9 +236,9 @@ class Pipeline:
                 return
 
 
-def _warn_of_unfinished_file(cause: str) -> None:
+def _warn_of_unfinished_file(playback: Playback, cause: str) -> None:
     advice = "call end() and then wait() before closing"
-    warnings.warn(f"a file may be unfinished; {advice}: {cause}", PipelineWarning, stacklevel=1)
+    playback.warn(f"a file may be unfinished; {advice}: {cause}")
 
 
 def _choose(elements: dict[str, _Named], name: str | None, kind: str) -> _Named:

@@ -3,6 +3,7 @@
 import os
 import threading
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from . import _fork, _native
@@ -12,6 +13,10 @@ from ._native import PipelineError
 
 class PipelineWarning(RuntimeWarning):
     """An element has posted a warning, or a file was left unfinished."""
+
+
+def _warn(text: str) -> None:
+    warnings.warn(text, PipelineWarning, stacklevel=1)
 
 
 class Playback:
@@ -24,6 +29,7 @@ class Playback:
         self.closed = self.refused = self.ended = self.error_was_raised = False
         self.error: str | None = None
         self.summaries: dict[str, Report] = {}
+        self.warn: Callable[[str], None] = _warn
 
     @property
     def is_running_here(self) -> bool:
@@ -57,6 +63,20 @@ class Playback:
         self.update(seconds)
         self.raise_error()
 
+    def seek(self, position: int) -> bool:
+        """Returns whether the sources have moved."""
+        with self._lock:
+            self.check()
+            number = _native.seek(self._top, position)
+            if number is None:
+                return False
+            self.ended = False
+            while message := _native.next_message(self._top):
+                # The stream may have ended just before the seek.
+                if message[0] != "eos" or message[1] >= number:
+                    self._note(*message)
+            return True
+
     def raise_error(self) -> None:
         if self.error is not None:
             self.error_was_raised = True
@@ -77,7 +97,7 @@ class Playback:
             if not self.refused:
                 _native.run_out(self._top)
         elif kind == "warning" and self.error is None:
-            warnings.warn(content, PipelineWarning, stacklevel=1)
+            self.warn(content)
         elif kind == "element" and self.error is None:
             self.summaries[content["element"]] = content
         elif kind == "eos":

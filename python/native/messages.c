@@ -70,7 +70,7 @@ next_message (PyObject *module, PyObject *handle)
 
   const char *kind = GST_MESSAGE_TYPE_NAME (message);
   if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_EOS)
-    return Py_BuildValue ("sO", kind, Py_None);
+    return Py_BuildValue ("sI", kind, gst_message_get_seqnum (message));
   return Py_BuildValue ("sN", kind,
       GST_MESSAGE_TYPE (message) == GST_MESSAGE_ELEMENT ?
           cuv_wrap_structure (gst_message_get_structure (message)) :

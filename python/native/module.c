@@ -129,7 +129,8 @@ PyInit__native (void)
   PyMethodDef *const parts[] = { cuv_pipeline_functions, cuv_message_functions,
     cuv_property_functions, cuv_sample_functions, cuv_export_functions, cuv_push_functions,
     cuv_ending_functions, cuv_fork_functions, cuv_catalog_functions, cuv_handle_functions,
-    cuv_run_functions, cuv_batch_functions, cuv_gate_functions, cuv_region_functions };
+    cuv_run_functions, cuv_batch_functions, cuv_gate_functions, cuv_region_functions,
+    cuv_gathering_functions, cuv_seeking_functions };
   g_autoptr (PyObject) module = PyModule_Create (&definition);
 
   cuv_pipeline_error = PyErr_NewExceptionWithDoc ("cudavision.PipelineError",

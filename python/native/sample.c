@@ -5,6 +5,7 @@
 #include "library/report.h"
 #include "plugin/memory/host.h"
 #include "plugin/negotiation/caps.h"
+#include "python/native/landing.h"
 #include "python/native/sample.h"
 
 #define EMPTY_BATCH "cudavision-empty-batch"
@@ -59,10 +60,11 @@ describe (PyObject *module, PyObject *handle)
   const GstClockTime running = segment->format == GST_FORMAT_TIME ?
       gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer)) :
       GST_BUFFER_PTS (buffer);
-  return Py_BuildValue ("{sN sN sN si si sz si si si sN}", "timestamp",
-      wrap_time (GST_BUFFER_PTS (buffer)), "running_time", wrap_time (running), "duration",
-      wrap_time (GST_BUFFER_DURATION (buffer)), "width", format.width, "height", format.height,
-      "format",
+  const CuvFrameTimes times = cuv_frame_times (buffer, segment);
+  return Py_BuildValue ("{sN sN sN sN si si sz si si si sN}", "timestamp",
+      wrap_time (times.timestamp), "position", wrap_time (times.position), "running_time",
+      wrap_time (running), "duration", wrap_time (times.duration), "width", format.width, "height",
+      format.height, "format",
       cuv_format_is_matrix (&format) ? format.bayer : gst_video_format_to_string (format.video),
       "planes", format.batch ? 0 : cuv_format_shape (&format).n_planes, "batch",
       cuv_sample_count_items (sample, &format), "device_id", cuv_buffer_device_id (buffer),

@@ -1,0 +1,106 @@
+/* A pipeline's length, and moving within it. */
+#include "python/native/module.h"
+
+#include "python/native/landing.h"
+
+#include <gst/base/base.h>
+#include <gst/video/video.h>
+
+static gboolean
+is_waiting_sink (gconstpointer element, gconstpointer unused)
+{
+  if (!GST_IS_BASE_SINK (element))
+    return FALSE;
+
+  GstPad *pad = GST_BASE_SINK_PAD (element);
+  g_autoptr (GstEvent) segment = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
+  return !segment && !GST_PAD_IS_EOS (pad);
+}
+
+/* The pipeline's state would not tell, since its sinks may not preroll. */
+static PyObject *
+has_reached_sinks (PyObject *module, PyObject *handle)
+{
+  GstBin *top;
+
+  if (!cuv_unwrap_element (handle, &top))
+    return NULL;
+
+  g_autoptr (GPtrArray) all = cuv_list_elements (gst_bin_iterate_recurse (top));
+  return PyBool_FromLong (!g_ptr_array_find_with_equal_func (all, NULL, is_waiting_sink, NULL));
+}
+
+static PyObject *
+duration (PyObject *module, PyObject *handle)
+{
+  GstElement *top;
+  gboolean known;
+  gint64 length;
+
+  if (!cuv_unwrap_element (handle, &top))
+    return NULL;
+  CUV_WITHOUT_GIL (known = gst_element_query_duration (top, GST_FORMAT_TIME, &length));
+  return known && length >= 0 ? PyLong_FromLongLong (length) : Py_NewRef (Py_None);
+}
+
+static gboolean
+is_live_source (gconstpointer element, gconstpointer unused)
+{
+  return GST_IS_BASE_SRC (element) && gst_base_src_is_live (GST_BASE_SRC_CAST (element));
+}
+
+static PyObject *
+has_live_source (PyObject *module, PyObject *handle)
+{
+  GstBin *top;
+
+  if (!cuv_unwrap_element (handle, &top))
+    return NULL;
+
+  g_autoptr (GPtrArray) all = cuv_list_elements (gst_bin_iterate_recurse (top));
+  return PyBool_FromLong (g_ptr_array_find_with_equal_func (all, NULL, is_live_source, NULL));
+}
+
+static gboolean
+send_seek (GstElement *top, gint64 position, guint32 number)
+{
+  g_autoptr (GstQuery) query = gst_query_new_seeking (GST_FORMAT_TIME);
+  g_autoptr (GPtrArray) all = cuv_list_elements (gst_bin_iterate_recurse (GST_BIN (top)));
+  gboolean seekable = FALSE;
+
+  if (gst_element_query (top, query))
+    gst_query_parse_seeking (query, NULL, &seekable, NULL, NULL);
+  if (!seekable)
+    return FALSE;
+  for (guint i = 0; i < all->len; i++)
+    if (GST_IS_VIDEO_DECODER (all->pdata[i]))
+      cuv_watch_landings (all->pdata[i]);
+
+  GstEvent *event =
+      gst_event_new_seek (1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE,
+          GST_SEEK_TYPE_SET, position, GST_SEEK_TYPE_NONE, -1);
+  gst_event_set_seqnum (event, number);
+  return gst_element_send_event (top, event);
+}
+
+static PyObject *
+seek (PyObject *module, PyObject *arguments)
+{
+  const guint32 number = gst_util_seqnum_next ();
+  long long position;
+  GstElement *top;
+  gboolean done;
+
+  if (!PyArg_ParseTuple (arguments, "O&L", cuv_unwrap_element, &top, &position))
+    return NULL;
+  CUV_WITHOUT_GIL (done = send_seek (top, position, number));
+  return done ? PyLong_FromUnsignedLong (number) : Py_NewRef (Py_None);
+}
+
+PyMethodDef cuv_seeking_functions[] = {
+  { "has_reached_sinks", has_reached_sinks, METH_O },
+  { "has_live_source", has_live_source, METH_O },
+  { "duration", duration, METH_O },
+  { "seek", seek, METH_VARARGS },
+  { 0 },
+};
