@@ -27,6 +27,7 @@ native_sources = files(
   'native/properties.c',
   'native/push.c',
   'native/regions.c',
+  'native/run_up.c',
   'native/sample.c',
   'native/seeking.c',
   'native/tensor.c',

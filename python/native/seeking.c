@@ -2,6 +2,7 @@
 #include "python/native/module.h"
 
 #include "python/native/landing.h"
+#include "python/native/run_up.h"
 
 #include <gst/base/base.h>
 #include <gst/video/video.h>
@@ -62,24 +63,47 @@ has_live_source (PyObject *module, PyObject *handle)
 }
 
 static gboolean
+is_demuxer (GstElement *element)
+{
+  const char *kind = gst_element_get_metadata (element, "klass");
+
+  return kind && strstr (kind, "Demux") && !GST_IS_BIN (element);
+}
+
+static void
+prepare_elements (GstBin *top, GstEvent *seek)
+{
+  g_autoptr (GPtrArray) all = cuv_list_elements (gst_bin_iterate_recurse (top));
+  GstClockTime run_up = 0;
+
+  for (guint i = 0; i < all->len; i++)
+    if (GST_IS_VIDEO_DECODER (all->pdata[i])) {
+      const GstClockTime needed = cuv_run_up_of (all->pdata[i]);
+
+      run_up = MAX (run_up, needed);
+      cuv_watch_landings (all->pdata[i]);
+    }
+  for (guint i = 0; run_up && i < all->len; i++)
+    if (is_demuxer (all->pdata[i]))
+      cuv_plan_run_up (all->pdata[i], seek, run_up);
+}
+
+static gboolean
 send_seek (GstElement *top, gint64 position, guint32 number)
 {
   g_autoptr (GstQuery) query = gst_query_new_seeking (GST_FORMAT_TIME);
-  g_autoptr (GPtrArray) all = cuv_list_elements (gst_bin_iterate_recurse (GST_BIN (top)));
   gboolean seekable = FALSE;
 
   if (gst_element_query (top, query))
     gst_query_parse_seeking (query, NULL, &seekable, NULL, NULL);
   if (!seekable)
     return FALSE;
-  for (guint i = 0; i < all->len; i++)
-    if (GST_IS_VIDEO_DECODER (all->pdata[i]))
-      cuv_watch_landings (all->pdata[i]);
 
   GstEvent *event =
       gst_event_new_seek (1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE,
-          GST_SEEK_TYPE_SET, position, GST_SEEK_TYPE_NONE, -1);
+          GST_SEEK_TYPE_SET, position, GST_SEEK_TYPE_SET, -1);
   gst_event_set_seqnum (event, number);
+  prepare_elements (GST_BIN (top), event);
   return gst_element_send_event (top, event);
 }
 
