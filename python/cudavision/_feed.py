@@ -42,7 +42,7 @@ class Feed(threading.Thread):
         self._inlet = shared.gathering, index
         try:
             self._pipeline = self._parse()
-        except (PipelineError, ValueError) as error:
+        except (PipelineError, TypeError, ValueError) as error:
             raise type(error)(self._describe(str(error))) from None
 
     def is_writing(self) -> bool:

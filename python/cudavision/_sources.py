@@ -113,7 +113,8 @@ class Sources:
                 text = self._shared.warnings.popleft()
             except IndexError:  # another thread took it
                 return
-            warnings.warn(text, PipelineWarning, stacklevel=1)
+            # warn() would show a text only once, and so hide a camera's second failure.
+            warnings.warn_explicit(text, PipelineWarning, "cudavision.Sources", 0, __name__)
 
 
 def _stop(shared: Shared, process: int) -> None:

@@ -8,6 +8,9 @@
 /* The most B-frames in a row that the common encoders make. */
 enum { REORDERED_FRAMES = 16 };
 
+/* A demuxer may also round a position up to the next key frame. */
+#define ROUNDING GST_MSECOND
+
 static GstStaticCaps reordering_codecs =
     GST_STATIC_CAPS ("video/x-h264; video/x-h265; video/x-h266; video/mpeg");
 
@@ -24,7 +27,7 @@ cuv_run_up_of (GstElement *decoder)
   int frames = 0, seconds = 1;
 
   if (!caps || !gst_caps_can_intersect (caps, reordering))
-    return 0;
+    return ROUNDING;
   gst_structure_get_fraction (gst_caps_get_structure (caps, 0), "framerate", &frames, &seconds);
   return frames > 0 ? gst_util_uint64_scale_int (REORDERED_FRAMES * GST_SECOND, seconds, frames) :
                       GST_SECOND;
@@ -41,18 +44,23 @@ earlier_seek (GstEvent *seek, const Plan *plan)
 }
 
 static GstEvent *
-later_segment (GstEvent *event, const Plan *plan)
+later_segment (GstPad *pad, GstEvent *event, const Plan *plan)
 {
   GstSegment segment;
 
   gst_event_copy_segment (event, &segment);
-  if (segment.format != GST_FORMAT_TIME || segment.time >= plan->position)
+  if (segment.format != GST_FORMAT_TIME)
     return NULL;
+  /* Its stream time is the timestamp, except that a seek to before the first frame shifts it. */
+  if (g_str_equal (G_OBJECT_TYPE_NAME (GST_PAD_PARENT (pad)), "GstTSDemux"))
+    segment.time = segment.start;
+  if (segment.time < plan->position) {
+    const GstClockTime skipped = MIN (plan->position - segment.time, segment.stop - segment.start);
 
-  const GstClockTime skipped = MIN (plan->position - segment.time, segment.stop - segment.start);
-  segment.time += skipped;
-  segment.position = segment.start += skipped;
-  segment.base = 0;
+    segment.time += skipped;
+    segment.position = segment.start += skipped;
+    segment.base = 0;
+  }
   return gst_event_new_segment (&segment);
 }
 
@@ -67,7 +75,7 @@ replace_event (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   if (GST_EVENT_TYPE (event) == GST_EVENT_SEEK)
     replacement = earlier_seek (event, plan);
   else if (GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT)
-    replacement = later_segment (event, plan);
+    replacement = later_segment (pad, event, plan);
   if (replacement) {
     gst_event_set_seqnum (replacement, plan->number);
     gst_event_unref (event);
