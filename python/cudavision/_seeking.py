@@ -31,6 +31,8 @@ def seek(top: "_native.Element", playback: Playback, is_fed: bool, position: int
     playback.check()
     if is_fed:
         raise _refusal("it has an appsrc")
+    if _native.is_ending(top):
+        raise _refusal("end() was called")
     if _native.writes_file(top):
         raise _refusal("it writes a file, which a seek would spoil")
 

@@ -3,21 +3,36 @@
 
 #include <gst/app/app.h>
 
+/* Marks a pipeline whose sources were told to end, and each source that is sure to do so. */
+#define ENDING_KEY "cudavision-ending"
+
 static void
 send_eos (GstElement *source, gpointer unused)
 {
   gst_element_send_event (source, gst_event_new_eos ());
 }
 
+static gboolean
+is_pushing (GstElement *source, GstPad *pad, gpointer unused)
+{
+  return GST_PAD_MODE (pad) == GST_PAD_MODE_PUSH;
+}
+
 /* Sending the event waits for the source's thread, which may be waiting for the caller to pull. To
- * an appsrc it would also overtake the queued frames. */
+ * an appsrc it would also overtake the queued frames.
+ *
+ * GstBaseSrc aborts if a second event comes just as its thread takes the first. A source that does
+ * not push yet may forget the event, and so gets it each time. */
 static void
 end_source (gpointer source, gpointer unused)
 {
-  if (GST_IS_APP_SRC (source))
+  if (GST_IS_APP_SRC (source)) {
     gst_app_src_end_of_stream (source);
-  else
+  } else if (!g_object_get_data (source, ENDING_KEY)) {
+    if (gst_element_foreach_src_pad (source, is_pushing, NULL))
+      g_object_set_data (source, ENDING_KEY, source);
     gst_element_call_async (source, send_eos, NULL, NULL);
+  }
 }
 
 static GstPadProbeReturn
@@ -51,8 +66,38 @@ end_all (GstBin *top)
   g_autoptr (GPtrArray) sources = cuv_list_elements (gst_bin_iterate_sources (top)),
                         all = cuv_list_elements (gst_bin_iterate_recurse (top));
 
+  g_object_set_data (G_OBJECT (top), ENDING_KEY, top);
   g_ptr_array_foreach (sources, end_source, NULL);
   g_ptr_array_foreach (all, end_if_endless_freeze, NULL);
+}
+
+static gboolean
+flush_output (GstElement *source, GstPad *pad, gpointer unused)
+{
+  if (is_pushing (source, pad, NULL))
+    gst_pad_push_event (pad, gst_event_new_flush_start ());
+  return TRUE;
+}
+
+void
+cuv_abandon_ending (GstBin *top)
+{
+  if (!g_object_get_data (G_OBJECT (top), ENDING_KEY))
+    return;
+
+  g_autoptr (GPtrArray) sources = cuv_list_elements (gst_bin_iterate_sources (top));
+  for (guint i = 0; i < sources->len; i++)
+    gst_element_foreach_src_pad (sources->pdata[i], flush_output, NULL);
+}
+
+static PyObject *
+is_ending (PyObject *module, PyObject *handle)
+{
+  GObject *top;
+
+  if (!cuv_unwrap_element (handle, &top))
+    return NULL;
+  return PyBool_FromLong (g_object_get_data (top, ENDING_KEY) != NULL);
 }
 
 static PyObject *
@@ -113,6 +158,7 @@ writes_file (PyObject *module, PyObject *handle)
 
 PyMethodDef cuv_ending_functions[] = {
   { "end", end, METH_O },
+  { "is_ending", is_ending, METH_O },
   { "run_out", run_out, METH_O },
   { "writes_file", writes_file, METH_O },
   { 0 },

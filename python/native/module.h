@@ -51,6 +51,10 @@ void cuv_shut_gates (GstBin *top);
 /* Returns a new array of CuvRegion for a list of Region, or raises and returns NULL. */
 GArray *cuv_unwrap_regions (PyObject *list);
 
+/* Call before stopping @top. A source cannot change state while it is being told to end, and that
+ * waits for a stream which may be blocked. This unblocks the stream. */
+void cuv_abandon_ending (GstBin *top);
+
 /* Converters for the "O&" format of PyArg_ParseTuple(). */
 int cuv_unwrap_element (PyObject *capsule, void *element);
 int cuv_unwrap_sample (PyObject *capsule, void *sample);

@@ -211,6 +211,7 @@ stop (PyObject *module, PyObject *handle)
   if (!cuv_unwrap_element (handle, &top))
     return NULL;
   cuv_shut_gates (GST_BIN (top));
+  CUV_WITHOUT_GIL (cuv_abandon_ending (GST_BIN (top)));
   CUV_WITHOUT_GIL (gst_element_set_state (top, GST_STATE_NULL));
   Py_RETURN_NONE;
 }

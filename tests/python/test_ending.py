@@ -7,6 +7,7 @@ import pytest
 
 from cudavision import Pipeline, PipelineError, PipelineWarning, _pipeline
 from pictures import counter, host, noise
+from programs import run_program
 
 RECORD = "video/x-raw,format=I420,width=64,height=48 ! jpegenc ! qtmux ! filesink name=file"
 
@@ -79,3 +80,27 @@ def test_closing_while_a_muxer_writes_is_a_warning(tmp_path):
     line = f"videotestsrc ! {RECORD}"
     with recording(line, tmp_path / "a") as pipeline, pytest.warns(PipelineWarning, match=r"end\("):
         pipeline.close()
+
+
+def test_closing_while_the_end_waits_for_a_full_sink():
+    run_program("""
+        import time, cudavision
+        for pause in 0, 0.001, 0.05:
+            with cudavision.Pipeline("videotestsrc ! video/x-raw,width=16,height=16") as pipeline:
+                assert pipeline.pull()
+                time.sleep(pause)
+                pipeline.end()
+                time.sleep(pause)
+    """)
+
+
+def test_ending_many_times():
+    run_program("""
+        import cudavision
+        for _ in range(100):
+            with cudavision.Pipeline("videotestsrc ! video/x-raw,width=16,height=16") as pipeline:
+                assert pipeline.pull()
+                for _ in range(20):
+                    pipeline.end()
+                pipeline.wait(timeout=60)
+    """)

@@ -28,4 +28,5 @@ def test_the_examples_run(monkeypatch, tmp_path):
     assert names["tensor"].shape == (3, 640, 640)
     assert names["tensor"].max() == pytest.approx(1, abs=0.02)
     assert len(names["brightness"]) == 12
+    assert names["middle"].position == 200_000_000
     assert (names["cutout"] == 255).sum() == pytest.approx(3.14 * 20**2, rel=0.2)

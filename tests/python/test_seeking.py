@@ -15,13 +15,18 @@ MEDIA = Path(__file__).parents[2] / "media"
 SECOND = 10**9
 
 # FFmpeg's options after its input. The frame rate is one that no container counts exactly.
-SMALL = "-vf scale=96:64,setpts=N*1001/30000/TB -r 30000/1001 -frames:v 40"
+SMALL = "-vf scale=96:64,setpts=N*1001/30000/TB -r 30000/1001 -frames:v 27"
+H264 = "-c:v libx264 -x264-params keyint=12:bframes=3:b-adapt=0"
 MADE = {
-    "b-frames.mp4": f"{SMALL} -c:v libx264 -x264-params keyint=12:bframes=3:b-adapt=0",
-    "rounded.mkv": f"{SMALL} -c:v libx264 -x264-params keyint=12:bframes=3:b-adapt=0",
-    "open-gop.mp4": f"{SMALL} -c:v libx264 -x264-params keyint=12:bframes=3:b-adapt=0:open-gop=1",
-    "stream.ts": f"{SMALL} -c:v libx264 -x264-params keyint=12:bframes=3:b-adapt=0",
-    "variable.mp4": "-vf scale=96:64,setpts=N*N/300/TB+N/30/TB -vsync vfr -frames:v 40 -g 12",
+    "b-frames.mp4": f"{SMALL} {H264}",
+    "open-gop.mp4": f"{SMALL} {H264}:open-gop=1",
+    "hevc.mp4": f"{SMALL} -c:v libx265 -x265-params keyint=12:log-level=none",
+    "vp9.mp4": f"{SMALL} -c:v libvpx-vp9 -g 12",
+    "rounded.mkv": f"{SMALL} {H264}",
+    "rounded.flv": f"{SMALL} {H264}",
+    "no-times.avi": f"{SMALL} {H264}",
+    "stream.ts": f"{SMALL} {H264} -muxrate 2M",  # tsdemux cannot seek in a very small file
+    "variable.mp4": "-vf scale=96:64,setpts=N*N/300/TB+N/30/TB -vsync vfr -frames:v 27 -g 12",
 }
 CUT = "edit-list.mp4"
 
@@ -93,18 +98,41 @@ def test_a_frame_that_is_entered_midway_keeps_its_times_through_a_filter(find_cl
     assert frame.running_time == 0
 
 
-@pytest.mark.parametrize("name", ["b-frames.mp4", "rounded.mkv", CUT])
-def test_at_and_after_the_end(find_clip, name):
+@pytest.mark.parametrize("name", ["b-frames.mp4", "rounded.mkv", "rounded.flv", "stream.ts", CUT])
+def test_before_the_start_and_after_the_end(find_clip, name):
     frames = in_order(find_clip(name))
     with play(find_clip(name)) as pipeline:
-        for n in 30, 0, len(frames) - 1:
+        for n in 13, 0, len(frames) - 1:
             pipeline.seek(frames[n][0])
             assert [identity(frame) for frame in pipeline] == frames[n:]
-        for position in pipeline.duration, pipeline.duration + SECOND, 2**63 - 1:
+        pipeline.seek(0)  # the first frames of FLV and MPEG-TS come later
+        assert [identity(frame) for frame in pipeline] == frames
+        for position in frames[0][0] + pipeline.duration, 3600 * SECOND, 2**63 - 1:
             pipeline.seek(position)
             assert list(pipeline) == []
         pipeline.seek(frames[5][0])
         assert [identity(frame) for frame in pipeline] == frames[5:]
+
+
+def test_a_clip_with_sound_runs_from_the_position(find_clip, tmp_path):
+    tone = "-f lavfi -i sine=duration=1:sample_rate=8000 -c:v copy -c:a flac".split()
+    clip, position = tmp_path / "sound.mkv", 7 * SECOND // 10
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", find_clip("b-frames.mp4"), *tone, clip], check=True
+    )
+    sound = "audio/x-raw ! queue ! fakesink"
+    with play(clip, f"name=d d. ! video/x-raw(ANY) ! queue ! appsink d. ! {sound}") as pipeline:
+        pipeline.seek(position)
+        frames = list(pipeline)
+    assert frames[0].position <= position < frames[1].position
+    assert [frame.running_time for frame in frames[:2]] == [0, frames[1].position - position]
+
+
+def test_a_source_with_no_decoder():
+    with Pipeline("videotestsrc ! video/x-raw,width=16,height=16,framerate=10/1") as pipeline:
+        for position in 5 * SECOND, SECOND // 10:
+            pipeline.seek(position)
+            assert pipeline.pull(timeout=30).position == position
 
 
 def test_queued_frames_and_an_unread_end_are_forgotten(find_clip):
@@ -169,6 +197,9 @@ def test_bad_positions_and_broken_files_are_errors():
             pipeline.seek(-1)
         with pytest.raises(TypeError):
             pipeline.seek(1.5)
+        pipeline.end()
+        with pytest.raises(PipelineError, match=r"cannot seek, as end\(\) was called"):
+            pipeline.seek(0)
     with pytest.raises(PipelineError, match="closed"):
         pipeline.seek(0)
     with pytest.raises(PipelineError, match="decodebin|typefind"):
