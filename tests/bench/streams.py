@@ -38,7 +38,7 @@ def batch_times(line: str, streams: int) -> list[float]:
 
 def seconds_to_decode(line: str, streams: int) -> float:
     """Each decoder starts and waits behind a full appsink. Then all sinks drop their frames."""
-    line += f" ! appsink name=sink sync=false max-buffers={FRAMES_AHEAD}"
+    line += f" ! appsink name=sink sync=false wait-on-eos=false max-buffers={FRAMES_AHEAD}"
     with contextlib.ExitStack() as stack:
         pipelines = [stack.enter_context(cudavision.Pipeline(line)) for _ in range(streams)]
         for pipeline in pipelines:

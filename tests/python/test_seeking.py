@@ -107,7 +107,7 @@ def test_before_the_start_and_after_the_end(find_clip, name):
             assert [identity(frame) for frame in pipeline] == frames[n:]
         pipeline.seek(0)  # the first frames of FLV and MPEG-TS come later
         assert [identity(frame) for frame in pipeline] == frames
-        for position in frames[0][0] + pipeline.duration, 3600 * SECOND, 2**63 - 1:
+        for position in frames[-1][0] + SECOND // 25, 3600 * SECOND, 2**63 - 1:
             pipeline.seek(position)
             assert list(pipeline) == []
         pipeline.seek(frames[5][0])
