@@ -111,7 +111,7 @@ class Feed(threading.Thread):
         return playback.error
 
     def _await_good_frames(self) -> None:
-        """Lets the frames that were ahead of a file's error arrive, however slowly they are read."""
+        """Lets the frames ahead of a file's error arrive, however slowly they are read."""
         playback, failed = self._pipeline._playback, time.monotonic()
         while not (self._shared.closing.is_set() or playback.ended):
             silence = _native.inspect_inlet(self._inlet)[1]

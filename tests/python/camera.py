@@ -11,6 +11,7 @@ PYTHON = "/usr/bin/python3"
 
 IMPORTS = """
 import os, sys, gi
+gi.require_version("Gst", "1.0")
 gi.require_version("GstRtspServer", "1.0")
 from gi.repository import GLib, Gst, GstRtspServer
 """

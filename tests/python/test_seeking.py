@@ -115,7 +115,7 @@ def test_before_the_start_and_after_the_end(find_clip, name):
 
 
 def test_a_clip_with_sound_runs_from_the_position(find_clip, tmp_path):
-    tone = "-f lavfi -i sine=duration=1:sample_rate=8000 -c:v copy -c:a flac".split()
+    tone = ["-f", "lavfi", "-i", "sine=duration=1:sample_rate=8000", "-c:v", "copy", "-c:a", "flac"]
     clip, position = tmp_path / "sound.mkv", 7 * SECOND // 10
     subprocess.run(
         ["ffmpeg", "-v", "error", "-i", find_clip("b-frames.mp4"), *tone, clip], check=True
