@@ -39,9 +39,9 @@ typedef enum {
   /* process() draws the frame's overlay composition metas, which are then dropped. */
   CUV_BLENDS_COMPOSITIONS = 1 << 7,
   /* Its state only saves work. No result depends on an earlier frame. */
-  CUV_ONLY_CACHES = 1 << 15,
+  CUV_ONLY_CACHES = 1 << 8,
   /* The application gets each frame by a signal, before the frame goes on. */
-  CUV_TAPS = 1 << 12,
+  CUV_TAPS = 1 << 9,
 
   CUV_MEASURES = CUV_REPORTS | CUV_PASSES_FRAMES,
 } CuvElementFlags;

@@ -21,8 +21,10 @@ _BOXES = Keyword("boxes", "list", "Any", None, "N×4 corners (x0, y0, x1, y1), e
 class Batch(Frame):
     """What `ops.tensor` gives: a frame of four axes, which knows where its items came from."""
 
-    def __init__(self, sample: "_native.Sample", maps: list[tuple[float, ...]]) -> None:
-        super().__init__(sample)
+    def __init__(
+        self, sample: "_native.Sample", device_id: int, maps: list[tuple[float, ...]]
+    ) -> None:
+        super().__init__(sample, device_id)
         self._maps = maps
 
     def __len__(self) -> int:
@@ -51,7 +53,7 @@ def tensor(frame: Tensor | Sequence[Tensor], /, *, boxes: Any = None, **keywords
     except ValueError as error:
         raise in_our_words(error) from None
     issue_warnings(_ELEMENT, texts, depth=1)
-    return Batch(sample, maps)
+    return Batch(sample, inputs[0][2], maps)
 
 
 describe(tensor, dataclasses.replace(_ELEMENT, settings={"boxes": _BOXES, **_ELEMENT.settings}))

@@ -65,7 +65,7 @@ class Element:
         parameter = inspect.Parameter
         takes = "Tensor | Sequence[Tensor]" if self.gives == "batch" else "Tensor"
         first = parameter("frame", parameter.POSITIONAL_ONLY, annotation=_Source(takes))
-        typed = [(pad, None, "Tensor | None") for pad in self.pads]
+        typed: list[tuple[str, object, str]] = [(pad, None, "Tensor | None") for pad in self.pads]
         typed += [(name, one.default, one.annotation) for name, one in self.settings.items()]
         others = [
             parameter(name, parameter.KEYWORD_ONLY, default=default, annotation=_Source(annotation))

@@ -1,8 +1,7 @@
 """Frames and their planes, as DLPack's producers."""
 
 import functools
-import os
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 from . import _dlpack, _fork, _native
 from ._plugin import init
@@ -12,14 +11,14 @@ Report = dict[str, Any]
 
 _WHOLE_FRAME = -1
 
+_Value = TypeVar("_Value")
+
 
 class _Pixels:
-    def __init__(self, sample: "_native.Sample", plane: int, facts: "_native.Facts") -> None:
-        self._sample = sample
-        self._plane = plane
-        self._device_id = facts["device_id"]
-        # Only plain system memory survives a fork.
-        self._process = os.getpid() if self._device_id >= 0 or facts["pinned"] else None
+    _sample: "_native.Sample"
+    _plane = _WHOLE_FRAME
+    _device_id: int
+    _process: int | None  # None for plain system memory, which alone survives a fork
 
     def dense(self) -> _dlpack.Tensor:
         """Makes `from_dlpack` give a dense copy, for libraries that do not pass `copy=True` on."""
@@ -79,40 +78,61 @@ class _OnHost:
         return _dlpack.CPU, 0
 
     def __dlpack__(self, **options: Any) -> Any:
-        ours = {"dl_device": (_dlpack.CPU, 0), "copy": self._copy}
-        return self._pixels.__dlpack__(**options | ours)
+        options.update(dl_device=(_dlpack.CPU, 0), copy=self._copy)
+        return self._pixels.__dlpack__(**options)
 
 
 class Plane(_Pixels):
     """One plane of a frame, for `from_dlpack`."""
 
+    def __init__(self, frame: "Frame", plane: int) -> None:
+        self._sample, self._plane = frame._sample, plane
+        self._device_id, self._process = frame._device_id, frame._process
+
+
+class _Fact(Generic[_Value]):
+    """An attribute of a frame, which is read from its sample when it is first needed."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, frame: Any, owner: type) -> _Value:
+        return cast(_Value, self if frame is None else frame._facts[self._name])
+
 
 class Frame(_Pixels):
     """A video frame or matrix, for `from_dlpack`. Times are in nanoseconds, or None if unknown."""
 
+    timestamp = _Fact[int | None]()
+    position = _Fact[int | None]()
+    running_time = _Fact[int | None]()
+    duration = _Fact[int | None]()
+    width = _Fact[int]()
+    height = _Fact[int]()
+    format = _Fact[str | None]()
+    batch = _Fact[int | None]()
+    """The length of a batch's first axis, or None for a single frame."""
+
     _added: tuple[Region, ...] = ()
     _has_left = False  # the cudatap that held it
 
-    def __init__(self, sample: "_native.Sample") -> None:
-        facts = _native.describe(sample)
-        super().__init__(sample, _WHOLE_FRAME, facts)
-        self.timestamp = facts["timestamp"]
-        self.position = facts["position"]
-        self.running_time = facts["running_time"]
-        self.duration = facts["duration"]
-        self.width = facts["width"]
-        self.height = facts["height"]
-        self.format = facts["format"]
-        self.batch = facts["batch"] if facts["batch"] >= 0 else None
-        """The length of a batch's first axis, or None for a single frame."""
-        self._facts = facts
+    def __init__(self, sample: "_native.Sample", device_id: int | None = None) -> None:
+        """An operation gives the device of its result. Any other sample is checked at once."""
+        self._sample = sample
+        pinned = False
+        if device_id is None:
+            facts = self._facts = _native.describe(sample)
+            device_id, pinned = facts["device_id"], facts["pinned"]
+        self._device_id = device_id
+        self._process = _fork.process if device_id >= 0 or pinned else None
+
+    @functools.cached_property
+    def _facts(self) -> "_native.Facts":
+        return _native.describe(self._sample)
 
     @functools.cached_property
     def planes(self) -> tuple[Plane, ...]:
-        planes = tuple(Plane(self._sample, p, self._facts) for p in range(self._facts["planes"]))
-        for plane in planes:
-            plane._process = self._process  # this may be a forked child
-        return planes
+        return tuple(Plane(self, plane) for plane in range(self._facts["planes"]))
 
     @functools.cached_property
     def reports(self) -> dict[str, Report]:

@@ -23,7 +23,7 @@ class Facts(TypedDict):
     height: int
     format: str | None
     planes: int
-    batch: int  # -1 if it is none
+    batch: int | None
     device_id: int  # -1 on the host
     pinned: bool  # on the host, in memory that CUDA manages
 

@@ -68,7 +68,10 @@ def _run(
         issue_warnings(element, texts, depth=2)
     if element.gives == "report":
         return reports if is_batch else reports[0] if reports else None
-    frames = [Frame(sample) for sample in samples]
+    device_id = inputs[_MAIN][2]
+    if element.gives == "frame" and samples and not reports:
+        return Frame(samples[0], device_id)
+    frames = [Frame(sample, device_id) for sample in samples]
     if frames and reports and reports[0]:
         by_field = {field: [report.get(field) for report in reports] for field in reports[0]}
         frames[0].reports[element.function_name] = by_field if is_batch else reports[0]

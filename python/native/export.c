@@ -2,6 +2,7 @@
 #include "python/native/module.h"
 
 #include "python/native/dense.h"
+#include "python/native/fork.h"
 #include "python/native/gpu.h"
 #include "python/native/tensor.h"
 
@@ -53,7 +54,7 @@ loan_free (Loan *loan)
 static void
 give_back (Loan *loan)
 {
-  if (!Py_IsInitialized () || loan->process != getpid ())
+  if (!Py_IsInitialized () || loan->process != cuv_process_id ())
     return;
 
   const PyGILState_STATE state = PyGILState_Ensure ();
@@ -139,7 +140,7 @@ export_tensor (PyObject *module, PyObject *arguments)
     return NULL;
 
   Loan *loan = g_new0 (Loan, 1);
-  loan->process = getpid ();
+  loan->process = cuv_process_id ();
   CUV_WITHOUT_GIL (lent = lend (loan, sample, &request, &error));
   PyObject *capsule = !lent ?
       cuv_raise (error, PyExc_BufferError) :

@@ -9,6 +9,7 @@
 #include "python/native/fork.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 typedef gboolean (*PushFunction) (GThreadPool *, gpointer, GError **);
 
@@ -18,13 +19,26 @@ typedef struct {
 } Work;
 
 static PushFunction glib_push;
-static pid_t importing_process;
+static pid_t importing_process, this_process;
 static int push_was_called;
+
+static void
+note_process (void)
+{
+  this_process = getpid ();
+}
+
+pid_t
+cuv_process_id (void)
+{
+  return this_process;
+}
 
 __attribute__ ((constructor)) static void
 on_import (void)
 {
-  importing_process = getpid ();
+  importing_process = this_process = getpid ();
+  pthread_atfork (NULL, NULL, note_process);
   *(void **) &glib_push = dlsym (RTLD_NEXT, "g_thread_pool_push");
 }
 

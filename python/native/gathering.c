@@ -2,10 +2,10 @@
  * an inlet, with no help from Python, and one call takes a frame from every inlet. */
 #include "python/native/module.h"
 
+#include "python/native/fork.h"
+
 #include <gst/app/app.h>
 #include <gst/base/base.h>
-#include <unistd.h>
-
 #define GATHERING_CAPSULE "cudavision.gathering"
 
 /* How far a file is decoded ahead, so that its decoder works while a batch is in use. */
@@ -240,7 +240,7 @@ drop_gathering (PyObject *capsule)
 {
   Gathering *gathering = PyCapsule_GetPointer (capsule, GATHERING_CAPSULE);
 
-  if (gathering->process == getpid ())
+  if (gathering->process == cuv_process_id ())
     CUV_WITHOUT_GIL (release_gathering (gathering));
 }
 
@@ -256,7 +256,7 @@ new_gathering (PyObject *module, PyObject *arguments)
   g_mutex_init (&gathering->lock);
   g_cond_init (&gathering->news);
   g_cond_init (&gathering->room);
-  gathering->process = getpid ();
+  gathering->process = cuv_process_id ();
   gathering->size = size;
   for (int i = 0; i < size; i++)
     gathering->inlets[i] = (Inlet){ .gathering = gathering, .is_awaited = TRUE };

@@ -1,6 +1,6 @@
 #include "python/native/gpu.h"
 
-#include <unistd.h>
+#include "python/native/fork.h"
 
 /* The pool's GType and the context's wrapper are the plugin's, so we ask one of its elements for
  * them. One is kept for each GPU, in no pipeline. */
@@ -33,9 +33,9 @@ uploader_for (int device_id, GError **error)
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   /* A forked child cannot use its parent's uploaders. Opening a new one tells it why. */
-  if (process != getpid ())
+  if (process != cuv_process_id ())
     uploaders = g_hash_table_new (NULL, NULL);
-  process = getpid ();
+  process = cuv_process_id ();
 
   GstElement *uploader = g_hash_table_lookup (uploaders, GINT_TO_POINTER (device_id));
   if (!uploader && (uploader = open_uploader (device_id, error)))

@@ -1,6 +1,7 @@
 #include "python/native/module.h"
 
 #include "python/native/dlpack.h"
+#include "python/native/fork.h"
 
 #define ELEMENT_CAPSULE "cudavision.element"
 #define SAMPLE_CAPSULE "cudavision.sample"
@@ -21,14 +22,14 @@ cuv_wrap_owned (gpointer object, const char *name, PyCapsule_Destructor drop)
   PyObject *capsule = object ? PyCapsule_New (object, name, drop) : Py_NewRef (Py_None);
 
   if (object && capsule)
-    PyCapsule_SetContext (capsule, GINT_TO_POINTER (getpid ()));
+    PyCapsule_SetContext (capsule, GINT_TO_POINTER (cuv_process_id ()));
   return capsule;
 }
 
 gboolean
 cuv_capsule_is_inherited (PyObject *capsule)
 {
-  return GPOINTER_TO_INT (PyCapsule_GetContext (capsule)) != getpid ();
+  return GPOINTER_TO_INT (PyCapsule_GetContext (capsule)) != cuv_process_id ();
 }
 
 static void

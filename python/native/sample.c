@@ -61,14 +61,15 @@ describe (PyObject *module, PyObject *handle)
       gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer)) :
       GST_BUFFER_PTS (buffer);
   const CuvFrameTimes times = cuv_frame_times (buffer, segment);
-  return Py_BuildValue ("{sN sN sN sN si si sz si si si sN}", "timestamp",
+  return Py_BuildValue ("{sN sN sN sN si si sz si sN si sN}", "timestamp",
       wrap_time (times.timestamp), "position", wrap_time (times.position), "running_time",
       wrap_time (running), "duration", wrap_time (times.duration), "width", format.width, "height",
       format.height, "format",
       cuv_format_is_matrix (&format) ? format.bayer : gst_video_format_to_string (format.video),
       "planes", format.batch ? 0 : cuv_format_shape (&format).n_planes, "batch",
-      cuv_sample_count_items (sample, &format), "device_id", cuv_buffer_device_id (buffer),
-      "pinned",
+      format.batch ? PyLong_FromLong (cuv_sample_count_items (sample, &format)) :
+                     Py_NewRef (Py_None),
+      "device_id", cuv_buffer_device_id (buffer), "pinned",
       PyBool_FromLong (gst_buffer_n_memory (buffer) > 0 &&
           gst_memory_is_type (gst_buffer_peek_memory (buffer, 0), CUV_PINNED_MEMORY_TYPE)));
 }

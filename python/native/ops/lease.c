@@ -1,8 +1,7 @@
 #include "python/native/ops/lease.h"
 
 #include "plugin/negotiation/caps.h"
-
-#include <unistd.h>
+#include "python/native/fork.h"
 
 enum { MOST_POOLS = 16, SMALLEST_BLOCK = 4096 };
 
@@ -88,9 +87,9 @@ station_for (int device_id, GError **error)
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   /* A forked child has neither its parent's GPU nor its threads. */
-  if (process != getpid ()) {
+  if (process != cuv_process_id ()) {
     stations = g_hash_table_new (NULL, NULL);
-    process = getpid ();
+    process = cuv_process_id ();
   }
 
   CuvStation *known = g_hash_table_lookup (stations, GINT_TO_POINTER (device_id));
