@@ -8,17 +8,28 @@
 #include <gst/video/video.h>
 
 static gboolean
-is_waiting_sink (gconstpointer element, gconstpointer unused)
+is_reached (GstPad *pad)
 {
-  if (!GST_IS_BASE_SINK (element))
-    return FALSE;
-
-  GstPad *pad = GST_BASE_SINK_PAD (element);
   g_autoptr (GstEvent) segment = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
-  return !segment && !GST_PAD_IS_EOS (pad);
+
+  return segment || GST_PAD_IS_EOS (pad);
 }
 
-/* The pipeline's state would not tell, since its sinks may not preroll. */
+static gboolean
+is_waiting_sink (gconstpointer element, gconstpointer unused)
+{
+  return GST_IS_BASE_SINK (element) && !is_reached (GST_BASE_SINK_PAD (element));
+}
+
+static gboolean
+is_reached_tap (gconstpointer element, gconstpointer unused)
+{
+  return g_str_equal (G_OBJECT_TYPE_NAME (element), "GstCudaVisionTap") &&
+      is_reached (GST_BASE_TRANSFORM_SINK_PAD (element));
+}
+
+/* The pipeline's state would not tell, since its sinks may not preroll. A tap holds the first frame
+ * for our caller, and an encoder behind it starts no stream without one. */
 static PyObject *
 has_reached_sinks (PyObject *module, PyObject *handle)
 {
@@ -27,8 +38,10 @@ has_reached_sinks (PyObject *module, PyObject *handle)
   if (!cuv_unwrap_element (handle, &top))
     return NULL;
 
-  g_autoptr (GPtrArray) all = cuv_list_elements (gst_bin_iterate_recurse (top));
-  return PyBool_FromLong (!g_ptr_array_find_with_equal_func (all, NULL, is_waiting_sink, NULL));
+  g_autoptr (GPtrArray) all = cuv_list_elements (gst_bin_iterate_recurse (top)),
+                        sources = cuv_list_elements (gst_bin_iterate_sources (top));
+  return PyBool_FromLong (!g_ptr_array_find_with_equal_func (all, NULL, is_waiting_sink, NULL) ||
+      (sources->len == 1 && g_ptr_array_find_with_equal_func (all, NULL, is_reached_tap, NULL)));
 }
 
 static PyObject *
