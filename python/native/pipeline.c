@@ -7,6 +7,8 @@
 
 #include <gst/app/app.h>
 
+#define BLOCK_KEY "cudavision-block"
+
 enum { QUEUED_FRAMES = 2 };
 
 static void
@@ -176,6 +178,38 @@ find (PyObject *module, PyObject *arguments)
   return cuv_wrap_element (gst_bin_get_by_name (GST_BIN (top), name));
 }
 
+static GstPadProbeReturn
+keep_waiting (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+open_once_playing (GstBus *bus, GstMessage *message, gpointer unused)
+{
+  GstState state;
+
+  gst_message_parse_state_changed (message, NULL, &state, NULL);
+  if (state != GST_STATE_PLAYING || !GST_IS_APP_SINK (message->src))
+    return;
+
+  const gulong probe = GPOINTER_TO_SIZE (g_object_steal_data (G_OBJECT (message->src), BLOCK_KEY));
+  if (probe)
+    gst_pad_remove_probe (GST_BASE_SINK_PAD (message->src), probe);
+}
+
+/* A sink that does not preroll takes frames as soon as its change to PLAYING has begun. If they
+ * filled an appsink, the rest of that change would wait for a pull, and hold up the pipeline. */
+static void
+block_until_playing (GstBaseSink *sink)
+{
+  const gulong probe = gst_pad_add_probe (sink->sinkpad,
+      GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST,
+      keep_waiting, NULL, NULL);
+
+  g_object_set_data (G_OBJECT (sink), BLOCK_KEY, GSIZE_TO_POINTER (probe));
+}
+
 /* Sinks such as autovideosink have their real sink only once they are ready. */
 static gboolean
 start_playing (GstElement *top, gboolean preroll)
@@ -184,9 +218,16 @@ start_playing (GstElement *top, gboolean preroll)
     return FALSE;
 
   g_autoptr (GPtrArray) elements = cuv_list_elements (gst_bin_iterate_recurse (GST_BIN (top)));
-  for (guint i = 0; !preroll && i < elements->len; i++)
-    if (GST_IS_BASE_SINK (elements->pdata[i]))
-      gst_base_sink_set_async_enabled (elements->pdata[i], FALSE);
+  for (guint i = 0; i < elements->len; i++) {
+    gpointer element = elements->pdata[i];
+
+    if (!preroll && GST_IS_BASE_SINK (element))
+      gst_base_sink_set_async_enabled (element, FALSE);
+    if (GST_IS_APP_SINK (element) && !gst_base_sink_is_async_enabled (element))
+      block_until_playing (element);
+  }
+  g_signal_connect (
+      GST_ELEMENT_BUS (top), "sync-message::state-changed", G_CALLBACK (open_once_playing), NULL);
   return gst_element_set_state (top, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
 }
 

@@ -38,3 +38,36 @@ def test_a_dead_source_does_not_hold_up_another(dead, live):
         assert times == sorted(set(times))
         with pytest.raises(TimeoutError):
             pipeline.pull("dead", timeout=0.05)
+
+
+@pytest.mark.parametrize("backend", ["cpu"], indirect=True)
+def test_frames_come_while_a_sink_is_starting_to_play():
+    """A tracer delays the change from PAUSED to PLAYING (28), as a busy machine may."""
+    run_program("""
+        import ctypes, os, time
+        from ctypes import c_char_p, c_int, c_void_p
+        from cudavision import Pipeline
+
+        os.environ["GST_TRACERS"] = "log"
+        pipeline = Pipeline(
+            "videotestsrc num-buffers=4 ! identity sleep-time=100000 ! "
+            "appsink name=sink max-buffers=1 sync=false  videotestsrc num-buffers=1 ! fakesink"
+        )
+        gst, delays = ctypes.CDLL("libgstreamer-1.0.so.0"), []
+        gst.gst_debug_message_get.restype = c_char_p
+
+        @ctypes.CFUNCTYPE(None, c_void_p, c_int, c_char_p, c_char_p, c_int, *[c_void_p] * 3)
+        def log(category, level, file, function, line, source, message, data):
+            text = gst.gst_debug_message_get(c_void_p(message))
+            if function.endswith(b"change_state_pre") and b"<sink>, change=28" in text:
+                delays.append(time.sleep(0.5))
+
+        gst.gst_debug_remove_log_function(None)
+        gst.gst_debug_add_log_function(log, None, None)
+        gst.gst_debug_set_active(True)
+        gst.gst_debug_set_threshold_for_name(b"GST_STATES", 7)
+        with pipeline:
+            gst.gst_debug_set_active(False)
+            assert len(list(pipeline)) == 4
+        assert delays
+    """)
