@@ -59,8 +59,8 @@ class Feed(threading.Thread):
 
     def _parse(self) -> Pipeline:
         pipeline = Pipeline(self._line)
-        if len(pipeline._sinks) != 1 or pipeline._sources:
-            raise ValueError("expected a line with one output or appsink, and no appsrc")
+        if len(pipeline._sinks) != 1 or pipeline._sources or pipeline._taps:
+            raise ValueError("expected a line with one output or appsink, and no appsrc or cudatap")
         pipeline._playback.warn = self._warn
         # Python's exit must not wait for a camera that does not answer.
         pipeline._finalizer.atexit = False

@@ -81,7 +81,7 @@ def test_what_cannot_be_done_is_said(tmp_path):
     (tmp_path / "text.mp4").write_text("no video")
     assert "write an .mkv" in anonymise.main([video, f"{output}.mp4"])
     assert "cannot find ['face']" in anonymise.main([video, f"{output}.mkv", "--cover", "face"])
-    assert "decodebin" in anonymise.main([str(tmp_path / "text.mp4"), f"{output}.mkv"])
+    assert "determine type" in anonymise.main([str(tmp_path / "text.mp4"), f"{output}.mkv"])
     with pytest.raises(SystemExit):
         anonymise.main([video, video])
 

@@ -244,7 +244,7 @@ def test_regions_and_reports_go_on():
     flipped = ops.flip(frame, video_direction="horiz")
     assert flipped.regions == [cudavision.Region((40, 20, 60, 40), "cat", 0.5, 7)]
     assert flipped.reports["before"] == frame.reports["before"]
-    assert ops.stats(frame, roi_type="cat")["count"] == 400
+    assert ops.stats(frame, roi_type="cat")["pixels"] == 400
 
 
 def test_a_changed_file_is_read_again(place, tmp_path):
