@@ -356,7 +356,8 @@ const CuvElement cuv_draw_element = {
   .title = "CUDA region drawing",
   .category = "Filter/Editor/Video/Overlay",
   .description = "Outlines the frame's regions, with their labels, track ids and scores",
-  .example = { "roi=\"8,20,230,120;250,150,300,170\" roi-labels=\"entrance;crossing\"",
+  .example = { "roi=\"8,8,270,125;230,190,480,150\" roi-labels=\"entrance;crossing\" "
+               "thickness=4 font=28px",
       "Marks two places, as it would a detector's regions" },
   .flags = CUV_ONLY_CACHES,
   .settings_size = sizeof (Settings),

@@ -456,30 +456,30 @@ missing_characters_warn_once (void)
 static void
 threads_share_the_fonts (void)
 {
-  enum { BRANCHES = 6, FRAMES = 3 };
+  enum { STREAMS = 6, FRAMES = 3 };
   g_autoptr (GString) line = g_string_new (NULL);
-  GPtrArray *sums[BRANCHES];
+  GPtrArray *sums[STREAMS];
 
-  for (int i = 0; i < BRANCHES; i++)
+  for (int i = 0; i < STREAMS; i++)
     g_string_append_printf (line,
-        "t. ! queue ! cudadraw roi=\"9,30,40,40;70,70,9,9\" roi-labels=\"Київ;אדם\" font=%dpx ! "
+        "videotestsrc pattern=blue num-buffers=%d ! " NV12 " ! "
+        "cudadraw roi=\"9,30,40,40;70,70,9,9\" roi-labels=\"Київ;אדם\" font=%dpx ! "
         "video/x-raw ! fakesink name=sink%d ",
-        14 + i / 2, i);
+        FRAMES, 14 + i / 2, i);
 
-  g_autoptr (Pipeline) pipeline = pipeline_new (
-      "videotestsrc pattern=blue num-buffers=%d ! " NV12 " ! tee name=t %s", FRAMES, line->str);
-  for (int i = 0; i < BRANCHES; i++) {
+  g_autoptr (Pipeline) pipeline = pipeline_new ("%s", line->str);
+  for (int i = 0; i < STREAMS; i++) {
     g_autofree char *name = g_strdup_printf ("sink%d", i);
 
     sums[i] = collect_checksums (pipeline, name);
   }
   pipeline_run (pipeline);
-  for (int i = 0; i < BRANCHES; i++) {
+  for (int i = 0; i < STREAMS; i++) {
     g_assert_cmpuint (sums[i]->len, ==, FRAMES);
     g_assert_cmpstr (sums[i]->pdata[0], ==, sums[i ^ 1]->pdata[FRAMES - 1]);
-    g_assert_cmpstr (sums[i]->pdata[0], !=, sums[(i + 2) % BRANCHES]->pdata[0]);
+    g_assert_cmpstr (sums[i]->pdata[0], !=, sums[(i + 2) % STREAMS]->pdata[0]);
   }
-  for (int i = 0; i < BRANCHES; i++)
+  for (int i = 0; i < STREAMS; i++)
     g_ptr_array_unref (sums[i]);
 }
 
