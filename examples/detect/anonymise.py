@@ -12,13 +12,13 @@ import detector
 from cudavision import Pipeline, PipelineError, PipelineWarning
 
 MUXERS = {".mp4": "mp4mux", ".mov": "qtmux", ".mkv": "matroskamux"}
-ENCODERS = "x264enc", "nvh264enc"
+ENCODERS = {"x264enc": "video/x-raw", "nvh264enc": "video/x-raw(memory:CUDAMemory)"}
 
 # The first three filters make any film upright, progressive and SDR, as the network expects.
 PICTURE = """filesrc name=picture ! decodebin ! cudadeinterlace ! cudatonemap !
     cudaflip video-direction=auto ! cudatap name=look !
-    cudapixelate name=cover roi-margin=0.1 ! {draw} cudacvtcolor format=NV12 !
-    {encoder} ! h264parse ! {muxer} name=mux ! filesink name=output"""
+    cudapixelate name=cover roi-margin=0.1 ! {draw} cudacvtcolor !
+    {caps},format=NV12,colorimetry=bt709 ! {encoder} ! h264parse ! {muxer} name=mux ! filesink name=output"""
 SOUND = "filesrc name=sound ! parsebin ! queue ! mux.audio_0"
 
 
@@ -42,7 +42,8 @@ def build_pipeline(arguments: argparse.Namespace) -> Pipeline:
     """Names are set as properties, so they never pass through the line's parser."""
     muxer = MUXERS[arguments.output.suffix.lower()]
     draw = "cudadraw !" if arguments.draw else ""
-    line = PICTURE.format(draw=draw, encoder=arguments.encoder, muxer=muxer)
+    encoder = arguments.encoder
+    line = PICTURE.format(draw=draw, caps=ENCODERS[encoder], encoder=encoder, muxer=muxer)
     has_sound = takes_sound(muxer, arguments.video)
     if not has_sound and takes_sound(MUXERS[".mkv"], arguments.video):
         raise ValueError(f"a {arguments.output.suffix} file cannot hold this sound; write an .mkv")
@@ -73,7 +74,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--cover", nargs="+", default=["person"], metavar="LABEL", help="(person)")
     parser.add_argument("--block-size", type=int, default=16, help="in pixels (16)")
     parser.add_argument("--draw", action="store_true", help="also outline all that was found")
-    parser.add_argument("--encoder", choices=ENCODERS, default=ENCODERS[0])
+    parser.add_argument("--encoder", choices=ENCODERS, default="x264enc")
     detector.add_arguments(parser, threshold=0.3)
     arguments = parser.parse_args(words)
     if not arguments.video.is_file():

@@ -31,7 +31,9 @@ def stand_ins(monkeypatch):
     )
     if not gst.has_element("x264enc"):
         monkeypatch.setattr(
-            anonymise, "PICTURE", anonymise.PICTURE.replace("{encoder} ! h264parse", "jpegenc")
+            anonymise,
+            "PICTURE",
+            anonymise.PICTURE.replace("{encoder} ! h264parse", "videoconvert ! jpegenc"),
         )
 
 
