@@ -65,6 +65,7 @@ def anonymise(pipeline: Pipeline, network: detector.Network) -> None:
             progress.total = (pipeline.duration or 0) / 1e9
             end = ((frame.position or 0) + (frame.duration or 0)) / 1e9
             progress.update(min(end, progress.total or end) - progress.n)
+        progress.total = progress.n  # the sound may be longer
 
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:

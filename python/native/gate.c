@@ -55,12 +55,23 @@ give_verdict (Gate *gate, GArray *regions)
   g_cond_broadcast (&gate->changed);
 }
 
+static gboolean
+remove_if_keeping (GstBuffer *copy, GstMeta **meta, gpointer buffer)
+{
+  if ((*meta)->info->api == GST_PARENT_BUFFER_META_API_TYPE &&
+      ((GstParentBufferMeta *) *meta)->buffer == buffer)
+    *meta = NULL;
+  return TRUE;
+}
+
 static GstSample *
 sample_of (GstBaseTransform *tap, GstBuffer *buffer, GstBuffer *keeper)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (tap->sinkpad);
   g_autoptr (GstBuffer) copy = gst_buffer_copy (buffer);
 
+  /* In GStreamer 1.28 the copy of a pooled buffer keeps that buffer, which is then read-only. */
+  gst_buffer_foreach_meta (copy, remove_if_keeping, buffer);
   gst_buffer_add_parent_buffer_meta (copy, keeper);
   return gst_sample_new (copy, caps, &tap->segment, NULL);
 }

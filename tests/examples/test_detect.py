@@ -33,7 +33,7 @@ def stand_ins(monkeypatch):
         monkeypatch.setattr(
             anonymise,
             "PICTURE",
-            anonymise.PICTURE.replace("{encoder} ! h264parse", "videoconvert ! jpegenc"),
+            anonymise.PICTURE.replace("{encoder} ! h264parse", "videoconvert ! pngenc"),
         )
 
 
