@@ -1,6 +1,7 @@
 """Pixelates the people in a video, and keeps its sound."""
 
 import argparse
+import contextlib
 import os
 import sys
 import warnings
@@ -20,21 +21,24 @@ PICTURE = """filesrc name=picture ! decodebin ! cudadeinterlace ! cudatonemap !
     cudapixelate name=cover roi-margin=0.1 ! {draw} cudacvtcolor !
     {caps},format=NV12,colorimetry=bt709 ! {encoder} ! h264parse ! {muxer} name=mux ! filesink name=output"""
 SOUND = "filesrc name=sound ! parsebin ! queue ! mux.audio_0"
+# With no such sound the queue fails as "not-linked". parsebin may swallow its demuxer's own error.
+SOUND_TRIAL = """filesrc name=sound ! queue ! parsebin ! identity eos-after=3 ! mux.audio_0
+    {muxer} name=mux ! filesink name=nowhere"""
 
 
 def takes_sound(muxer: str, video: Path) -> bool:
     """Whether the video has sound that the muxer can store as it is."""
-    line = f"{SOUND.replace('queue', 'identity eos-after=3')} {muxer} name=mux ! filesink name=none"
-    pipeline = Pipeline(line)
+    pipeline = Pipeline(SOUND_TRIAL.format(muxer=muxer))
     pipeline.set("sound", location=video)
-    pipeline.set("none", location=os.devnull)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", PipelineWarning)
-            with pipeline:
-                pipeline.wait()
-    except PipelineError:
-        return False
+    pipeline.set("nowhere", location=os.devnull)
+    with warnings.catch_warnings(), contextlib.closing(pipeline):
+        warnings.simplefilter("ignore", PipelineWarning)
+        try:
+            pipeline.wait()
+        except PipelineError as error:
+            if "not-linked" in str(error):
+                return False
+            raise
     return True
 
 
