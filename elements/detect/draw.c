@@ -1,6 +1,6 @@
 #include "elements/core/colorspace.h"
-#include "elements/core/roi.h"
 #include "elements/core/element.h"
+#include "elements/core/roi.h"
 #include "elements/detect/lettering.h"
 #include "elements/detect/palette.h"
 
@@ -68,8 +68,7 @@ check (gconstpointer settings, GError **error)
 {
   const Settings *self = settings;
 
-  return cuv_roi_check (&self->roi, error) &&
-      cuv_lettering_check_font (self->font, error);
+  return cuv_roi_check (&self->roi, error) && cuv_lettering_check_font (self->font, error);
 }
 
 static gboolean

@@ -22,6 +22,9 @@ constexpr int USUAL_SHARED = 48 << 10, MAX_SHARED = 99 << 10, MAX_STEPS = 20;
 /* The strips of a thread block are narrow if each multiprocessor gets fewer than FEW_TILES. */
 constexpr int FEW_TILES = 48, NARROW_STRIP = 2, WIDE_STRIP = 7, MAX_BANDS = 8;
 
+/* Where a wide strip of YUV has more input than its warps take at once, small blocks do best. */
+constexpr int SMALL_STRIP = 4, SMALL_BANDS = 2;
+
 /* The planes that an instance of the kernel reads. The first has `slots`. With `chroma_slots` of 2
  * a plane of pairs follows, and with 1 two more planes do. */
 struct Kind {
@@ -290,6 +293,8 @@ choose_plan (const CuvExecutor *executor, Kind kind, const Work<float> &work)
   const double waves = share * cuv_ceil_div (across, shape.tiles) * shape.warps /
       (MAX_WARPS * BLOCKS_PER_MULTIPROCESSOR);
   shape.bands = evened (down, (int) fmin (fmax (rint (waves), 1), MAX_BANDS));
+  if (kind.chroma_slots && shape.tiles > SMALL_STRIP && warps_for (WIDE_STRIP) > MAX_WARPS)
+    shape = { evened (across, SMALL_STRIP), cuv_min (shape.bands, SMALL_BANDS), MIN_WARPS };
 
   Plan plan = plan_of (kind, needs, shape);
   while (plan.size * sizeof (uint4) > MAX_SHARED && shape.tiles * shape.bands > 1) {

@@ -4,6 +4,7 @@
 #include "kernels/color/convert.h"
 #include "kernels/core/bands.h"
 #include "kernels/core/row.h"
+#include "kernels/core/upload.h"
 
 #include <glib.h>
 
@@ -11,7 +12,6 @@ enum {
   STRIP = 32,
   APRON = 2, /* the columns beside a shape that its chroma samples read */
   PIXEL_WORK = 8,
-  SMALLEST_UPLOAD = 1 << 16,
 };
 
 /* A box in a job's own rows. */
@@ -298,28 +298,23 @@ draw_cpu (CuvExecutor *executor, const CuvDrawJob *job)
           scratch_size (job), .prepare = clear_scratch });
 }
 
-/* Gives @job the drawing's shapes and letters on the GPU, with one copy. */
+/* Gives @job the drawing's shapes and letters on the GPU. */
 static bool
 upload (CuvExecutor *executor, const CuvDrawing *drawing, CuvDrawJob *job)
 {
   const size_t shapes = drawing->n_shapes * sizeof (CuvShape),
                size = shapes + drawing->n_letters * sizeof (CuvLetter);
-  /* The size changes with every frame, and the block should not grow each time. */
-  uint8_t *lists = cuv_scratch (executor, (size_t) 1 << g_bit_storage (size | SMALLEST_UPLOAD));
+  uint8_t *host = cuv_upload_begin (executor, size);
 
-  if (!lists)
+  if (!host)
     return false;
-
-  g_autofree uint8_t *host = g_malloc (size);
   memcpy (host, drawing->shapes, shapes);
   if (drawing->n_letters > 0)
     memcpy (host + shapes, drawing->letters, size - shapes);
-  job->shapes = (const CuvShape *) lists;
-  job->letters = (const CuvLetter *) (lists + shapes);
-  /* A copy from pageable memory has read its source by the time it returns. */
-  return cuv_check (executor,
-      cudaMemcpyAsync (lists, host, size, cudaMemcpyHostToDevice, executor->stream),
-      "upload the shapes to draw");
+  job->shapes = cuv_upload_end (executor);
+  if (job->shapes)
+    job->letters = (const CuvLetter *) (job->shapes + drawing->n_shapes);
+  return job->shapes != NULL;
 }
 
 static int

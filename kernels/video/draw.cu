@@ -1,5 +1,5 @@
-/* A warp owns a tile of the frame. Its lanes test 32 shapes at a time against the tile, and then
- * the warp paints those that reach it, in order. So overlaps need no atomics, and a tile with
+/* A warp owns a tile of the frame. A thread block first finds the shapes near its tiles, and then
+ * each warp paints those that reach its own, in order. So overlaps need no atomics, and a tile with
  * nothing on it touches no pixel. For each shape the lanes are spread over the cells that can
  * change. A cell is four pixels of a row, or of two rows in 4:2:0, with their chroma. Only chroma
  * at a shape's edge is read from the frame. The bound is the latency of the busiest tiles. */
@@ -10,7 +10,9 @@
 namespace {
 
 constexpr int RUN = 4; /* the pixels of a cell's row */
-constexpr int TILE_WIDTH = 32, TILE_HEIGHT = 32, TILES_PER_BLOCK = 4;
+constexpr int TILE_WIDTH = 32, TILE_HEIGHT = 32, TILES_ACROSS = 4, TILES_DOWN = 1;
+constexpr int WARPS = TILES_ACROSS * TILES_DOWN;
+constexpr int GROUP = WARP * WARP; /* the shapes that are tested at a time */
 constexpr double TEST_WORK = 8, PIXEL_WORK = 64;
 
 /* N samples, aligned so that they are stored in as few pieces as can be. */
@@ -437,32 +439,64 @@ reaches (const CuvShape *shape, Box box)
       hole.bottom < box.bottom;
 }
 
+/* The @across × @down tiles from that in @column and @row on, cut to the frame. */
+__device__ inline Box
+tiles_at (const CuvDrawJob &job, int column, int row, int across, int down)
+{
+  return { column * TILE_WIDTH, row * TILE_HEIGHT,
+    min ((column + across) * TILE_WIDTH, job.planes[0].width),
+    min ((row + down) * TILE_HEIGHT, job.planes[0].height) };
+}
+
+/* The pixels that the cells of @tiles read, in the frame's rows. */
+__device__ inline Box
+read_by (const CuvDrawJob &job, Box tiles)
+{
+  return { max (tiles.left - 1, 0), max (tiles.top - 1, 0) << job.field_shift, tiles.right,
+    tiles.bottom << job.field_shift };
+}
+
 template <class Sample, bool SUBSAMPLED, int ROWS>
 __global__ void
-__launch_bounds__ (WARP *TILES_PER_BLOCK)
-    paint_tiles (const __grid_constant__ CuvDrawJob job, int first_row)
+__launch_bounds__ (WARP *WARPS) paint_tiles (const __grid_constant__ CuvDrawJob job, int first_row)
 {
   await_earlier_kernels ();
 
-  const int left =
-                (job.area.x / TILE_WIDTH + blockIdx.x * TILES_PER_BLOCK + threadIdx.y) * TILE_WIDTH,
-            top = (job.area.y / TILE_HEIGHT + first_row + blockIdx.y) * TILE_HEIGHT;
-  const Box tile = { left, top, min (left + TILE_WIDTH, job.planes[0].width),
-    min (top + TILE_HEIGHT, job.planes[0].height) };
-  const Box read = { max (left - 1, 0), max (top - 1, 0) << job.field_shift, tile.right,
-    tile.bottom << job.field_shift };
+  __shared__ unsigned near[WARP]; /* a bit for each shape of a group */
+  const int lane = threadIdx.x, warp = threadIdx.z * TILES_ACROSS + threadIdx.y;
+  const int column = job.area.x / TILE_WIDTH + blockIdx.x * TILES_ACROSS,
+            row = job.area.y / TILE_HEIGHT + (first_row + blockIdx.y) * TILES_DOWN;
+  const Box tile = tiles_at (job, column + threadIdx.y, row + threadIdx.z, 1, 1);
 
-  if (left >= tile.right)
-    return;
-  for (int base = 0; base < job.n_shapes; base += WARP) {
-    const int index = base + threadIdx.x;
+  for (int first = 0; first < job.n_shapes; first += GROUP) {
+    const Box block = read_by (job, tiles_at (job, column, row, TILES_ACROSS, TILES_DOWN));
+    const CuvShape *group = job.shapes + first;
+    const int count = min (job.n_shapes - first, GROUP);
 
-    for (unsigned hits =
-             __ballot_sync (ALL_LANES, index < job.n_shapes && reaches (job.shapes + index, read));
-         hits; hits &= hits - 1) {
-      paint_shape<Sample, SUBSAMPLED, ROWS> (job, job.shapes + base + __ffs (hits) - 1, tile);
-      /* For the next shape, a cell may belong to another lane. */
-      __syncwarp ();
+    if (first > 0)
+      __syncthreads ();
+    for (int word = warp; word * WARP < count; word += WARPS) {
+      const int index = word * WARP + lane;
+      const unsigned bits =
+          __ballot_sync (ALL_LANES, index < count && reaches (group + index, block));
+
+      if (lane == 0)
+        near[word] = bits;
+    }
+    __syncthreads ();
+
+    for (unsigned words = __ballot_sync (ALL_LANES, lane * WARP < count && near[lane]); words;
+         words &= words - 1) {
+      const int word = __ffs (words) - 1;
+      const CuvShape *shapes = group + word * WARP;
+
+      for (unsigned hits = __ballot_sync (
+               ALL_LANES, (near[word] >> lane & 1) && reaches (shapes + lane, read_by (job, tile)));
+           hits; hits &= hits - 1) {
+        paint_shape<Sample, SUBSAMPLED, ROWS> (job, shapes + __ffs (hits) - 1, tile);
+        /* For the next shape, a cell may belong to another lane. */
+        __syncwarp ();
+      }
     }
   }
 }
@@ -484,10 +518,10 @@ cuv_draw_gpu (CuvExecutor *executor, const CuvDrawJob *job)
   const CuvRect &area = job->area;
   const CuvDepth depth = job->planes[0].type.depth;
   const dim3 grid = cover (area.x % TILE_WIDTH + area.width, area.y % TILE_HEIGHT + area.height,
-      dim3 (TILE_WIDTH * TILES_PER_BLOCK, TILE_HEIGHT));
+      dim3 (TILE_WIDTH * TILES_ACROSS, TILE_HEIGHT * TILES_DOWN));
 
-  launch_in_pieces (executor, { "draw shapes", grid, dim3 (WARP, TILES_PER_BLOCK) },
-      TEST_WORK * grid.x * grid.y * TILES_PER_BLOCK * job->n_shapes + PIXEL_WORK * job->pixels,
+  launch_in_pieces (executor, { "draw shapes", grid, dim3 (WARP, TILES_ACROSS, TILES_DOWN) },
+      TEST_WORK * grid.x * grid.y * WARPS * job->n_shapes + PIXEL_WORK * job->pixels,
       depth == CUV_U8      ? kernel_for<uint8_t> (job->chroma[0]) :
           depth == CUV_U16 ? kernel_for<uint16_t> (job->chroma[0]) :
                              paint_tiles<float, false, 1>,

@@ -33,7 +33,9 @@ def stand_ins(monkeypatch):
         monkeypatch.setattr(
             anonymise,
             "PICTURE",
-            anonymise.PICTURE.replace("{encoder} ! h264parse", "videoconvert ! pngenc"),
+            anonymise.PICTURE.replace(
+                "{encoder} ! h264parse", "videoconvert ! video/x-raw,format=UYVY"
+            ),
         )
 
 

@@ -112,7 +112,10 @@ shapes (Rig *rig)
   Twin *frame = rig_twin_of (rig, &format);
   uint32_t places[GLYPHS];
   const Twin *atlas = random_atlas (rig, places);
-  const int count = rig_int (rig, 0, 3) ? rig_int (rig, 1, 6) : rig_int (rig, 30, 70);
+  /* The GPU tests 32 shapes at a time, in groups of 1024. */
+  const int count = rig_int (rig, 0, 3) ? rig_int (rig, 1, 6) :
+      rig_int (rig, 0, 7)               ? rig_int (rig, 30, 70) :
+                                          rig_int (rig, 1000, 2200);
   const bool interlaced = rig_int (rig, 0, 2) == 0;
   g_autofree CuvShape *list = g_new (CuvShape, count);
   g_autoptr (GArray) letters = g_array_new (FALSE, FALSE, sizeof (CuvLetter));
