@@ -19,7 +19,8 @@ ENCODERS = {"x264enc": "video/x-raw", "nvh264enc": "video/x-raw(memory:CUDAMemor
 PICTURE = """filesrc name=picture ! decodebin ! cudadeinterlace ! cudatonemap !
     cudaflip video-direction=auto ! cudatap name=look !
     cudapixelate name=cover roi-margin=0.1 ! {draw} cudacvtcolor !
-    {caps},format=NV12,colorimetry=bt709 ! {encoder} ! h264parse ! {muxer} name=mux ! filesink name=output"""
+    {caps},format=NV12,colorimetry=bt709 ! {encoder} ! h264parse !
+    {muxer} name=mux ! filesink name=output"""
 SOUND = "filesrc name=sound ! parsebin ! queue ! mux.audio_0"
 # With no such sound the queue fails as "not-linked". parsebin may swallow its demuxer's own error.
 SOUND_TRIAL = """filesrc name=sound ! queue ! parsebin ! identity eos-after=3 ! mux.audio_0

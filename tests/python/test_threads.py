@@ -59,7 +59,7 @@ def test_frames_come_while_a_sink_is_starting_to_play():
         @ctypes.CFUNCTYPE(None, c_void_p, c_int, c_char_p, c_char_p, c_int, *[c_void_p] * 3)
         def log(category, level, file, function, line, source, message, data):
             text = gst.gst_debug_message_get(c_void_p(message))
-            if function.endswith(b"change_state_pre") and re.search(b"<sink>.*=(28|PAUSED->PL)", text):
+            if function.endswith(b"state_pre") and re.search(b"<sink>.*=(28|PAUSED->PL)", text):
                 delays.append(time.sleep(0.5))
 
         gst.gst_debug_remove_log_function(None)
