@@ -22,24 +22,23 @@ PICTURE = """filesrc name=picture ! decodebin ! cudadeinterlace ! cudatonemap !
     {caps},format=NV12,colorimetry=bt709 ! {encoder} ! h264parse !
     {muxer} name=mux ! filesink name=output"""
 SOUND = "filesrc name=sound ! parsebin ! queue ! mux.audio_0"
-# With no such sound the queue fails as "not-linked". parsebin may swallow its demuxer's own error.
-SOUND_TRIAL = """filesrc name=sound ! queue ! parsebin ! identity eos-after=3 ! mux.audio_0
-    {muxer} name=mux ! filesink name=nowhere"""
+
+# Lines that try the first packets of the sound, and fail if there are none.
+DECODE_SOUND = "decodebin caps=audio/x-raw expose-all-streams=false ! identity eos-after=3 !"
+STORE_SOUND = "parsebin ! identity eos-after=3 ! mux.audio_0 {muxer} name=mux !"
+SECONDS_FOR_A_TRIAL = 30
 
 
-def takes_sound(muxer: str, video: Path) -> bool:
-    """Whether the video has sound that the muxer can store as it is."""
-    pipeline = Pipeline(SOUND_TRIAL.format(muxer=muxer))
-    pipeline.set("sound", location=video)
+def succeeds(trial: str, video: Path) -> bool:
+    pipeline = Pipeline(f"filesrc name=video ! {trial} filesink name=nowhere")
+    pipeline.set("video", location=video)
     pipeline.set("nowhere", location=os.devnull)
     with warnings.catch_warnings(), contextlib.closing(pipeline):
         warnings.simplefilter("ignore", PipelineWarning)
         try:
-            pipeline.wait()
-        except PipelineError as error:
-            if "not-linked" in str(error):
-                return False
-            raise
+            pipeline.wait(timeout=SECONDS_FOR_A_TRIAL)
+        except (PipelineError, TimeoutError):
+            return False
     return True
 
 
@@ -49,8 +48,10 @@ def build_pipeline(arguments: argparse.Namespace) -> Pipeline:
     draw = "cudadraw !" if arguments.draw else ""
     encoder = arguments.encoder
     line = PICTURE.format(draw=draw, caps=ENCODERS[encoder], encoder=encoder, muxer=muxer)
-    has_sound = takes_sound(muxer, arguments.video)
-    if not has_sound and takes_sound(MUXERS[".mkv"], arguments.video):
+    has_sound = succeeds(DECODE_SOUND, arguments.video)
+    if not has_sound:
+        print("Found no sound that GStreamer can decode, so none is kept.", file=sys.stderr)
+    elif not succeeds(STORE_SOUND.format(muxer=muxer), arguments.video):
         raise ValueError(f"a {arguments.output.suffix} file cannot hold this sound; write an .mkv")
 
     pipeline = Pipeline(f"{SOUND} {line}" if has_sound else line)

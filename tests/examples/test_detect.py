@@ -68,7 +68,9 @@ def packets(path):
 def test_every_frame_is_covered_and_the_sound_is_kept(tmp_path, capsys, sound):
     video, output = film(tmp_path / 'a ! "b.mkv', sound), tmp_path / "out.MOV"
     assert anonymise.main([video, str(output), "--block-size=24"]) is None
-    assert "100%" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "100%" in said
+    assert ("no sound" in said) == (sound is None)
 
     before, after = lumas(video), lumas(output)
     assert after.shape == before.shape == (FRAMES, 144, 256)

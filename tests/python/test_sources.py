@@ -258,6 +258,7 @@ def test_closing_while_a_camera_connects_ends_a_reader(mute_server):
 def test_ctrl_c_while_a_camera_connects(mute_server):
     run_program(f"""
         import os, signal, threading, cudavision
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         try:
             with cudavision.Sources({{"camera": "{line_of(mute_server.getsockname()[1])}"}}) as s:
                 threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
