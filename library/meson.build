@@ -25,8 +25,8 @@ library = shared_library('gstcudavision-1.0',
 library_dep = declare_dependency(
   link_with: library,
   include_directories: '.',
-  # The linker would not find libgstcuda outside the system's folders.
-  dependencies: [gst_deps, gstcuda_dep.partial_dependency(link_args: true)],
+  # The linker would not find libgstcuda and libgstanalytics outside the system's folders.
+  dependencies: [gst_deps, gstcuda_dep.partial_dependency(link_args: true), analytics_dep],
 )
 
 install_headers('gst/cudavision/cudavision.h', subdir: 'gstreamer-1.0/gst/cudavision')

@@ -1,7 +1,8 @@
 /* Sending a short list to the GPU for each frame.
  *
- * The host writes into a ring of pinned memory, from which a kernel fetches the list. A copy by
- * CUDA would take longer, and would keep the next kernel from starting early. */
+ * The host writes into a ring of pinned memory, from which a kernel fetches the list. A copy from
+ * pageable memory may make the host wait for the stream, and keeps the next kernel from starting
+ * early. */
 #pragma once
 
 #include "kernels/core/executor.h"

@@ -10,7 +10,7 @@
 namespace {
 
 constexpr int RUN = 4; /* the pixels of a cell's row */
-constexpr int TILE_WIDTH = 32, TILE_HEIGHT = 32, TILES_ACROSS = 4, TILES_DOWN = 1;
+constexpr int TILE_WIDTH = 32, TILE_HEIGHT = 16, TILES_ACROSS = 4, TILES_DOWN = 1;
 constexpr int WARPS = TILES_ACROSS * TILES_DOWN;
 constexpr int GROUP = WARP * WARP; /* the shapes that are tested at a time */
 constexpr double TEST_WORK = 8, PIXEL_WORK = 64;
