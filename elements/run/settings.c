@@ -97,6 +97,30 @@ cuv_settings_new (const CuvElement *element, const GValue *values, const char *t
   return NULL;
 }
 
+static char *
+describe_values (const GParamSpec *spec)
+{
+  GString *text = g_string_new (NULL);
+
+  if (G_IS_PARAM_SPEC_INT (spec))
+    g_string_printf (text, "a whole number from %d to %d", G_PARAM_SPEC_INT (spec)->minimum,
+        G_PARAM_SPEC_INT (spec)->maximum);
+  else if (G_IS_PARAM_SPEC_DOUBLE (spec))
+    g_string_printf (text, "a number from %g to %g", G_PARAM_SPEC_DOUBLE (spec)->minimum,
+        G_PARAM_SPEC_DOUBLE (spec)->maximum);
+  else if (G_IS_PARAM_SPEC_ENUM (spec))
+    for (const GEnumValue *one = G_PARAM_SPEC_ENUM (spec)->enum_class->values; one->value_nick;
+         one++)
+      g_string_append_printf (text, "%s%s", text->len ? ", " : "one of ", one->value_nick);
+  else if (G_IS_PARAM_SPEC_FLAGS (spec))
+    for (const GFlagsValue *one = G_PARAM_SPEC_FLAGS (spec)->flags_class->values; one->value_nick;
+         one++)
+      g_string_append_printf (text, "%s%s", text->len ? ", " : "some of ", one->value_nick);
+  else
+    g_string_append (text, G_IS_PARAM_SPEC_BOOLEAN (spec) ? "true or false" : "nanoseconds");
+  return g_string_free (text, FALSE);
+}
+
 /* A string is taken as it is. */
 static gboolean
 assign (
@@ -116,9 +140,11 @@ assign (
     g_value_set_string (value, text);
     return TRUE;
   }
-  return (gst_value_deserialize (value, text) && !g_param_value_validate (spec, value)) ||
-      cuv_bad_property (
-          error, name, "\"%s\" is out of range or no %s", text, G_VALUE_TYPE_NAME (value));
+  if (gst_value_deserialize (value, text) && !g_param_value_validate (spec, value))
+    return TRUE;
+
+  g_autofree char *allowed = describe_values (spec);
+  return cuv_bad_property (error, name, "expected %s, not \"%s\"", allowed, text);
 }
 
 CuvSettings *

@@ -29,11 +29,12 @@ def read_input(name: str, value: Any) -> "_native.Input":
 
 
 def read_settings(element: Element, keywords: dict[str, Any]) -> Settings:
-    if _IMMUTABLE.issuperset(map(type, keywords.values())) and "location" not in keywords:
-        return _parse(element, tuple(keywords.items()))
+    types = tuple(map(type, keywords.values()))  # since 1, 1.0 and True are one key to a cache
+    if _IMMUTABLE.issuperset(types) and element.files.isdisjoint(keywords):
+        return _parse(element, tuple(keywords.items()), types)
     texts = tuple((name, _text_of(element, name, value)) for name, value in keywords.items())
-    files = [text for name, text in texts if text and element.settings[name].kind == "file"]
-    return _parse(element, texts, *map(_stamp, files))
+    files = [text for name, text in texts if text and name in element.files]
+    return _parse(element, texts, tuple(map(_stamp, files)))
 
 
 def in_our_words(error: ValueError) -> ValueError:
@@ -66,7 +67,7 @@ def _stamp(path: bytes) -> tuple[int, int, int] | None:
 
 
 @functools.lru_cache(maxsize=64)
-def _parse(element: Element, values: tuple[tuple[str, Any], ...], *stamps: object) -> Settings:
+def _parse(element: Element, values: tuple[tuple[str, Any], ...], stamp: object) -> Settings:
     init()
     texts = {name: _text_of(element, name, value) for name, value in values}
     threads = texts.pop("n_threads", None) or b"0"

@@ -1,6 +1,7 @@
 """What the elements' descriptors say, in Python's terms."""
 
 import dataclasses
+import functools
 import inspect
 import keyword
 import os
@@ -55,6 +56,11 @@ class Element:
     gives: str  # a key of _RESULTS
     settings: dict[str, Keyword]
     pads: dict[str, int]  # the number of each side
+
+    @functools.cached_property
+    def files(self) -> frozenset[str]:
+        """The settings that name a file."""
+        return frozenset(name for name, one in self.settings.items() if one.kind == "file")
 
     @property
     def function_name(self) -> str:

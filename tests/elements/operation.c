@@ -115,7 +115,7 @@ bad_words_are_named (void)
 {
   static const char *const cases[][2] = {
     { "radius=3", "property \"radius\": cudagaussian has no such property" },
-    { "sigma=900", "property \"sigma\": \"900\" is out of range*" },
+    { "sigma=900", "property \"sigma\": expected a number from * to *, not \"900\"" },
     { "border=mirror", "property \"border\": *" },
     { "kernel-size=4", "property \"kernel-size\": expected an odd number*" },
   };

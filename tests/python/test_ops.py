@@ -161,8 +161,9 @@ BAD_CALLS = [
     (ValueError, '"sigma"', lambda x: ops.gaussian(x, sigma=float("nan"))),
     (ValueError, '"sigma"', lambda x: ops.gaussian(x, sigma=1000)),
     (ValueError, '"kernel_size"', lambda x: ops.gaussian(x, kernel_size=4)),
-    (ValueError, '"kernel_size"', lambda x: ops.gaussian(x, kernel_size=3.5)),
-    (ValueError, '"border"', lambda x: ops.gaussian(x, border="mirror")),
+    (ValueError, '"kernel_size".*whole number', lambda x: ops.gaussian(x, kernel_size=3.5)),
+    (ValueError, "not .3.0", lambda x: [ops.gaussian(x, kernel_size=n) for n in (3, 3.0)]),
+    (ValueError, '"border".*one of .*replicate', lambda x: ops.gaussian(x, border="mirror")),
     (ValueError, '"roi"', lambda x: ops.gaussian(x, roi=[1, 2, 3])),
     (ValueError, '"n_threads"', lambda x: ops.gaussian(x, n_threads=-1)),
     (ValueError, '"location".*No such file', lambda x: ops.lut(x, location="missing.cube")),
@@ -251,6 +252,10 @@ def test_a_changed_file_is_read_again(place, tmp_path):
     for value in 5, 66:
         (tmp_path / "table.txt").write_text(f"{value}\n" * 256)
         assert (np.asarray(ops.lut(place(GREY), location=tmp_path / "table.txt")) == value).all()
+    for x in 2, 10:
+        np.save(tmp_path / "map.npy", np.full((x, 3, 2), (x, 0), "f4"))
+        moved = ops.remap(place(GREY), map_location=str(tmp_path / "map.npy"))
+        assert np.asarray(moved).tolist() == [[GREY[0, x]] * 3] * x
 
 
 @pytest.mark.parametrize("format", ["NV12", "YUY2", "RGB", "v210"])
