@@ -1,6 +1,7 @@
 /* Operations with no pipeline, threads, and what an element logs. */
 #include "elements/run/operation.h"
 #include "tests/elements/bed.h"
+#include "tests/elements/log.h"
 #include "tests/elements/suites.h"
 
 enum { WIDTH = 64, HEIGHT = 48, FRAMES = 3 };
@@ -197,14 +198,12 @@ log_explains_each_choice (void)
       "videotestsrc num-buffers=3 ! video/x-raw,format=YUY2,width=64,height=48 ! tee name=t ! "
       "blur.mask t. ! cudagaussian name=blur ! fakesink");
 
-  gst_debug_remove_log_function (gst_debug_log_default);
-  gst_debug_add_log_function (keep_line, lines, NULL);
+  log_divert (keep_line, lines);
   gst_debug_set_threshold_for_name ("cudavision*", GST_LEVEL_LOG);
   pipeline_run (pipeline);
   pipeline_free (pipeline);
   gst_debug_unset_threshold_for_name ("cudavision*");
-  gst_debug_remove_log_function (keep_line);
-  gst_debug_add_log_function (gst_debug_log_default, NULL, NULL);
+  log_restore (keep_line);
 
   g_assert_cmpint (
       count_lines (lines, "4 blur backend * as GST_CUDAVISION_BACKEND says so"), ==, 1);

@@ -1,4 +1,5 @@
 /* cudaoverlay's buffers, metas, caps and timing. Its pictures are tested in tests/oracles. */
+#include "tests/elements/log.h"
 #include "tests/elements/pair.h"
 #include "tests/elements/suites.h"
 
@@ -25,18 +26,16 @@ count_line (GstDebugCategory *category, GstDebugLevel level, const char *file, c
 static void
 watch_start (Watch *watch)
 {
-  gst_debug_remove_log_function (gst_debug_log_default);
+  log_divert (count_line, watch);
   gst_debug_set_active (TRUE);
   gst_debug_set_threshold_for_name ("cudavision", GST_LEVEL_LOG);
-  gst_debug_add_log_function (count_line, watch, NULL);
 }
 
 static int
 watch_stop (Watch *watch)
 {
   gst_debug_unset_threshold_for_name ("cudavision");
-  gst_debug_remove_log_function_by_data (watch);
-  gst_debug_add_log_function (gst_debug_log_default, NULL, NULL);
+  log_restore (count_line);
   return watch->count;
 }
 
