@@ -79,13 +79,3 @@ cuv_format_check_picture (const CuvFormat *format, GError **error)
       given);
   return FALSE;
 }
-
-gboolean
-cuv_format_check_canvas (const CuvFormat *format, GError **error)
-{
-  if (cuv_format_family (format) <= CUV_FAMILY_YUV)
-    return cuv_format_check_picture (format, error);
-  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-      "expected grey, RGB or YUV to draw on, not %s; insert cudacvtcolor", format->colorspace);
-  return FALSE;
-}

@@ -20,6 +20,3 @@ CuvFormat cuv_format_in_colorspace (const CuvFormat *format, CuvColorFamily fami
 
 /* Refuses a matrix whose numbers cannot be read as colours. */
 gboolean cuv_format_check_picture (const CuvFormat *format, GError **error);
-
-/* Also refuses colours that are not grey, RGB or YUV, for an element that draws on them. */
-gboolean cuv_format_check_canvas (const CuvFormat *format, GError **error);

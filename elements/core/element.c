@@ -1,5 +1,7 @@
 #include "elements/core/element.h"
 
+#include "elements/core/colorspace.h"
+
 static int
 count_names (const CuvElement *element)
 {
@@ -82,4 +84,16 @@ int
 cuv_no_reach (gconstpointer settings)
 {
   return 0;
+}
+
+gboolean
+cuv_result_in_place (gconstpointer settings, const CuvFormat *in, CuvResult *result, GError **error)
+{
+  result->shortcut = CUV_DRAWS_ON_INPUT;
+  result->fields = CUV_IGNORES_FIELDS;
+  if (cuv_format_family (in) <= CUV_FAMILY_YUV)
+    return cuv_format_check_picture (in, error);
+  g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+      "expected grey, RGB or YUV to draw on, not %s; insert cudacvtcolor", in->colorspace);
+  return FALSE;
 }

@@ -270,3 +270,7 @@ const CuvFormat *cuv_side_format (const CuvFormat *in, int side);
 
 /* A reach() for a filter that looks at one pixel at a time. */
 int cuv_no_reach (gconstpointer settings);
+
+/* A result() for an element that draws on its input, which must be grey, RGB or YUV. */
+gboolean cuv_result_in_place (
+    gconstpointer settings, const CuvFormat *in, CuvResult *result, GError **error);

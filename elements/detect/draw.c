@@ -1,4 +1,3 @@
-#include "elements/core/colorspace.h"
 #include "elements/core/element.h"
 #include "elements/core/roi.h"
 #include "elements/detect/lettering.h"
@@ -69,14 +68,6 @@ check (gconstpointer settings, GError **error)
   const Settings *self = settings;
 
   return cuv_roi_check (&self->roi, error) && cuv_lettering_check_font (self->font, error);
-}
-
-static gboolean
-result (gconstpointer settings, const CuvFormat *in, CuvResult *result, GError **error)
-{
-  result->shortcut = CUV_DRAWS_ON_INPUT;
-  result->fields = CUV_IGNORES_FIELDS;
-  return cuv_format_check_canvas (in, error);
 }
 
 /* NaN shows nowhere. */
@@ -363,7 +354,7 @@ const CuvElement cuv_draw_element = {
   .state_size = sizeof (State),
   .properties = properties,
   .check = check,
-  .result = result,
+  .result = cuv_result_in_place,
   .is_idle = is_idle,
   .process = process,
   .free_state = free_state,

@@ -50,14 +50,6 @@ place_of (const Settings *self, const CuvFormat *overlay, const CuvFormat *frame
 }
 
 static gboolean
-result (gconstpointer settings, const CuvFormat *in, CuvResult *result, GError **error)
-{
-  result->shortcut = CUV_DRAWS_ON_INPUT;
-  result->fields = CUV_IGNORES_FIELDS;
-  return cuv_format_check_canvas (in, error);
-}
-
-static gboolean
 is_idle (gconstpointer settings, const CuvFormat *in, const CuvFormat *sides, const GArray *regions)
 {
   const Settings *self = settings;
@@ -111,7 +103,7 @@ const CuvElement cuv_overlay_element = {
   .settings_size = sizeof (Settings),
   .state_size = sizeof (State),
   .properties = properties,
-  .result = result,
+  .result = cuv_result_in_place,
   .is_idle = is_idle,
   .process = process,
   .free_state = free_state,
