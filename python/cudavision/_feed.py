@@ -12,7 +12,8 @@ import time
 
 from . import _native
 from ._native import PipelineError
-from ._pipeline import _WAIT_AFTER_ERROR, Pipeline
+from ._pipeline import Pipeline
+from ._playback import WAIT_AFTER_ERROR
 
 # In seconds. A source that has played for the longest pause starts over with the first.
 FIRST_PAUSE = 0.5
@@ -116,7 +117,7 @@ class Feed(threading.Thread):
         while not (self._shared.closing.is_set() or playback.ended):
             silence = _native.inspect_inlet(self._inlet)[1]
             waited = time.monotonic() - failed
-            left = _WAIT_AFTER_ERROR - (waited if silence is None else min(silence, waited))
+            left = WAIT_AFTER_ERROR - (waited if silence is None else min(silence, waited))
             if left <= 0:
                 return
             playback.update(left)

@@ -10,13 +10,14 @@ import os
 import time
 import weakref
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from . import _dlpack, _fork, _native, _seeking
 from ._frame import Frame, Report
+from ._names import choose
 from ._native import PipelineError
 from ._operation import copy_of
-from ._playback import Playback
+from ._playback import WAIT_AFTER_ERROR, Playback
 from ._plugin import init
 from ._sink import Sink
 from ._tap import Taps
@@ -25,10 +26,7 @@ from ._text import as_text
 # All in seconds.
 _LONGEST_WAIT = 0.05
 _WAIT_FOR_ROOM = 0.001
-_WAIT_AFTER_ERROR = 1.0  # for a frame that is under way, since an error may stop the stream's end
 _WAIT_FOR_FILE = 5.0
-
-_Named = TypeVar("_Named")
 
 
 class Pipeline:
@@ -105,7 +103,7 @@ class Pipeline:
 
     def pull(self, sink: str | None = None, *, timeout: float | None = None) -> Frame | None:
         """The next frame of the only appsink, or of the one of that name. None after its last."""
-        chosen, playback = _choose(self._sinks, sink, "appsink"), self._playback
+        chosen, playback = choose(self._sinks, sink, "appsink"), self._playback
         _fork.check_owner(playback.process, "pipeline")
         chosen.claim()
         waiting_since_error = math.inf
@@ -118,7 +116,7 @@ class Pipeline:
                 return None
             if playback.error is not None:
                 waiting_since_error = min(waiting_since_error, time.monotonic())
-                if time.monotonic() - waiting_since_error > _WAIT_AFTER_ERROR:
+                if time.monotonic() - waiting_since_error > WAIT_AFTER_ERROR:
                     break
         playback.raise_error()
         raise TimeoutError(f"no frame came within {timeout} s")
@@ -143,7 +141,7 @@ class Pipeline:
 
         A `Frame` keeps its format, times and regions, unless the appsrc's caps contradict its own.
         """
-        element = _choose(self._sources, source, "appsrc")
+        element = choose(self._sources, source, "appsrc")
         times = _as_time(running_time), _as_time(duration)
         self._playback.check()
         while _would_block(element):
@@ -166,7 +164,7 @@ class Pipeline:
 
     def end(self, source: str | None = None) -> None:
         """Ends the stream of the appsrc of that name, or of all sources. Frames under way go on."""
-        element = self._top if source is None else _choose(self._sources, source, "appsrc")
+        element = self._top if source is None else choose(self._sources, source, "appsrc")
         self._playback.check()
         _native.end(element)
 
@@ -210,7 +208,7 @@ class Pipeline:
                 self._taps.cut_off(at_once=True)
                 if playback.error or self._reaches_end(seconds):
                     break
-            for seconds in self._waits(_WAIT_AFTER_ERROR):
+            for seconds in self._waits(WAIT_AFTER_ERROR):
                 if not playback.error or self._reaches_end(seconds):
                     break
         if not failed_before and (playback.error or not playback.ended):
@@ -239,15 +237,6 @@ class Pipeline:
 def _warn_of_unfinished_file(playback: Playback, cause: str) -> None:
     advice = "call end() and then wait() before closing"
     playback.warn(f"a file may be unfinished; {advice}: {cause}")
-
-
-def _choose(elements: dict[str, _Named], name: str | None, kind: str) -> _Named:
-    if name is None and len(elements) == 1:
-        return next(iter(elements.values()))
-    if name in elements:
-        return elements[name]
-    wanted = f"one {kind}" if name is None else f'an {kind} called "{name}"'
-    raise ValueError(f"expected {wanted}, but the pipeline has {sorted(elements) or 'none'}")
 
 
 def _would_block(source: "_native.Element") -> bool:

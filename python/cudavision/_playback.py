@@ -10,12 +10,15 @@ from . import _fork, _native
 from ._frame import Report
 from ._native import PipelineError
 
+# Seconds for a frame that is under way, since an error may stop the stream's end.
+WAIT_AFTER_ERROR = 1.0
+
 
 class PipelineWarning(RuntimeWarning):
     """An element has posted a warning, or a file was left unfinished."""
 
 
-def _warn(text: str) -> None:
+def warn_here(text: str) -> None:
     warnings.warn(text, PipelineWarning, stacklevel=1)
 
 
@@ -29,7 +32,7 @@ class Playback:
         self.closed = self.refused = self.ended = self.error_was_raised = False
         self.error: str | None = None
         self.summaries: dict[str, Report] = {}
-        self.warn: Callable[[str], None] = _warn
+        self.warn: Callable[[str], None] = warn_here
 
     @property
     def is_running_here(self) -> bool:

@@ -5,16 +5,15 @@ import math
 import os
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator
 
 from . import _fork, _native
 from ._frame import Frame
-from ._playback import PipelineWarning, Playback
+from ._names import choose
+from ._playback import WAIT_AFTER_ERROR, Playback, warn_here
 from ._sink import Sink
 
 # All in seconds.
-_WAIT_AFTER_ERROR = 1.0  # for a frame that is under way
 _WAIT_FOR_READER = 0.2  # so that a thread which has just been started can claim its appsink
 _STALL = 5.0
 
@@ -90,7 +89,7 @@ class Taps:
         return len(self._taps)
 
     def frames(self, name: str | None, playback: Playback, waits: Waits) -> Iterator[Frame]:
-        tap = self._choose(name)
+        tap = choose(self._taps, name, "cudatap")
         return _Frames(lambda: self._loop(tap, playback, waits))
 
     def cut_off(self, at_once: bool) -> None:
@@ -106,15 +105,7 @@ class Taps:
             holds, _ = _native.inspect_gate(tap.element)
             if holds and not tap.has_stalled and not tap.is_served():
                 tap.has_stalled = True
-                _warn(f"{tap.name}: a frame waits for the next turn of a loop over tap()")
-
-    def _choose(self, name: str | None) -> _Tap:
-        if name is None and len(self._taps) == 1:
-            [name] = self._taps
-        if name in self._taps:
-            return self._taps[name]
-        wanted = "one cudatap" if name is None else f'a cudatap called "{name}"'
-        raise ValueError(f"expected {wanted}, but the pipeline has {sorted(self._taps) or 'none'}")
+                warn_here(f"{tap.name}: a frame waits for the next turn of a loop over tap()")
 
     def _loop(self, tap: _Tap, playback: Playback, waits: Waits) -> Iterator[Frame]:
         loop = next(_loop_numbers)
@@ -145,7 +136,7 @@ class Taps:
             now = time.monotonic()
             if playback.error is not None:
                 error_seen = min(error_seen, now)
-            if playback.ended or now - error_seen > _WAIT_AFTER_ERROR:
+            if playback.ended or now - error_seen > WAIT_AFTER_ERROR:
                 break
             if ended and (playback.error is not None or not self._can_reach_end()):
                 break
@@ -154,7 +145,7 @@ class Taps:
                     sink.drop_unless_read()
             if now - start > _STALL and not has_warned and self._reads_a_sink():
                 has_warned = True
-                _warn(f"{tap.name}: no frame has come for {_STALL:g} s; an appsink may be full")
+                warn_here(f"{tap.name}: no frame has come for {_STALL:g} s; an appsink may be full")
             if ended:
                 for sink in self._sinks.values():
                     sink.let_end_pass()
@@ -170,7 +161,3 @@ class Taps:
         return not self._reads_a_sink() and all(
             tap.is_served() or _native.inspect_gate(tap.element)[1] for tap in self._taps.values()
         )
-
-
-def _warn(text: str) -> None:
-    warnings.warn(text, PipelineWarning, stacklevel=1)

@@ -9,7 +9,7 @@ foreach name : [
   '_regions.py', '_tap.py',
   '__init__.py', '_dlpack.py', '_fork.py', '_frame.py', '_native.pyi', '_pipeline.py', '_playback.py',
   '_plugin.py', '_sink.py', 'py.typed',
-  '_arguments.py', '_batch.py', '_catalog.py', '_operation.py', '_text.py', 'ops.py', 'ops.pyi',
+  '_arguments.py', '_batch.py', '_catalog.py', '_names.py', '_operation.py', '_text.py', 'ops.py', 'ops.pyi',
   '_feed.py', '_seeking.py', '_sources.py',
 ]
   fs.copyfile(name, kwargs: into_wheel)

@@ -149,6 +149,12 @@ add_gate (GstElement *tap)
       GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_EVENT_FLUSH, watch_input, gate, NULL);
 }
 
+gboolean
+cuv_is_tap (gconstpointer element)
+{
+  return g_str_equal (G_OBJECT_TYPE_NAME (element), "GstCudaVisionTap");
+}
+
 static PyObject *
 add_gates (PyObject *module, PyObject *handle)
 {
@@ -162,7 +168,7 @@ add_gates (PyObject *module, PyObject *handle)
   for (guint i = 0; taps && i < all->len; i++) {
     GstElement *element = all->pdata[i];
 
-    if (!g_str_equal (G_OBJECT_TYPE_NAME (element), "GstCudaVisionTap"))
+    if (!cuv_is_tap (element))
       continue;
     add_gate (element);
 

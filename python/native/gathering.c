@@ -2,10 +2,9 @@
  * an inlet, with no help from Python, and one call takes a frame from every inlet. */
 #include "python/native/module.h"
 
-#include "python/native/fork.h"
-
 #include <gst/app/app.h>
 #include <gst/base/base.h>
+
 #define GATHERING_CAPSULE "cudavision.gathering"
 
 /* How far a file is decoded ahead, so that its decoder works while a batch is in use. */
@@ -29,7 +28,6 @@ struct Gathering {
   GCond news, room;
   gboolean is_closed;
   gint64 waiting_since; /* when the reader first saw a frame of the next batch, or 0 */
-  pid_t process;
   int size;
   Inlet inlets[];
 };
@@ -240,7 +238,7 @@ drop_gathering (PyObject *capsule)
 {
   Gathering *gathering = PyCapsule_GetPointer (capsule, GATHERING_CAPSULE);
 
-  if (gathering->process == cuv_process_id ())
+  if (!cuv_capsule_is_inherited (capsule))
     CUV_WITHOUT_GIL (release_gathering (gathering));
 }
 
@@ -256,11 +254,10 @@ new_gathering (PyObject *module, PyObject *arguments)
   g_mutex_init (&gathering->lock);
   g_cond_init (&gathering->news);
   g_cond_init (&gathering->room);
-  gathering->process = cuv_process_id ();
   gathering->size = size;
   for (int i = 0; i < size; i++)
     gathering->inlets[i] = (Inlet){ .gathering = gathering, .is_awaited = TRUE };
-  return PyCapsule_New (gathering, GATHERING_CAPSULE, drop_gathering);
+  return cuv_wrap_owned (gathering, GATHERING_CAPSULE, drop_gathering);
 }
 
 /* An inlet that misses a batch is not waited for until it has a frame again. Otherwise a silent one

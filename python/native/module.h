@@ -45,6 +45,8 @@ gboolean cuv_append (PyObject *list, PyObject *item);
 /* Returns a reference to each element of @iterator, and frees the iterator. */
 GPtrArray *cuv_list_elements (GstIterator *iterator);
 
+gboolean cuv_is_tap (gconstpointer element);
+
 /* Makes the cudataps in @top drop their frames from now on, so that the pipeline can stop. */
 void cuv_shut_gates (GstBin *top);
 

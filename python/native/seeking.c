@@ -24,8 +24,7 @@ is_waiting_sink (gconstpointer element, gconstpointer unused)
 static gboolean
 is_reached_tap (gconstpointer element, gconstpointer unused)
 {
-  return g_str_equal (G_OBJECT_TYPE_NAME (element), "GstCudaVisionTap") &&
-      is_reached (GST_BASE_TRANSFORM_SINK_PAD (element));
+  return cuv_is_tap (element) && is_reached (GST_BASE_TRANSFORM_SINK_PAD (element));
 }
 
 /* The pipeline's state would not tell, since its sinks may not preroll. A tap holds the first frame
