@@ -130,14 +130,12 @@ class Operation:
         inputs = _take_sides(self._element, sides)
         for name in sides:
             raise TypeError(f'{self._element.function_name} has no side pad "{name}"')
-        main = read_input("frame", frame)
         with self._lock:
             before, after, _ = self._history(frame)
             if before or after or self._waiting:
                 return self._take_in_turn(frame, inputs, after)
-            result = _run(
-                self._element, self._handle, self._settings, _IN_TURN, inputs | {_MAIN: main}
-            )
+            inputs[_MAIN] = read_input("frame", frame)
+            result = _run(self._element, self._handle, self._settings, _IN_TURN, inputs)
             self._unshown = copy_of(frame) if result is None else None
             return result
 
