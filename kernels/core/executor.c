@@ -2,7 +2,6 @@
 
 #include "kernels/core/band_state.h"
 #include "kernels/core/pool.h"
-#include "kernels/core/upload.h"
 
 #include <glib.h>
 #include <string.h>
@@ -35,7 +34,6 @@ struct CuvExecutorPrivate {
   Table tables[TABLE_COUNT];
   guint64 table_uses;
   CuvBandState bands;
-  CuvUploads uploads;
 };
 
 static void
@@ -133,7 +131,6 @@ cuv_executor_free (CuvExecutor *executor)
   }
   block_clear (executor, &priv->results);
   block_clear (executor, &priv->tally);
-  cuv_uploads_clear (executor);
   if (priv->bands.uses_pool)
     cuv_pool_unref ();
   g_array_unref (priv->scratch);
@@ -191,12 +188,6 @@ bool
 cuv_executor_is_interrupted (const CuvExecutor *executor)
 {
   return g_atomic_int_get (&executor->priv->interrupted);
-}
-
-CuvUploads *
-cuv_executor_uploads (CuvExecutor *executor)
-{
-  return &executor->priv->uploads;
 }
 
 CuvBandState *

@@ -4,7 +4,6 @@
 #include "kernels/color/convert.h"
 #include "kernels/core/bands.h"
 #include "kernels/core/row.h"
-#include "kernels/core/upload.h"
 
 #include <glib.h>
 
@@ -304,17 +303,20 @@ upload (CuvExecutor *executor, const CuvDrawing *drawing, CuvDrawJob *job)
 {
   const size_t shapes = drawing->n_shapes * sizeof (CuvShape),
                size = shapes + drawing->n_letters * sizeof (CuvLetter);
-  uint8_t *host = cuv_upload_begin (executor, size);
+  g_autofree uint8_t *host = g_malloc (size);
+  uint8_t *device = cuv_scratch (executor, size);
 
-  if (!host)
+  if (!device)
     return false;
   memcpy (host, drawing->shapes, shapes);
   if (drawing->n_letters > 0)
     memcpy (host + shapes, drawing->letters, size - shapes);
-  job->shapes = cuv_upload_end (executor);
-  if (job->shapes)
-    job->letters = (const CuvLetter *) (job->shapes + drawing->n_shapes);
-  return job->shapes != NULL;
+  job->shapes = (const CuvShape *) device;
+  job->letters = (const CuvLetter *) (device + shapes);
+  /* A copy from pageable memory has read its source when the call returns. */
+  return cuv_check (executor,
+      cudaMemcpyAsync (device, host, size, cudaMemcpyHostToDevice, executor->stream),
+      "upload the shapes");
 }
 
 static int
