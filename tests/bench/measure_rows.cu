@@ -23,7 +23,7 @@ histogram (
     },
     npp };
 
-  row.flat = flat;
+  row.content = flat ? Content::FLAT : Content::NOISE;
   row.figure = [] (const void *results) { return ((const uint32_t *) results)[100]; };
   return row;
 }

@@ -26,13 +26,16 @@ struct NppCall {
 /* Returns the statuses of its calls, ORed. */
 using NppWay = std::function<int (const NppCall &)>;
 
+/* What a row's inputs hold. The mask is the photograph's threshold at 127. */
+enum class Content { NOISE, FLAT, PHOTOGRAPH, MASK };
+
 struct Row {
   std::string name;
   const char *in, *out; /* a measure has no output */
   std::function<void (CuvExecutor *, const Frames &)> ours;
   std::vector<NppWay> npp; /* the fastest counts */
   int inputs = 1;
-  bool flat = false; /* the input is of one value instead of random */
+  Content content = Content::NOISE;
 
   /* For a measure: a number from cuv_results() that the backends must agree on. */
   std::function<double (const void *results)> figure;

@@ -1,12 +1,14 @@
 /* Times each row on our kernels, on NPP and as a plain copy, and prints a line of JSON for each.
  *
- *   kernel-bench PATTERN WIDTHxHEIGHT...
+ *   kernel-bench PHOTOGRAPH.ppm PATTERN WIDTHxHEIGHT...
  *
- * Frames are random and rotate through arenas many times the size of the L2 cache. A figure is the
- * median of batches of launches between two events, in microseconds. */
+ * Frames are random, unless a row asks for the photograph. They rotate through arenas many times
+ * the size of the L2 cache. A figure is the median of batches of launches between two events, in
+ * microseconds. */
 #include "kernels/core/half.h"
 #include "kernels/core/launch.cuh"
 #include "kernels/core/sample.h"
+#include "tests/bench/photograph.h"
 #include "tests/bench/rows.cuh"
 #include "tests/bench/shapes.h"
 
@@ -23,6 +25,21 @@ namespace {
 constexpr size_t ARENA = 1280u << 20, LARGEST_FRAME = 400u << 20;
 constexpr int BATCHES = 7, MOST_LAUNCHES = 200, TAPS = 64, FLAT_VALUE = 77;
 constexpr float BATCH_MICROSECONDS = 4000;
+
+std::vector<Row> (*const GROUPS[]) () = {
+  color_rows,
+  grading_rows,
+  tonemap_rows,
+  filter_rows,
+  linear_rows,
+  geometry_rows,
+  resample_rows,
+  batch_rows,
+  deinterlace_rows,
+  blend_rows,
+  point_rows,
+  measure_rows,
+};
 
 [[noreturn]] void
 fail (const std::string &problem)
@@ -123,7 +140,8 @@ struct Ring {
 
 class Bench {
 public:
-  Bench () : noise (2 * LARGEST_FRAME), ten_bit_noise (noise.size ())
+  explicit Bench (const char *photograph)
+      : photograph (photograph), noise (2 * LARGEST_FRAME), ten_bit_noise (noise.size ())
   {
     const std::vector<float> taps (TAPS, 1.f / TAPS);
     std::mt19937 random (1);
@@ -133,9 +151,8 @@ public:
     check (cudaEventCreate (&start));
     check (cudaEventCreate (&stop));
     executor = cuv_executor_new_gpu (stream);
-    for (uint8_t **arena : { &in, &ten_bits, &flat, &out, &spare })
+    for (uint8_t **arena : { &in, &ten_bits, &pictures, &out, &spare })
       check (cudaMalloc (arena, ARENA));
-    check (cudaMemset (flat, FLAT_VALUE, ARENA));
     std::generate (
         (uint32_t *) noise.data (), (uint32_t *) (noise.data () + noise.size ()), random);
     for (size_t i = 0; i < noise.size (); i++)
@@ -186,7 +203,7 @@ public:
         checks.pop_front ();
       /* A row may draw on its output, which on the CPU starts out as zeros. */
       check (cudaMemsetAsync (out, 0, ring.out_size, stream));
-      run_ours (row, ring.at (0, ring.has_ten_low_bits () ? ten_bits : in, out));
+      run_ours (row, ring.at (0, fill_arena (row, ring), out));
       check (cudaStreamSynchronize (stream));
       check (cudaMemcpy (actual.data (), row.out ? out : cuv_results (executor, RESULT_BYTES),
           actual.size (), cudaMemcpyDefault));
@@ -202,7 +219,7 @@ public:
                              (size_t) row.map_bytes * size.width * size.height +
                              (row.out ? sample_bytes (ring.shape.out) : 0)) /
         2 / sizeof (uint4);
-    uint8_t *input = row.flat ? flat : ring.has_ten_low_bits () ? ten_bits : in;
+    uint8_t *input = fill_arena (row, ring);
     const float ours =
         microseconds ([&] (int turn) { run_ours (row, ring.at (turn, input, out)); });
     const float copy = microseconds ([&] (int turn) {
@@ -224,6 +241,35 @@ public:
   }
 
 private:
+  /* The inputs of one call, for a row whose content is not noise. */
+  std::vector<uint8_t> paint (const Row &row, const Ring &ring) const
+  {
+    std::vector<uint8_t> frames (ring.inputs * ring.in_size, FLAT_VALUE);
+
+    for (int i = 0; i < ring.inputs && row.content != Content::FLAT; i++) {
+      const CuvImage frame = placed (ring.shape.in, frames.data () + i * ring.in_size);
+
+      if (!paint_photograph (photograph, row.content == Content::MASK, i, row.in, &frame))
+        fail (std::string ("expected a binary PPM file, not ") + photograph);
+    }
+    return frames;
+  }
+
+  /* Returns GPU memory that is full of the row's inputs. */
+  uint8_t *fill_arena (const Row &row, const Ring &ring)
+  {
+    if (row.content == Content::NOISE)
+      return ring.has_ten_low_bits () ? ten_bits : in;
+
+    const std::vector<uint8_t> frames = paint (row, ring);
+    check (cudaMemcpy (pictures, frames.data (), frames.size (), cudaMemcpyHostToDevice));
+    for (size_t done = frames.size (); done < ARENA; done *= 2)
+      check (cudaMemcpy (
+          pictures + done, pictures, std::min (done, ARENA - done), cudaMemcpyDeviceToDevice));
+    check (cudaDeviceSynchronize ());
+    return pictures;
+  }
+
   void run_ours (const Row &row, const Frames &frames)
   {
     row.ours (executor, frames);
@@ -246,8 +292,14 @@ private:
   void compare (const Row &row, const Ring &ring, std::vector<uint8_t> actual)
   {
     std::vector<uint8_t> expected (ring.out_size);
-    const Frames frames =
-        ring.at (0, (ring.has_ten_low_bits () ? ten_bit_noise : noise).data (), expected.data ());
+    const bool is_noise = row.content == Content::NOISE;
+    std::vector<uint8_t> painted = is_noise ? std::vector<uint8_t> () : paint (row, ring);
+    const Frames frames = ring.at (0,
+        (!is_noise                       ? painted :
+                ring.has_ten_low_bits () ? ten_bit_noise :
+                                           noise)
+            .data (),
+        expected.data ());
     CuvExecutor *cpu = cuv_executor_new_cpu ();
 
     row.ours (cpu, frames);
@@ -297,12 +349,13 @@ private:
     return batches[BATCHES / 2];
   }
 
+  const char *photograph;
   std::vector<uint8_t> noise, ten_bit_noise;
   cudaDeviceProp card;
   cudaStream_t stream;
   cudaEvent_t start, stop;
   CuvExecutor *executor;
-  uint8_t *in, *ten_bits, *flat, *out, *spare;
+  uint8_t *in, *ten_bits, *pictures, *out, *spare;
 };
 
 } // namespace
@@ -310,20 +363,18 @@ private:
 int
 main (int argc, char **argv)
 {
-  if (argc < 3)
-    fail ("expected a pattern of names, and sizes such as 3840x2160");
+  if (argc < 4)
+    fail ("expected a photograph, a pattern of names, and sizes such as 3840x2160");
 
   std::vector<Row> rows;
-  for (const std::vector<Row> &group : { color_rows (), grading_rows (), tonemap_rows (),
-           filter_rows (), linear_rows (), geometry_rows (), resample_rows (), batch_rows (),
-           deinterlace_rows (), blend_rows (), point_rows (), measure_rows () })
-    for (const Row &row : group)
-      if (std::regex_search (row.name, std::regex (argv[1])))
+  for (const auto group : GROUPS)
+    for (const Row &row : group ())
+      if (std::regex_search (row.name, std::regex (argv[2])))
         rows.push_back (row);
 
-  Bench bench;
+  Bench bench (argv[1]);
   bench.print_machine ();
-  for (int i = 2; i < argc; i++) {
+  for (int i = 3; i < argc; i++) {
     NppiSize size;
 
     if (sscanf (argv[i], "%dx%d", &size.width, &size.height) != 2)
