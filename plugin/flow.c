@@ -178,8 +178,6 @@ count_outputs (const CuvTransform *self)
 
   if (formats->wanted.fields == CUV_JOINS_FIELDS && formats->wanted.rate == 2)
     return cuv_buffer_count_fields (buffer, &formats->in);
-  if (self->element->outputs)
-    cuv_regions_read (buffer, self->processor.regions);
   return cuv_operation_outputs (self->control.operation, formats, self->processor.regions);
 }
 
@@ -217,6 +215,8 @@ next_output (CuvTransform *self, gboolean draining, GstBuffer **out)
   GstFlowReturn flow = GST_FLOW_OK;
 
   while (flow == GST_FLOW_OK && !*out && kept->n_ahead > (draining ? 0 : history.after)) {
+    cuv_regions_read (kept->ahead[0].buffer, self->processor.regions);
+
     const int count = count_outputs (self);
     const int index = MIN (kept->outputs_made, count - 1);
 
@@ -354,6 +354,7 @@ cuv_flow_drain (CuvTransform *self)
     return;
 
   cuv_kept_frames_add (kept, g_steal_pointer (&kept->before[0].buffer), FALSE, NULL);
+  cuv_regions_read (kept->ahead[0].buffer, self->processor.regions);
   const GstFlowReturn flow = cuv_output_make (self, 0, 1, TRUE, &out);
   cuv_kept_frames_clear (kept);
   if (flow == GST_FLOW_OK)

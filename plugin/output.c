@@ -4,7 +4,6 @@
 #include "plugin/labels.h"
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
-#include "plugin/regions.h"
 
 static gboolean
 output_is_input (const CuvTransform *self)
@@ -145,7 +144,6 @@ has_drawing (const CuvTransform *self)
 
   if (control->formats.wanted.shortcut != CUV_DRAWS_ON_INPUT)
     return FALSE;
-  cuv_regions_read (in, self->processor.regions);
   return !cuv_operation_is_idle (control->operation, &control->formats, self->processor.regions) ||
       (blends_compositions (self) && gst_buffer_get_video_overlay_composition_meta (in));
 }
@@ -163,7 +161,7 @@ cuv_output_make (CuvTransform *self, int index, int count, gboolean ending, GstB
   if (can_pass_through (self, *in) &&
       (!draws || cuv_frame_can_be_drawn_on (self->processor.engine, *in))) {
     GST_LOG_OBJECT (self, draws ? "the frame is drawn on" : "the frame passes through");
-    if (self->element->flags & CUV_PASSES_FRAMES) {
+    if (cuv_formats_only_measure (&self->control.formats, self->element)) {
       *in = gst_buffer_make_writable (*in);
       run (self, call, NULL, *in, &error);
     } else if (draws) {

@@ -26,7 +26,7 @@ cuv_processor_start (
     return FALSE;
   cuv_log_listen_to (&processor->log, processor->engine->executor);
   processor->regions = g_array_new (FALSE, FALSE, sizeof (CuvRegion));
-  processor->moved_regions = g_array_new (FALSE, FALSE, sizeof (CuvRegion));
+  processor->new_regions = g_array_new (FALSE, FALSE, sizeof (CuvRegion));
   processor->rectangles = g_ptr_array_new ();
   return TRUE;
 }
@@ -47,7 +47,7 @@ cuv_processor_stop (CuvProcessor *processor, CuvOperation *operation)
   }
   g_clear_pointer (&engine, cuv_engine_free);
   g_clear_pointer (&processor->regions, g_array_unref);
-  g_clear_pointer (&processor->moved_regions, g_array_unref);
+  g_clear_pointer (&processor->new_regions, g_array_unref);
   g_clear_pointer (&processor->rectangles, g_ptr_array_unref);
   cuv_log_forget (&processor->log);
 }
@@ -142,21 +142,22 @@ static gboolean
 run_on_frames (CuvProcessor *processor, CuvOperation *operation, const CuvBuffers *buffers,
     Frames *frames, CuvCall *call, GError **error)
 {
+  GstBuffer *main = buffers->kept->ahead[0].buffer;
+
   if (!open_frames (processor, buffers, frames, call, error))
     return FALSE;
   warn_of_another_gpu (processor, &frames->inputs[0], &operation->warnings);
 
-  cuv_regions_read (buffers->kept->ahead[0].buffer, processor->regions);
-  g_array_set_size (processor->moved_regions, 0);
+  g_array_set_size (processor->new_regions, 0);
   call->regions = processor->regions;
-  call->moved_regions = processor->moved_regions;
+  call->new_regions = processor->new_regions;
   if (operation->element->flags & CUV_BLENDS_COMPOSITIONS) {
-    cuv_compositions_read (buffers->kept->ahead[0].buffer, processor->rectangles);
+    cuv_compositions_read (main, processor->rectangles);
     call->rectangles = processor->rectangles;
   }
   if (!cuv_operation_run (operation, processor->engine->executor, call, error))
     return FALSE;
-  cuv_regions_write (buffers->out, processor->moved_regions);
+  cuv_regions_write (buffers->out ? buffers->out : main, processor->new_regions);
   return TRUE;
 }
 

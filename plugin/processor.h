@@ -1,5 +1,5 @@
-/* Runs an operation on buffers: opens them as images where the engine computes, and reads and
- * writes their region metas. */
+/* Runs an operation on buffers: opens them as images where the engine computes, and writes
+ * their new region metas. */
 #pragma once
 
 #include "elements/run/operation.h"
@@ -15,7 +15,8 @@ typedef struct {
   CuvEngine *engine; /* NULL while stopped */
   CuvLog log;
   CuvLane uploads[CUV_MAX_INPUTS], download;
-  GArray *regions, *moved_regions;
+  GArray *regions; /* of the frame at hand. The caller reads them, since it needs them first. */
+  GArray *new_regions;
   GPtrArray *rectangles;
   guint64 side_serials[CUV_MAX_SIDES]; /* of the side frames that were last opened */
 } CuvProcessor;

@@ -42,6 +42,9 @@ typedef enum {
   CUV_ONLY_CACHES = 1 << 8,
   /* The application gets each frame by a signal, before the frame goes on. */
   CUV_TAPS = 1 << 9,
+  /* Each array of its report has an item for each thing found, so a CSV file gets a row for each.
+   */
+  CUV_LISTS_FINDS = 1 << 10,
 
   CUV_MEASURES = CUV_REPORTS | CUV_PASSES_FRAMES,
 } CuvElementFlags;
@@ -68,7 +71,9 @@ typedef enum {
 /* When a frame can go on without being computed. */
 typedef enum {
   CUV_NO_SHORTCUT,
-  CUV_KEEPS_PICTURE, /* a result in the input's format is the input */
+  /* A result in the input's format is the input. An element that reports still gets the frame to
+   * look at, with no output to write. */
+  CUV_KEEPS_PICTURE,
   CUV_KEEPS_SAMPLES, /* the result is the input's samples in their order, in any format */
   /* process() finds the input's picture in its output, and draws on it. That is the input's own
    * memory if nobody else holds it, so that the cost follows the area drawn. */
@@ -136,6 +141,7 @@ typedef struct {
   /* Of GstVideoOverlayRectangle, the lowest first, for CUV_BLENDS_COMPOSITIONS. May be NULL. */
   const GPtrArray *rectangles;
   const GArray *regions; /* of CuvRegion: those of the input. May be NULL. */
+  GArray *found;         /* of CuvRegion: those to add to the output. NULL if nobody takes them. */
   /* The nearest first, in the planes of `in`. Each is NULL where the stream has no such frame. */
   const CuvImage *before[CUV_MAX_HISTORY], *after[CUV_MAX_HISTORY];
   int output; /* which of the frame's outputs this is, from 0 */

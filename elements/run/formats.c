@@ -42,3 +42,9 @@ cuv_formats_keep_picture (const CuvFormats *formats)
   return formats->wanted.shortcut == CUV_KEEPS_PICTURE &&
       cuv_format_equal (&formats->in, &formats->result);
 }
+
+gboolean
+cuv_formats_only_measure (const CuvFormats *formats, const CuvElement *element)
+{
+  return (element->flags & CUV_REPORTS) && formats->wanted.shortcut == CUV_KEEPS_PICTURE;
+}

@@ -18,3 +18,6 @@ gboolean cuv_formats_ask (const CuvFormats *formats, const CuvElement *element,
 
 /* Whether `result` is `in` unchanged, so that there is nothing to compute. */
 gboolean cuv_formats_keep_picture (const CuvFormats *formats);
+
+/* Whether @element looks at each frame and reports on it, but leaves the picture as it is. */
+gboolean cuv_formats_only_measure (const CuvFormats *formats, const CuvElement *element);

@@ -263,7 +263,7 @@ move_regions (const CuvOperation *operation, const CuvCall *call, const CuvWork 
 
     visible[i].box = (CuvBox){ box.x, box.y, box.width, box.height };
     if (box.width > 0)
-      g_array_append_val (call->moved_regions, visible[i]);
+      g_array_append_val (call->new_regions, visible[i]);
   }
 }
 
@@ -302,7 +302,7 @@ static void
 compute (const CuvOperation *operation, const CuvCall *call, const Inputs *inputs, CuvWork *work)
 {
   const CuvElement *element = operation->element;
-  const gboolean draws = call->out && !(element->flags & CUV_PASSES_FRAMES);
+  const gboolean draws = call->out && !cuv_formats_only_measure (call->formats, element);
   gconstpointer settings = operation->settings->own;
   CuvImage canvas;
 
@@ -329,7 +329,7 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
     element->process (settings, work);
   if (draws)
     cuv_view_commit (call->out, work->executor, &canvas);
-  if (draws && element->move_boxes && call->regions && call->moved_regions)
+  if (draws && element->move_boxes && call->regions && call->new_regions)
     move_regions (operation, call, work);
 }
 
@@ -339,7 +339,7 @@ cuv_operation_run (
 {
   const CuvFormats *formats = call->formats;
   const CuvElement *element = operation->element;
-  const gboolean measures = (element->flags & CUV_PASSES_FRAMES) != 0,
+  const gboolean measures = cuv_formats_only_measure (formats, element),
                  copies = !element->process || measures || cuv_formats_keep_picture (formats);
   const int mark = cuv_scratch_mark (executor);
   GError *refusal = NULL;
@@ -354,9 +354,9 @@ cuv_operation_run (
   CuvWork work = { executor, &formats->in, &formats->result,
     read_frame (operation, formats, call->in, executor), .side_formats = formats->sides,
     .side_serials = call->side_serials, .rectangles = call->rectangles, .regions = call->regions,
-    .output = call->output, .first_field = call->first_field, .state = operation->state,
-    .report = call->report, .frame = call->frame, .warnings = &operation->warnings,
-    .error = &refusal };
+    .found = call->new_regions, .output = call->output, .first_field = call->first_field,
+    .state = operation->state, .report = call->report, .frame = call->frame,
+    .warnings = &operation->warnings, .error = &refusal };
   operation->has_run = TRUE;
   inputs.mixes = FALSE;
   if (call->ending ||

@@ -35,7 +35,7 @@ typedef struct {
   int output;           /* which of the frame's outputs this is */
 
   const GArray *regions; /* of CuvRegion: those of the input */
-  GArray *moved_regions; /* an element that moves pixels appends where those went */
+  GArray *new_regions;   /* gets what the element finds, or where it has moved those regions */
   GstStructure *report;  /* an element that reports needs one to add to */
   guint64 frame;
 

@@ -11,7 +11,9 @@
 struct CuvCsv {
   char *location;
   int descriptor;
-  GString *header, *next_header, *row;
+  CuvCsvArrays arrays;
+  GString *header, *next_header;
+  GString *rows;      /* of the latest report */
   GString *unwritten; /* what a pipe has had no room for */
 };
 
@@ -65,7 +67,7 @@ claim (int descriptor, const char *location, GError **error)
 }
 
 CuvCsv *
-cuv_csv_open (const char *location, GError **error)
+cuv_csv_open (const char *location, CuvCsvArrays arrays, GError **error)
 {
   /* Neither opening nor writing a pipe may block. */
   const int descriptor =
@@ -81,7 +83,7 @@ cuv_csv_open (const char *location, GError **error)
   }
 
   CuvCsv *csv = g_new (CuvCsv, 1);
-  *csv = (CuvCsv){ g_strdup (location), descriptor, g_string_new (""), g_string_new (""),
+  *csv = (CuvCsv){ g_strdup (location), descriptor, arrays, g_string_new (""), g_string_new (""),
     g_string_new (""), g_string_new ("") };
   return csv;
 }
@@ -121,46 +123,71 @@ append_cell (GString *row, const GValue *value)
 }
 
 static void
-format_row (CuvCsv *csv, const GstStructure *fields)
+format_header (CuvCsv *csv, const GstStructure *report)
 {
-  g_string_truncate (csv->next_header, 0);
-  g_string_truncate (csv->row, 0);
-  for (int f = 0; f < gst_structure_n_fields (fields); f++) {
-    const char *name = gst_structure_nth_field_name (fields, f);
-    const GValue *value = gst_structure_get_value (fields, name);
+  GString *header = g_string_truncate (csv->next_header, 0);
+
+  for (int f = 0; f < gst_structure_n_fields (report); f++) {
+    const char *name = gst_structure_nth_field_name (report, f);
+    const GValue *value = gst_structure_get_value (report, name);
+
+    if (!GST_VALUE_HOLDS_ARRAY (value) || csv->arrays == CUV_CSV_ARRAYS_DOWN)
+      g_string_append_printf (header, "%s,", name);
+    else
+      for (guint i = 0; i < gst_value_array_get_size (value); i++)
+        g_string_append_printf (header, "%s-%u,", name, i);
+  }
+  header->str[header->len - 1] = '\n';
+}
+
+/* Appends the row with this @index, and returns whether another follows. */
+static gboolean
+append_row (CuvCsv *csv, const GstStructure *report, guint index)
+{
+  gboolean more = FALSE;
+
+  for (int f = 0; f < gst_structure_n_fields (report); f++) {
+    const GValue *value =
+        gst_structure_get_value (report, gst_structure_nth_field_name (report, f));
 
     if (!GST_VALUE_HOLDS_ARRAY (value)) {
-      g_string_append_printf (csv->next_header, "%s,", name);
-      append_cell (csv->row, value);
-      continue;
-    }
-    for (guint i = 0; i < gst_value_array_get_size (value); i++) {
-      g_string_append_printf (csv->next_header, "%s-%u,", name, i);
-      append_cell (csv->row, gst_value_array_get_value (value, i));
+      append_cell (csv->rows, value);
+    } else if (csv->arrays == CUV_CSV_ARRAYS_ACROSS) {
+      for (guint i = 0; i < gst_value_array_get_size (value); i++)
+        append_cell (csv->rows, gst_value_array_get_value (value, i));
+    } else if (index < gst_value_array_get_size (value)) {
+      append_cell (csv->rows, gst_value_array_get_value (value, index));
+      more |= index + 1 < gst_value_array_get_size (value);
+    } else {
+      g_string_append_c (csv->rows, ',');
     }
   }
-  csv->next_header->str[csv->next_header->len - 1] = csv->row->str[csv->row->len - 1] = '\n';
+  csv->rows->str[csv->rows->len - 1] = '\n';
+  return more;
 }
 
 void
-cuv_csv_add (CuvCsv *csv, const GstStructure *row)
+cuv_csv_add (CuvCsv *csv, const GstStructure *report)
 {
-  format_row (csv, row);
+  format_header (csv, report);
+  g_string_truncate (csv->rows, 0);
+  for (guint index = 0; append_row (csv, report, index);)
+    index++;
   if (!g_string_equal (csv->header, csv->next_header))
     g_string_append (csv->unwritten, csv->next_header->str);
-  g_string_append (csv->unwritten, csv->row->str);
+  g_string_append (csv->unwritten, csv->rows->str);
   g_string_assign (csv->header, csv->next_header->str);
 }
 
-/* Takes back the @done bytes of a row that a full disk has cut short. */
+/* Takes back the @done bytes of a report that a full disk has cut short. */
 static void
-abandon_row (CuvCsv *csv, gsize done, GError **error)
+abandon_report (CuvCsv *csv, gsize done, GError **error)
 {
   fail (csv->location, GST_RESOURCE_ERROR_WRITE, error);
   if (done > 0 &&
       ftruncate (csv->descriptor, lseek (csv->descriptor, 0, SEEK_CUR) - (off_t) done) < 0)
     g_prefix_error (error, "the last row is cut short: ");
-  if (!g_string_equal (csv->unwritten, csv->row))
+  if (!g_string_equal (csv->unwritten, csv->rows))
     g_string_truncate (csv->header, 0);
   g_string_truncate (csv->unwritten, 0);
 }
@@ -178,7 +205,7 @@ cuv_csv_write (CuvCsv *csv, int milliseconds, GError **error)
       return CUV_CSV_BLOCKED;
     }
     if (written < 0 && errno != EINTR) {
-      abandon_row (csv, done, error);
+      abandon_report (csv, done, error);
       return CUV_CSV_FAILED;
     }
     done += MAX (written, 0);
@@ -198,7 +225,7 @@ cuv_csv_close (CuvCsv *csv, GError **error)
   g_string_free (csv->unwritten, TRUE);
   g_string_free (csv->header, TRUE);
   g_string_free (csv->next_header, TRUE);
-  g_string_free (csv->row, TRUE);
+  g_string_free (csv->rows, TRUE);
   g_free (csv->location);
   g_free (csv);
   return closed;

@@ -18,7 +18,8 @@ cuv_reporter_start (CuvReporter *reporter, GstElement *instance, const CuvElemen
 {
   *reporter = (CuvReporter){ instance, element, executor, .last_posted = GST_CLOCK_TIME_NONE };
   if (settings->location)
-    reporter->csv = cuv_csv_open (settings->location, error);
+    reporter->csv = cuv_csv_open (settings->location,
+        element->flags & CUV_LISTS_FINDS ? CUV_CSV_ARRAYS_DOWN : CUV_CSV_ARRAYS_ACROSS, error);
   return reporter->csv || !settings->location;
 }
 

@@ -165,8 +165,9 @@ make_output (Run *run, int index, int count, GError **error)
 {
   const CuvInput *main = run->inputs[MAIN];
   GstBuffer *buffer = cuv_input_buffer (main);
-  g_autoptr (GArray) moved = g_array_new (FALSE, FALSE, sizeof (CuvRegion));
-  CuvCall call = { &run->formats, .output = index, .regions = run->regions, .moved_regions = moved,
+  g_autoptr (GArray) new_regions = g_array_new (FALSE, FALSE, sizeof (CuvRegion));
+  CuvCall call = { &run->formats, .output = index, .regions = run->regions,
+    .new_regions = new_regions,
     .first_field = buffer ? cuv_buffer_first_field (buffer, &run->formats.in) : CUV_WHOLE_FRAME,
     .ending = run->turn == ENDING };
   CuvExecutor *executor = run->lease.executor;
@@ -188,10 +189,10 @@ make_output (Run *run, int index, int count, GError **error)
   if (count == 0)
     return done;
 
-  if (buffer) {
+  if (buffer)
     cuv_output_inherit (&output, buffer, run->handle->operation->element, &run->formats);
-    cuv_regions_write (output.buffer, moved);
-  }
+  if (!main->items.is_batch)
+    cuv_regions_write (output.buffer, new_regions);
   if (count > 1)
     cuv_buffer_share_time (output.buffer, index, count, GST_CLOCK_TIME_NONE);
   g_ptr_array_add (run->samples, cuv_output_close (&output, &run->lease, main->sample));
