@@ -12,6 +12,7 @@ extern const CuvElement cuv_integral_element;
 extern const CuvElement cuv_warp_element, cuv_remap_element, cuv_resize_element, cuv_flip_element;
 extern const CuvElement cuv_tensor_element;
 extern const CuvElement cuv_stats_element, cuv_histogram_element, cuv_qualityindex_element;
+extern const CuvElement cuv_canny_element, cuv_distance_element, cuv_components_element;
 extern const CuvElement cuv_graphcut_element;
 extern const CuvElement cuv_deinterlace_element;
 extern const CuvElement cuv_overlay_element, cuv_draw_element;
@@ -50,6 +51,9 @@ const CuvElement *const cuv_elements[] = {
   &cuv_histogram_element,
   &cuv_integral_element,
   &cuv_qualityindex_element,
+  &cuv_canny_element,
+  &cuv_distance_element,
+  &cuv_components_element,
   &cuv_graphcut_element,
   &cuv_deinterlace_element,
   &cuv_overlay_element,

@@ -61,6 +61,10 @@ CEILINGS = {
     "Overlay, RGBA on RGBA": 29,
     "Overlay, a 400x200 logo on NV12": 10,
     "Draw, 100 labelled boxes on NV12": 20,
+    "Canny GRAY8": 65,
+    "Components GRAY8": 40,
+    "Components GRAY8, with labels": 50,
+    "Distance transform GRAY8": 300,
 }
 # Our time over that of another row, or of the copy, at most.
 RELATIVE = {

@@ -64,6 +64,7 @@ std::vector<Row> geometry_rows ();
 std::vector<Row> grading_rows ();
 std::vector<Row> linear_rows ();
 std::vector<Row> measure_rows ();
+std::vector<Row> object_rows ();
 std::vector<Row> point_rows ();
 std::vector<Row> resample_rows ();
 std::vector<Row> tonemap_rows ();

@@ -39,6 +39,7 @@ std::vector<Row> (*const GROUPS[]) () = {
   blend_rows,
   point_rows,
   measure_rows,
+  object_rows,
 };
 
 [[noreturn]] void

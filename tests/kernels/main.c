@@ -21,6 +21,7 @@ main (int argc, char **argv)
   add_grading_tests ();
   add_linear_tests ();
   add_measure_tests ();
+  add_object_tests ();
   add_point_tests ();
   add_resample_tests ();
   add_segment_tests ();

@@ -12,6 +12,7 @@ void add_geometry_tests (void);
 void add_grading_tests (void);
 void add_linear_tests (void);
 void add_measure_tests (void);
+void add_object_tests (void);
 void add_point_tests (void);
 void add_resample_tests (void);
 void add_segment_tests (void);
