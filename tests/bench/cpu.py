@@ -121,6 +121,19 @@ ROWS: list[tuple[str, str, Callable[[Any], object]]] = [
         "cudastats post-messages=false",
         lambda a: (cv2.meanStdDev(a), cv2.minMaxLoc(a), cv2.countNonZero(a)),
     ),
+    ("Canny GRAY8", "cudacanny", lambda a: cv2.Canny(a, 50, 150)),
+    (
+        "Components GRAY8, of a threshold",
+        "cudacompare value=127 backend=cpu n-threads=1 ! cudacomponents post-messages=false",
+        lambda a: cv2.connectedComponentsWithStats(
+            cv2.threshold(a, 127, 255, cv2.THRESH_BINARY)[1]
+        ),
+    ),
+    (
+        "Distance GRAY8",
+        "cudadistance",
+        lambda a: cv2.distanceTransform(a, cv2.DIST_L2, cv2.DIST_MASK_PRECISE),
+    ),
     ("PSNR GRAY8", scored("psnr"), lambda a: cv2.PSNR(a, a)),
     ("SSIM GRAY8", scored("ssim"), ssim),
 ]

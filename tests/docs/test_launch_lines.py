@@ -1,5 +1,6 @@
 """Every launch line in the manual plays to its end, and gives the picture under it."""
 
+import csv
 import re
 from functools import cache
 from pathlib import Path
@@ -43,7 +44,10 @@ def test_line(line, inputs, tmp_path, monkeypatch):
             expected *= 2
         assert result.buffers[element.name, "src"] == expected > 0
         if element.report:
-            assert len(element.report.read_text().splitlines()) == 1 + entered
+            with element.report.open(newline="") as file:
+                rows = list(csv.DictReader(file))
+            frames = {row["frame"]: max(int(row.get("count", 1)), 1) for row in rows}
+            assert (len(frames), len(rows)) == (entered, sum(frames.values()))
     if "in.audio_0" in line.words:
         for sink in result.sinks:
             kept = films.sound(Path(sink.properties["location"]))

@@ -95,6 +95,66 @@ one_result_goes_three_ways (void)
 }
 
 static void
+a_list_takes_a_row_for_each_find (void)
+{
+  g_autoptr (TemporaryFile) path = temporary_file_new ();
+  g_autofree char *chain = g_strdup_printf ("cudacomponents location=%s", path);
+  g_autoptr (Bed) bed = bed_new (chain, GRAY, NULL);
+
+  gst_buffer_unref (bed_process (bed, buffer_filled (4, 0)));
+  gst_buffer_unref (bed_process (bed, gst_buffer_new_memdup ("\x01\x00\x03\xf0", 4)));
+  bed_set (bed, "max-regions", "1");
+  gst_buffer_unref (bed_process (bed, gst_buffer_new_memdup ("\x00\x01\x00\x01", 4)));
+  gst_buffer_unref (bed_process (bed, buffer_filled (4, 0)));
+
+  g_autofree char *text = read_file (path);
+  g_assert_cmpstr (text, ==,
+      "element,frame,timestamp,running-time,count,omitted,area,x,y,width,height,centroid-x,"
+      "centroid-y\n"
+      "it,0,,,0,0,,,,,,,\n"
+      "it,1,,,2,0,2,2,0,2,1,2.5,0\n"
+      "it,1,,,2,0,1,0,0,1,1,0,0\n"
+      "it,2,,,1,1,1,1,0,1,1,1,0\n"
+      "it,3,,,0,0,,,,,,,\n");
+}
+
+/* A frame passes, is copied for a next element that reads no video meta, or becomes labels. */
+static void
+finds_join_the_regions_of_any_output (void)
+{
+  g_autoptr (Bed) bed = bed_new ("cudacomponents", GRAY, NULL);
+  const GType api = GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE;
+  static const struct {
+    const char *output, *bytes;
+    gsize offset, size;
+  } cases[] = { { "frame", "\x00\x07\x07\x00", 0, 4 }, { "frame", "\x07\x00\x09\x09", 4, 4 },
+    { "labels", "\0\0\0\0\1\0\0\0\1\0\0\0\0\0\0\0", 0, 16 },
+    { "frame", "\x00\x07\x07\x00", 0, 4 } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstBuffer) in = gst_buffer_new_memdup ("\x00\x07\x07\x00\x07\x00\x09\x09", 8);
+    g_autoptr (GString) regions = g_string_new (NULL);
+    GstVideoRegionOfInterestMeta *roi;
+
+    gst_buffer_add_video_meta_full (in, 0, GST_VIDEO_FORMAT_GRAY8, 4, 1, 1,
+        (gsize[GST_VIDEO_MAX_PLANES]){ cases[i].offset }, (int[GST_VIDEO_MAX_PLANES]){ 4 });
+    gst_buffer_add_video_region_of_interest_meta (in, "face", 0, 0, 4, 1);
+    bed_set (bed, "output", cases[i].output);
+
+    g_autoptr (GstBuffer) out = bed_process (bed, gst_buffer_ref (in));
+    for (gpointer state = NULL;
+         (roi = (gpointer) gst_buffer_iterate_meta_filtered (out, &state, api));)
+      g_string_append_printf (
+          regions, "%s %u+%u ", g_quark_to_string (roi->roi_type), roi->x, roi->w);
+    g_assert_cmpstr (
+        regions->str, ==, cases[i].offset ? "face 0+4 blob 2+2 blob 0+1 " : "face 0+4 blob 1+2 ");
+    g_assert_cmpint (gst_buffer_memcmp (out, 0, cases[i].bytes, cases[i].size), ==, 0);
+    g_assert_nonnull (gst_buffer_get_custom_meta (out, "cudacomponents"));
+    g_assert_cmpuint (gst_buffer_get_n_meta (in, api), ==, 1);
+  }
+}
+
+static void
 csv_keeps_text_as_text_in_any_locale (void)
 {
   static const char *const names[][2] = { { "=1+1", "\n'=1+1,0," }, { "007", "\n'007,0," },
@@ -334,6 +394,8 @@ void
 add_report_tests (void)
 {
   add_on_both ("reports/one-result-goes-three-ways", one_result_goes_three_ways);
+  add_on_both ("reports/a-list-takes-a-row-for-each-find", a_list_takes_a_row_for_each_find);
+  add_on_both ("reports/finds-join-the-regions", finds_join_the_regions_of_any_output);
   add_on_both ("reports/csv-keeps-text-as-text", csv_keeps_text_as_text_in_any_locale);
   add_on_both ("reports/interval-thins-messages-only", interval_thins_messages_only);
   add_on_both ("reports/unwritable-location", unwritable_location_is_an_error);

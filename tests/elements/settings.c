@@ -231,7 +231,7 @@ example_has_an_effect (const CuvElement *element)
 
   gst_buffer_unref (bed_process (bed, buffer_random (64 * 48 * 3, 1)));
   g_autoptr (GstBuffer) out = bed_process (bed, gst_buffer_ref (in));
-  if (element->flags & CUV_PASSES_FRAMES)
+  if (element->flags & (CUV_PASSES_FRAMES | CUV_LISTS_FINDS))
     return gst_buffer_get_custom_meta (out, element->name) != NULL;
 
   g_autoptr (GBytes) before = buffer_bytes (in), after = buffer_bytes (out);

@@ -178,6 +178,8 @@ add_selection (GString *line, GRand *random, Step *step, const Clip *input)
     return;
   if (one_in (random, 3))
     step->mask = random_mask (random, input);
+  if (step->element->selection == CUV_SELECTION_RAW)
+    return;
   if (one_in (random, 3))
     g_string_append (line, " mask-mode=blend");
   if (one_in (random, 5))

@@ -95,7 +95,7 @@ is_exact (const Step *step)
 {
   static const char *const exact[] = { "cudavisionupload", "cudavisiondownload", "cudachannels",
     "cudareshape", "cudabitwise", "cudacompare", "cudacopy", "cudamorph", "cudaintegral",
-    "cudagraphcut", "cudatap", "cudadraw", NULL };
+    "cudagraphcut", "cudatap", "cudadraw", "cudacanny", "cudacomponents", NULL };
 
   return (step->element->flags & CUV_PASSES_FRAMES) ||
       (g_strv_contains (exact, step->element->name) && !strstr (step->line, "blend"));

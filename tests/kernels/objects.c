@@ -109,7 +109,7 @@ static void
 hysteresis (Rig *rig)
 {
   const CuvFormat size = random_format (rig);
-  const int one_in = MAX (size.width * size.height / (1 << rig_int (rig, 0, 8)), 1);
+  const int one_in = (size.width * size.height >> rig_int (rig, 0, 8)) + 1;
   Twin *twin = random_mask (rig, &size, 0);
 
   for (int y = 0; y < size.height; y++) {

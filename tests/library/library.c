@@ -247,6 +247,25 @@ reports_are_found_by_name (void)
 }
 
 static void
+blobs_are_listed_in_arrays (void)
+{
+  g_autoptr (Pipeline) pipeline =
+      play (SOURCE "GRAY8 ! cudabitwise value=0 ! cudacopy value=9 roi=\"1,2,3,4;50,60,7,8\" ! "
+                   "cudacomponents");
+  g_autoptr (GstSample) sample = pull (pipeline);
+  const GstStructure *report =
+      gst_cuda_vision_buffer_get_report (gst_sample_get_buffer (sample), "cudacomponents");
+  const GValue *areas = gst_structure_get_value (report, "area"),
+               *lefts = gst_structure_get_value (report, "x");
+  guint64 count = 0;
+
+  g_assert_true (gst_structure_get_uint64 (report, "count", &count));
+  g_assert_cmpuint (count, ==, 2);
+  g_assert_cmpuint (g_value_get_uint64 (gst_value_array_get_value (areas, 0)), ==, 56);
+  g_assert_cmpint (g_value_get_int (gst_value_array_get_value (lefts, 1)), ==, 1);
+}
+
+static void
 mark_face (GstElement *tap, GstBuffer *buffer, gpointer unused)
 {
   const GstCudaVisionRegion regions[] = {
@@ -334,6 +353,7 @@ main (int argc, char **argv)
     { "/cpu/writing", writing_leaves_other_holders_alone },
     { "/cpu/bad-buffers", bad_buffers_are_refused },
     { "/cpu/reports", reports_are_found_by_name },
+    { "/cpu/blobs", blobs_are_listed_in_arrays },
     { "/cpu/regions", regions_from_a_tap_reach_the_sink },
     { "/cpu/bad-regions", bad_regions_are_refused },
     { "/cuda/regions", regions_from_a_tap_reach_the_sink, TRUE },
@@ -341,6 +361,7 @@ main (int argc, char **argv)
     { "/cuda/writing", writing_leaves_other_holders_alone, TRUE },
     { "/cuda/late-reader", late_reader_sees_its_own_frame, TRUE },
     { "/cuda/reports", reports_are_found_by_name, TRUE },
+    { "/cuda/blobs", blobs_are_listed_in_arrays, TRUE },
   };
 
   g_test_init (&argc, &argv, NULL);

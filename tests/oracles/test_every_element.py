@@ -48,6 +48,7 @@ LINES = EXAMPLES | {
     "cudawarp angle=30 method=bicubic": [],
     "cudaresize width=20 height=20 method=area": [],
     "cudaflip video-direction=90r": [],
+    "cudacomponents output=labels": ["mask"],
     "cudagraphcut mode=refine": ["seeds"],
     "cudagraphcut temporal=false iterations=2": [],
 }
@@ -193,7 +194,10 @@ def test_alpha_is_processed_on_request_only(line):
     np.testing.assert_allclose(changed[3], alone, rtol=1e-6)
 
 
-@pytest.mark.parametrize("line", lines_with("roi-shape"))
+# Boxes change no pixel of cudacomponents, and test_components.py has what they do.
+@pytest.mark.parametrize(
+    "line", [line for line in lines_with("roi-shape") if name_of(line) != "cudacomponents"]
+)
 def test_region_metas_select_as_boxes_do(line):
     frame, side = (random_frame("NV12", 64, 48, seed) for seed in (0, 1))
     [result] = outcomes(

@@ -37,6 +37,13 @@ def extremes(a, _):
     return dict(zip(names, (low, high, *at_low, *at_high), strict=True))
 
 
+def largest_blob(*_):
+    _, _, stats, centroids = cv2.connectedComponentsWithStats(CHOSEN)
+    index = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
+    names = "x", "y", "width", "height", "area", "centroid-x", "centroid-y"
+    return dict(zip(names, (*stats[index], *centroids[index]), strict=True))
+
+
 # The input's format, the result or the report's fields, and how far OpenCV is from exact.
 FUNCTIONS = {
     "Absdiff": (RGB, cv2.absdiff, 0),
@@ -88,6 +95,14 @@ FUNCTIONS = {
     "Norm, of a difference": (U8, lambda a, b: {"norm-l1": cv2.norm(a, b, cv2.NORM_L1)}, 0),
     "HistEven": (U8, lambda a, _: {"histogram-3": np.count_nonzero(a // 16 == 3)}, 0),
     "Integral": (U8, lambda a, _: cv2.integral(a), 0),
+    "Canny": (RGB, lambda a, _: cv2.Canny(a, 300, 700), 0),
+    "DistanceTransform": (
+        U8,
+        lambda a, _: cv2.distanceTransform(a, cv2.DIST_L2, cv2.DIST_MASK_PRECISE),
+        1e-5,
+    ),
+    "ConnectedComponents": (U8, lambda *_: cv2.connectedComponents(CHOSEN, connectivity=4)[1], 0),
+    "ConnectedComponentsWithStats": (U8, largest_blob, 1e-9),
     "GpuMat::upload": (RGB, lambda a, _: a, 0),
     "GpuMat::download": (RGB, lambda a, _: a, 0),
     "nppiAddSquare": (U8, lambda a, _: np.float32(a) ** 2, 0),
