@@ -62,8 +62,8 @@ check_on_timeout (const CuvElement *element, CuvOnTimeout on_timeout, GError **e
 {
   return on_timeout != CUV_LATE_SELECT_ALL ||
       (cuv_element_mask_side (element) >= 0 && element->selection != CUV_SELECTION_RAW) ||
-      cuv_bad_property (error, "on-timeout", "expected hold or drop, as there is no mask pad%s",
-          element->flags & CUV_LISTS_FINDS ? " that selects what to change" : "");
+      cuv_bad_property (
+          error, "on-timeout", "expected hold or drop, as no mask pad selects what to process");
 }
 
 CuvSettings *

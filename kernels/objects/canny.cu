@@ -2,7 +2,8 @@
  * keeps three rows of samples and of strengths in registers. Neighbours come by shuffles, so the
  * outer two lanes only serve the others. Instructions bound it.
  *
- * Other frames take two passes with a thread for each pixel. */
+ * canny_halves.cu is faster for the usual case. Other frames take two passes with a thread for each
+ * pixel. */
 #include "kernels/core/bytes.cuh"
 #include "kernels/core/launch.cuh"
 #include "kernels/objects/canny.h"
@@ -71,14 +72,18 @@ __launch_bounds__ (WARP *STRIPS) find_ridges_of_bytes (const __grid_constant__ B
   Quad<SLOTS> ahead[3] = { load (top - 2), load (top - 1), load (top) };
 
   for (int start = top - 4; start < bottom; start += 3) {
+    const Quad<SLOTS> rows[3] = { ahead[0], ahead[1], ahead[2] };
+
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+      ahead[i] = load (start + 5 + i);
 #pragma unroll
     for (int newest = 0; newest < 3; newest++) {
       /* Takes in the samples of row y + 2 and the strengths of row y + 1, and writes row y. */
       const int y = start + newest, oldest = (newest + 1) % 3, middle = (newest + 2) % 3;
       uint32_t pixels[SPAN], classes = 0;
 
-      spread_pixels (ahead[newest], x, width, pixels);
-      ahead[newest] = load (min (y + 5, bottom + 1));
+      spread_pixels (rows[newest], x, width, pixels);
 #pragma unroll
       for (int c = 0; c < CHANNELS; c++)
 #pragma unroll
@@ -196,17 +201,21 @@ cuv_find_ridges_gpu (CuvExecutor *executor, const CuvCannyJob *canny)
       canny->n_channels != (first.step == 1 ? 1 : 3))
     return find_ridges_of_any (executor, *canny);
 
+  if (first.step == 1 && !canny->l2)
+    return cuv_find_ridges_in_halves (executor, canny);
+
   /* Rows are aligned, so the low bits of a channel's address are its slot. */
   for (int c = 0; c < canny->n_channels; c++)
     job.slots[c] = (uintptr_t) canny->channels[c].data % CUV_ROW_ALIGNMENT;
   job.src.data -= job.slots[0];
   dispatch<1, 3, 4> (first.step, [&] (auto slots) {
     dispatch<false, true> (canny->l2, [&] (auto l2) {
-      launch (executor,
-          { "find ridges of bytes",
-              cover (first.width, first.height, dim3 (STRIP_WIDTH, STRIP_ROWS * STRIPS)),
-              dim3 (WARP, STRIPS) },
-          find_ridges_of_bytes<decltype (slots)::value, decltype (l2)::value>, job);
+      if constexpr (decltype (slots)::value > 1 || decltype (l2)::value)
+        launch (executor,
+            { "find ridges of bytes",
+                cover (first.width, first.height, dim3 (STRIP_WIDTH, STRIP_ROWS * STRIPS)),
+                dim3 (WARP, STRIPS) },
+            find_ridges_of_bytes<decltype (slots)::value, decltype (l2)::value>, job);
     });
   });
 }

@@ -87,10 +87,13 @@ cuv_ridge_class (
       ((heading == CUV_FALLING) & (peak > above[0]) & (peak > below[2])) |
       ((heading == CUV_RISING) & (peak > above[2]) & (peak > below[0]));
 
-  return on_ridge & (peak > low) ? (peak > high ? CUV_STRONG : CUV_WEAK) : 0;
+  return (on_ridge & (peak > low)) ? (peak > high ? CUV_STRONG : CUV_WEAK) : 0;
 }
 
 /* Writes each pixel's cuv_ridge_class() to the job's `dst`. */
 void cuv_find_ridges_gpu (CuvExecutor *executor, const CuvCannyJob *job);
+
+/* The same for one plain channel of u8, without `l2`. */
+void cuv_find_ridges_in_halves (CuvExecutor *executor, const CuvCannyJob *job);
 
 CUV_END_DECLS

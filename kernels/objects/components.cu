@@ -22,9 +22,9 @@ namespace cg = cooperative_groups;
 
 namespace {
 
-constexpr int ROWS_NUMBERED = 8;                   /* by a block */
-constexpr int NEAR_KEYS = 4096, NEAR_PICKS = 1024; /* so many fit in shared memory */
-constexpr int MOST_PICKERS = 64;
+constexpr int ROWS_NUMBERED = 8; /* by a block */
+constexpr int FEW_ROOTS = 4096;  /* so many are ranked by comparing each with all others */
+constexpr int LISTING_BLOCKS = FEW_ROOTS / WARP;
 
 /* The top row is that of the root. */
 template <class Sum> struct alignas (2 * sizeof (Sum)) Sums {
@@ -57,7 +57,7 @@ struct Listing {
   int min_area, limit;
   int area_cap; /* fewer than `limit` blobs can be so large, so keys need not tell those apart */
   int node_bits, key_bits;
-  uint64_t *finalists, *picks;
+  uint64_t *finalists, *winners;
   unsigned *arrived;
   CuvBlobList *list;
 };
@@ -282,38 +282,121 @@ __launch_bounds__ (TILE_WORDS, RESIDENT_TILES)
   }
 }
 
+/* 0 for a root whose blob is too small. */
+__device__ uint64_t
+key_of (const Job &job, const Listing &listing, uint64_t root)
+{
+  const int area = job.sums[root >> 32].area;
+  const uint64_t next_area = (uint64_t) (min (area, listing.area_cap) + 1) << listing.node_bits;
+
+  return area < listing.min_area ? 0 : next_area - 1 - (uint32_t) root;
+}
+
+/* Two threads write a blob, a half each, so that it crosses the bus in one piece. */
+__device__ uint4
+half_of_blob (const Job &job, int node, int slot)
+{
+  static_assert (sizeof (CuvBlob) == 2 * sizeof (uint4) && sizeof (CuvBlobList) == sizeof (uint4));
+  const BlobSums sums = job.sums[slot];
+  const CuvBlob blob = { sums.x, sums.y, sums.area, job.numbers ? job.numbers[node] : node,
+    (uint16_t) sums.left, (uint16_t) job.forest.row_of (node), (uint16_t) sums.right,
+    (uint16_t) sums.bottom };
+  uint4 halves[2];
+
+  memcpy (halves, &blob, sizeof blob);
+  return threadIdx.x % 2 ? halves[1] : halves[0];
+}
+
+__device__ void
+write_counts (const Listing &listing, int large)
+{
+  listing.list->count = min (large, listing.limit);
+  listing.list->omitted = max (large - listing.limit, 0);
+}
+
+/* A block ranks 32 roots, one in each lane. Each warp compares them with a part of all roots. */
+__device__ void
+list_by_ranks (const Job &job, const Listing &listing, int roots)
+{
+  constexpr int THREADS = LargestKeys::THREADS;
+  __shared__ ulonglong2 pairs[FEW_ROOTS / 2];
+  __shared__ int ranks[WARP];
+  unsigned long long *keys = &pairs[0].x;
+  const int first = blockIdx.x * WARP, lane = threadIdx.x % WARP, written = first + threadIdx.x / 2;
+  const bool writes = threadIdx.x < 2 * WARP && written < roots;
+  uint64_t loaded[FEW_ROOTS / THREADS];
+  uint4 half = {};
+  int large = 0, rank = 0;
+
+  if (threadIdx.x < WARP)
+    ranks[threadIdx.x] = 0;
+#pragma unroll
+  for (int i = 0; i < FEW_ROOTS / THREADS; i++)
+    loaded[i] = key_of (job, listing, job.roots[min (i * THREADS + (int) threadIdx.x, roots - 1)]);
+  if (writes)
+    half = half_of_blob (job, (uint32_t) job.roots[written], job.roots[written] >> 32);
+#pragma unroll
+  for (int i = 0; i < FEW_ROOTS / THREADS; i++) {
+    const int index = i * THREADS + threadIdx.x;
+    const uint64_t key = keys[index] = index < roots ? loaded[i] : 0;
+
+    large += __syncthreads_count (key != 0);
+  }
+
+  const uint64_t own = keys[first + lane];
+#pragma unroll 4
+  for (int i = threadIdx.x / WARP; 2 * i < roots; i += THREADS / WARP)
+    rank += (pairs[i].x > own) + (pairs[i].y > own);
+  atomicAdd (&ranks[lane], rank);
+  __syncthreads ();
+
+  if (writes && keys[written] && ranks[written - first] < listing.limit)
+    ((uint4 *) (listing.list->blobs + ranks[written - first]))[threadIdx.x % 2] = half;
+  if (blockIdx.x == 0 && threadIdx.x == 0)
+    write_counts (listing, large);
+}
+
 /* How many blocks share @roots. Each picks its own largest, and the last picks among those. */
 __host__ __device__ int
 count_pickers (int roots, int limit)
 {
-  return roots <= 2 * NEAR_KEYS ?
-      1 :
-      cuv_clamp ((int) sqrtf ((float) (roots / limit)), 1, MOST_PICKERS);
+  return cuv_clamp ((int) sqrtf ((float) (roots / cuv_max (limit, FEW_ROOTS))), 1, LISTING_BLOCKS);
 }
 
-/* Two threads write a blob, so that a warp's stores cross the bus in one piece. */
 __device__ void
-write_list (const Job &job, const Listing &listing, const uint64_t *picks, int large)
+list_by_picking (const Job &job, const Listing &listing, int roots)
 {
-  const int count = min (large, listing.limit);
-  static_assert (sizeof (CuvBlob) == 2 * sizeof (uint4) && sizeof (CuvBlobList) == sizeof (uint4));
+  __shared__ LargestKeys largest;
+  const int limit = listing.limit, pickers = count_pickers (roots, limit);
+  if (blockIdx.x >= pickers)
+    return;
 
-  if (threadIdx.x == 0) {
-    listing.list->count = count;
-    listing.list->omitted = large - count;
+  const int share = cuv_ceil_div (roots, pickers),
+            count = min (share, roots - (int) blockIdx.x * share);
+  uint64_t *keys = job.roots + blockIdx.x * share, *picks = listing.finalists + blockIdx.x * limit;
+  for (int i = threadIdx.x; i < count; i += blockDim.x)
+    keys[i] = key_of (job, listing, keys[i]);
+
+  int large = largest.pick (keys, count, listing.key_bits, limit, picks);
+  if (pickers > 1) {
+    for (int i = large + threadIdx.x; i < limit; i += blockDim.x)
+      picks[i] = 0;
+    if (threadIdx.x == 0)
+      atomicAdd (&job.counters->large, large);
+    if (!is_last_block (listing.arrived, pickers))
+      return;
+    picks = listing.winners;
+    largest.pick (listing.finalists, pickers * limit, listing.key_bits, limit, picks);
+    large = __ldcg (&job.counters->large);
   }
-#pragma unroll 2
-  for (int i = threadIdx.x; i < 2 * count; i += blockDim.x) {
+
+  for (int i = threadIdx.x; i < 2 * min (large, limit); i += blockDim.x) {
     const int node = ~picks[i / 2] & ((1 << listing.node_bits) - 1);
-    const BlobSums sums = job.sums[~__ldg (job.forest.parents + node)];
-    const CuvBlob blob = { sums.x, sums.y, sums.area,
-      job.numbers ? __ldg (job.numbers + node) : node, (uint16_t) sums.left,
-      (uint16_t) job.forest.row_of (node), (uint16_t) sums.right, (uint16_t) sums.bottom };
-    uint4 halves[2];
 
-    memcpy (halves, &blob, sizeof blob);
-    ((uint4 *) listing.list->blobs)[i] = i % 2 ? halves[1] : halves[0];
+    ((uint4 *) listing.list->blobs)[i] = half_of_blob (job, node, ~job.forest.parents[node]);
   }
+  if (threadIdx.x == 0)
+    write_counts (listing, large);
 }
 
 __global__ void
@@ -322,40 +405,14 @@ __launch_bounds__ (LargestKeys::THREADS)
 {
   await_earlier_kernels ();
 
-  __shared__ LargestKeys largest;
-  __shared__ uint64_t near_keys[NEAR_KEYS], near_picks[NEAR_PICKS];
-  const int roots = job.counters->roots, limit = listing.limit;
-  const int pickers = count_pickers (roots, limit), share = cuv_ceil_div (roots, pickers);
-  if (blockIdx.x >= pickers)
-    return;
+  const int roots = job.counters->roots;
 
-  const int count = min (share, roots - (int) blockIdx.x * share);
-  uint64_t *own = job.roots + blockIdx.x * share, *keys = count <= NEAR_KEYS ? near_keys : own;
-  uint64_t *picks = limit <= NEAR_PICKS ? near_picks : listing.picks;
-
-  for (int i = threadIdx.x; i < count; i += blockDim.x) {
-    const int area = job.sums[own[i] >> 32].area;
-
-    keys[i] = area < listing.min_area ?
-        0 :
-        ((uint64_t) (min (area, listing.area_cap) + 1) << listing.node_bits) - 1 -
-            (uint32_t) own[i];
-  }
-  if (pickers == 1) {
-    write_list (job, listing, picks, largest.pick (keys, count, listing.key_bits, limit, picks));
-    return;
-  }
-
-  uint64_t *finalists = listing.finalists + blockIdx.x * limit;
-  const int large = largest.pick (keys, count, listing.key_bits, limit, finalists);
-  for (int i = large + threadIdx.x; i < limit; i += blockDim.x)
-    finalists[i] = 0;
-  if (threadIdx.x == 0)
-    atomicAdd (&job.counters->large, large);
-  if (!is_last_block (listing.arrived, pickers))
-    return;
-  largest.pick (listing.finalists, pickers * limit, listing.key_bits, limit, picks);
-  write_list (job, listing, picks, __ldcg (&job.counters->large));
+  if (roots > FEW_ROOTS)
+    list_by_picking (job, listing, roots);
+  else if (blockIdx.x * WARP < roots)
+    list_by_ranks (job, listing, roots);
+  else if (blockIdx.x == 0 && threadIdx.x == 0)
+    write_counts (listing, 0);
 }
 
 template <class Item>
@@ -409,6 +466,6 @@ cuv_components_gpu (CuvExecutor *executor, const CuvComponentsParams *params,
         number_roots, job);
   launch (executor, { "merge the pieces of blobs", forest.tiles, TILE_WORDS },
       labels ? merge_and_label_pieces : merge_pieces, job);
-  launch (executor, { "list the largest blobs", dim3 (pickers), LargestKeys::THREADS },
+  launch (executor, { "list the largest blobs", dim3 (LISTING_BLOCKS), LargestKeys::THREADS },
       list_largest, job, listing);
 }

@@ -234,6 +234,15 @@ struct TileForest {
     return (threadIdx.x + dx + dy * TILE_COLUMNS) * PITCH + run;
   }
 
+  /* A neighbour of the calling thread's word, or 0 outside the tile. */
+  __device__ uint32_t word_at (int dx, int dy) const
+  {
+    const unsigned place = threadIdx.x + dy * TILE_COLUMNS;
+
+    return place < TILE_WORDS && threadIdx.x % TILE_COLUMNS + dx < TILE_COLUMNS ? bits[place + dx] :
+                                                                                  0;
+  }
+
   /* Returns whether the tile has any pixel set. */
   __device__ bool load (const Forest &forest, uint32_t own)
   {
@@ -244,11 +253,6 @@ struct TileForest {
   /* Returns a bit for each of the calling thread's runs that is the root of a piece. */
   __device__ uint32_t join (uint32_t own, bool diagonals)
   {
-    auto word_at = [&] (int dx, int dy) {
-      const int place = threadIdx.x + dy * TILE_COLUMNS;
-
-      return place >= 0 && threadIdx.x % TILE_COLUMNS + dx < TILE_COLUMNS ? bits[place + dx] : 0;
-    };
     const uint32_t above = word_at (0, -1);
     uint32_t further = 0, roots = 0;
 
@@ -270,9 +274,10 @@ struct TileForest {
 
       unite (parents, node (run_at (own, bit - 1)), node (run_at (above, bit), 0, -1));
     }
-    for_each_end_contact (word_at, diagonals, [&] (int run, int dx, int dy, int other) {
-      unite (parents, node (run), node (other, dx, dy));
-    });
+    for_each_end_contact ([&] (int dx, int dy) { return word_at (dx, dy); }, diagonals,
+        [&] (int run, int dx, int dy, int other) {
+          unite (parents, node (run), node (other, dx, dy));
+        });
     __syncthreads ();
 
     for (uint32_t rest = roots; rest; rest &= rest - 1)

@@ -239,7 +239,7 @@ check_row (
     const double got = g_array_index (actual, double, i),
                  wanted = g_array_index (expected, double, i);
 
-    if (!(fabs (got - wanted) <= 1e-5 * fmax (fabs (wanted), WIDTH))) {
+    if (got != wanted && !(fabs (got - wanted) <= 1e-5 * fmax (fabs (wanted), WIDTH))) {
       g_test_fail ();
       g_test_message ("%s: sample %u of row %d is %.9g, not %.9g", trial->line, i, y, got, wanted);
       return;

@@ -126,9 +126,12 @@ hysteresis (Rig *rig)
 }
 
 static void
-note_generic_kernel (void *seen, CuvNote note, const char *what)
+note_first_kernel (void *seen, CuvNote note, const char *what)
 {
-  *(gboolean *) seen |= note == CUV_NOTE_GENERIC_KERNEL;
+  const char **name = seen;
+
+  if (note == CUV_NOTE_LAUNCH && !*name)
+    *name = what;
 }
 
 /* With few levels, many gradients tie. */
@@ -162,18 +165,20 @@ canny (Rig *rig)
   const CuvCannyParams params = { low, high, rig_int (rig, 0, 1) };
   const int colors = shape.channels - shape.has_alpha;
   Twin *in = rig_twin (rig, &shape), *out = plane_twin (rig, &format, CUV_U8);
-  gboolean generic = FALSE;
+  const char *first_kernel = NULL;
 
   if (levels)
     coarsen (in, levels);
-  rig->on[GPU]->listen = note_generic_kernel;
-  rig->on[GPU]->listener = &generic;
+  rig->on[GPU]->listen = note_first_kernel;
+  rig->on[GPU]->listener = (void *) &first_kernel;
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_canny (rig->on[b], &params, &in->on[b], out->on[b].planes);
   rig->on[GPU]->listen = NULL;
   rig->on[GPU]->listener = NULL;
-  if (format.depth == CUV_U8 && shape.n_planes == 1 && (colors == 1 || colors == 3))
-    g_assert_false (generic);
+  if (rig->on[GPU]->on_gpu && format.depth == CUV_U8 && shape.n_planes == 1 &&
+      (colors == 1 || colors == 3))
+    g_assert_cmpstr (first_kernel, ==,
+        colors == 1 && !params.l2 ? "find ridges in halves" : "find ridges of bytes");
   rig_compare (rig, out, 0);
 }
 
