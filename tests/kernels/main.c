@@ -12,6 +12,7 @@ main (int argc, char **argv)
   add_band_tests ();
   add_batch_tests ();
   add_blend_tests ();
+  add_box_tests ();
   add_core_tests ();
   add_color_tests ();
   add_deinterlace_tests ();
