@@ -72,6 +72,19 @@ template <int BYTES> struct alignas (BYTES % 16 == 0 ? 16 : BYTES % 8 == 0 ? 8 :
   }
 };
 
+/* The start of an operation whose terms are the C bytes of a pixel. */
+template <int C, int PIXELS> struct ByteTerms : Terms<uint32_t, PIXELS, C> {
+  static constexpr int THREADS = PIXELS > 4 ? 512 : 768, BATCH = C == 1 ? 16 : 8;
+  using Group = Bytes<PIXELS * C>;
+
+  __device__ Group load (const uint8_t *at) const { return *(const Group *) at; }
+
+  __device__ uint32_t add (uint32_t sum, const Group &group, int pixel, int slot, int sign) const
+  {
+    return group.add_to (sum, pixel * C + slot, sign);
+  }
+};
+
 /* The stored bits of one slot of adjacent pixels, of a type that is known only at run time. */
 template <int PIXELS> struct Samples {
   int32_t value[PIXELS];

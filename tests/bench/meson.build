@@ -14,6 +14,7 @@ executable('kernel-bench',
   compile_cuda.process(
     'batch_rows.cu',
     'blend_rows.cu',
+    'box_rows.cu',
     'color_rows.cu',
     'deinterlace_rows.cu',
     'filter_rows.cu',

@@ -57,6 +57,7 @@ label (const std::string &format)
 
 std::vector<Row> batch_rows ();
 std::vector<Row> blend_rows ();
+std::vector<Row> box_rows ();
 std::vector<Row> color_rows ();
 std::vector<Row> deinterlace_rows ();
 std::vector<Row> filter_rows ();

@@ -31,6 +31,7 @@ std::vector<Row> (*const GROUPS[]) () = {
   grading_rows,
   tonemap_rows,
   filter_rows,
+  box_rows,
   linear_rows,
   geometry_rows,
   resample_rows,

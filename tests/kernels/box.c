@@ -1,4 +1,6 @@
+#include "kernels/filter/box.h"
 #include "kernels/filter/box_moments.h"
+#include "kernels/filter/guided.h"
 #include "tests/kernels/rig.h"
 #include "tests/kernels/suites.h"
 
@@ -84,8 +86,96 @@ moments (Rig *rig)
   }
 }
 
+static void
+check_box (Rig *rig, const CuvFormat *format, int largest)
+{
+  Twin *src = rig_twin_of (rig, format), *dst = rig_twin_of (rig, format);
+  const CuvPlane *first = src->on[CPU].planes;
+  CuvBoxParams params = { .border = rig_border (rig, &src->on[CPU]) };
+
+  params.width = rig_int (rig, 1, largest);
+  params.height = rig_int (rig, 1, largest);
+  if (format->depth == CUV_F32 && rig_int (rig, 0, 1)) {
+    *(float *) cuv_plane_row (first, rig_int (rig, 0, first->height - 1)) = INFINITY;
+    rig_upload (src);
+  }
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_box (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, format->depth == CUV_F32);
+  rig_assert_kernel (rig, format->depth == CUV_U8 ? "average boxes of bytes" : "average boxes");
+}
+
+static void
+box (Rig *rig)
+{
+  const CuvFormat format = rig_format (rig);
+
+  check_box (rig, &format, (int[]){ 4, 17, 60, 200, CUV_BOX_MAX_SIZE }[rig_int (rig, 0, 4)]);
+}
+
+/* Only a wide frame is cut into several strips across. */
+static void
+box_wide (Rig *rig)
+{
+  CuvFormat format = rig_format (rig);
+
+  format.width = rig_int (rig, 1000, 6000);
+  format.height = MIN (format.height, 20);
+  check_box (rig, &format, (int[]){ 9, 100, CUV_BOX_MAX_SIZE }[rig_int (rig, 0, 2)]);
+}
+
+/* Grey or RGB, or any matrix that the guided filter takes. Often it is GRAY8. */
+static CuvFormat
+guided_format (Rig *rig, const CuvFormat *size, gboolean is_guide)
+{
+  CuvFormat format = rig_video_format (rig, size);
+  const int kind = rig_int (rig, 0, 3);
+
+  if (kind == 0)
+    return cuv_format_as_video (&format, GST_VIDEO_FORMAT_GRAY8);
+  if (kind > 1 && (is_guide || !cuv_format_is_subsampled (&format)))
+    return format;
+  format = (CuvFormat){ .width = size->width, .height = size->height };
+  format.depth = (CuvDepth[]){ CUV_U8, CUV_U8, CUV_U16, CUV_F32 }[rig_int (rig, 0, 3)];
+  format.channels = rig_int (rig, 1, is_guide ? CUV_MAX_INTERLEAVED : 2);
+  return format;
+}
+
+static void
+guided (Rig *rig)
+{
+  CuvFormat size = rig_format (rig);
+
+  if (rig_int (rig, 0, 7) == 0)
+    size = (CuvFormat){ .width = rig_int (rig, 1000, 2500), .height = MIN (size.height, 20) };
+  else
+    size = (CuvFormat){ .width = size.width, .height = MIN (size.height, 100) };
+
+  const CuvFormat guide_format = guided_format (rig, &size, TRUE),
+                  format = guided_format (rig, &size, FALSE);
+  const Twin *guide = rig_twin_of (rig, &guide_format), *src = rig_twin_of (rig, &format);
+  Twin *dst = rig_twin_of (rig, &format);
+  CuvGuidedParams params = { .model = cuv_format_color_model (&guide_format) };
+
+  params.radius = rig_int (rig, 1, rig_int (rig, 0, 2) ? 10 : CUV_GUIDED_MAX_RADIUS);
+  params.epsilon = pow (10, rig_real (rig, format.depth == CUV_U8 ? -6 : -4, 0));
+  params.keep_alpha = rig_int (rig, 0, 1);
+  /* The rig's floats are tens of times white. */
+  if (guide_format.depth == CUV_F32)
+    params.epsilon *= 1e4;
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_guided (rig->on[b], &params, &guide->on[b], &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, 1);
+  rig_assert_kernel (rig,
+      format.depth == CUV_U8 && guide_format.depth == CUV_U8 ? "average fits of bytes" :
+                                                               "average fits");
+}
+
 void
 add_box_tests (void)
 {
   rig_add ("/box/moments", moments);
+  rig_add ("/box/filter/any", box);
+  rig_add_on_gpu ("/box/filter/wide", box_wide);
+  rig_add ("/box/guided", guided);
 }

@@ -27,6 +27,7 @@ main (int argc, char **argv)
   add_resample_tests ();
   add_segment_tests ();
   add_select_tests ();
+  add_threshold_tests ();
   add_tonemap_tests ();
   return g_test_run ();
 }

@@ -18,4 +18,5 @@ void add_point_tests (void);
 void add_resample_tests (void);
 void add_segment_tests (void);
 void add_select_tests (void);
+void add_threshold_tests (void);
 void add_tonemap_tests (void);
