@@ -4,8 +4,8 @@
 
 namespace {
 
-/* A row is padded to whole groups of either size. */
-template <int C, int PIXELS = (C > 2 ? 4 : 8)> struct OfBytes : box::ByteTerms<C, PIXELS> {
+/* A row is padded to whole groups of any of these sizes. */
+template <int C, int PIXELS = (C > 2 ? 4 : 16 / C)> struct OfBytes : box::ByteTerms<C, PIXELS> {
   CuvPlane dst;
   box::ByteMean mean;
 

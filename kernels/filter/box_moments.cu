@@ -8,7 +8,8 @@ constexpr int GROUP = 4;
 
 /* The first C terms are the samples, and the others their squares. */
 template <int C> struct OfBytes : box::Terms<uint32_t, GROUP, 2 * C> {
-  static constexpr int WIDEST_WINDOW = CUV_MOMENTS_MAX_SIZE, THREADS = 512, BATCH = C == 1 ? 8 : 4;
+  static constexpr int WIDEST_WINDOW = CUV_MOMENTS_MAX_SIZE, THREADS = C == 1 ? 768 : 512,
+                       BATCH = C == 1 ? 8 : 4;
   using Group = box::Bytes<GROUP * C>;
 
   CuvMoments moments;
@@ -40,7 +41,7 @@ template <int C> struct OfBytes : box::Terms<uint32_t, GROUP, 2 * C> {
 
 /* A layer of the grid takes a slot. */
 struct OfAny : box::Terms<uint64_t, GROUP, 2> {
-  static constexpr int WIDEST_WINDOW = CUV_MOMENTS_MAX_SIZE, THREADS = 512, BATCH = 2;
+  static constexpr int WIDEST_WINDOW = CUV_MOMENTS_MAX_SIZE, BATCH = 2;
   using Group = box::Samples<GROUP>;
 
   CuvPlane src;

@@ -2,6 +2,8 @@
  * memory, and latency bounds them. */
 #include "kernels/filter/box_sum.cuh"
 
+#include <climits>
+
 namespace {
 
 struct Margins {
@@ -10,82 +12,119 @@ struct Margins {
   alignas (double) uint8_t constant[CUV_MAX_INTERLEAVED * sizeof (double)];
   int left_pixels, whole_pixels; /* the left margin's, and those between the margins */
   uint8_t *data;
-  int words, stride;
+  int bytes, stride;
 };
 
-constexpr int MARGIN_ROWS = 4;
+/* The next kernel still waits for this one's results, but is launched by then. */
+__device__ void
+let_next_kernel_start ()
+{
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
 
-/* A thread takes the same word of a few rows. */
+constexpr int MARGIN_ROWS = 8;
+
+/* A thread takes the same byte of a few rows. */
 __global__ void
 copy_margins (const __grid_constant__ Margins job)
 {
   await_earlier_kernels ();
+  let_next_kernel_start ();
 
-  const int word = thread_x (), top = thread_y () * MARGIN_ROWS, height = job.src.height;
-  uint32_t words[MARGIN_ROWS] = {};
+  const int at = thread_x (), top = thread_y () * MARGIN_ROWS, height = job.src.height;
+  const int pixel = (unsigned) at / job.src.step, byte = at - pixel * job.src.step;
+  const int x = cuv_border_index (job.mode,
+      pixel - job.left_pixels + (pixel < job.left_pixels ? 0 : job.whole_pixels), job.src.width);
+  const uint8_t *from = cuv_plane_row (&job.src, top) + x * job.src.step + byte,
+                constant = job.constant[byte];
+  uint8_t *to = job.data + (ptrdiff_t) top * job.stride + at, values[MARGIN_ROWS];
 
-  if (word >= job.words)
+  if (at >= job.bytes)
     return;
 #pragma unroll
-  for (int i = 0; i < 4; i++) {
-    const int pixel = (4u * word + i) / job.src.step, byte = 4 * word + i - pixel * job.src.step;
-    const int x = cuv_border_index (job.mode,
-        pixel - job.left_pixels + (pixel < job.left_pixels ? 0 : job.whole_pixels), job.src.width);
-
-#pragma unroll
-    for (int row = 0; row < MARGIN_ROWS; row++) {
-      uint32_t value = job.constant[byte];
-
-      if (x >= 0 && top + row < height)
-        value = cuv_plane_row (&job.src, top + row)[x * job.src.step + byte];
-      words[row] |= value << 8 * i;
-    }
-  }
+  for (int row = 0; row < MARGIN_ROWS; row++)
+    values[row] = x >= 0 && top + row < height ? from[row * job.src.stride] : constant;
 #pragma unroll
   for (int row = 0; row < MARGIN_ROWS; row++)
     if (top + row <= height)
-      ((uint32_t *) (job.data + (ptrdiff_t) (top + row) * job.stride))[word] = words[row];
+      to[row * job.stride] = values[row];
 }
 
 void
 prepare_margins (CuvExecutor *executor, const CuvBoxSum &sum, int pixels, box::Tiling &tiling)
 {
   const int groups = cuv_max (tiling.groups - tiling.whole_groups, 1);
-  const dim3 block (16, 16);
+  const dim3 block (WARP, 4);
   Margins job = { sum.src, sum.border.mode };
 
   cuv_box_border_pixel (&sum, job.constant);
   job.left_pixels = tiling.left_groups * pixels;
   job.whole_pixels = tiling.whole_groups * pixels;
-  job.words = groups * tiling.group_bytes / 4;
-  tiling.margin_stride = job.stride = cuv_round_up (4 * job.words, CUV_ROW_ALIGNMENT);
+  job.bytes = groups * tiling.group_bytes;
+  tiling.margin_stride = job.stride = cuv_round_up (job.bytes, CUV_ROW_ALIGNMENT);
   tiling.margins = job.data =
       (uint8_t *) cuv_scratch (executor, (size_t) job.stride * (sum.src.height + 1));
   launch (executor,
-      { "copy borders", cover (job.words, sum.src.height + 1, { block.x, block.y * MARGIN_ROWS }),
+      { "copy borders", cover (job.bytes, sum.src.height + 1, { block.x, block.y * MARGIN_ROWS }),
           block },
       copy_margins, job);
 }
 
-/* Chooses strips that fill the GPU once, and are a few times as wide as the window if they can be.
- */
-void
+/* Up to these heights, adding up a window in each strip is quicker than two more launches. */
+constexpr int TALL_ROWS = 96, TALL_STRIPS = 3;
+
+/* Cuts the result into strips, @across of them side by side, so that the grid fills the GPU once.
+ * The window overhangs a strip by @halo groups. Returns a measure of the time that they take. */
+int
 cut_into_strips (
-    const CuvExecutor *executor, const box::Shape &shape, int halo, box::Tiling &tiling)
+    const CuvExecutor *executor, const box::Shape &shape, int halo, int across, box::Tiling &tiling)
 {
-  constexpr int USUAL_THREADS = 128, WINDOWS_IN_STRIP = 8, FEWEST_ROWS = 4, MOST_SPANNED = 48;
-  const int most = cuv_min (cuv_max (USUAL_THREADS, WINDOWS_IN_STRIP * halo), shape.most_threads);
+  constexpr int FEWEST_ROWS = 4, MOST_SPANNED = 48, ROWS_FOR_STARTING = 4;
 
-  tiling.strips_across = cuv_ceil_div (tiling.result_groups, most - halo);
-  tiling.strip_groups = cuv_ceil_div (tiling.result_groups, tiling.strips_across);
+  tiling.strips_across = across;
+  tiling.strip_groups = cuv_ceil_div (tiling.result_groups, across);
   tiling.threads = cuv_round_up (tiling.strip_groups + halo, WARP);
+  tiling.stacked = tiling.threads > WARP ?
+      1 :
+      shape.resident_threads / cuv_ceil_div (shape.resident_threads, shape.most_threads) / WARP;
 
-  const int blocks =
-      executor->multiprocessors * cuv_max (shape.resident_threads / tiling.threads, 1);
-  const int down = cuv_max (blocks / (tiling.strips_across * shape.layers), 1);
+  const int block = tiling.threads * tiling.stacked,
+            blocks = cuv_max (shape.resident_threads / block, 1);
+  const int down =
+      cuv_max (executor->multiprocessors * blocks / (across * shape.layers), 1) * tiling.stacked;
   tiling.strip_rows = cuv_max (cuv_ceil_div (tiling.result_rows, down),
       cuv_max (FEWEST_ROWS, tiling.window_height / MOST_SPANNED));
   tiling.strips_down = cuv_ceil_div (tiling.result_rows, tiling.strip_rows);
+
+  /* A row takes a latency, a turn of all resident threads, and a wait for the block's slowest. */
+  return (tiling.strip_rows + ROWS_FOR_STARTING) *
+      (shape.resident_threads + blocks * block + tiling.threads);
+}
+
+void
+choose_strips (const CuvExecutor *executor, const box::Shape &shape, int halo, box::Tiling &tiling)
+{
+  constexpr int WIDEST_WARP_HALO = 6;
+  auto across_for = [&] (int threads) {
+    return cuv_ceil_div (tiling.result_groups, threads - halo);
+  };
+  int best = shape.most_threads, least = INT_MAX;
+
+  if (halo <= WIDEST_WARP_HALO) {
+    cut_into_strips (executor, shape, halo, across_for (WARP), tiling);
+    return;
+  }
+  for (int threads = shape.most_threads; threads > cuv_max (halo, WARP); threads -= WARP) {
+    const int time = cut_into_strips (executor, shape, halo, across_for (threads), tiling);
+
+    if (time < least) {
+      least = time;
+      best = threads;
+    }
+  }
+  cut_into_strips (executor, shape, halo, across_for (best), tiling);
 }
 
 constexpr int SEGMENTS = 16;
@@ -97,6 +136,7 @@ __global__ void
 __launch_bounds__ (WARP *SEGMENTS) accumulate (Sum *sums, int pitch, int rows)
 {
   await_earlier_kernels ();
+  let_next_kernel_start ();
 
   __shared__ Sum totals[SEGMENTS][WARP];
   const int each = cuv_ceil_div (rows, SEGMENTS), first = threadIdx.y * each,
@@ -145,8 +185,6 @@ find_unit (const __grid_constant__ CuvPlane plane, uint32_t least, uint32_t *uni
 box::Tiling
 box::prepare (CuvExecutor *executor, const CuvBoxSum &sum, const Shape &shape)
 {
-  /* Below these heights, adding up a window in each strip is quicker than two more launches. */
-  constexpr int TALL_ROWS = 80, TALL_STRIPS = 3;
   const CuvBoxWindow &window = sum.window;
   const int pixels = shape.pixels, entries = entries_of (pixels, shape.terms);
   const int left_groups = cuv_ceil_div (window.left, pixels),
@@ -170,10 +208,10 @@ box::prepare (CuvExecutor *executor, const CuvBoxSum &sum, const Shape &shape)
   for (int pixel = 0; pixel < pixels; pixel++) {
     const int first = skipped + pixel, end = first + window.width;
 
-    tiling.first[pixel] = first / pixels * entries + first % pixels;
-    tiling.end[pixel] = end / pixels * entries + end % pixels;
+    tiling.first[pixel] = (first / pixels * entries + first % pixels) * shape.sum_bytes;
+    tiling.end[pixel] = (end / pixels * entries + end % pixels) * shape.sum_bytes;
   }
-  cut_into_strips (executor, shape, cuv_ceil_div (skipped + window.width, pixels), tiling);
+  choose_strips (executor, shape, cuv_ceil_div (skipped + window.width, pixels), tiling);
 
   /* A row's padding can stand in for columns that no result depends on. */
   if (!constant && !leaves_plane &&

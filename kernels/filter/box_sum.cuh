@@ -5,9 +5,10 @@
  * row the block scans those sums into shared memory, where a window's sum is then a difference of
  * two entries. Instructions and shared memory bound it about equally.
  *
- * Two things are prepared in scratch memory. The borders to the left and right are copied out, so
- * that every thread loads alike. And for a window that is several strips tall, the sums down to
- * each strip's first row spare a block from adding up a whole window before it can start.
+ * Before its first row a strip must add up a whole window. For a small window, each warp has a
+ * strip of its own, and a block's strips lie below one another, so that their windows meet in the
+ * L1 cache. For a tall one, the sums down to each strip are prepared in scratch memory. The borders
+ * to the left and right are copied out to there too, so that every thread loads alike.
  *
  * An operation is a struct that derives from box::Terms, and adds:
  *
@@ -29,6 +30,8 @@
 #include "kernels/filter/box_sum.h"
 #include "kernels/filter/fold.cuh"
 
+#include <cmath>
+
 namespace box {
 
 constexpr int MAX_PIXELS = 16, SHARED_BYTES = 48 << 10;
@@ -40,11 +43,9 @@ template <class SumType, int GROUP_PIXELS, int COUNT> struct Terms {
   /* An operation may replace all that follows. */
 
   static constexpr int WIDEST_WINDOW = CUV_BOX_MAX_SIZE;
-  /* The most in a block, which limits a thread's registers. */
-  static constexpr int THREADS = 1024;
-  /* What the grid aims at for each multiprocessor. More threads make shorter strips, and each strip
-   * has a cost for starting. */
-  static constexpr int RESIDENT_THREADS = 512;
+  /* What the grid aims at for each multiprocessor, which limits a thread's registers. More threads
+   * make shorter strips, and each strip has a cost for starting. */
+  static constexpr int THREADS = 512;
   /* How many rows a thread loads at once while it starts. */
   static constexpr int BATCH = 4;
 
@@ -74,7 +75,7 @@ template <int BYTES> struct alignas (BYTES % 16 == 0 ? 16 : BYTES % 8 == 0 ? 8 :
 
 /* The start of an operation whose terms are the C bytes of a pixel. */
 template <int C, int PIXELS> struct ByteTerms : Terms<uint32_t, PIXELS, C> {
-  static constexpr int THREADS = PIXELS > 4 ? 512 : 768, BATCH = C == 1 ? 16 : 8;
+  static constexpr int THREADS = PIXELS > 4 ? 512 : 768, BATCH = 8;
   using Group = Bytes<PIXELS * C>;
 
   __device__ Group load (const uint8_t *at) const { return *(const Group *) at; }
@@ -109,17 +110,22 @@ add_signed (Sum sum, Sum term, int sign)
 
 /* cuv_box_mean() for bytes. */
 struct ByteMean {
-  int count;
-  float inverse;
-  /* One multiplication rounds rightly, as in bytes.cuh: the inverse is exact, or no mean is near
-   * enough to a tie for its error to matter. */
+  /* One multiplication of floats rounds rightly, as in bytes.cuh: the inverse is exact, or no mean
+   * is near enough to a tie for its error to matter. */
   bool quick;
+  float inverse;
+  /* Otherwise the division is a multiplication of integers and a shift. */
+  uint32_t count, factor, shift;
+  uint32_t tie; /* the remainder that shows one, which for an odd count none does */
 
   static ByteMean of (const CuvBoxWindow &window)
   {
-    const int count = window.width * window.height;
+    const uint32_t count = window.width * window.height, shift = std::ilogb (count);
 
-    return { count, 1.f / count, count < 1 << 14 && (count % 2 || (count & (count - 1)) == 0) };
+    if (count == 1u << shift || (count % 2 && count < 1 << 14))
+      return { count <= 1 << 16, 1.f / count, count, 1u << 31, shift - 1 };
+    return { false, 0, count, (uint32_t) ((1ull << (32 + shift)) / count + 1), shift,
+      count % 2 ? count : 0 };
   }
 
   template <int COUNT, class SumAt> __device__ void take (int (&means)[COUNT], SumAt sum_at) const
@@ -133,8 +139,11 @@ struct ByteMean {
         mean = __float_as_int (as_tiny (mean) * inverse);
     } else {
 #pragma unroll
-      for (int &mean : means)
-        mean = cuv_box_mean (mean, mean, count, inverse);
+      for (int &mean : means) {
+        const uint32_t raised = mean + count / 2, up = __umulhi (raised, factor) >> shift;
+
+        mean = raised - up * count == tie ? up & ~1 : up;
+      }
     }
   }
 };
@@ -151,7 +160,8 @@ struct Tiling {
   /* The groups that are not wholly in the plane, or NULL. One more row holds the constant border.
    */
   const uint8_t *margins;
-  int src_stride, margin_stride, group_bytes;
+  unsigned src_stride, margin_stride;
+  int group_bytes;
   int left_groups, whole_groups, groups;
   Fold rows;
   bool constant_border;
@@ -159,8 +169,9 @@ struct Tiling {
 
   int result_groups, result_rows;
   int strip_groups, strip_rows; /* of results */
-  int threads, strips_across, strips_down;
-  /* From a thread's own entries in shared memory to those at the ends of each pixel's window. */
+  int strips_across, strips_down;
+  int threads, stacked; /* of a strip, and the strips in a block: one, unless a warp makes each */
+  /* The bytes from a thread's own entries in shared memory to those at the ends of each window. */
   int first[MAX_PIXELS], end[MAX_PIXELS];
 
   /* The whole strips in a window's height that are taken from `above`, or 0. */
@@ -190,6 +201,56 @@ constexpr int MOST_THREADS =
     SHARED_BYTES / WARP_BYTES<Op> *WARP < Op::THREADS ? SHARED_BYTES / WARP_BYTES<Op> *WARP :
                                                         Op::THREADS;
 
+/* Adds the @sum of the lane @distance before this one, if there is one. */
+__device__ inline void
+add_earlier_lane (uint32_t &sum, int distance)
+{
+  asm volatile("{ .reg .pred found; .reg .b32 earlier;"
+               "shfl.sync.up.b32 earlier|found, %0, %1, 0, -1;"
+               "@found add.u32 %0, %0, earlier; }"
+               : "+r"(sum)
+               : "r"(distance));
+}
+
+__device__ inline void
+add_earlier_lane (uint64_t &sum, int distance)
+{
+  if (const uint64_t earlier = __shfl_up_sync (ALL_LANES, sum, distance);
+      (int) threadIdx.x % WARP >= distance)
+    sum += earlier;
+}
+
+/* Adds the last lane's @sums of each earlier warp of the block. */
+template <class Sum, int COUNT>
+__device__ void
+add_earlier_warps (Sum (&sums)[COUNT], Sum *totals)
+{
+  const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+
+#pragma unroll
+  for (int i = 0; i < COUNT; i++)
+    if (lane == WARP - 1)
+      totals[warp * COUNT + i] = sums[i];
+  __syncthreads ();
+
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof (Sum) == sizeof (uint32_t)) {
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+      sums[i] += __reduce_add_sync (ALL_LANES, lane < warp ? totals[lane * COUNT + i] : 0);
+  } else
+#endif
+  {
+#pragma unroll 1
+    for (int earlier = 0; earlier < warp; earlier += 2) {
+#pragma unroll
+      for (int i = 0; i < 2 * COUNT; i++)
+        if (earlier + i / COUNT < warp)
+          sums[i % COUNT] += totals[earlier * COUNT + i];
+    }
+  }
+}
+
 /* A thread's group of columns, and their sums. */
 template <class Op> struct Columns {
   using Sum = typename Op::Sum;
@@ -199,7 +260,7 @@ template <class Op> struct Columns {
   const Tiling &tiling;
   int group;
   const uint8_t *first_row;
-  int stride;
+  unsigned stride;
   Sum sums[Op::TERMS][Op::PIXELS] = {};
 
   __device__ Columns (const Op &op, const Tiling &tiling, int wanted)
@@ -220,12 +281,12 @@ template <class Op> struct Columns {
   __device__ Group load (int row) const
   {
     const int y = row - tiling.top;
-    const uint8_t *at = first_row + (ptrdiff_t) y * stride;
+    const uint8_t *at = first_row + (size_t) (unsigned) y * stride;
 
-    if (!tiling.rows.holds (y))
+    if (__builtin_expect (!tiling.rows.holds (y), false))
       at = tiling.constant_border ?
-          tiling.margins + (ptrdiff_t) tiling.rows.size * tiling.margin_stride :
-          first_row + (ptrdiff_t) tiling.rows (y) * stride;
+          tiling.margins + (size_t) tiling.rows.size * tiling.margin_stride :
+          first_row + (size_t) (unsigned) tiling.rows (y) * stride;
     return op.load (at);
   }
 
@@ -243,23 +304,22 @@ template <class Op> struct Columns {
   {
 #pragma unroll 1
     for (; row < end; row += Op::BATCH) {
-      const int y = row - tiling.top;
+      const int y = row - tiling.top, count = end - row;
       Group batch[Op::BATCH];
 
       if (y >= 0 && y + Op::BATCH <= tiling.rows.size) {
-        const uint8_t *at = first_row + (ptrdiff_t) y * stride;
-
 #pragma unroll
         for (int i = 0; i < Op::BATCH; i++)
-          batch[i] = op.load (at + (ptrdiff_t) i * stride);
+          if (i < count)
+            batch[i] = op.load (first_row + (size_t) (unsigned) (y + i) * stride);
       } else {
 #pragma unroll
         for (int i = 0; i < Op::BATCH; i++)
-          batch[i] = load (row + i);
+          batch[i] = load (min (row + i, end));
       }
 #pragma unroll
       for (int i = 0; i < Op::BATCH; i++)
-        if (row + i < end)
+        if (i < count)
           add (batch[i], 1);
     }
   }
@@ -287,10 +347,10 @@ template <class Op> struct Columns {
         strip * tiling.strip_rows + tiling.window_height);
   }
 
-  /* Writes the sum of all the block's columns before each of this thread's to @entries. */
+  /* Writes the sum of all the strip's columns before each of this thread's to @entries. */
   __device__ void scan (Sum *entries, Sum *warp_totals) const
   {
-    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    const bool alone = tiling.threads == WARP;
     Sum own[Op::TERMS] = {}, running[Op::TERMS];
 
 #pragma unroll
@@ -304,22 +364,13 @@ template <class Op> struct Columns {
     for (int distance = 1; distance < WARP; distance *= 2) {
 #pragma unroll
       for (Sum &sum : running)
-        if (const Sum earlier = __shfl_up_sync (ALL_LANES, sum, distance); lane >= distance)
-          sum += earlier;
+        add_earlier_lane (sum, distance);
     }
-#pragma unroll
-    for (int term = 0; term < Op::TERMS; term++)
-      if (lane == WARP - 1)
-        warp_totals[warp * Op::TERMS + term] = running[term];
-    __syncthreads ();
+    if (alone)
+      __syncwarp ();
+    else
+      add_earlier_warps (running, warp_totals);
 
-#pragma unroll 1
-    for (int earlier = 0; earlier < warp; earlier += 2) {
-#pragma unroll
-      for (int i = 0; i < 2 * Op::TERMS; i++)
-        if (earlier + i / Op::TERMS < warp)
-          running[i % Op::TERMS] += warp_totals[earlier * Op::TERMS + i];
-    }
 #pragma unroll
     for (int term = 0; term < Op::TERMS; term++) {
       Sum before = running[term] - own[term];
@@ -328,7 +379,10 @@ template <class Op> struct Columns {
       for (int pixel = 0; pixel < Op::PIXELS; before += sums[term][pixel++])
         entries[term * Op::PIXELS + pixel] = before;
     }
-    __syncthreads ();
+    if (alone)
+      __syncwarp ();
+    else
+      __syncthreads ();
   }
 };
 
@@ -357,7 +411,7 @@ __launch_bounds__ (STRIP_SUM_THREADS)
 
 template <class Op>
 __global__ void
-__launch_bounds__ (MOST_THREADS<Op>)
+__launch_bounds__ (Op::THREADS, 1)
     slide_window (const __grid_constant__ Tiling tiling, const __grid_constant__ Op given)
 {
   await_earlier_kernels ();
@@ -365,18 +419,20 @@ __launch_bounds__ (MOST_THREADS<Op>)
   using Sum = typename Op::Sum;
   constexpr int ENTRIES = entries_of (Op::PIXELS, Op::TERMS);
   extern __shared__ uint64_t shared_sums[];
-  Sum *entries = (Sum *) shared_sums + threadIdx.x * ENTRIES,
+  Sum *entries = (Sum *) shared_sums + (threadIdx.y * WARP + threadIdx.x) * ENTRIES,
       *warp_totals = (Sum *) shared_sums + blockDim.x * ENTRIES;
   const int group = blockIdx.x * tiling.strip_groups + threadIdx.x, x = group * Op::PIXELS;
-  const int top = blockIdx.y * tiling.strip_rows,
+  const int strip = thread_y (), top = strip * tiling.strip_rows,
             bottom = min (top + tiling.strip_rows, tiling.result_rows);
   const bool has_results = (int) threadIdx.x < tiling.strip_groups && group < tiling.result_groups;
   Op op = given;
 
+  if (strip >= tiling.strips_down)
+    return;
   op.start ();
 
   Columns<Op> columns (op, tiling, group);
-  columns.start (blockIdx.y);
+  columns.start (strip);
 #pragma unroll 1
   for (int y = top; y < bottom; y++) {
     const auto entering = columns.load (y + tiling.window_height), leaving = columns.load (y);
@@ -385,9 +441,10 @@ __launch_bounds__ (MOST_THREADS<Op>)
     columns.scan (entries, warp_totals);
     if (has_results)
       op.finish (x, y, extra, [&] (int pixel, int term) {
-        const Sum *of_term = entries + term * Op::PIXELS;
+        const uint8_t *of_term = (const uint8_t *) (entries + term * Op::PIXELS);
 
-        return of_term[tiling.end[pixel]] - of_term[tiling.first[pixel]];
+        return *(const Sum *) (of_term + tiling.end[pixel]) -
+            *(const Sum *) (of_term + tiling.first[pixel]);
       });
     columns.add (entering, 1);
     columns.add (leaving, -1);
@@ -404,7 +461,7 @@ run (CuvExecutor *executor, const char *name, const CuvBoxSum &sum, const Op &op
 
   const int mark = cuv_scratch_mark (executor);
   const Shape shape = { Op::PIXELS, Op::TERMS, sizeof (typename Op::Sum), MOST_THREADS<Op>,
-    Op::RESIDENT_THREADS, layers };
+    Op::THREADS, layers };
   const Tiling tiling = prepare (executor, sum, shape);
 
   if (tiling.spanned_strips > 0) {
@@ -417,8 +474,10 @@ run (CuvExecutor *executor, const char *name, const CuvBoxSum &sum, const Op &op
     accumulate_strips (executor, tiling, shape);
   }
   launch (executor,
-      { name, dim3 (tiling.strips_across, tiling.strips_down, layers), dim3 (tiling.threads),
-          (size_t) tiling.threads / WARP * WARP_BYTES<Op> },
+      { name,
+          dim3 (tiling.strips_across, cuv_ceil_div (tiling.strips_down, tiling.stacked), layers),
+          dim3 (tiling.threads, tiling.stacked),
+          (size_t) tiling.threads / WARP * tiling.stacked * WARP_BYTES<Op> },
       slide_window<Op>, tiling, op);
   cuv_scratch_rewind (executor, mark);
 }

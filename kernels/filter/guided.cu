@@ -50,7 +50,7 @@ pack (const __grid_constant__ CuvGuidedJob job)
 }
 
 template <class Sum, int PIXELS, int TERMS> struct Pass : box::Terms<Sum, PIXELS, TERMS> {
-  static constexpr int WIDEST_WINDOW = WIDEST, THREADS = 512;
+  static constexpr int WIDEST_WINDOW = WIDEST;
 
   CuvGuidedJob job;
   CuvGuidedScales scales;
@@ -63,7 +63,8 @@ template <int G> constexpr int MOMENTS = (G + 1) * (G + 4) / 2 - 1;
 
 template <int G, bool BYTES, int PIXELS = (!BYTES && G > 1 ? 2 : 4)>
 struct Fit : Pass<Moment<BYTES>, PIXELS, MOMENTS<G>> {
-  static constexpr int RESIDENT_THREADS = G == 1 ? 512 : 256, BATCH = BYTES && G == 1 ? 8 : 4;
+  static constexpr int THREADS = G == 1 ? (BYTES ? 768 : 512) : (BYTES ? 512 : 384),
+                       BATCH = BYTES && G == 1 ? 8 : 4;
   using Sum = Moment<BYTES>;
   using Group = Pixels<G, BYTES, PIXELS>;
 
@@ -103,7 +104,7 @@ struct Fit : Pass<Moment<BYTES>, PIXELS, MOMENTS<G>> {
 };
 
 template <int G, bool BYTES, int PIXELS = 4> struct Apply : Pass<uint64_t, PIXELS, G + 1> {
-  static constexpr int RESIDENT_THREADS = G == 1 ? 512 : 384, BATCH = G == 1 ? 4 : 2;
+  static constexpr int THREADS = G == 1 ? 768 : 384, BATCH = G == 1 ? 4 : 2;
   using Group = Pixels<G, false, PIXELS>;
   using Extra = Pixels<G, BYTES, PIXELS>;
 

@@ -85,9 +85,19 @@ cuv_guided_read (
     channel->type.shift, false };
   const int last = channel->width - 1;
 
+#ifdef __CUDA_ARCH__
+  if (bytes && channel->step == 1 && channel->grid_x == CUV_GRID_FULL) {
+    const uint32_t word = *(const uint32_t *) (cuv_plane_row (channel, y) + x);
+
+    for (int i = 0; i < CUV_GUIDED_GROUP; i++)
+      values[i] = word >> 8 * i & 0xff;
+    return;
+  }
+#endif
   if (channel->grid_x == CUV_GRID_FULL) {
     for (int i = 0; i < CUV_GUIDED_GROUP; i++) {
-      const uint8_t *at = cuv_plane_row (channel, y) + cuv_min (x + i, last) * channel->step;
+      const uint8_t *at =
+          cuv_plane_row (channel, y) + (unsigned) (cuv_min (x + i, last) * channel->step);
 
       values[i] = type.depth == CUV_F32 ?
           (int32_t) cuv_box_fixed (*(const float *) at, 1 / *unit, CUV_GUIDED_FLOAT_BITS) :
@@ -96,16 +106,17 @@ cuv_guided_read (
     return;
   }
 
-  const int near = channel->grid_y == CUV_GRID_FULL ? y : y / 2,
+  const int near = channel->grid_y == CUV_GRID_FULL ? y : y >> 1,
             far = cuv_clamp (near + (y & 1 ? 1 : -1), 0, channel->height - 1),
             far_share = cuv_upsample_quarters (channel->grid_y, y & 1, false);
+  const uint8_t *near_row = cuv_plane_row (channel, near), *far_row = cuv_plane_row (channel, far);
   int32_t columns[CUV_GUIDED_GROUP / 2 + 2];
 
   for (int i = 0; i < CUV_GUIDED_GROUP / 2 + 2; i++) {
-    const uint8_t *at = channel->data + cuv_clamp (x / 2 - 1 + i, 0, last) * channel->step;
+    const unsigned at = cuv_clamp ((x >> 1) - 1 + i, 0, last) * channel->step;
 
-    columns[i] = (4 - far_share) * cuv_sample_get_integer (type, at + near * channel->stride, 0) +
-        far_share * cuv_sample_get_integer (type, at + far * channel->stride, 0);
+    columns[i] = (4 - far_share) * cuv_sample_get_integer (type, near_row + at, 0) +
+        far_share * cuv_sample_get_integer (type, far_row + at, 0);
   }
   for (int i = 0; i < CUV_GUIDED_GROUP; i++) {
     const int share = cuv_upsample_quarters (channel->grid_x, i & 1, false);

@@ -64,7 +64,7 @@ cuv_mark_above_box_gpu (CuvExecutor *executor, const CuvAdaptiveJob *job, int si
   const CuvBoxSum sum = cuv_box_sum_around (&job->src, size, size, { CUV_BORDER_REPLICATE });
 
   box::run (executor, "mark bytes above their boxes", sum,
-      AboveBox<8>{ {}, *job, box::ByteMean::of (sum.window) });
+      AboveBox<GROUP>{ {}, *job, box::ByteMean::of (sum.window) });
 }
 
 void

@@ -59,6 +59,19 @@ def ssim(frame: Any) -> float:
     return float((above / ((squares + c1) * (aa + bb - squares + c2))).mean())
 
 
+def guided(frame: Any) -> Any:
+    """Nor have they the guided filter. This one is for a guide that is not the input itself."""
+    a, b = frame.astype(np.float32), frame.astype(np.float32)
+    mean_a, mean_b, aa, ab = (cv2.blur(moment, (17, 17)) for moment in (a, b, a * a, a * b))
+    slope = (ab - mean_a * mean_b) / (aa - mean_a * mean_a + 65)
+    offset = mean_b - slope * mean_a
+    return cv2.convertScaleAbs(cv2.blur(slope, (17, 17)) * a + cv2.blur(offset, (17, 17)))
+
+
+def adaptive(method: int, size: int) -> Callable[[Any], object]:
+    return lambda a: cv2.adaptiveThreshold(a, 255, method, cv2.THRESH_BINARY, size, 2)
+
+
 # The name, whose second word is the input's format, our element, and OpenCV's way.
 ROWS: list[tuple[str, str, Callable[[Any], object]]] = [
     ("Gaussian RGBA, 5 taps", "cudagaussian", lambda a: cv2.GaussianBlur(a, (5, 5), 1.1)),
@@ -66,6 +79,30 @@ ROWS: list[tuple[str, str, Callable[[Any], object]]] = [
         "Gaussian RGBA, 15 taps",
         "cudagaussian kernel-size=15",
         lambda a: cv2.GaussianBlur(a, (15, 15), 2.6),
+    ),
+    ("Box GRAY8, 15", "cudabox kernel-size=15", lambda a: cv2.blur(a, (15, 15))),
+    ("Box RGBA, 51", "cudabox kernel-size=51", lambda a: cv2.blur(a, (51, 51))),
+    ("Guided GRAY8", "cudaguided", guided),
+    ("Threshold GRAY8", "cudathreshold", lambda a: cv2.threshold(a, 127, 255, cv2.THRESH_BINARY)),
+    (
+        "Threshold GRAY8, Otsu",
+        "cudathreshold method=otsu",
+        lambda a: cv2.threshold(a, 0, 255, cv2.THRESH_OTSU),
+    ),
+    (
+        "Threshold GRAY8, mean of 51",
+        "cudathreshold method=mean kernel-size=51",
+        adaptive(cv2.ADAPTIVE_THRESH_MEAN_C, 51),
+    ),
+    (
+        "Threshold GRAY8, Gaussian of 15",
+        "cudathreshold method=gaussian kernel-size=15",
+        adaptive(cv2.ADAPTIVE_THRESH_GAUSSIAN_C, 15),
+    ),
+    (
+        "Range RGBA",
+        "cudathreshold method=range lower=20 upper=200",
+        lambda a: cv2.inRange(a, np.full(4, 20), np.full(4, 200)),
     ),
     ("Dilate RGBA, 3x3", "cudamorph", lambda a: cv2.dilate(a, square(3))),
     ("Dilate GRAY8, 31x31", "cudamorph kernel-size=31", lambda a: cv2.dilate(a, square(31))),

@@ -97,6 +97,8 @@ is_exact (const Step *step)
     "cudareshape", "cudabitwise", "cudacompare", "cudacopy", "cudamorph", "cudaintegral",
     "cudagraphcut", "cudatap", "cudadraw", "cudacanny", "cudacomponents", NULL };
 
+  if (g_str_equal (step->element->name, "cudabox"))
+    return !strstr (step->line, "alpha-weighted=1") && !strstr (step->line, "blend");
   return (step->element->flags & CUV_PASSES_FRAMES) ||
       (g_strv_contains (exact, step->element->name) && !strstr (step->line, "blend"));
 }
@@ -212,6 +214,10 @@ run_scattered (const Case *it, const Step *steps, int count, const Clip *input)
 static gboolean
 is_comparable (const Step *step, const CuvFormat *in)
 {
+  /* So does a threshold, of a Gaussian mean or of the grey of RGB. */
+  if (g_str_equal (step->element->name, "cudathreshold"))
+    return strstr (step->line, "range") ||
+        (!strstr (step->line, "gaussian") && (in->channels == 1 || cuv_format_is_yuv (in)));
   return !has_pad (step->element, "seeds") || strstr (step->line, "network") ||
       (in->depth == CUV_U8 && !cuv_format_is_yuv (in) && !in->colorspace &&
           !strstr (step->line, "refine"));

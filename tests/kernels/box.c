@@ -159,7 +159,7 @@ guided (Rig *rig)
 
   params.radius = rig_int (rig, 1, rig_int (rig, 0, 2) ? 10 : CUV_GUIDED_MAX_RADIUS);
   params.epsilon = pow (10, rig_real (rig, format.depth == CUV_U8 ? -6 : -4, 0));
-  params.keep_alpha = rig_int (rig, 0, 1);
+  params.keep_alpha = rig_keeps_alpha (rig, &format);
   /* The rig's floats are tens of times white. */
   if (guide_format.depth == CUV_F32)
     params.epsilon *= 1e4;

@@ -43,6 +43,8 @@ LINES = EXAMPLES | {
     "cudacopy value=1 mask-mode=blend": ["mask"],
     "cudaaccumulate operation=sum frames=1": [],
     "cudagaussian mask-mode=blend": ["mask"],
+    "cudaguided radius=2": ["guide"],
+    "cudathreshold method=range lower=0.2 upper=200": [],
     "cudafilter2d kernel=1/4,1/4,1/2": [],
     "cudamorph operation=close kernel-size=5": [],
     "cudawarp angle=30 method=bicubic": [],
@@ -180,9 +182,14 @@ def test_frame_after_nan_and_infinity_is_unharmed(line, size):
     np.testing.assert_equal(last, outcomes(line, *fresh)[-1])
 
 
-# A cube has no alpha, and test_lut.py has a table's.
+# A cube has no alpha, and test_lut.py has a table's. Colours guide alpha, as in test_guided.py.
 @pytest.mark.parametrize(
-    "line", [line for line in lines_with("process-alpha") if "lut" not in line]
+    "line",
+    [
+        line
+        for line in lines_with("process-alpha")
+        if name_of(line) not in ("cudalut", "cudaguided")
+    ],
 )
 def test_alpha_is_processed_on_request_only(line):
     frames = [random_frame("ARGB", seed=seed) for seed in (0, 1)]

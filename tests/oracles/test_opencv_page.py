@@ -81,6 +81,17 @@ FUNCTIONS = {
     "Erode": (RGB, lambda a, _: cv2.erode(a, None, iterations=2), 0),
     "Filter2D": (RGB, lambda a, _: cv2.filter2D(a, -1, SHARPEN), 0),
     "GaussianBlur": (F32, lambda a, _: cv2.GaussianBlur(a, (9, 9), 2), 1e-5),
+    "Blur": (RGB, lambda a, _: cv2.blur(a, (9, 5)), 0),
+    "Threshold": (U8, lambda a, _: cv2.threshold(a, 100, 255, cv2.THRESH_BINARY_INV)[1], 0),
+    "Threshold, Otsu": (U8, lambda a, _: cv2.threshold(a, 0, 255, cv2.THRESH_OTSU)[1], 0),
+    "AdaptiveThreshold": (
+        U8,
+        lambda a, _: cv2.adaptiveThreshold(
+            a, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, 7, 5
+        ),
+        0,
+    ),
+    "InRange": (RGB, lambda a, _: cv2.inRange(a, (0, 50, 100), (200, 200, 200)), 0),
     "Sobel": (U8, lambda a, _: cv2.Sobel(a, cv2.CV_16S, 1, 0), 0),
     "Laplacian": (U8, lambda a, _: cv2.Laplacian(a, cv2.CV_16S), 0),
     "Flip": (RGB, lambda a, _: cv2.flip(a, 1), 0),
