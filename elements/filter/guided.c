@@ -80,7 +80,7 @@ const CuvElement cuv_guided_element = {
   .category = "Filter/Effect/Video",
   .description = "Smooths a frame but keeps the edges of a guide, which turns a hard mask into a "
                  "soft matte",
-  .example = { "radius=6 epsilon=0.01", "Smooths texture away, and keeps outlines",
+  .example = { "radius=6 epsilon=0.002", "Smooths texture away, and keeps outlines",
       .clip = "BIRD" },
   .pads = { [GUIDE_SIDE] = { "guide", CUV_READ_AS_IS } },
   .settings_size = sizeof (Settings),

@@ -12,8 +12,8 @@ typedef struct {
   double lower, upper; /* the range that the bins divide evenly; upper is exclusive */
 } CuvHistogramParams;
 
-/* Writes the bins of each channel in turn to @counts, in cuv_results() memory. Samples outside the
- * range, NaN, and those with a weight of 0 are not counted. */
+/* Writes the bins of each channel in turn to @counts, in cuv_results() or scratch memory. Samples
+ * outside the range, NaN, and those with a weight of 0 are not counted. */
 void cuv_histogram (CuvExecutor *executor, const CuvHistogramParams *params, const CuvImage *image,
     const CuvWeights *weights, uint32_t *counts);
 

@@ -5,44 +5,88 @@
 
 #include <float.h>
 
-/* Clears the @marks of pixels that are out of bounds. @slots and @span are constants. */
+/* One slot of a row. */
+typedef struct {
+  const uint8_t *first;
+  CuvSampleType type;
+  CuvBounds bounds;
+} Samples;
+
+/* All bits are set if sample @i is within the bounds, and none if not. */
+CUV_INLINE uint8_t
+mark_of (CuvDepth depth, Samples samples, int i)
+{
+  const CuvBounds bounds = samples.bounds;
+
+  if (depth == CUV_U8)
+    return -(
+        (samples.first[i] >= (uint8_t) bounds.low) & (samples.first[i] <= (uint8_t) bounds.high));
+  if (depth == CUV_F32) {
+    const float real = ((const float *) samples.first)[i];
+
+    return -((real >= bounds.real_low) & (real <= bounds.real_high));
+  }
+  samples.type.depth = depth;
+
+  const int32_t value = cuv_sample_get_integer (samples.type, samples.first, i);
+  return -((value >= bounds.low) & (value <= bounds.high));
+}
+
+/* Clears the @marks of pixels that are out of bounds. It vectorises where the first three arguments
+ * are constants. */
 CUV_INLINE void
-narrow (const uint8_t *restrict samples, int slots, int span, uint8_t low, uint8_t high, int width,
-    uint8_t *restrict marks)
+narrow (CuvDepth depth, int slots, int span, Samples samples, int width, uint8_t *restrict marks)
 {
   for (int i = 0; i < width / span; i++)
     for (int repeat = 0; repeat < span; repeat++)
-      marks[i * span + repeat] &= -((samples[i * slots] >= low) & (samples[i * slots] <= high));
+      marks[i * span + repeat] &= mark_of (depth, samples, i * slots);
   if (width % span)
-    marks[width - 1] &=
-        -(samples[width / span * slots] >= low && samples[width / span * slots] <= high);
+    marks[width - 1] &= mark_of (depth, samples, width / span * slots);
 }
 
 CUV_INLINE void
-narrow_by_slot (const CuvRangeJob *job, const CuvPlane *plane, int slot, int y, uint8_t *marks)
+narrow_as (CuvDepth depth, const CuvPlane *plane, Samples samples, int width, uint8_t *marks)
 {
-  const uint8_t *samples = cuv_plane_row (plane, y / cuv_grid_span (plane->grid_y)) + slot;
-  const int width = job->dst.width, low = cuv_range_low (job, plane->channel[slot]),
-            high = job->bounds[plane->channel[slot]].high;
-
-  if (low > high)
-    memset (marks, 0, width);
-  else if (plane->grid_x != CUV_GRID_FULL && plane->slots == 1)
-    narrow (samples, 1, 2, low, high, width, marks);
+  if (plane->grid_x != CUV_GRID_FULL && plane->slots == 1)
+    narrow (depth, 1, 2, samples, width, marks);
   else if (plane->grid_x != CUV_GRID_FULL)
-    narrow (samples, 2, 2, low, high, width, marks);
+    narrow (depth, 2, 2, samples, width, marks);
   else if (plane->slots == 1)
-    narrow (samples, 1, 1, low, high, width, marks);
-  else if (plane->slots == 2)
-    narrow (samples, 2, 1, low, high, width, marks);
+    narrow (depth, 1, 1, samples, width, marks);
   else if (plane->slots == 3)
-    narrow (samples, 3, 1, low, high, width, marks);
+    narrow (depth, 3, 1, samples, width, marks);
+  else if (plane->slots == 4)
+    narrow (depth, 4, 1, samples, width, marks);
   else
-    narrow (samples, 4, 1, low, high, width, marks);
+    narrow (depth, 2, 1, samples, width, marks);
 }
 
 CUV_VECTORIZED static void
-mark_bytes_band (const void *data, const CuvBand *band)
+narrow_by_slot (const CuvRangeJob *job, const CuvPlane *plane, int slot, int y, uint8_t *marks)
+{
+  const CuvDepth depth = plane->type.depth;
+  const int width = job->dst.width;
+  Samples samples = {
+    cuv_plane_row (plane, y / cuv_grid_span (plane->grid_y)) + slot * cuv_depth_size (depth),
+    plane->type,
+    job->bounds[plane->channel[slot]],
+  };
+
+  samples.bounds.low = cuv_range_low (job, plane->channel[slot]);
+  if (samples.bounds.low > samples.bounds.high)
+    memset (marks, 0, width);
+  else if (depth == CUV_U8)
+    narrow_as (CUV_U8, plane, samples, width, marks);
+  else if (depth == CUV_U16)
+    narrow_as (CUV_U16, plane, samples, width, marks);
+  else if (depth == CUV_F32)
+    narrow_as (CUV_F32, plane, samples, width, marks);
+  else
+    narrow (depth, plane->slots, 1, samples, width, marks);
+}
+
+CUV_VECTORIZED static void
+mark_band (const void *data, const CuvBand *band)
 {
   const CuvRangeJob *job = data;
   const int width = job->dst.width;
@@ -59,16 +103,6 @@ mark_bytes_band (const void *data, const CuvBand *band)
       for (int x = 0; x < width; x++)
         marks[x] = ~marks[x];
   }
-}
-
-static void
-mark_any_band (const void *data, const CuvBand *band)
-{
-  const CuvRangeJob job = *(const CuvRangeJob *) data;
-
-  for (int y = band->first; y < band->end; y++)
-    for (int x = 0; x < job.dst.width; x++)
-      cuv_mark_range_at (&job, x, y);
 }
 
 /* The least float that is not below @value. */
@@ -98,7 +132,6 @@ cuv_mark_range (
     CuvExecutor *executor, const CuvRangeParams *params, const CuvImage *src, const CuvPlane *dst)
 {
   const CuvSampleType type = src->planes[0].type;
-  const bool bytes = type.depth == CUV_U8;
   CuvRangeJob job = { *src, *dst, .found_lower = params->found_lower,
     .flip = params->invert ? UINT8_MAX : 0 };
 
@@ -107,7 +140,6 @@ cuv_mark_range (
   if (executor->on_gpu)
     cuv_mark_range_gpu (executor, &job);
   else
-    cuv_bands_run (executor,
-        &(CuvBands){ bytes ? mark_bytes_band : mark_any_band, &job, dst->height,
-            dst->width * src->channels * (bytes ? 1 : CUV_WORK_OF_SCALAR) });
+    cuv_bands_run (
+        executor, &(CuvBands){ mark_band, &job, dst->height, dst->width * src->channels });
 }

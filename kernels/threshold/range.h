@@ -42,35 +42,6 @@ cuv_range_low (const CuvRangeJob *job, int channel)
   return job->found_lower ? *job->found_lower : job->bounds[channel].low;
 }
 
-CUV_INLINE void
-cuv_mark_range_at (const CuvRangeJob *job, int x, int y)
-{
-  bool within = true;
-
-  for (const CuvPlane *plane = job->src.planes; plane < job->src.planes + job->src.n_planes;
-       plane++) {
-    const uint8_t *pixel = cuv_plane_row (plane, y >> (plane->grid_y != CUV_GRID_FULL)) +
-        (x >> (plane->grid_x != CUV_GRID_FULL)) * plane->step;
-
-    for (int slot = 0; slot < plane->slots; slot++) {
-      const int channel = (int) plane->channel[slot];
-
-      if (channel == CUV_PADDING)
-        continue;
-      if (plane->type.depth == CUV_F32) {
-        const float value = ((const float *) pixel)[slot];
-
-        within &= value >= job->bounds[channel].real_low && value <= job->bounds[channel].real_high;
-      } else {
-        const int32_t value = cuv_sample_get_integer (plane->type, pixel, slot);
-
-        within &= value >= cuv_range_low (job, channel) && value <= job->bounds[channel].high;
-      }
-    }
-  }
-  cuv_plane_row (&job->dst, y)[x] = (within ? UINT8_MAX : 0) ^ job->flip;
-}
-
 void cuv_mark_range_gpu (CuvExecutor *executor, const CuvRangeJob *job);
 
 CUV_END_DECLS
