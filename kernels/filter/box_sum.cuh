@@ -48,6 +48,7 @@ template <class SumType, int GROUP_PIXELS, int COUNT> struct Terms {
   static constexpr int THREADS = 512;
   /* How many rows a thread loads at once while it starts. */
   static constexpr int BATCH = 4;
+  static constexpr bool TERMS_ARE_BYTES = false; /* as in ByteTerms */
 
   /* Runs once on each thread's own copy of the operation. */
   __device__ void start () {}
@@ -76,6 +77,7 @@ template <int BYTES> struct alignas (BYTES % 16 == 0 ? 16 : BYTES % 8 == 0 ? 8 :
 /* The start of an operation whose terms are the C bytes of a pixel. */
 template <int C, int PIXELS> struct ByteTerms : Terms<uint32_t, PIXELS, C> {
   static constexpr int THREADS = PIXELS > 4 ? 512 : 768, BATCH = 8;
+  static constexpr bool TERMS_ARE_BYTES = true;
   using Group = Bytes<PIXELS * C>;
 
   __device__ Group load (const uint8_t *at) const { return *(const Group *) at; }
@@ -300,12 +302,13 @@ template <class Op> struct Columns {
     }
   }
 
-  __device__ void add_rows (int row, int end)
+  /* Calls @use (batch, count) for the rows from @row to @end. The rest of a batch is zeros. */
+  template <class Use> __device__ void for_batches (int row, int end, Use use) const
   {
 #pragma unroll 1
     for (; row < end; row += Op::BATCH) {
       const int y = row - tiling.top, count = end - row;
-      Group batch[Op::BATCH];
+      Group batch[Op::BATCH] = {};
 
       if (y >= 0 && y + Op::BATCH <= tiling.rows.size) {
 #pragma unroll
@@ -315,12 +318,50 @@ template <class Op> struct Columns {
       } else {
 #pragma unroll
         for (int i = 0; i < Op::BATCH; i++)
-          batch[i] = load (min (row + i, end));
+          if (i < count)
+            batch[i] = load (row + i);
       }
+      use (batch, count);
+    }
+  }
+
+  /* Adds whole words, and their odd bytes in two halves. The even bytes are the difference. That
+   * takes half the instructions, for as many rows as the halves can hold. */
+  __device__ void add_rows_of_bytes (int row, int end)
+  {
+    constexpr int WORDS = Op::TERMS * Op::PIXELS / 4;
+    uint32_t whole[WORDS] = {}, odd[WORDS] = {};
+
+    for_batches (row, end, [&] (const Group (&batch)[Op::BATCH], int) {
 #pragma unroll
-      for (int i = 0; i < Op::BATCH; i++)
-        if (i < count)
-          add (batch[i], 1);
+      for (int i = 0; i < Op::BATCH * WORDS; i++) {
+        whole[i % WORDS] += batch[i / WORDS].word[i % WORDS];
+        odd[i % WORDS] += __byte_perm (batch[i / WORDS].word[i % WORDS], 0, 0x4341);
+      }
+    });
+#pragma unroll
+    for (int i = 0; i < 4 * WORDS; i++) {
+      const uint32_t halves = i % 2 ? odd[i / 4] : whole[i / 4] - (odd[i / 4] << 8);
+
+      sums[i % Op::TERMS][i / Op::TERMS] += i % 4 < 2 ? halves & 0xffff : halves >> 16;
+    }
+  }
+
+  __device__ void add_rows (int row, int end)
+  {
+    if constexpr (Op::TERMS_ARE_BYTES) {
+      constexpr int ROWS_IN_HALF = 256;
+
+#pragma unroll 1
+      for (; row < end; row += ROWS_IN_HALF)
+        add_rows_of_bytes (row, min (row + ROWS_IN_HALF, end));
+    } else {
+      for_batches (row, end, [&] (const Group (&batch)[Op::BATCH], int count) {
+#pragma unroll
+        for (int i = 0; i < Op::BATCH; i++)
+          if (i < count)
+            add (batch[i], 1);
+      });
     }
   }
 

@@ -4,56 +4,92 @@
 
 namespace {
 
-constexpr uint32_t EACH_BYTE = 0x01010101;
+constexpr uint32_t EACH_BYTE = 0x01010101, TOP_BITS = 0x80808080;
 
-/* Clears the bytes of @marks whose pixels are out of bounds in @plane. */
+/* The top bit of each byte says whether that of @a is at least that of @b. */
+__device__ uint32_t
+at_least (uint32_t a, uint32_t b)
+{
+  const uint32_t by_low_bits = (a & ~TOP_BITS) + TOP_BITS - (b & ~TOP_BITS);
+
+  return (a & ~b) | (~(a ^ b) & by_low_bits);
+}
+
+/* Fills each byte with its top bit. */
+__device__ uint32_t
+spread (uint32_t word)
+{
+  asm("prmt.b32 %0, %0, 0, 0xba98;" : "+r"(word));
+  return word;
+}
+
+/* The samples of @plane for the pixels from @x on. Two threads share a subsampled group. */
+template <int C>
+__device__ Group<C>
+load (const CuvPlane &plane, int x, int y)
+{
+  return Group<C>::load (plane, plane.grid_x != CUV_GRID_FULL ? x / 2 & -GROUP_PIXELS : x,
+      y >> (plane.grid_y != CUV_GRID_FULL));
+}
+
+/* Clears the top bits of @marks for the pixels whose samples in @group are out of bounds. */
 template <int C>
 __device__ void
-narrow (const CuvRangeJob &job, const CuvPlane &plane, int x, int y, uint32_t (&marks)[GROUP_WORDS])
+narrow (const CuvRangeJob &job, const CuvPlane &plane, const Group<C> &group, int x,
+    uint32_t (&marks)[GROUP_WORDS])
 {
-  /* Two threads share a subsampled group. */
-  const bool halved = C <= 2 && plane.grid_x != CUV_GRID_FULL, second = x & GROUP_PIXELS;
-  const Group<C> group = Group<C>::load (
-      plane, halved ? x / 2 & -GROUP_PIXELS : x, y >> (plane.grid_y != CUV_GRID_FULL));
-
 #pragma unroll
   for (int slot = 0; slot < C; slot++) {
     if (plane.channel[slot] == CUV_PADDING)
       continue;
 
-    const int low = cuv_range_low (&job, plane.channel[slot]),
-              high = job.bounds[plane.channel[slot]].high;
-#pragma unroll
-    for (int w = 0; w < GROUP_WORDS; w++) {
-      const uint32_t samples = !halved ?
-          group.word (slot, w) :
-          __byte_perm (second ? group.word (slot, 2 + w / 2) : group.word (slot, w / 2), 0,
-              w % 2 ? 0x3322 : 0x1100);
+    const uint32_t low = cuv_range_low (&job, plane.channel[slot]) * EACH_BYTE,
+                   high = job.bounds[plane.channel[slot]].high * EACH_BYTE;
+    auto within = [&] (uint32_t samples) {
+      return at_least (samples, low) & at_least (high, samples);
+    };
 
-      marks[w] &= low > high ?
-          0 :
-          __vcmpgeu4 (samples, low * EACH_BYTE) & __vcmpleu4 (samples, high * EACH_BYTE);
+    if (C > 2 || plane.grid_x == CUV_GRID_FULL) {
+#pragma unroll
+      for (int w = 0; w < GROUP_WORDS; w++)
+        marks[w] &= within (group.word (slot, w));
+    } else {
+#pragma unroll
+      for (int w = 0; w < GROUP_WORDS / 2; w++) {
+        const uint32_t both =
+            within (x & GROUP_PIXELS ? group.word (slot, 2 + w) : group.word (slot, w));
+
+        marks[2 * w] &= __byte_perm (both, 0, 0x1100);
+        marks[2 * w + 1] &= __byte_perm (both, 0, 0x3322);
+      }
     }
   }
 }
 
-/* MOST is the most slots in a plane. If ALONE, there is only one plane. */
-template <int MOST, bool ALONE>
+/* The first plane has FIRST slots, and any others have REST. */
+template <int FIRST, int REST>
 __global__ void
 mark_bytes (const __grid_constant__ CuvRangeJob job)
 {
   await_earlier_kernels ();
 
   const int x = thread_x () * GROUP_PIXELS, y = thread_y ();
+  const CuvPlane *planes = job.src.planes;
   const uint32_t flip = job.flip * EACH_BYTE;
   uint32_t marks[GROUP_WORDS] = { ~0u, ~0u, ~0u, ~0u };
 
   if (x >= job.dst.width || y >= job.dst.height)
     return;
-  for (int p = 0; p < (ALONE ? 1 : job.src.n_planes); p++)
-    with_slots<MOST> (job.src.planes[p].slots, [&] (auto slots) {
-      narrow<decltype (slots)::value> (job, job.src.planes[p], x, y, marks);
-    });
+
+  const Group<FIRST> first = Group<FIRST>::load (planes[0], x, y);
+  if constexpr (REST > 0) {
+    for (int p = 1; p < (REST == 2 ? 2 : job.src.n_planes); p++)
+      narrow (job, planes[p], load<REST> (planes[p], x, y), x, marks);
+  }
+  narrow (job, planes[0], first, x, marks);
+#pragma unroll
+  for (uint32_t &word : marks)
+    word = spread (word);
   *(uint4 *) (cuv_plane_row (&job.dst, y) + x) = { marks[0] ^ flip, marks[1] ^ flip,
     marks[2] ^ flip, marks[3] ^ flip };
 }
@@ -101,9 +137,10 @@ cuv_mark_range_gpu (CuvExecutor *executor, const CuvRangeJob *job)
     launch_each<mark_any> (
         executor, generic (executor, "mark samples in a range"), *job, dst.width, dst.height);
   else if (job->src.n_planes > 1)
-    launch (executor, shape, mark_bytes<2, false>, *job);
+    launch (
+        executor, shape, most_slots (&job->src) == 2 ? mark_bytes<1, 2> : mark_bytes<1, 1>, *job);
   else
     dispatch<1, 2, 3, 4> (job->src.planes[0].slots, [&] (auto slots) {
-      launch (executor, shape, mark_bytes<decltype (slots)::value, true>, *job);
+      launch (executor, shape, mark_bytes<decltype (slots)::value, 0>, *job);
     });
 }

@@ -9,7 +9,7 @@ CUV_BEGIN_DECLS
 typedef struct {
   double lower[CUV_MAX_CHANNELS], upper[CUV_MAX_CHANNELS]; /* inclusive, and may be infinite */
   /* If it is not NULL, this replaces the lower bounds of an image of u8 or u16. It lies where the
-   * executor computes. */
+   * executor computes, and is a value that a sample can have. */
   const int32_t *found_lower;
   bool invert;
 } CuvRangeParams;

@@ -124,6 +124,25 @@ box_wide (Rig *rig)
   check_box (rig, &format, (int[]){ 9, 100, CUV_BOX_MAX_SIZE }[rig_int (rig, 0, 2)]);
 }
 
+/* On a small GPU, strips have hundreds of rows. White makes their sums as large as can be. */
+static void
+box_tall (Rig *rig)
+{
+  const CuvFormat format = { .width = rig_int (rig, 1, 40), .height = 16000, .channels = 1 };
+  Twin *src = rig_twin_of (rig, &format), *dst = rig_twin_of (rig, &format);
+  const CuvPlane *plane = src->on[CPU].planes;
+  const CuvBoxParams params = { 3, rig_int (rig, 200, CUV_BOX_MAX_SIZE) };
+  const int multiprocessors = rig->on[GPU]->multiprocessors;
+
+  memset (plane->data, UINT8_MAX, plane->stride * plane->height / 2);
+  rig_upload (src);
+  rig->on[GPU]->multiprocessors = rig_int (rig, 1, 3);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_box (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  rig->on[GPU]->multiprocessors = multiprocessors;
+  rig_compare (rig, dst, 0);
+}
+
 /* Grey or RGB, or any matrix that the guided filter takes. Often it is GRAY8. */
 static CuvFormat
 guided_format (Rig *rig, const CuvFormat *size, gboolean is_guide)
@@ -177,5 +196,6 @@ add_box_tests (void)
   rig_add ("/box/moments", moments);
   rig_add ("/box/filter/any", box);
   rig_add_on_gpu ("/box/filter/wide", box_wide);
+  rig_add_on_gpu ("/box/filter/tall", box_tall);
   rig_add ("/box/guided", guided);
 }
