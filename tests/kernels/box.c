@@ -194,8 +194,8 @@ void
 add_box_tests (void)
 {
   rig_add ("/box/moments", moments);
-  rig_add ("/box/filter/any", box);
-  rig_add_on_gpu ("/box/filter/wide", box_wide);
-  rig_add_on_gpu ("/box/filter/tall", box_tall);
+  rig_add ("/box/any", box);
+  rig_add_on_gpu ("/box/wide", box_wide);
+  rig_add_on_gpu ("/box/tall", box_tall);
   rig_add ("/box/guided", guided);
 }
