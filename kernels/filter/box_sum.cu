@@ -13,18 +13,7 @@ struct Margins {
   int left_pixels, whole_pixels; /* the left margin's, and those between the margins */
   uint8_t *data;
   int bytes, stride;
-  bool prefetches; /* the whole plane, since memory has little else to do meanwhile */
 };
-
-/* Starts row @y on its way into the L2 cache. */
-__device__ void
-prefetch_row (const CuvPlane &plane, int y)
-{
-#if __CUDA_ARCH__ >= 900
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(cuv_plane_row (&plane, y)),
-      "r"(cuv_round_up (plane.width * plane.step, CUV_ROW_ALIGNMENT)));
-#endif
-}
 
 constexpr int MARGIN_ROWS = 8;
 
@@ -42,8 +31,6 @@ copy_margins (const __grid_constant__ Margins job)
                 constant = job.constant[byte];
   uint8_t *to = job.data + (ptrdiff_t) top * job.stride + at, values[MARGIN_ROWS];
 
-  if (job.prefetches && at < MARGIN_ROWS && top + at < height)
-    prefetch_row (job.src, top + at);
   if (at >= job.bytes)
     return;
 #pragma unroll
@@ -58,13 +45,11 @@ copy_margins (const __grid_constant__ Margins job)
 void
 prepare_margins (CuvExecutor *executor, const CuvBoxSum &sum, int pixels, box::Tiling &tiling)
 {
-  constexpr int CACHED_BYTES = 10 << 20;
   const int groups = cuv_max (tiling.groups - tiling.whole_groups, 1);
   const dim3 block (WARP, 4);
   Margins job = { sum.src, sum.border.mode };
 
   cuv_box_border_pixel (&sum, job.constant);
-  job.prefetches = (size_t) cuv_plane_row_bytes (&sum.src) * sum.src.height <= CACHED_BYTES;
   job.left_pixels = tiling.left_groups * pixels;
   job.whole_pixels = tiling.whole_groups * pixels;
   job.bytes = groups * tiling.group_bytes;

@@ -53,7 +53,7 @@ template <class SumType, int GROUP_PIXELS, int COUNT> struct Terms {
   /* Runs once on each thread's own copy of the operation. */
   __device__ void start () {}
 
-  /* Loads what finish() needs besides the sums, early enough to hide the latency. */
+  /* Loads what finish() needs besides the sums. It is called a row early, to hide the latency. */
   struct Extra {};
   __device__ Extra load_extra (int, int) const { return {}; }
 };
@@ -118,7 +118,7 @@ struct ByteMean {
   float inverse;
   /* Otherwise the division is a multiplication of integers and a shift. */
   uint32_t count, factor, shift;
-  uint32_t tie; /* the remainder that shows one, which for an odd count none does */
+  uint32_t tie; /* the remainder of a tie, or an impossible one if the count is odd */
 
   static ByteMean of (const CuvBoxWindow &window)
   {
@@ -473,11 +473,13 @@ __launch_bounds__ (Op::THREADS, 1)
   op.start ();
 
   Columns<Op> columns (op, tiling, group);
+  auto extra = op.load_extra (has_results ? x : 0, top);
+
   columns.start (strip);
 #pragma unroll 1
   for (int y = top; y < bottom; y++) {
     const auto entering = columns.load (y + tiling.window_height), leaving = columns.load (y);
-    const auto extra = op.load_extra (has_results ? x : 0, y);
+    const auto next_extra = op.load_extra (has_results ? x : 0, min (y + 1, bottom - 1));
 
     columns.scan (entries, warp_totals);
     if (has_results)
@@ -489,6 +491,7 @@ __launch_bounds__ (Op::THREADS, 1)
       });
     columns.add (entering, 1);
     columns.add (leaving, -1);
+    extra = next_extra;
   }
 }
 
