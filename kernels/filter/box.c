@@ -57,7 +57,7 @@ add_floats (
 
   for (int i = 0; i < samples; i++) {
     sums[i] += weight * cuv_box_fixed (values[i], inverse_unit, CUV_BOX_FLOAT_BITS);
-    wild[i] += fabsf (values[i]) <= FLT_MAX ? 0 : weight;
+    wild[i] += weight * !(fabsf (values[i]) <= FLT_MAX);
   }
 }
 

@@ -75,9 +75,19 @@ const float *cuv_box_find_unit (CuvExecutor *executor, const CuvImage *image, fl
 CUV_INLINE int64_t
 cuv_box_fixed (float value, float inverse_unit, int bits)
 {
+#ifdef __CUDA_ARCH__
   const float scaled = fabsf (value) <= FLT_MAX ? value * inverse_unit * (float) (1LL << bits) : 0;
 
   return (int64_t) rintf (scaled);
+#else
+  /* This vectorises. Added to 1.5 × 2^52, a double's low bits are the nearest integer. */
+  const uint64_t bits_of_zero = 0x4338000000000000;
+  const double sum = (double) value * inverse_unit * (double) (1LL << bits) + 0x1.8p52;
+  uint64_t stored;
+
+  memcpy (&stored, &sum, sizeof stored);
+  return (int64_t) (stored - bits_of_zero) & -(int64_t) (fabsf (value) <= FLT_MAX);
+#endif
 }
 
 /* The mean of @count unsigned samples of up to 16 bits, rounded half to even. It takes their sum
