@@ -2,6 +2,7 @@
 
 extern const CuvElement cuv_upload_element, cuv_download_element, cuv_tap_element;
 extern const CuvElement cuv_balance_element, cuv_chromakey_element;
+extern const CuvElement cuv_equalize_element, cuv_background_element;
 extern const CuvElement cuv_cvtcolor_element, cuv_tonemap_element, cuv_lut_element;
 extern const CuvElement cuv_convertto_element, cuv_channels_element, cuv_reshape_element;
 extern const CuvElement cuv_arith_element, cuv_bitwise_element, cuv_compare_element,
@@ -27,6 +28,7 @@ const CuvElement *const cuv_elements[] = {
   &cuv_convertto_element,
   &cuv_lut_element,
   &cuv_balance_element,
+  &cuv_equalize_element,
   &cuv_chromakey_element,
   &cuv_channels_element,
   &cuv_reshape_element,
@@ -59,6 +61,7 @@ const CuvElement *const cuv_elements[] = {
   &cuv_distance_element,
   &cuv_components_element,
   &cuv_graphcut_element,
+  &cuv_background_element,
   &cuv_deinterlace_element,
   &cuv_overlay_element,
   &cuv_draw_element,

@@ -8,10 +8,12 @@ enum { MAX_ITERATIONS = 1000, MAX_TIME_LIMIT = 3600 * 1000 };
 
 typedef enum { MODE_GRABCUT, MODE_REFINE, MODE_NETWORK } Mode;
 typedef enum { OUTPUT_MASK, OUTPUT_ALPHA } Output;
+typedef enum { START_BOX, START_CONTRAST } Start;
 
 typedef struct {
   Mode mode;
   Output output;
+  Start start;
   double time_limit, smoothness;
   int connectivity, downscale, iterations;
   gboolean temporal;
@@ -37,6 +39,15 @@ static const CuvEnum output_enum = {
   },
 };
 
+static const CuvEnum start_enum = {
+  "GstCudaVisionGraphCutStart",
+  (const GEnumValue[]){
+      { START_BOX, "All of the box, against all that is outside it", "box" },
+      { START_CONTRAST, "The third of the box that is least like a strip around it", "contrast" },
+      { 0 },
+  },
+};
+
 static const CuvProperty properties[] = {
   CUV_ENUM ("mode", mode, MODE_GRABCUT, &mode_enum, "What is cut"),
   CUV_ENUM ("output", output, OUTPUT_MASK, &output_enum, "How the result comes out"),
@@ -47,6 +58,8 @@ static const CuvProperty properties[] = {
       "The cost of parting neighbours of one colour"),
   CUV_INT ("downscale", downscale, 1, 1, CUV_MAX_DOWNSCALE,
       "Cut a grid that is so many times coarser. The mask still has the frame's size"),
+  CUV_ENUM (
+      "start", start, START_BOX, &start_enum, "What grabcut first takes for the subject's colours"),
   CUV_INT ("iterations", iterations, 5, 1, MAX_ITERATIONS,
       "Rounds of learning and cutting on grabcut's first frame"),
   CUV_BOOLEAN (
@@ -100,6 +113,7 @@ process (gconstpointer settings, const CuvWork *work)
     .smoothness = self->smoothness,
     .iterations = self->iterations,
     .temporal = self->temporal,
+    .by_contrast = self->start == START_CONTRAST,
     .cut.deadline = self->time_limit > 0 ? g_get_monotonic_time () + allowed : 0,
   };
   const CuvCut cut = self->mode == MODE_NETWORK ? cuv_cut_network (work, &params.cut) :

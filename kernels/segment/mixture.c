@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { PIXEL_WORK = 4 * CUV_WORK_OF_SCALAR };
+enum { PIXEL_WORK = 4 * CUV_WORK_OF_SCALAR, SETTLING_LESSONS = 2 };
 
 /* The moments of the rows that one thread has gone through. */
 typedef struct {
@@ -71,4 +71,13 @@ cuv_mixtures_learn (
           .prepare = clear_tally, .collect = add_tally });
   for (int side = 0; side < 2; side++)
     cuv_lesson_fit_at (&lesson, side, 0);
+}
+
+/* The mixtures gain a component in each lesson, and settle in the last ones. */
+void
+cuv_mixtures_learn_afresh (
+    CuvExecutor *executor, const CuvExamples *examples, CuvMixtures *mixtures)
+{
+  for (int i = 0; i < CUV_COMPONENTS + SETTLING_LESSONS; i++)
+    cuv_mixtures_learn (executor, examples, i == 0, mixtures);
 }

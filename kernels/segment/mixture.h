@@ -46,6 +46,10 @@ typedef struct {
 void cuv_mixtures_learn (
     CuvExecutor *executor, const CuvExamples *examples, bool afresh, CuvMixtures *mixtures);
 
+/* Enough rounds to learn both mixtures from nothing. */
+void cuv_mixtures_learn_afresh (
+    CuvExecutor *executor, const CuvExamples *examples, CuvMixtures *mixtures);
+
 /* The cost of @pixel under the mixture's likeliest component. @index receives that component. */
 CUV_INLINE int32_t
 cuv_mixture_cost (const CuvMixture *mixture, CuvPixel pixel, int *index)

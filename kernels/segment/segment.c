@@ -1,6 +1,7 @@
 #include "kernels/segment/segment.h"
 
 #include "kernels/measure/sums.h"
+#include "kernels/segment/contrast.h"
 #include "kernels/segment/downscale.h"
 #include "kernels/segment/energy.h"
 #include "kernels/segment/seeds.h"
@@ -11,7 +12,7 @@ enum { OUTNUMBERED = 16 };
 /* A soft mask is learnt from where it is this near to either end, in about so many rows. */
 enum { NEARLY_CERTAIN = 48, SAMPLED_ROWS = 256 };
 
-enum { SETTLING_LESSONS = 2, RESCUE_EMPHASIS = 4 };
+enum { RESCUE_EMPHASIS = 4 };
 
 /* One frame's work, on the coarse grid. */
 typedef struct {
@@ -47,7 +48,6 @@ some_rows (CuvPlane plane)
   return plane;
 }
 
-/* The mixtures gain a component in each lesson, and settle in the last ones. */
 static void
 learn_from_seeds (const Work *work)
 {
@@ -65,8 +65,7 @@ learn_from_seeds (const Work *work)
   } else if (counts->background * OUTNUMBERED < counts->foreground) {
     examples.high[0] = CUV_FOREGROUND - 1;
   }
-  for (int i = 0; i < CUV_COMPONENTS + SETTLING_LESSONS; i++)
-    cuv_mixtures_learn (work->executor, &examples, i == 0, work->mixtures);
+  cuv_mixtures_learn_afresh (work->executor, &examples, work->mixtures);
 }
 
 static void
@@ -129,7 +128,10 @@ label (Work *work, const CuvSegmenter *state)
   if (!cuv_survey (work->executor, &survey, &work->survey))
     return (CuvCut){ 0 };
   follows = follows && !cuv_survey_shows_new_scene (&state->survey, &work->survey);
-  if (!follows)
+  if (!follows && params->by_contrast && !params->refine)
+    cuv_mixtures_learn_by_contrast (
+        work->executor, &work->now.picture, &work->now.seeds, work->mixtures);
+  else if (!follows)
     learn_from_seeds (work);
 
   const CuvEnergyParams terms = {

@@ -12,7 +12,8 @@ typedef struct {
   int neighbours, downscale; /* 4 or 8; and how many times coarser the cut's grid is, from 1 */
   double smoothness;         /* the cost in nats of parting two neighbours of the same colour */
   int iterations;            /* rounds of learning and cutting, on a frame that starts afresh */
-  bool temporal; /* start from the previous frame's colours and labels; not with `refine` */
+  bool temporal;    /* start from the previous frame's colours and labels; not with `refine` */
+  bool by_contrast; /* start as contrast.h says, not from all of the boxes; not with `refine` */
   CuvCutParams cut;
 } CuvSegmentParams;
 

@@ -60,6 +60,8 @@ CEILINGS = {
     "Tone mapping, PQ P010 to NV12": 40,
     "Tone mapping, HLG P010 to NV12": 40,
     "Deinterlace NV12": 25,
+    "CLAHE GRAY8": 30,
+    "Background, 1080p NV12": 60,
     "Overlay, RGBA on RGBA": 29,
     "Overlay, a 400x200 logo on NV12": 10,
     "Draw, 100 labelled boxes on NV12": 20,

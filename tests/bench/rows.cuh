@@ -68,6 +68,7 @@ std::vector<Row> measure_rows ();
 std::vector<Row> object_rows ();
 std::vector<Row> point_rows ();
 std::vector<Row> resample_rows ();
+std::vector<Row> scene_rows ();
 std::vector<Row> tonemap_rows ();
 
 /* The demo's launch line, from NV12 to RGBA. */

@@ -29,6 +29,7 @@ constexpr float BATCH_MICROSECONDS = 4000;
 std::vector<Row> (*const GROUPS[]) () = {
   color_rows,
   grading_rows,
+  scene_rows,
   tonemap_rows,
   filter_rows,
   box_rows,

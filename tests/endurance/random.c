@@ -95,7 +95,8 @@ is_exact (const Step *step)
 {
   static const char *const exact[] = { "cudavisionupload", "cudavisiondownload", "cudachannels",
     "cudareshape", "cudabitwise", "cudacompare", "cudacopy", "cudamorph", "cudaintegral",
-    "cudagraphcut", "cudatap", "cudadraw", "cudacanny", "cudacomponents", NULL };
+    "cudagraphcut", "cudatap", "cudadraw", "cudacanny", "cudacomponents", "cudaequalize",
+    "cudabackground", "cudamedian", NULL };
 
   if (g_str_equal (step->element->name, "cudabox"))
     return !strstr (step->line, "alpha-weighted=1") && !strstr (step->line, "blend");

@@ -25,6 +25,7 @@ main (int argc, char **argv)
   add_object_tests ();
   add_point_tests ();
   add_resample_tests ();
+  add_scene_tests ();
   add_segment_tests ();
   add_select_tests ();
   add_threshold_tests ();

@@ -180,7 +180,8 @@ grabcut (Rig *rig)
     .downscale = cuv_max (rig_int (rig, -2, 4), 1),
     .smoothness = rig_real (rig, 0, 60),
     .iterations = rig_int (rig, 1, 3),
-    .temporal = rig_int (rig, 0, 3) };
+    .temporal = rig_int (rig, 0, 3),
+    .by_contrast = rig_int (rig, 0, 1) };
   const CuvRect box = { width / 8, height / 8, width - width / 4, height - height / 4 };
   Twin *trimap = twin_plane (rig, rig_int (rig, 1, 60), rig_int (rig, 1, 60), 1);
   CuvSelection given = { width, height, { rig_int (rig, 0, 1), .share = { 1 }, .white = UINT8_MAX },

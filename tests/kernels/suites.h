@@ -16,6 +16,7 @@ void add_measure_tests (void);
 void add_object_tests (void);
 void add_point_tests (void);
 void add_resample_tests (void);
+void add_scene_tests (void);
 void add_segment_tests (void);
 void add_select_tests (void);
 void add_threshold_tests (void);

@@ -54,7 +54,7 @@ LINES = EXAMPLES | {
     "cudagraphcut mode=refine": ["seeds"],
     "cudagraphcut temporal=false iterations=2": [],
 }
-TAKE_NO_FLOATS = ["cudachromakey"]
+TAKE_NO_FLOATS = ["cudachromakey", "cudaequalize"]
 
 
 def name_of(line):

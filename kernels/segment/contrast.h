@@ -1,0 +1,107 @@
+/* GrabCut's first colour models, after Lempitsky, Kohli, Rother and Sharp, "Image segmentation with
+ * a bounding box prior" (2009). */
+#pragma once
+
+#include "kernels/segment/mixture.h"
+
+CUV_BEGIN_DECLS
+
+/* Learns both @mixtures afresh, with no wait for the GPU.
+ *
+ * The background is first learnt from a strip: the background seeds near any other seed, and the
+ * unknown ones near the frame's edges. The third of the unknown pixels that it explains worst then
+ * joins the foreground seeds, and the third that it explains best joins the strip. */
+void cuv_mixtures_learn_by_contrast (
+    CuvExecutor *executor, const CuvPlane *picture, const CuvPlane *seeds, CuvMixtures *mixtures);
+
+/* Private to the operation. A "rank" is a colour's cost as background, on a scale of ten bits. */
+
+enum { CUV_RANK_BITS = 10, CUV_RANKS = 1 << CUV_RANK_BITS };
+
+typedef struct {
+  uint32_t counts[CUV_RANKS]; /* of the unknown pixels */
+  int background_below, foreground_from;
+} CuvRanking;
+
+typedef struct {
+  CuvPlane picture, seeds;
+  int strip; /* its width in pixels */
+  /* Holds the seeds, dilated by that width, and afterwards the side that each pixel is an example
+   * for, or CUV_UNKNOWN. */
+  CuvPlane classes;
+  CuvPlane ranks, is_unknown;
+  const CuvMixtures *mixtures;
+  CuvRanking *ranking;
+} CuvContrastJob;
+
+CUV_INLINE void
+cuv_contrast_strip_at (const CuvContrastJob *job, int x, int y)
+{
+  const int seed = cuv_plane_row (&job->seeds, y)[x];
+  const int from_edge =
+      cuv_min (cuv_min (x, job->seeds.width - 1 - x), cuv_min (y, job->seeds.height - 1 - y));
+  uint8_t *side = cuv_plane_row (&job->classes, y) + x;
+  const bool in_strip = seed == CUV_BACKGROUND ? *side != CUV_BACKGROUND : from_edge < job->strip;
+
+  *side = seed == CUV_FOREGROUND ? CUV_FOREGROUND : in_strip ? CUV_BACKGROUND : CUV_UNKNOWN;
+}
+
+/* Ranks go in steps of 1/16 nat at first, and from 8 nats on in 64 steps for each doubling. */
+CUV_INLINE void
+cuv_contrast_rank_at (const CuvContrastJob *job, int x, int y)
+{
+  enum { STEP_BITS = 4, STEPS = 64 };
+  const bool is_unknown = !cuv_seed_is_certain (cuv_plane_row (&job->seeds, y)[x]);
+  int index, rank = 0, cost = 0;
+
+  if (is_unknown)
+    cost = cuv_mixture_cost (&job->mixtures->of[0], *cuv_pixel_at (&job->picture, x, y), &index) >>
+        (CUV_COST_BITS - STEP_BITS);
+  for (; cost >= 2 * STEPS; cost /= 2)
+    rank += STEPS;
+  ((uint16_t *) cuv_plane_row (&job->ranks, y))[x] =
+      (uint16_t) cuv_clamp (rank + cost, 0, CUV_RANKS - 1);
+  cuv_plane_row (&job->is_unknown, y)[x] = is_unknown;
+}
+
+/* Pixels of one rank stay together, and flat colours put many in one. So the background gets at
+ * most its third, and the foreground at least its third, but never the lowest rank in use. */
+CUV_INLINE void
+cuv_contrast_divide_at (const CuvContrastJob *job, int unused_x, int unused_y)
+{
+  CuvRanking *ranking = job->ranking;
+  uint32_t total = 0, below = 0;
+  int background = 0, foreground = 0;
+
+  for (int rank = 0; rank < CUV_RANKS; rank++)
+    total += ranking->counts[rank];
+  for (int rank = 0; rank < CUV_RANKS; rank++) {
+    const uint32_t through = below + ranking->counts[rank];
+
+    background += 3 * through <= total;
+    foreground += 3 * through <= 2 * total || below == 0;
+    below = through;
+  }
+  ranking->background_below = background;
+  ranking->foreground_from = foreground;
+}
+
+CUV_INLINE void
+cuv_contrast_choose_at (const CuvContrastJob *job, int x, int y)
+{
+  const int rank = ((const uint16_t *) cuv_plane_row (&job->ranks, y))[x];
+  uint8_t *side = cuv_plane_row (&job->classes, y) + x;
+
+  if (!cuv_plane_row (&job->is_unknown, y)[x])
+    return;
+  if (rank >= job->ranking->foreground_from)
+    *side = CUV_FOREGROUND;
+  else if (rank < job->ranking->background_below)
+    *side = CUV_BACKGROUND;
+}
+
+void cuv_contrast_strip_gpu (CuvExecutor *executor, const CuvContrastJob *job);
+void cuv_contrast_rank_gpu (CuvExecutor *executor, const CuvContrastJob *job);
+void cuv_contrast_choose_gpu (CuvExecutor *executor, const CuvContrastJob *job); /* and divide */
+
+CUV_END_DECLS
