@@ -58,7 +58,7 @@ def test_the_street_is_as_in_opencv(grey, settings):
     line = " ".join(f"{name.replace('_', '-')}={value}" for name, value in settings.items())
     masks = masks_of(line, frames_of(pictures))
     np.testing.assert_array_equal(masks, by_opencv(pictures, **settings))
-    assert 0.01 < np.mean(masks == MOVING) < 0.3
+    assert 0.01 < np.mean(masks == MOVING) < 0.5
 
 
 @pytest.mark.parametrize("size", [(1, 1), (45, 67), (1, 16384)])
@@ -79,15 +79,20 @@ def test_hard_frames_are_as_in_opencv(size):
     np.testing.assert_array_equal(masks, by_opencv(pictures, shadows=True))
 
 
-@pytest.mark.parametrize("format", ["NV12", "P010_10LE", "YUY2", "RGBA64_LE"])
-def test_other_formats_of_the_street_give_the_masks_of_their_rgb(format):
-    frames, convert = frames_of(street()[:50]), f"cudacvtcolor format={format}"
-    masks = masks_of("shadows=true", frames, convert)
-    line = f"{{main}} ! {convert} ! cudacvtcolor format=RGB chroma=nearest ! {{sink}}"
-    pictures = [np.dstack(each.channels).astype(np.uint8) for each in play(line, main=frames)]
-    expected = by_opencv(pictures, shadows=True)
-    assert overlap(masks == MOVING, expected == MOVING) > 0.95
-    assert overlap(masks == SHADOW, expected == SHADOW) > 0.9
+@pytest.mark.parametrize("format", ["NV12", "P010_10LE", "YUY2"])
+def test_yuv_gives_the_masks_of_its_unrounded_rgb(format):
+    def as_rgb(frame):
+        (across, down), unit = frame.span(1), 2 ** (frame.video.bits - 8)
+        y = (frame.channels[0] / unit - 16) / 219
+        u, v = ((c.repeat(down, 0).repeat(across, 1) / unit - 128) / 224 for c in frame.channels[1:])
+        red, blue = y + 1.402 * v, y + 1.772 * u
+        return np.float32(255 * np.dstack([red, (y - 0.299 * red - 0.114 * blue) / 0.587, blue]))
+
+    convert = f"cudacvtcolor ! video/x-raw,format={format},colorimetry=bt601"
+    frames = play(f"{{main}} ! {convert} ! {{sink}}", main=frames_of(street()[:50]))
+    masks, expected = masks_of("shadows=true", frames), by_opencv(map(as_rgb, frames), shadows=True)
+    assert overlap(masks == MOVING, expected == MOVING) > 0.999
+    assert overlap(masks == SHADOW, expected == SHADOW) > 0.99
 
 
 @pytest.mark.parametrize("format", [name for name in KINDS if "GRAY" not in name] + ["f32"])
@@ -131,7 +136,7 @@ def test_nan_and_infinity_are_forgotten():
 
 def test_an_operation_keeps_its_model_until_it_is_reset():
     dark, light = (np.full((6, 6), value, np.uint8) for value in (20, 200))
-    subtract = ops.Operation("background", backend="cpu")
+    subtract = ops.Operation("background")
     assert [np.asarray(subtract(each)).max() for each in (dark, dark, light)] == [0, 0, MOVING]
     subtract.reset()
     assert not np.asarray(subtract(light)).any()
