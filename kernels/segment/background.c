@@ -27,7 +27,7 @@ read_colors (const CuvBackgroundJob *job, int colors, int y, float *restrict val
     for (int c = 0; c < colors; c++)
       samples.c[c] = values[c * width + x];
     for (int c = 0; c < colors; c++)
-      values[c * width + x] = cuv_background_color (&job->to_colors, colors, samples, c);
+      values[c * width + x] = cuv_background_color (job, colors, samples, c);
   }
 }
 
@@ -62,6 +62,23 @@ subtract_band (const void *data, const CuvBand *band)
     subtract_rows (*job, 3, band);
 }
 
+static void
+find_colors (const CuvColorModel *model, const CuvImage *frame, CuvBackgroundJob *job)
+{
+  const bool gray = model->family == CUV_FAMILY_GRAY;
+  const CuvColorModel compared = { gray ? CUV_FAMILY_GRAY : CUV_FAMILY_RGB };
+  const CuvSampleType type = frame->planes[0].type, bytes = cuv_sample_type (CUV_U8);
+  const CuvColorMatrix forth = cuv_color_matrix (model, type, &compared, bytes, false),
+                       back = cuv_color_matrix (&compared, bytes, model, type, false);
+
+  job->colors = gray ? 1 : 3;
+  for (int c = 0; c < job->colors; c++) {
+    job->channels[c] = cuv_image_channel (frame, c);
+    job->black[c] = back.offset[c];
+    memcpy (job->to_colors[c], forth.weight[c], sizeof job->to_colors[c]);
+  }
+}
+
 static bool
 find_planes (CuvExecutor *executor, CuvBackground *state, CuvBackgroundJob *job)
 {
@@ -83,15 +100,10 @@ void
 cuv_background_subtract (CuvExecutor *executor, const CuvBackgroundParams *params,
     CuvBackground *state, const CuvImage *frame, const CuvPlane *mask)
 {
-  const bool gray = params->model.family == CUV_FAMILY_GRAY;
-  const CuvColorModel compared = { gray ? CUV_FAMILY_GRAY : CUV_FAMILY_RGB };
   const double rate = params->learning_rate >= 0 ?
       params->learning_rate :
       1 / fmin (2 * (state->frames + 1.0), params->history);
   CuvBackgroundJob job = {
-    .colors = gray ? 1 : 3,
-    .to_colors = cuv_color_matrix (
-        &params->model, frame->planes[0].type, &compared, cuv_sample_type (CUV_U8), false),
     .mask = *mask,
     .interlaced = params->interlaced,
     .shadows = params->shadows,
@@ -102,8 +114,7 @@ cuv_background_subtract (CuvExecutor *executor, const CuvBackgroundParams *param
     .pixels = mask->width * mask->height,
   };
 
-  for (int c = 0; c < job.colors; c++)
-    job.channels[c] = cuv_image_channel (frame, c);
+  find_colors (&params->model, frame, &job);
   if (!find_planes (executor, state, &job))
     return;
   if (executor->on_gpu)

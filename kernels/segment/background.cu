@@ -5,12 +5,11 @@
 
 namespace {
 
-constexpr int THREADS = 128, BLOCKS_PER_MULTIPROCESSOR = 8;
+constexpr int THREADS = 128;
 
 template <int COLORS, CuvDepth DEPTH>
 __global__ void
-__launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    subtract (const __grid_constant__ CuvBackgroundJob job)
+__launch_bounds__ (THREADS) subtract (const __grid_constant__ CuvBackgroundJob job)
 {
   await_earlier_kernels ();
 
@@ -23,7 +22,7 @@ __launch_bounds__ (THREADS, BLOCKS_PER_MULTIPROCESSOR)
     samples.c[c] =
         cuv_background_sample (&job.channels[c], DEPTH, cuv_background_row (&job, c, y), x);
   for (int c = 0; c < COLORS; c++)
-    color.c[c] = cuv_background_color (&job.to_colors, COLORS, samples, c);
+    color.c[c] = cuv_background_color (&job, COLORS, samples, c);
   cuv_plane_row (&job.mask, y)[x] =
       cuv_background_step (&job, COLORS, y * job.mask.width + x, color);
 }

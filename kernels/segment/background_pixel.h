@@ -3,7 +3,7 @@
  * A pixel has up to CUV_MODES Gaussians, the heaviest first. Each rank has planes of its own, so
  * only those in use are read, and mostly just the first. The operations on floats keep OpenCV's
  * order, since a last bit can decide a comparison and with it all that the pixel learns later.
- * Loops over modes have constant bounds, so that the weights stay in registers. */
+ * Loops over modes are unrolled, so that the weights stay in registers. */
 #pragma once
 
 #include "kernels/core/sample.h"
@@ -15,6 +15,12 @@
 CUV_BEGIN_DECLS
 
 enum { CUV_MODES = 5 };
+
+#ifdef __CUDA_ARCH__
+#define CUV_UNROLLED _Pragma ("unroll")
+#else
+#define CUV_UNROLLED
+#endif
 
 /* In squared code values of 8 bits, summed over the colours. */
 enum { CUV_FIRST_VARIANCE = 15, CUV_LEAST_VARIANCE = 4, CUV_MOST_VARIANCE = 75 };
@@ -36,7 +42,8 @@ typedef struct __attribute__ ((aligned (8))) {
 typedef struct {
   int colors;           /* 1 or 3 */
   CuvPlane channels[3]; /* each a cuv_image_channel() */
-  CuvColorMatrix to_colors;
+  /* The colours are `to_colors` times the samples less `black`, so that black is exactly 0. */
+  float black[3], to_colors[3][3];
   CuvPlane mask;
   bool interlaced, shadows, is_first;
   float threshold, rate;
@@ -86,6 +93,7 @@ cuv_modes_set (const CuvModes *modes, int rank, CuvGaussian gaussian)
 CUV_INLINE void
 cuv_modes_promote (CuvModes *modes, int rank, CuvGaussian gaussian)
 {
+  CUV_UNROLLED
   for (int m = CUV_MODES - 1; m > 0; m--) {
     const float weight = modes->weights[m];
 
@@ -142,6 +150,7 @@ cuv_modes_add (CuvModes *modes, CuvColor color)
   const int last = cuv_min (modes->count, CUV_MODES - 1);
 
   modes->count = last + 1;
+  CUV_UNROLLED
   for (int m = 0; m < CUV_MODES; m++)
     modes->weights[m] = m < last ? cuv_times (modes->weights[m], 1 - rate) : last > 0 ? rate : 1;
   cuv_modes_promote (modes, last, cuv_gaussian_around (color));
@@ -157,7 +166,11 @@ cuv_modes_learn (CuvModes *modes, CuvGaussian heaviest, CuvColor color)
   bool is_background = false;
   int fit = -1;
 
-  for (int m = 0; m < CUV_MODES && m < modes->count; m++) {
+  CUV_UNROLLED
+  for (int m = 0; m < CUV_MODES; m++) {
+    if (m >= modes->count)
+      break;
+
     float weight = cuv_times (1 - job->rate, modes->weights[m]) - job->least_weight;
 
     if (fit < 0) {
@@ -183,6 +196,7 @@ cuv_modes_learn (CuvModes *modes, CuvGaussian heaviest, CuvColor color)
             tried, fit_weight > 0 ? job->rate / fit_weight : 0, color, modes->colors));
 
   const float scale = total > FLT_EPSILON ? 1 / total : 0;
+  CUV_UNROLLED
   for (int m = 0; m < CUV_MODES; m++)
     modes->weights[m] = cuv_times (modes->weights[m], scale);
   if (fit < 0 && job->rate > 0)
@@ -196,7 +210,11 @@ cuv_modes_cast_shadow (const CuvModes *modes, CuvColor color)
 {
   float total = 0;
 
-  for (int m = 0; m < CUV_MODES && m < modes->count && total <= CUV_BACKGROUND_WEIGHT; m++) {
+  CUV_UNROLLED
+  for (int m = 0; m < CUV_MODES; m++) {
+    if (m >= modes->count || total > CUV_BACKGROUND_WEIGHT)
+      break;
+
     const CuvGaussian gaussian = cuv_modes_get (modes, m);
     float along = 0, length = 0;
 
@@ -245,14 +263,14 @@ cuv_background_sample (const CuvPlane *plane, CuvDepth depth, const uint8_t *row
   return value == value ? cuv_lesser (cuv_greater (value, -largest), largest) : 0;
 }
 
-/* Color @c of a pixel with these @samples. */
+/* Colour @c of a pixel with these @samples. */
 CUV_INLINE float
-cuv_background_color (const CuvColorMatrix *to_colors, int colors, CuvColor samples, int c)
+cuv_background_color (const CuvBackgroundJob *job, int colors, CuvColor samples, int c)
 {
-  float sum = to_colors->offset[c];
+  float sum = 0;
 
   for (int k = 0; k < colors; k++)
-    sum += cuv_times (to_colors->weight[c][k], samples.c[k]);
+    sum += cuv_times (job->to_colors[c][k], samples.c[k] - job->black[k]);
   return sum;
 }
 
@@ -268,13 +286,17 @@ cuv_background_step (const CuvBackgroundJob *job, int colors, int pixel, CuvColo
     modes.count = 0;
     cuv_modes_add (&modes, color);
   } else {
-    for (int m = 1; m < CUV_MODES && m < modes.count; m++)
-      modes.weights[m] = job->weights[m * job->pixels + pixel];
+    CUV_UNROLLED
+    for (int m = 1; m < CUV_MODES; m++)
+      if (m < modes.count)
+        modes.weights[m] = job->weights[m * job->pixels + pixel];
     is_background = cuv_modes_learn (&modes, heaviest, color);
   }
   job->counts[pixel] = (uint8_t) modes.count;
-  for (int m = 0; m < CUV_MODES && m < modes.count; m++)
-    job->weights[m * job->pixels + pixel] = modes.weights[m];
+  CUV_UNROLLED
+  for (int m = 0; m < CUV_MODES; m++)
+    if (m < modes.count)
+      job->weights[m * job->pixels + pixel] = modes.weights[m];
   return is_background                                      ? CUV_STILL :
       job->shadows && cuv_modes_cast_shadow (&modes, color) ? CUV_SHADOW :
                                                               CUV_MOVING;

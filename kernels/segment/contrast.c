@@ -51,13 +51,15 @@ static void
 add_thirds (CuvExecutor *executor, const CuvContrastJob *job)
 {
   const CuvImage ranks = cuv_image_of (job->ranks);
+  const CuvHistogramParams bins = { CUV_RANKS, 0, CUV_RANKS };
 
   if (executor->on_gpu)
     cuv_contrast_rank_gpu (executor, job);
   else
     run_pass (executor, (Pass){ job, cuv_contrast_rank_at });
-  cuv_histogram (executor, &(CuvHistogramParams){ CUV_RANKS, 0, CUV_RANKS }, &ranks,
-      &(CuvWeights){ { job->is_unknown } }, job->ranking->counts);
+  cuv_histogram (
+      executor, &bins, &ranks, &(CuvWeights){ { job->is_unknown } }, job->ranking->unknown);
+  cuv_histogram (executor, &bins, &ranks, &(CuvWeights){ { job->in_strip } }, job->ranking->strip);
   if (executor->on_gpu) {
     cuv_contrast_choose_gpu (executor, job);
   } else {
@@ -67,24 +69,27 @@ add_thirds (CuvExecutor *executor, const CuvContrastJob *job)
 }
 
 void
-cuv_mixtures_learn_by_contrast (
-    CuvExecutor *executor, const CuvPlane *picture, const CuvPlane *seeds, CuvMixtures *mixtures)
+cuv_mixtures_learn_by_contrast (CuvExecutor *executor, const CuvPlane *picture,
+    const CuvPlane *seeds, bool with_edges, CuvMixtures *mixtures)
 {
   const int mark = cuv_scratch_mark (executor);
   CuvContrastJob job = {
     .picture = *picture,
     .seeds = *seeds,
     .strip = cuv_max (cuv_max (seeds->width, seeds->height) / STRIPS, 1),
+    .with_edges = with_edges,
     .classes = *seeds,
     .ranks = cuv_plane_shape (seeds->width, seeds->height, 1, CUV_U16),
     .is_unknown = *seeds,
+    .in_strip = *seeds,
     .mixtures = mixtures,
     .ranking = cuv_scratch (executor, sizeof (CuvRanking)),
   };
 
   job.ranks.type.bits = CUV_RANK_BITS;
   if (job.ranking && cuv_scratch_plane (executor, &job.classes) &&
-      cuv_scratch_plane (executor, &job.ranks) && cuv_scratch_plane (executor, &job.is_unknown)) {
+      cuv_scratch_plane (executor, &job.ranks) && cuv_scratch_plane (executor, &job.is_unknown) &&
+      cuv_scratch_plane (executor, &job.in_strip)) {
     const CuvExamples examples = { job.picture, job.classes, { CUV_BACKGROUND, CUV_FOREGROUND },
       { CUV_BACKGROUND, CUV_FOREGROUND } };
 

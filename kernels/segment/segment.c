@@ -9,6 +9,9 @@
 /* A side with this many times fewer certain seeds than the other learns from the unknown too. */
 enum { OUTNUMBERED = 16 };
 
+/* A share of the frame. */
+static const double AMPLE_BACKGROUND = 0.25;
+
 /* A soft mask is learnt from where it is this near to either end, in about so many rows. */
 enum { NEARLY_CERTAIN = 48, SAMPLED_ROWS = 256 };
 
@@ -66,6 +69,19 @@ learn_from_seeds (const Work *work)
     examples.high[0] = CUV_FOREGROUND - 1;
   }
   cuv_mixtures_learn_afresh (work->executor, &examples, work->mixtures);
+}
+
+/* The frame's edges are only a guess at background, and a wrong one where the subject runs out of
+ * the frame, as a portrait does. So they serve only if little background is certain. */
+static void
+learn_by_contrast (const Work *work)
+{
+  const CuvPlane *seeds = &work->now.seeds;
+  const bool with_edges =
+      work->survey.counts.background < AMPLE_BACKGROUND * seeds->width * seeds->height;
+
+  cuv_mixtures_learn_by_contrast (
+      work->executor, &work->now.picture, seeds, with_edges, work->mixtures);
 }
 
 static void
@@ -129,8 +145,7 @@ label (Work *work, const CuvSegmenter *state)
     return (CuvCut){ 0 };
   follows = follows && !cuv_survey_shows_new_scene (&state->survey, &work->survey);
   if (!follows && params->by_contrast && !params->refine)
-    cuv_mixtures_learn_by_contrast (
-        work->executor, &work->now.picture, &work->now.seeds, work->mixtures);
+    learn_by_contrast (work);
   else if (!follows)
     learn_from_seeds (work);
 

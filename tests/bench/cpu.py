@@ -147,6 +147,13 @@ ROWS: list[tuple[str, str, Callable[[Any], object]]] = [
         "cudaaccumulate operation=sum-squares emit=last",
         lambda a: cv2.accumulateSquare(a, SUMS),
     ),
+    ("CLAHE GRAY8", "cudaequalize", cv2.createCLAHE(2).apply),
+    ("Equalise GRAY8", "cudaequalize method=global", cv2.equalizeHist),
+    (
+        "Background GRAY8",
+        "cudabackground",
+        cv2.createBackgroundSubtractorMOG2(500, 16, False).apply,
+    ),
     ("Integral GRAY8 to s32", "cudaintegral depth=s32", cv2.integral),
     (
         "Histogram GRAY8",

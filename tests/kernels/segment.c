@@ -182,7 +182,9 @@ grabcut (Rig *rig)
     .iterations = rig_int (rig, 1, 3),
     .temporal = rig_int (rig, 0, 3),
     .by_contrast = rig_int (rig, 0, 1) };
-  const CuvRect box = { width / 8, height / 8, width - width / 4, height - height / 4 };
+  const int margin = rig_int (rig, 0, 2);
+  const CuvRect box = { width * margin / 16, height * margin / 16, width - width * margin / 8,
+    height - height * margin / 8 };
   Twin *trimap = twin_plane (rig, rig_int (rig, 1, 60), rig_int (rig, 1, 60), 1);
   CuvSelection given = { width, height, { rig_int (rig, 0, 1), .share = { 1 }, .white = UINT8_MAX },
     rig_int (rig, 0, 3), &box, 1 };

@@ -53,6 +53,7 @@ LINES = EXAMPLES | {
     "cudacomponents output=labels": ["mask"],
     "cudagraphcut mode=refine": ["seeds"],
     "cudagraphcut temporal=false iterations=2": [],
+    "cudagraphcut temporal=false iterations=2 start=contrast": [],
 }
 TAKE_NO_FLOATS = ["cudachromakey", "cudaequalize"]
 

@@ -41,6 +41,50 @@ def test_grabcut_is_as_right_as_opencv():
     assert np.median(scores) > 0.97
 
 
+def test_a_start_by_contrast_is_as_right_as_opencv():
+    scores = [
+        overlap(*masks_of(f"{roi(truth)} start=contrast", [picture]), truth)
+        for picture, truth in map(pasted, PICTURES)
+    ]
+    assert np.mean(scores) >= np.mean([opencv_score(seed) for seed in PICTURES])
+
+
+@pytest.mark.parametrize("box", ["0,0,160,120", "-9,-9,300,300", "0,0,150,120", "30,0,100,120"])
+@pytest.mark.parametrize("downscale", [1, 3])
+@pytest.mark.parametrize("radius", [20, 45])
+@pytest.mark.parametrize("noise", [0, 4])
+def test_a_start_by_contrast_in_a_box_that_touches_the_edges(box, downscale, radius, noise):
+    y, x = np.mgrid[:120, :160]
+    truth = np.hypot(x - 80, y - 60) < radius
+    behind = np.where((y < 48)[..., None], (120, 160, 220), (60, 130, 50))
+    picture = np.where(truth[..., None], (200, 70, 60), behind)
+    picture = picture + np.random.default_rng(0).normal(0, noise, picture.shape)
+    masks = masks_of(f"start=contrast roi={box} downscale={downscale}", [picture] * 2)
+    assert min(overlap(mask, truth) for mask in masks) > (0.99 if downscale == 1 else 0.8)
+
+
+def test_a_start_by_contrast_keeps_a_subject_that_runs_out_of_the_frame():
+    y, x = np.mgrid[:120, :160]
+    head, coat = np.hypot(x - 80, y - 45) < 30, (y > 70) & (abs(x - 80) < 40)
+    picture = np.random.default_rng(0).normal((120, 160, 220), 4, (120, 160, 3))
+    picture[head] += 80, 0, -90
+    picture[coat] -= 90, 120, 100
+    [mask] = masks_of("start=contrast roi=30,5,100,115", [picture])
+    assert overlap(mask, head | coat) > 0.99
+
+
+def test_a_start_by_contrast_obeys_strokes_and_takes_degenerate_input():
+    picture, truth = pasted(PLAIN)
+    strokes = np.full((120, 160), 128)
+    strokes[0, :9], strokes[60, 80] = 255, 0
+    [mask] = masks_of("start=contrast", [picture], Frame("GRAY8", [strokes]))
+    assert (mask == strokes)[strokes != 128].all()
+    assert mask[truth].mean() > 0.9 * 255
+    assert not np.any(masks_of("start=contrast", [0 * picture + 90] * 2))
+    assert not np.any(masks_of("start=contrast roi=500,500,9,9", [picture] * 2))
+    assert np.all(masks_of("start=contrast", [picture[:1, :1]] * 2))
+
+
 @pytest.mark.parametrize("hard", [False, True])
 def test_refine_improves_on_its_input(hard):
     before, after = [], []

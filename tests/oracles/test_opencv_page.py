@@ -31,6 +31,13 @@ def quality_index(a, b):
     return 4 * covariance * a.mean() * b.mean() / ((va + vb) * (a.mean() ** 2 + b.mean() ** 2))
 
 
+def against_itself(a, _):
+    """Our first frame is its own background. test_background.py has whole clips."""
+    subtractor = cv2.createBackgroundSubtractorMOG2()
+    subtractor.apply(a)
+    return subtractor.apply(a)
+
+
 def extremes(a, _):
     low, high, at_low, at_high = cv2.minMaxLoc(a)
     names = "min", "max", "min-col", "min-row", "max-col", "max-row"
@@ -77,6 +84,9 @@ FUNCTIONS = {
     "LUT": (RGB, lambda a, _: cv2.LUT(a, TABLE), 0),
     "CvtColor": (RGB, lambda a, _: cv2.cvtColor(a, cv2.COLOR_RGB2GRAY), 1),
     "CvtColor, to HSV": (RGB, lambda a, _: cv2.cvtColor(a, cv2.COLOR_RGB2HSV), 1),
+    "EqualizeHist": (U8, lambda a, _: cv2.equalizeHist(a), 0),
+    "CLAHE": (U8, lambda a, _: cv2.createCLAHE(40, (4, 4)).apply(a), 0),
+    "BackgroundSubtractorMOG2": (RGB, against_itself, 0),
     "Dilate": (RGB, lambda a, _: cv2.dilate(a, ELLIPSE), 0),
     "Erode": (RGB, lambda a, _: cv2.erode(a, None, iterations=2), 0),
     "Filter2D": (RGB, lambda a, _: cv2.filter2D(a, -1, SHARPEN), 0),
