@@ -56,20 +56,20 @@ typedef struct {
   uint8_t *counts;
 } CuvBackgroundJob;
 
-/* A pixel's mixture while it is worked on. */
+/* A pixel's mixture while it is worked on. Functions also take the job's `colors`, as a constant.
+ */
 typedef struct {
   const CuvBackgroundJob *job;
-  int colors; /* the job's, as a constant */
   int pixel, count;
   float weights[CUV_MODES];
 } CuvModes;
 
 CUV_INLINE CuvGaussian
-cuv_modes_get (const CuvModes *modes, int rank)
+cuv_modes_get (const CuvModes *modes, int colors, int rank)
 {
   const int index = rank * modes->job->pixels + modes->pixel;
 
-  if (modes->colors == 3)
+  if (colors == 3)
     return ((const CuvGaussian *) modes->job->gaussians)[index];
 
   const CuvGrayGaussian gray = ((const CuvGrayGaussian *) modes->job->gaussians)[index];
@@ -78,12 +78,12 @@ cuv_modes_get (const CuvModes *modes, int rank)
 }
 
 CUV_INLINE void
-cuv_modes_set (const CuvModes *modes, int rank, CuvGaussian gaussian)
+cuv_modes_set (const CuvModes *modes, int colors, int rank, CuvGaussian gaussian)
 {
   const int index = rank * modes->job->pixels + modes->pixel;
   const CuvGrayGaussian gray = { gaussian.mean[0], gaussian.variance };
 
-  if (modes->colors == 3)
+  if (colors == 3)
     ((CuvGaussian *) modes->job->gaussians)[index] = gaussian;
   else
     ((CuvGrayGaussian *) modes->job->gaussians)[index] = gray;
@@ -91,20 +91,23 @@ cuv_modes_set (const CuvModes *modes, int rank, CuvGaussian gaussian)
 
 /* Stores @gaussian, whose weight is at @rank, ahead of all modes that are not heavier. */
 CUV_INLINE void
-cuv_modes_promote (CuvModes *modes, int rank, CuvGaussian gaussian)
+cuv_modes_promote (CuvModes *modes, int colors, int rank, CuvGaussian gaussian)
 {
   CUV_UNROLLED
   for (int m = CUV_MODES - 1; m > 0; m--) {
+    if (rank == 0)
+      break;
+
     const float weight = modes->weights[m];
 
     if (m == rank && weight >= modes->weights[m - 1]) {
       modes->weights[m] = modes->weights[m - 1];
       modes->weights[m - 1] = weight;
-      cuv_modes_set (modes, m, cuv_modes_get (modes, m - 1));
+      cuv_modes_set (modes, colors, m, cuv_modes_get (modes, colors, m - 1));
       rank--;
     }
   }
-  cuv_modes_set (modes, rank, gaussian);
+  cuv_modes_set (modes, colors, rank, gaussian);
 }
 
 /* The squared distance of @color from the mean times @brightness. */
@@ -144,7 +147,7 @@ cuv_gaussian_learn (CuvGaussian gaussian, float pull, CuvColor color, int colors
 
 /* Gives @color a mode of its own, in the place of the lightest if all are in use. */
 CUV_INLINE void
-cuv_modes_add (CuvModes *modes, CuvColor color)
+cuv_modes_add (CuvModes *modes, int colors, CuvColor color)
 {
   const float rate = modes->job->rate;
   const int last = cuv_min (modes->count, CUV_MODES - 1);
@@ -153,12 +156,12 @@ cuv_modes_add (CuvModes *modes, CuvColor color)
   CUV_UNROLLED
   for (int m = 0; m < CUV_MODES; m++)
     modes->weights[m] = m < last ? cuv_times (modes->weights[m], 1 - rate) : last > 0 ? rate : 1;
-  cuv_modes_promote (modes, last, cuv_gaussian_around (color));
+  cuv_modes_promote (modes, colors, last, cuv_gaussian_around (color));
 }
 
 /* Learns from @color, and returns whether it was background. @heaviest is the first mode. */
 CUV_INLINE bool
-cuv_modes_learn (CuvModes *modes, CuvGaussian heaviest, CuvColor color)
+cuv_modes_learn (CuvModes *modes, int colors, CuvGaussian heaviest, CuvColor color)
 {
   const CuvBackgroundJob *job = modes->job;
   CuvGaussian tried = heaviest;
@@ -174,9 +177,9 @@ cuv_modes_learn (CuvModes *modes, CuvGaussian heaviest, CuvColor color)
     float weight = cuv_times (1 - job->rate, modes->weights[m]) - job->least_weight;
 
     if (fit < 0) {
-      tried = m > 0 ? cuv_modes_get (modes, m) : heaviest;
+      tried = m > 0 ? cuv_modes_get (modes, colors, m) : heaviest;
 
-      const float distance = cuv_gaussian_distance (&tried, 1, color, modes->colors);
+      const float distance = cuv_gaussian_distance (&tried, 1, color, colors);
       is_background |= total < CUV_BACKGROUND_WEIGHT && distance < job->threshold * tried.variance;
       if (distance < CUV_FITTING_DISTANCE * tried.variance) {
         fit = m;
@@ -191,22 +194,21 @@ cuv_modes_learn (CuvModes *modes, CuvGaussian heaviest, CuvColor color)
     total += weight;
   }
   if (fit >= 0)
-    cuv_modes_promote (modes, fit,
-        cuv_gaussian_learn (
-            tried, fit_weight > 0 ? job->rate / fit_weight : 0, color, modes->colors));
+    cuv_modes_promote (modes, colors, fit,
+        cuv_gaussian_learn (tried, fit_weight > 0 ? job->rate / fit_weight : 0, color, colors));
 
   const float scale = total > FLT_EPSILON ? 1 / total : 0;
   CUV_UNROLLED
   for (int m = 0; m < CUV_MODES; m++)
     modes->weights[m] = cuv_times (modes->weights[m], scale);
   if (fit < 0 && job->rate > 0)
-    cuv_modes_add (modes, color);
+    cuv_modes_add (modes, colors, color);
   return is_background;
 }
 
 /* Whether @color is one of the background's, at between a half and all of its brightness. */
 CUV_INLINE bool
-cuv_modes_cast_shadow (const CuvModes *modes, CuvColor color)
+cuv_modes_cast_shadow (const CuvModes *modes, int colors, CuvColor color)
 {
   float total = 0;
 
@@ -215,10 +217,10 @@ cuv_modes_cast_shadow (const CuvModes *modes, CuvColor color)
     if (m >= modes->count || total > CUV_BACKGROUND_WEIGHT)
       break;
 
-    const CuvGaussian gaussian = cuv_modes_get (modes, m);
+    const CuvGaussian gaussian = cuv_modes_get (modes, colors, m);
     float along = 0, length = 0;
 
-    for (int c = 0; c < modes->colors; c++) {
+    for (int c = 0; c < colors; c++) {
       along += cuv_times (color.c[c], gaussian.mean[c]);
       length += cuv_times (gaussian.mean[c], gaussian.mean[c]);
     }
@@ -227,7 +229,7 @@ cuv_modes_cast_shadow (const CuvModes *modes, CuvColor color)
     if (along <= length && along >= length / 2) {
       const float brightness = along / length;
 
-      if (cuv_gaussian_distance (&gaussian, brightness, color, modes->colors) <
+      if (cuv_gaussian_distance (&gaussian, brightness, color, colors) <
           modes->job->threshold * gaussian.variance * brightness * brightness)
         return true;
     }
@@ -238,13 +240,13 @@ cuv_modes_cast_shadow (const CuvModes *modes, CuvColor color)
 
 /* The row of @channel that row @y of the frame reads. */
 CUV_INLINE const uint8_t *
-cuv_background_row (const CuvBackgroundJob *job, int channel, int y)
+cuv_background_row (const CuvBackgroundJob *job, int channel, unsigned y)
 {
-  const CuvPlane *plane = &job->channels[channel];
+  const CuvPlane *chroma = &job->channels[1];
 
-  if (plane->grid_y != CUV_GRID_FULL)
-    y = job->interlaced ? cuv_min (y / 4 * 2 + y % 2, plane->height - 1) : y / 2;
-  return cuv_plane_row (plane, y);
+  if (channel > 0 && chroma->grid_y != CUV_GRID_FULL)
+    y = job->interlaced ? cuv_min (y / 4 * 2 + y % 2, chroma->height - 1) : y / 2;
+  return cuv_plane_row (&job->channels[channel], y);
 }
 
 /* NaN counts as 0, and floats are kept so small that their squares are finite. */
@@ -278,28 +280,28 @@ cuv_background_color (const CuvBackgroundJob *job, int colors, CuvColor samples,
 CUV_INLINE uint8_t
 cuv_background_step (const CuvBackgroundJob *job, int colors, int pixel, CuvColor color)
 {
-  CuvModes modes = { job, colors, pixel, job->counts[pixel], { job->weights[pixel] } };
-  const CuvGaussian heaviest = cuv_modes_get (&modes, 0);
+  CuvModes modes = { job, pixel, job->counts[pixel], { job->weights[pixel] } };
+  const CuvGaussian heaviest = cuv_modes_get (&modes, colors, 0);
   bool is_background = true;
 
   if (job->is_first) {
     modes.count = 0;
-    cuv_modes_add (&modes, color);
+    cuv_modes_add (&modes, colors, color);
   } else {
     CUV_UNROLLED
     for (int m = 1; m < CUV_MODES; m++)
       if (m < modes.count)
         modes.weights[m] = job->weights[m * job->pixels + pixel];
-    is_background = cuv_modes_learn (&modes, heaviest, color);
+    is_background = cuv_modes_learn (&modes, colors, heaviest, color);
   }
   job->counts[pixel] = (uint8_t) modes.count;
   CUV_UNROLLED
   for (int m = 0; m < CUV_MODES; m++)
     if (m < modes.count)
       job->weights[m * job->pixels + pixel] = modes.weights[m];
-  return is_background                                      ? CUV_STILL :
-      job->shadows && cuv_modes_cast_shadow (&modes, color) ? CUV_SHADOW :
-                                                              CUV_MOVING;
+  return is_background                                              ? CUV_STILL :
+      job->shadows && cuv_modes_cast_shadow (&modes, colors, color) ? CUV_SHADOW :
+                                                                      CUV_MOVING;
 }
 
 void cuv_background_gpu (CuvExecutor *executor, const CuvBackgroundJob *job);
