@@ -240,7 +240,7 @@ cuv_modes_cast_shadow (const CuvModes *modes, int colors, CuvColor color)
 
 /* The row of @channel that row @y of the frame reads. */
 CUV_INLINE const uint8_t *
-cuv_background_row (const CuvBackgroundJob *job, int channel, unsigned y)
+cuv_background_row (const CuvBackgroundJob *job, int channel, int y)
 {
   const CuvPlane *chroma = &job->channels[1];
 
