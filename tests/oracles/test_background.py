@@ -84,7 +84,9 @@ def test_yuv_gives_the_masks_of_its_unrounded_rgb(format):
     def as_rgb(frame):
         (across, down), unit = frame.span(1), 2 ** (frame.video.bits - 8)
         y = (frame.channels[0] / unit - 16) / 219
-        u, v = ((c.repeat(down, 0).repeat(across, 1) / unit - 128) / 224 for c in frame.channels[1:])
+        u, v = (
+            (c.repeat(down, 0).repeat(across, 1) / unit - 128) / 224 for c in frame.channels[1:]
+        )
         red, blue = y + 1.402 * v, y + 1.772 * u
         return np.float32(255 * np.dstack([red, (y - 0.299 * red - 0.114 * blue) / 0.587, blue]))
 

@@ -81,6 +81,7 @@ setup_remembers (const Setup *setup)
   const CuvElement *element = setup->element;
 
   return cuv_element_defers_outputs (element) || (element->flags & CUV_REPORTS) ||
+      (element->state_size && !(element->flags & CUV_ONLY_CACHES)) ||
       line_has_history (setup->line, element);
 }
 
