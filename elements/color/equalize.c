@@ -72,7 +72,7 @@ const CuvElement cuv_equalize_element = {
   .title = "CUDA histogram equalisation",
   .category = "Filter/Effect/Video",
   .description = "Spreads brightness evenly, in each part of the frame (CLAHE) or over all of it",
-  .example = { "clip-limit=4", "Brings out the feathers and the dark corners", .clip = "BIRD" },
+  .example = { "clip-limit=3", "Brings out the texture of the road and the lawn" },
   .settings_size = sizeof (Settings),
   .properties = properties,
   .result = result,

@@ -42,11 +42,15 @@ subtract_rows (const CuvBackgroundJob job, int colors, const CuvBand *band)
 
     read_colors (&job, colors, y, values);
     for (int x = 0; x < width; x++) {
+      const int pixel = y * width + x;
       CuvColor color = { { 0 } };
 
       for (int c = 0; c < colors; c++)
         color.c[c] = values[c * width + x];
-      mask[x] = cuv_background_step (&job, colors, y * width + x, color);
+      mask[x] = cuv_background_step_at_rest (
+                    &job, colors, pixel, cuv_heaviest_mode (&job, colors, pixel), color) ?
+          CUV_STILL :
+          cuv_background_step (&job, colors, pixel, color);
     }
   }
 }
@@ -107,7 +111,6 @@ cuv_background_subtract (CuvExecutor *executor, const CuvBackgroundParams *param
     .mask = *mask,
     .interlaced = params->interlaced,
     .shadows = params->shadows,
-    .is_first = state->frames == 0,
     .threshold = (float) params->threshold,
     .rate = (float) rate,
     .least_weight = (float) (rate * COMPLEXITY_PRIOR),

@@ -45,7 +45,7 @@ typedef struct {
   /* The colours are `to_colors` times the samples less `black`, so that black is exactly 0. */
   float black[3], to_colors[3][3];
   CuvPlane mask;
-  bool interlaced, shadows, is_first;
+  bool interlaced, shadows;
   float threshold, rate;
   float least_weight; /* each mode loses this much a frame, and is dropped once it has less */
 
@@ -53,7 +53,7 @@ typedef struct {
   int pixels;
   void *gaussians;
   float *weights;
-  uint8_t *counts;
+  uint8_t *counts; /* 0 before the first frame, and never after it */
 } CuvBackgroundJob;
 
 /* A pixel's mixture while it is worked on. Functions also take the job's `colors`, as a constant.
@@ -276,23 +276,57 @@ cuv_background_color (const CuvBackgroundJob *job, int colors, CuvColor samples,
   return sum;
 }
 
+/* What the first planes hold of a pixel. */
+typedef struct {
+  CuvGaussian gaussian;
+  float weight;
+  int count;
+} CuvHeaviestMode;
+
+CUV_INLINE CuvHeaviestMode
+cuv_heaviest_mode (const CuvBackgroundJob *job, int colors, int pixel)
+{
+  const CuvModes modes = { job, pixel };
+  const CuvHeaviestMode mode = { cuv_modes_get (&modes, colors, 0), job->weights[pixel],
+    job->counts[pixel] };
+
+  return mode;
+}
+
+/* A short way through cuv_background_step() for the usual pixel, which has one mode, fits it and is
+ * still. For any other it returns false, and does nothing. */
+CUV_INLINE bool
+cuv_background_step_at_rest (
+    const CuvBackgroundJob *job, int colors, int pixel, CuvHeaviestMode mode, CuvColor color)
+{
+  const CuvModes modes = { job, pixel };
+  const float weight = cuv_times (1 - job->rate, mode.weight) - job->least_weight + job->rate,
+              reach = cuv_lesser (job->threshold, CUV_FITTING_DISTANCE) * mode.gaussian.variance;
+
+  if (mode.count != 1 || cuv_gaussian_distance (&mode.gaussian, 1, color, colors) >= reach)
+    return false;
+  cuv_modes_set (
+      &modes, colors, 0, cuv_gaussian_learn (mode.gaussian, job->rate / weight, color, colors));
+  job->weights[pixel] = weight * (1 / weight);
+  return true;
+}
+
 /* Returns the mask's value for the @pixel with this index. */
 CUV_INLINE uint8_t
 cuv_background_step (const CuvBackgroundJob *job, int colors, int pixel, CuvColor color)
 {
-  CuvModes modes = { job, pixel, job->counts[pixel], { job->weights[pixel] } };
-  const CuvGaussian heaviest = cuv_modes_get (&modes, colors, 0);
+  const CuvHeaviestMode heaviest = cuv_heaviest_mode (job, colors, pixel);
+  CuvModes modes = { job, pixel, heaviest.count, { heaviest.weight } };
   bool is_background = true;
 
-  if (job->is_first) {
-    modes.count = 0;
+  if (modes.count == 0) {
     cuv_modes_add (&modes, colors, color);
   } else {
     CUV_UNROLLED
     for (int m = 1; m < CUV_MODES; m++)
       if (m < modes.count)
         modes.weights[m] = job->weights[m * job->pixels + pixel];
-    is_background = cuv_modes_learn (&modes, colors, heaviest, color);
+    is_background = cuv_modes_learn (&modes, colors, heaviest.gaussian, color);
   }
   job->counts[pixel] = (uint8_t) modes.count;
   CUV_UNROLLED
