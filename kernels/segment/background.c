@@ -42,15 +42,11 @@ subtract_rows (const CuvBackgroundJob job, int colors, const CuvBand *band)
 
     read_colors (&job, colors, y, values);
     for (int x = 0; x < width; x++) {
-      const int pixel = y * width + x;
       CuvColor color = { { 0 } };
 
       for (int c = 0; c < colors; c++)
         color.c[c] = values[c * width + x];
-      mask[x] = cuv_background_step_at_rest (
-                    &job, colors, pixel, cuv_heaviest_mode (&job, colors, pixel), color) ?
-          CUV_STILL :
-          cuv_background_step (&job, colors, pixel, color);
+      mask[x] = cuv_background_step (&job, colors, y * width + x, color);
     }
   }
 }

@@ -276,47 +276,12 @@ cuv_background_color (const CuvBackgroundJob *job, int colors, CuvColor samples,
   return sum;
 }
 
-/* What the first planes hold of a pixel. */
-typedef struct {
-  CuvGaussian gaussian;
-  float weight;
-  int count;
-} CuvHeaviestMode;
-
-CUV_INLINE CuvHeaviestMode
-cuv_heaviest_mode (const CuvBackgroundJob *job, int colors, int pixel)
-{
-  const CuvModes modes = { job, pixel };
-  const CuvHeaviestMode mode = { cuv_modes_get (&modes, colors, 0), job->weights[pixel],
-    job->counts[pixel] };
-
-  return mode;
-}
-
-/* A short way through cuv_background_step() for the usual pixel, which has one mode, fits it and is
- * still. For any other it returns false, and does nothing. */
-CUV_INLINE bool
-cuv_background_step_at_rest (
-    const CuvBackgroundJob *job, int colors, int pixel, CuvHeaviestMode mode, CuvColor color)
-{
-  const CuvModes modes = { job, pixel };
-  const float weight = cuv_times (1 - job->rate, mode.weight) - job->least_weight + job->rate,
-              reach = cuv_lesser (job->threshold, CUV_FITTING_DISTANCE) * mode.gaussian.variance;
-
-  if (mode.count != 1 || cuv_gaussian_distance (&mode.gaussian, 1, color, colors) >= reach)
-    return false;
-  cuv_modes_set (
-      &modes, colors, 0, cuv_gaussian_learn (mode.gaussian, job->rate / weight, color, colors));
-  job->weights[pixel] = weight * (1 / weight);
-  return true;
-}
-
 /* Returns the mask's value for the @pixel with this index. */
 CUV_INLINE uint8_t
 cuv_background_step (const CuvBackgroundJob *job, int colors, int pixel, CuvColor color)
 {
-  const CuvHeaviestMode heaviest = cuv_heaviest_mode (job, colors, pixel);
-  CuvModes modes = { job, pixel, heaviest.count, { heaviest.weight } };
+  CuvModes modes = { job, pixel, job->counts[pixel], { job->weights[pixel] } };
+  const CuvGaussian heaviest = cuv_modes_get (&modes, colors, 0);
   bool is_background = true;
 
   if (modes.count == 0) {
@@ -326,7 +291,7 @@ cuv_background_step (const CuvBackgroundJob *job, int colors, int pixel, CuvColo
     for (int m = 1; m < CUV_MODES; m++)
       if (m < modes.count)
         modes.weights[m] = job->weights[m * job->pixels + pixel];
-    is_background = cuv_modes_learn (&modes, colors, heaviest.gaussian, color);
+    is_background = cuv_modes_learn (&modes, colors, heaviest, color);
   }
   job->counts[pixel] = (uint8_t) modes.count;
   CUV_UNROLLED
