@@ -9,6 +9,7 @@ extern const CuvElement cuv_arith_element, cuv_bitwise_element, cuv_compare_elem
     cuv_math_element, cuv_polar_element, cuv_copy_element, cuv_accumulate_element;
 extern const CuvElement cuv_gaussian_element, cuv_pixelate_element, cuv_morph_element;
 extern const CuvElement cuv_box_element, cuv_guided_element, cuv_threshold_element;
+extern const CuvElement cuv_median_element, cuv_bilateral_element;
 extern const CuvElement cuv_filter2d_element, cuv_sobel_element, cuv_laplacian_element;
 extern const CuvElement cuv_integral_element;
 extern const CuvElement cuv_warp_element, cuv_remap_element, cuv_resize_element, cuv_flip_element;
@@ -44,6 +45,8 @@ const CuvElement *const cuv_elements[] = {
   &cuv_box_element,
   &cuv_guided_element,
   &cuv_pixelate_element,
+  &cuv_median_element,
+  &cuv_bilateral_element,
   &cuv_filter2d_element,
   &cuv_sobel_element,
   &cuv_laplacian_element,

@@ -60,6 +60,7 @@ std::vector<Row> blend_rows ();
 std::vector<Row> box_rows ();
 std::vector<Row> color_rows ();
 std::vector<Row> deinterlace_rows ();
+std::vector<Row> denoise_rows ();
 std::vector<Row> filter_rows ();
 std::vector<Row> geometry_rows ();
 std::vector<Row> grading_rows ();

@@ -34,6 +34,7 @@ std::vector<Row> (*const GROUPS[]) () = {
   filter_rows,
   box_rows,
   linear_rows,
+  denoise_rows,
   geometry_rows,
   resample_rows,
   batch_rows,

@@ -16,6 +16,7 @@ main (int argc, char **argv)
   add_core_tests ();
   add_color_tests ();
   add_deinterlace_tests ();
+  add_denoise_tests ();
   add_draw_tests ();
   add_filter_tests ();
   add_geometry_tests ();

@@ -7,6 +7,7 @@ void add_box_tests (void);
 void add_core_tests (void);
 void add_color_tests (void);
 void add_deinterlace_tests (void);
+void add_denoise_tests (void);
 void add_draw_tests (void);
 void add_filter_tests (void);
 void add_geometry_tests (void);
