@@ -17,6 +17,7 @@ extern const CuvElement cuv_tensor_element;
 extern const CuvElement cuv_stats_element, cuv_histogram_element, cuv_qualityindex_element;
 extern const CuvElement cuv_canny_element, cuv_distance_element, cuv_components_element;
 extern const CuvElement cuv_graphcut_element;
+extern const CuvElement cuv_match_element;
 extern const CuvElement cuv_deinterlace_element;
 extern const CuvElement cuv_overlay_element, cuv_draw_element;
 
@@ -63,6 +64,7 @@ const CuvElement *const cuv_elements[] = {
   &cuv_canny_element,
   &cuv_distance_element,
   &cuv_components_element,
+  &cuv_match_element,
   &cuv_graphcut_element,
   &cuv_background_element,
   &cuv_deinterlace_element,

@@ -106,6 +106,16 @@ ROWS: list[tuple[str, str, Callable[[Any], object]]] = [
     ),
     ("Dilate RGBA, 3x3", "cudamorph", lambda a: cv2.dilate(a, square(3))),
     ("Dilate GRAY8, 31x31", "cudamorph kernel-size=31", lambda a: cv2.dilate(a, square(31))),
+    ("Median GRAY8, 3x3", "cudamedian", lambda a: cv2.medianBlur(a, 3)),
+    ("Median GRAY8, 5x5", "cudamedian kernel-size=5", lambda a: cv2.medianBlur(a, 5)),
+    ("Median GRAY8, 63x63", "cudamedian kernel-size=63", lambda a: cv2.medianBlur(a, 63)),
+    ("Bilateral GRAY8, 9x9", "cudabilateral", lambda a: cv2.bilateralFilter(a, 9, 25.5, 3)),
+    (
+        "Match GRAY8, 32x32",
+        f"m.sink {pipelines.still((32, 32), 'GRAY8')} ! m.template "
+        "cudamatch name=m post-messages=false",
+        lambda a: cv2.minMaxLoc(cv2.matchTemplate(a, a[:32, :32], cv2.TM_CCOEFF_NORMED)),
+    ),
     (
         "Convert NV12 to RGB",
         "cudacvtcolor format=RGB chroma=nearest",

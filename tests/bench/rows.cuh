@@ -65,6 +65,7 @@ std::vector<Row> filter_rows ();
 std::vector<Row> geometry_rows ();
 std::vector<Row> grading_rows ();
 std::vector<Row> linear_rows ();
+std::vector<Row> match_rows ();
 std::vector<Row> measure_rows ();
 std::vector<Row> object_rows ();
 std::vector<Row> point_rows ();

@@ -43,6 +43,7 @@ std::vector<Row> (*const GROUPS[]) () = {
   point_rows,
   measure_rows,
   object_rows,
+  match_rows,
 };
 
 [[noreturn]] void

@@ -18,7 +18,9 @@ busy_line (const CuvElement *element, gboolean selects, int id)
   if (masked)
     g_string_append_printf (line, "! e%d.mask t%d. ", id, id);
   if (paired)
-    g_string_append_printf (line, "! e%d.%s t%d. ", id, input_pad (element), id);
+    g_string_append_printf (line, "! %se%d.%s t%d. ",
+        has_pad (element, "template") ? "cudaresize crop=0,0,8,8 ! " : "", id, input_pad (element),
+        id);
   g_string_append_printf (
       line, "%s%s name=e%d%s", line->len ? "! " : "", settings, id, masked ? " roi=5,3,40,30" : "");
   return g_string_free (line, FALSE);

@@ -22,6 +22,7 @@ main (int argc, char **argv)
   add_geometry_tests ();
   add_grading_tests ();
   add_linear_tests ();
+  add_match_tests ();
   add_measure_tests ();
   add_object_tests ();
   add_point_tests ();

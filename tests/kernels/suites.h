@@ -13,6 +13,7 @@ void add_filter_tests (void);
 void add_geometry_tests (void);
 void add_grading_tests (void);
 void add_linear_tests (void);
+void add_match_tests (void);
 void add_measure_tests (void);
 void add_object_tests (void);
 void add_point_tests (void);

@@ -46,6 +46,8 @@ LINES = EXAMPLES | {
     "cudaguided radius=2": ["guide"],
     "cudathreshold method=range lower=0.2 upper=200": [],
     "cudafilter2d kernel=1/4,1/4,1/2": [],
+    "cudamedian": [],
+    "cudamatch output=map": ["template"],
     "cudamorph operation=close kernel-size=5": [],
     "cudawarp angle=30 method=bicubic": [],
     "cudaresize width=20 height=20 method=area": [],
