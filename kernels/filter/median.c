@@ -2,15 +2,6 @@
 
 #include "kernels/filter/slots.h"
 
-/* A network's cost grows with the window and with the bytes of a sample. */
-static bool
-suits_network (const CuvMedianJob *job)
-{
-  const int size = cuv_depth_size (job->src.type.depth);
-
-  return job->height <= (size == sizeof (uint32_t) ? 7 : 9);
-}
-
 void
 cuv_median (
     CuvExecutor *executor, const CuvMedianParams *params, const CuvImage *src, const CuvImage *dst)
@@ -28,7 +19,10 @@ cuv_median (
     } else if (executor->on_gpu) {
       cuv_median_gpu (executor, &job);
     } else {
-      (suits_network (&job) ? cuv_median_by_network : cuv_median_by_sliding) (executor, &job);
+      if (job.height <= CUV_MEDIAN_SMALL_SIDE)
+        cuv_median_by_network (executor, &job);
+      else
+        cuv_median_by_sliding (executor, &job);
       cuv_copy_slot (executor, plane, &job.dst, job.kept_slot);
     }
   }

@@ -20,6 +20,9 @@ void cuv_median (
 
 /* Private to the operation. */
 
+/* The tallest window that is sorted by a network. */
+enum { CUV_MEDIAN_SMALL_SIDE = 5 };
+
 typedef struct {
   CuvPlane src, dst;
   int width, height; /* of the window: odd, at least 3, and no wider than high */

@@ -1,150 +1,152 @@
-/* Medians of small windows on the CPU, by a sorting network. Each wire of the network holds one tap
- * of many adjacent windows, so that a comparison is a few vector instructions. */
+/* Medians of small windows on the CPU, by a sorting network. The compiler unrolls the network,
+ * drops the comparisons that the median does not need, and runs it on a vector of windows. */
 #include "kernels/core/bands.h"
 #include "kernels/core/row.h"
 #include "kernels/filter/median.h"
 
-enum { WIRE_BYTES = 256, MOST_COMPARISONS = 1024 /* enough for 9×9 */ };
+enum { MOST_WIRES = CUV_MEDIAN_SMALL_SIDE * CUV_MEDIAN_SMALL_SIDE, TOP_BIT = 4, WORK_OF_WIRE = 2 };
 
-typedef uint8_t Wire[WIRE_BYTES];
-
-typedef struct {
-  uint8_t low, high; /* the wires that get the lesser and the greater */
-} Comparison;
-
-typedef struct {
-  const CuvMedianJob *job;
-  int key_bytes;
-  int line_bytes;
-  int first; /* the comparisons before this one are not used */
-  Comparison comparisons[MOST_COMPARISONS];
-} Network;
-
-/* Batcher's merge exchange, less the comparisons that cannot affect the middle wire. */
-static void
-design (Network *network, int wires)
-{
-  Comparison *all = network->comparisons;
-  bool matters[UINT8_MAX + 1] = { false };
-  int count = 0, top = 1;
-
-  while (2 * top < wires)
-    top *= 2;
-  for (int bit = top; bit > 0; bit /= 2)
-    for (int q = top, wanted = 0, gap = bit; gap > 0; gap = q - bit, q /= 2, wanted = bit)
-      for (int i = 0; i + gap < wires; i++)
-        if ((i & bit) == wanted)
-          all[count++] = (Comparison){ i, i + gap };
-
-  matters[wires / 2] = true;
-  network->first = MOST_COMPARISONS;
-  while (count-- > 0) {
-    if (matters[all[count].low] || matters[all[count].high]) {
-      matters[all[count].low] = matters[all[count].high] = true;
-      all[--network->first] = all[count];
-    }
-  }
-}
-
-#define DEFINE_ORDER(name, Key) \
-  CUV_INLINE void name (void *restrict lows, void *restrict highs) \
+/* Defines a function that finds the medians of @count windows, whose taps lie @step keys apart in
+ * lines that lie @pitch keys apart. The network is Batcher's merge exchange. */
+/* clang-format off */
+#define DEFINE_NETWORK(name, Key) \
+  CUV_INLINE void name (int width, int height, const void *restrict lines, int step, int pitch, \
+      int count, void *restrict medians) \
   { \
-    for (size_t i = 0; i < WIRE_BYTES / sizeof (Key); i++) { \
-      const Key a = ((Key *) lows)[i], b = ((Key *) highs)[i]; \
+    for (int x = 0; x < count; x++) { \
+      Key wires[MOST_WIRES]; \
 \
-      ((Key *) lows)[i] = a < b ? a : b; \
-      ((Key *) highs)[i] = a < b ? b : a; \
+      _Pragma ("GCC unroll 25") \
+      for (int i = 0; i < width * height; i++) \
+        wires[i] = ((const Key *) lines + i / width * pitch + i % width * step)[x]; \
+      _Pragma ("GCC unroll 25") \
+      for (int round = 0; round < (TOP_BIT + 1) * (TOP_BIT + 1); round++) { \
+        const int bit = 1 << TOP_BIT >> round / (TOP_BIT + 1), pass = round % (TOP_BIT + 1); \
+        const int gap = pass ? (2 << TOP_BIT >> pass) - bit : bit; \
+\
+        _Pragma ("GCC unroll 25") \
+        for (int i = 0; i < width * height; i++) { \
+          if (gap > 0 && i + gap < width * height && (i & bit) == (pass ? bit : 0)) { \
+            const Key a = wires[i], b = wires[i + gap]; \
+\
+            wires[i] = a < b ? a : b; \
+            wires[i + gap] = a < b ? b : a; \
+          } \
+        } \
+      } \
+      ((Key *) medians)[x] = wires[width * height / 2]; \
     } \
   }
+/* clang-format on */
 
-DEFINE_ORDER (order_8, uint8_t)
-DEFINE_ORDER (order_16, uint16_t)
-DEFINE_ORDER (order_32, uint32_t)
-
-/* Replaces the first of @lines by the medians. */
-CUV_VECTORIZED static void
-filter_lines (const Network *network, uint8_t *lines, Wire *wires)
-{
-  const CuvMedianJob *job = network->job;
-  const int width = job->width, height = job->height, key_bytes = network->key_bytes;
-  const int pixel_bytes = job->src.slots * key_bytes;
-  const Comparison *end = network->comparisons + MOST_COMPARISONS;
-
-  for (int at = 0; at < job->src.width * pixel_bytes; at += WIRE_BYTES) {
-    for (int y = 0; y < height; y++)
-      for (int x = 0; x < width; x++)
-        memcpy (wires[y * width + x], lines + y * network->line_bytes + at + x * pixel_bytes,
-            WIRE_BYTES);
-    for (const Comparison *next = network->comparisons + network->first; next < end; next++) {
-      if (key_bytes == sizeof (uint8_t))
-        order_8 (wires[next->low], wires[next->high]);
-      else if (key_bytes == sizeof (uint16_t))
-        order_16 (wires[next->low], wires[next->high]);
-      else
-        order_32 (wires[next->low], wires[next->high]);
-    }
-    memcpy (lines + at, wires[width * height / 2], WIRE_BYTES);
-  }
-}
+DEFINE_NETWORK (sort_8, uint8_t)
+DEFINE_NETWORK (sort_16, uint16_t)
+DEFINE_NETWORK (sort_32, uint32_t)
 
 /* Unsigned samples are their own keys. */
-static bool
+CUV_INLINE bool
 is_unsigned (CuvDepth depth)
 {
   return depth == CUV_U8 || depth == CUV_U16;
 }
 
-static void
-read_line (const Network *network, int y, uint8_t *line)
+CUV_INLINE int
+key_bytes (CuvDepth depth)
 {
-  const CuvPlane *src = &network->job->src;
+  return is_unsigned (depth) ? cuv_depth_size (depth) : (int) sizeof (uint32_t);
+}
+
+/* The keys in a line, which is a row with its border. */
+CUV_INLINE int
+line_pitch (const CuvMedianJob *job)
+{
+  return cuv_round_up ((job->src.width + job->width) * job->src.slots, CUV_BAND_ALIGNMENT);
+}
+
+CUV_INLINE void
+sort_windows (const CuvMedianJob *job, int width, int height, const void *lines, void *medians)
+{
+  const int slots = job->src.slots, count = job->src.width * slots, pitch = line_pitch (job);
+
+  if (job->src.type.depth == CUV_U8)
+    sort_8 (width, height, lines, slots, pitch, count, medians);
+  else if (job->src.type.depth == CUV_U16)
+    sort_16 (width, height, lines, slots, pitch, count, medians);
+  else
+    sort_32 (width, height, lines, slots, pitch, count, medians);
+}
+
+CUV_VECTORIZED static void
+filter_lines (const CuvMedianJob *job, const void *restrict lines, void *restrict medians)
+{
+  if (job->height == 3)
+    sort_windows (job, 3, 3, lines, medians);
+  else if (job->width == 3)
+    sort_windows (job, 3, CUV_MEDIAN_SMALL_SIDE, lines, medians);
+  else
+    sort_windows (job, CUV_MEDIAN_SMALL_SIDE, CUV_MEDIAN_SMALL_SIDE, lines, medians);
+}
+
+CUV_VECTORIZED static void
+read_keys (CuvDepth depth, const uint8_t *restrict row, int count, uint32_t *restrict keys)
+{
+  for (int i = 0; i < count; i++)
+    keys[i] = cuv_median_key (depth, row, i);
+}
+
+CUV_VECTORIZED static void
+write_keys (CuvDepth depth, const uint32_t *restrict keys, int count, uint8_t *restrict row)
+{
+  for (int i = 0; i < count; i++)
+    cuv_median_put (depth, row, i, keys[i]);
+}
+
+static void
+read_line (const CuvPlane *src, int y, int radius, uint8_t *line)
+{
   const uint8_t *row = cuv_plane_row (src, cuv_clamp (y, 0, src->height - 1));
-  const int radius = network->job->width / 2, pixel_bytes = src->slots * network->key_bytes;
+  const int pixel_bytes = src->slots * key_bytes (src->type.depth);
   uint8_t *first = line + radius * pixel_bytes, *last = first + (src->width - 1) * pixel_bytes;
 
   if (is_unsigned (src->type.depth))
     memcpy (first, row, cuv_plane_row_bytes (src));
   else
-    for (int i = 0; i < src->width * src->slots; i++)
-      ((uint32_t *) first)[i] = cuv_median_key (src->type.depth, row, i);
+    read_keys (src->type.depth, row, src->width * src->slots, (uint32_t *) first);
   for (int x = 1; x <= radius; x++) {
     memcpy (first - x * pixel_bytes, first, pixel_bytes);
     memcpy (last + x * pixel_bytes, last, pixel_bytes);
   }
 }
 
+/* Scratch memory holds a ring of lines, whose order does not matter, and a line for the results. */
 static void
 filter_band (const void *data, const CuvBand *band)
 {
-  const Network *network = data;
-  const CuvMedianJob *job = network->job;
-  const CuvPlane *dst = &job->dst;
-  uint8_t *lines = band->scratch;
+  const CuvMedianJob *job = data;
+  const CuvDepth depth = job->src.type.depth;
+  const int line_bytes = line_pitch (job) * key_bytes (depth);
+  uint8_t *lines = band->scratch, *keys = lines + job->height * line_bytes;
 
   for (int y = band->first; y < band->end; y++) {
-    for (int i = 0; i < job->height; i++)
-      read_line (network, y - job->height / 2 + i, lines + i * network->line_bytes);
-    filter_lines (network, lines, (Wire *) (lines + job->height * network->line_bytes));
-    if (is_unsigned (dst->type.depth))
-      memcpy (cuv_plane_row (dst, y), lines, cuv_plane_row_bytes (dst));
-    else
-      for (int i = 0; i < dst->width * dst->slots; i++)
-        cuv_median_put (dst->type.depth, cuv_plane_row (dst, y), i, ((uint32_t *) lines)[i]);
+    read_line (&job->src, y + job->height / 2, job->width / 2,
+        lines + (y + job->height) % job->height * line_bytes);
+    if (y < band->first_kept)
+      continue;
+
+    uint8_t *row = cuv_plane_row (&job->dst, y);
+    filter_lines (job, lines, is_unsigned (depth) ? row : keys);
+    if (!is_unsigned (depth))
+      write_keys (depth, (const uint32_t *) keys, job->dst.width * job->dst.slots, row);
   }
 }
 
 void
 cuv_median_by_network (CuvExecutor *executor, const CuvMedianJob *job)
 {
-  const CuvPlane *src = &job->src;
-  const int wires = job->width * job->height;
-  Network network = { job,
-    is_unsigned (src->type.depth) ? cuv_depth_size (src->type.depth) : (int) sizeof (uint32_t) };
+  const int line_bytes = line_pitch (job) * key_bytes (job->src.type.depth);
 
-  network.line_bytes = WIRE_BYTES +
-      cuv_round_up ((src->width + job->width) * src->slots * network.key_bytes, WIRE_BYTES);
-  design (&network, wires);
   cuv_bands_run (executor,
-      &(CuvBands){ filter_band, &network, src->height, (double) network.line_bytes * wires,
-          job->height * network.line_bytes + wires * sizeof (Wire) });
+      &(CuvBands){ filter_band, job, job->src.height,
+          (double) WORK_OF_WIRE * job->width * job->height * line_bytes,
+          (size_t) (job->height + 1) * line_bytes, .lead_rows = job->height - 1 });
 }

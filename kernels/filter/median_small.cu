@@ -293,7 +293,7 @@ launch_network (CuvExecutor *executor, const CuvMedianJob &job)
 bool
 cuv_median_small_gpu (CuvExecutor *executor, const CuvMedianJob *job)
 {
-  if (job->height > 5)
+  if (job->height > CUV_MEDIAN_SMALL_SIDE)
     return false;
 
   /* Only the chroma of 4:2:2 has a window that is not square. */

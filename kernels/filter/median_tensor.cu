@@ -13,12 +13,14 @@
 
 namespace {
 
-constexpr int TILE = 16, GROUP = 8, LAST_GROUP = 31;
+constexpr int TILE = 16;
 
 /* Tiles start this far left of a multiple of their width, so that their input is aligned. */
 constexpr int LEAD = 8;
 
 #if __CUDA_ARCH__ >= 800
+constexpr int GROUP = 8, LAST_GROUP = 31;
+
 /* These add to @sums how many ones each of 16 @columns masks has in common with each of 8 @rows. */
 __device__ int4
 count_common (uint2 columns, uint32_t rows, int4 sums)
@@ -286,16 +288,21 @@ template <int LIMIT> struct Search {
   __device__ uint2 run (int first_group)
   {
     int low = first_group, high = first_group;
-    auto some_lie_lower = [&] { return __any_sync (ALL_LANES, q == 0 && any_below_first); };
+    bool downwards = false;
 
     begin ();
-    try_group (first_group);
-
-    bool downwards = some_lie_lower ();
-    while (high < LAST_GROUP && __any_sync (ALL_LANES, q == 3 && ~all_below_last))
-      try_group (++high);
-    for (; downwards; downwards = some_lie_lower ())
-      try_group (--low);
+#pragma unroll 1
+    for (int group = first_group;;) {
+      try_group (group);
+      if (group == low)
+        downwards = __any_sync (ALL_LANES, q == 0 && any_below_first);
+      if (group == high && high < LAST_GROUP && __any_sync (ALL_LANES, q == 3 && ~all_below_last))
+        group = ++high;
+      else if (downwards)
+        group = --low;
+      else
+        break;
+    }
 
 #pragma unroll
     for (int i = 0; i < TILE / 2; i++)

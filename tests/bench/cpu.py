@@ -112,8 +112,8 @@ ROWS: list[tuple[str, str, Callable[[Any], object]]] = [
     ("Bilateral GRAY8, 9x9", "cudabilateral", lambda a: cv2.bilateralFilter(a, 9, 25.5, 3)),
     (
         "Match GRAY8, 32x32",
-        f"m.sink {pipelines.still((32, 32), 'GRAY8')} ! m.template "
-        "cudamatch name=m post-messages=false",
+        "tee name=t ! cudaresize crop=0,0,32,32 backend=cpu n-threads=1 ! m.template "
+        "t. ! cudamatch name=m post-messages=false",
         lambda a: cv2.minMaxLoc(cv2.matchTemplate(a, a[:32, :32], cv2.TM_CCOEFF_NORMED)),
     ),
     (

@@ -13,8 +13,9 @@ plane_twin (Rig *rig, int width, int height, CuvDepth depth)
 static int
 random_pattern_side (Rig *rig, int largest)
 {
-  return rig_int (rig, 0, 7) ? rig_int (rig, 1, MIN (largest, rig_int (rig, 0, 1) ? 8 : 100)) :
-                               MIN (largest, CUV_PATTERN_MAX_SIZE);
+  const int usual = rig_int (rig, 0, 1) ? 8 : 100;
+
+  return cuv_min (largest, rig_int (rig, 0, 7) ? rig_int (rig, 1, usual) : CUV_PATTERN_MAX_SIZE);
 }
 
 /* Some cases have the largest sums there are. */

@@ -15,7 +15,7 @@ def exact_map(channels, template):
         part = np.int64(pattern)
         windows = np.lib.stride_tricks.sliding_window_view(np.int64(picture), part.shape)
         sums, area = windows.sum((2, 3)), part.size
-        covariance += 1.0 * (area * np.einsum("yxij,ij", windows, part) - sums * part.sum())
+        covariance += 1.0 * (area * np.einsum("yxij,ij->yx", windows, part) - sums * part.sum())
         variance += 1.0 * (area * np.einsum("yxij,yxij->yx", windows, windows) - sums**2)
         own += 1.0 * (area * (part**2).sum() - part.sum() ** 2)
     return covariance / np.sqrt(np.maximum(variance * own, 1))
