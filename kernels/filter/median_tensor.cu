@@ -283,27 +283,45 @@ template <int LIMIT> struct Search {
     }
   }
 
+  /* Goes up from @first, and then down, as far as any median lies. Returns the highest group.
+   *
+   * A copy of try_group() for each way leaves out the other way's test. That pays for low windows,
+   * but tall ones would then run out of registers. */
+  __device__ int try_groups (int first)
+  {
+    int low = first, high = first;
+    auto some_lie_lower = [&] { return __any_sync (ALL_LANES, q == 0 && any_below_first); };
+    auto some_lie_higher = [&] {
+      return high < LAST_GROUP && __any_sync (ALL_LANES, q == 3 && ~all_below_last);
+    };
+    bool downwards = false;
+
+    if constexpr (WORDS == 1) {
+      try_group (first);
+      downwards = some_lie_lower ();
+      while (some_lie_higher ())
+        try_group (++high);
+      for (; downwards; downwards = some_lie_lower ())
+        try_group (--low);
+    } else {
+#pragma unroll 1
+      for (int group = first; group >= 0;) {
+        try_group (group);
+        if (group == low)
+          downwards = some_lie_lower ();
+        group = group == high && some_lie_higher () ? ++high : downwards ? --low : -1;
+      }
+    }
+    return high;
+  }
+
   /* Returns the medians of the lane's columns in the rows 4q to 4q + 3. A word has two rows: the
    * upper in its even bytes, and the lower in its odd ones. */
   __device__ uint2 run (int first_group)
   {
-    int low = first_group, high = first_group;
-    bool downwards = false;
-
     begin ();
-#pragma unroll 1
-    for (int group = first_group;;) {
-      try_group (group);
-      if (group == low)
-        downwards = __any_sync (ALL_LANES, q == 0 && any_below_first);
-      if (group == high && high < LAST_GROUP && __any_sync (ALL_LANES, q == 3 && ~all_below_last))
-        group = ++high;
-      else if (downwards)
-        group = --low;
-      else
-        break;
-    }
 
+    const int high = try_groups (first_group);
 #pragma unroll
     for (int i = 0; i < TILE / 2; i++)
       above[i] = above[2 * i] + above[2 * i + 1] * 256;

@@ -62,7 +62,8 @@ transform_columns (const Form *form, Points *tile, int columns, int length, bool
 {
   for (Points *strip = tile; strip < tile + columns / LANES * length; strip += length) {
     for (int stage = 1; stage < length; stage *= 2) {
-      const int half = back ? stage : length / 2 / stage, turn = LONGEST_SIDE / 2 / half;
+      const int half = back ? stage : length / 2 / stage,
+                turn = back ? LONGEST_SIDE / 2 / stage : LONGEST_SIDE / length * stage;
 
       for (Points *run = strip; run < strip + length; run += 2 * half) {
         for (int i = 0; i < half; i++) {
