@@ -39,7 +39,7 @@ add_any (const void *data, const uint8_t *restrict row, int count, int weight, C
 static void
 store_row (const void *data, int y, CuvBoxLines sums)
 {
-  const CuvMoments *moments = &((const CuvMomentsJob *) data)->moments;
+  const CuvBoxMoments *moments = &((const CuvMomentsJob *) data)->moments;
   const int bytes = cuv_plane_row_bytes (&moments->sums);
 
   memcpy (cuv_plane_row (&moments->sums, y), cuv_box_line (sums, 0), bytes);
@@ -48,7 +48,7 @@ store_row (const void *data, int y, CuvBoxLines sums)
 
 bool
 cuv_box_moments (CuvExecutor *executor, const CuvPlane *src, int width, int height,
-    const float *unit, CuvMoments *moments)
+    const float *unit, CuvBoxMoments *moments)
 {
   const bool wide = src->type.depth != CUV_U8;
   const CuvBoxSum sum = { *src, { width, height }, src->width - width + 1, src->height - height + 1,

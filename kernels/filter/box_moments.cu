@@ -12,7 +12,7 @@ template <int C> struct OfBytes : box::Terms<uint32_t, GROUP, 2 * C> {
                        BATCH = C == 1 ? 8 : 4;
   using Group = box::Bytes<GROUP * C>;
 
-  CuvMoments moments;
+  CuvBoxMoments moments;
 
   __device__ Group load (const uint8_t *at) const { return *(const Group *) at; }
 
@@ -45,7 +45,7 @@ struct OfAny : box::Terms<uint64_t, GROUP, 2> {
   using Group = box::Samples<GROUP>;
 
   CuvPlane src;
-  CuvMoments moments;
+  CuvBoxMoments moments;
   const float *unit;
   float inverse_unit;
 

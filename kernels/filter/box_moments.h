@@ -12,7 +12,7 @@ enum { CUV_MOMENTS_MAX_SIZE = 256, CUV_MOMENTS_FLOAT_BITS = 22 };
  * for any other. */
 typedef struct {
   CuvPlane sums, squares;
-} CuvMoments;
+} CuvBoxMoments;
 
 /* Gives @moments scratch memory, and fills it. Returns false on failure. @src is of u8, u16, s16 or
  * f32, and holds the window, whose sides are at most CUV_MOMENTS_MAX_SIZE.
@@ -20,14 +20,14 @@ typedef struct {
  * For f32, @unit is from cuv_box_find_unit(), and a sample counts as the integer
  * cuv_box_fixed (sample, 1 / *unit, CUV_MOMENTS_FLOAT_BITS). For integers it is NULL. */
 bool cuv_box_moments (CuvExecutor *executor, const CuvPlane *src, int width, int height,
-    const float *unit, CuvMoments *moments);
+    const float *unit, CuvBoxMoments *moments);
 
 /* Private to the operation. */
 
 typedef struct {
   CuvBoxSum sum;
   const float *unit;
-  CuvMoments moments;
+  CuvBoxMoments moments;
 } CuvMomentsJob;
 
 void cuv_box_moments_gpu (CuvExecutor *executor, const CuvMomentsJob *job);

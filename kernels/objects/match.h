@@ -41,7 +41,7 @@ typedef struct {
 
 /* One channel's share in the scores, or in the template's totals. */
 typedef struct {
-  CuvMoments moments;
+  CuvBoxMoments moments;
   CuvTemplateTotals *totals;
   int area, channel;
   bool is_last;

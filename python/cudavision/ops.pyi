@@ -96,6 +96,29 @@ def arith(
         n_threads: How many threads the CPU may use (0: all cores)
     """
 
+def background(
+    frame: Tensor,
+    /,
+    *,
+    history: int = 500,
+    threshold: float = 16.0,
+    shadows: bool = False,
+    learning_rate: float = -1.0,
+    n_threads: int = 0,
+) -> Frame:
+    """Learns the scene before a fixed camera, and gives a mask of what moves in it.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        history: About how many frames the model remembers
+        threshold: A pixel moves if its squared distance from the background is this many
+            variances
+        shadows: Mark what is only darker than the background as 127
+        learning_rate: Each frame's share in the model (0: stop learning, negative: follow
+            history)
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
 def balance(
     frame: Tensor,
     /,
@@ -127,6 +150,45 @@ def balance(
         saturation: Multiplies chroma (0: grey)
         gamma: Above 1 lightens the darker tones, and below 1 darkens
         fade: Mixes the result with black (1: all black)
+        roi: Boxes to select, as x,y,w,h;... ([]: none)
+        roi_type: The types of region metas to select, parted by commas (*: any)
+        roi_shape: What a box selects
+        roi_margin: Grows each box on every side by this fraction of its size
+        mask_channel: What to read from the mask
+        mask_mode: What the mask's values mean
+        mask_invert: Select all that the mask and boxes do not
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
+def bilateral(
+    frame: Tensor,
+    /,
+    *,
+    mask: Tensor | None = None,
+    kernel_size: int = 9,
+    sigma_color: float = -1.0,
+    sigma_space: float = 3.0,
+    process_alpha: bool = False,
+    roi: Numbers | None = None,
+    roi_type: str | None = None,
+    roi_shape: Literal["rect", "ellipse"] = "rect",
+    roi_margin: float = 0.0,
+    mask_channel: Literal["gray", "alpha"] = "gray",
+    mask_mode: Literal["binary", "blend"] = "binary",
+    mask_invert: bool = False,
+    n_threads: int = 0,
+) -> Frame:
+    """Smooths noise and keeps edges, by averaging pixels that are near and alike.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        mask: Further frames, as for the pads of these names
+        kernel_size: The diameter of the disc, an odd number of pixels (0: three times sigma-
+            space)
+        sigma_color: Differences well below this many code values are smoothed (-1: a tenth of
+            the range)
+        sigma_space: Standard deviation in pixels
+        process_alpha: Process alpha too, instead of keeping it
         roi: Boxes to select, as x,y,w,h;... ([]: none)
         roi_type: The types of region metas to select, parted by commas (*: any)
         roi_shape: What a box selects
@@ -174,6 +236,69 @@ def bitwise(
         mask_channel: What to read from the mask
         mask_mode: What the mask's values mean
         mask_invert: Select all that the mask and boxes do not
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
+def box(
+    frame: Tensor,
+    /,
+    *,
+    mask: Tensor | None = None,
+    kernel_size: int = 3,
+    kernel_height: int = 0,
+    border: Literal["reflect101", "replicate", "reflect", "wrap", "constant"] = "reflect101",
+    border_value: Numbers | None = None,
+    border_color: str | None = None,
+    alpha_weighted: bool = False,
+    roi: Numbers | None = None,
+    roi_type: str | None = None,
+    roi_shape: Literal["rect", "ellipse"] = "rect",
+    roi_margin: float = 0.0,
+    mask_channel: Literal["gray", "alpha"] = "gray",
+    mask_mode: Literal["binary", "blend"] = "binary",
+    mask_invert: bool = False,
+    n_threads: int = 0,
+) -> Frame:
+    """Replaces each sample by the mean of a rectangle around it, at a cost that does not grow with
+    the rectangle.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        mask: Further frames, as for the pads of these names
+        kernel_size: The width of the box, in pixels
+        kernel_height: The height of the box (0: kernel-size)
+        border: What lies outside the frame
+        border_value: The constant border, one value or one for each channel (empty: transparent
+            black)
+        border_color: #rrggbb or #rrggbbaa, instead of border-value
+        alpha_weighted: Whether to weigh colour by alpha, so that transparent pixels leave no
+            fringe
+        roi: Boxes to select, as x,y,w,h;... ([]: none)
+        roi_type: The types of region metas to select, parted by commas (*: any)
+        roi_shape: What a box selects
+        roi_margin: Grows each box on every side by this fraction of its size
+        mask_channel: What to read from the mask
+        mask_mode: What the mask's values mean
+        mask_invert: Select all that the mask and boxes do not
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
+def canny(
+    frame: Tensor,
+    /,
+    *,
+    low: float = 50.0,
+    high: float = 150.0,
+    l2: bool = False,
+    n_threads: int = 0,
+) -> Frame:
+    """Gives 255 on thin, connected edges, else 0. Of YUV it reads luma.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        low: A gradient above this continues an edge
+        high: A gradient above this starts an edge
+        l2: Take the gradient's true length, instead of |dx| + |dy|
         n_threads: How many threads the CPU may use (0: all cores)
     """
 
@@ -257,6 +382,42 @@ def compare(
         values: One for each channel, instead of value
         operand_source: What the second operand is
         process_alpha: Process alpha too, instead of keeping it
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
+def components(
+    frame: Tensor,
+    /,
+    *,
+    mask: Tensor | None = None,
+    connectivity: int = 8,
+    min_area: int = 1,
+    max_regions: int = 1024,
+    label: str | None = "blob",
+    output: Literal["frame", "labels"] = "frame",
+    roi: Numbers | None = None,
+    roi_type: str | None = None,
+    roi_shape: Literal["rect", "ellipse"] = "rect",
+    roi_margin: float = 0.0,
+    mask_channel: Literal["gray", "alpha"] = "gray",
+    n_threads: int = 0,
+) -> Frame:
+    """Finds the blobs of a mask, or else of the input, and gives each a region and its area, box
+    and centroid in a report.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        mask: Further frames, as for the pads of these names
+        connectivity: A pixel's neighbours: 4 or 8
+        min_area: The fewest pixels of a blob that is listed
+        max_regions: The most blobs to list, which are the largest
+        label: The type of the blobs' regions
+        output: What carries the regions on
+        roi: Boxes to select, as x,y,w,h;... ([]: none)
+        roi_type: The types of region metas to select, parted by commas (*: any)
+        roi_shape: What a box selects
+        roi_margin: Grows each box on every side by this fraction of its size
+        mask_channel: What to read from the mask
         n_threads: How many threads the CPU may use (0: all cores)
     """
 
@@ -418,6 +579,14 @@ def deinterlace(
         n_threads: How many threads the CPU may use (0: all cores)
     """
 
+def distance(frame: Tensor, /, *, n_threads: int = 0) -> Frame:
+    """Gives each pixel its exact distance from the nearest black one, as a matrix of f32.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
 def draw(
     frame: Tensor,
     /,
@@ -443,6 +612,26 @@ def draw(
         labels: Give each box a tag with its label, track id and score
         font: A Pango font description, such as "Sans Bold 20px" (with no size: by the frame's
             size)
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
+def equalize(
+    frame: Tensor,
+    /,
+    *,
+    method: Literal["clahe", "global"] = "clahe",
+    clip_limit: float = 2.0,
+    tiles: int = 8,
+    n_threads: int = 0,
+) -> Frame:
+    """Spreads brightness evenly, in each part of the frame (CLAHE) or over all of it.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        method: Where the histograms are taken
+        clip_limit: For clahe: the most that a bin may hold, over the mean. More gives more
+            contrast and more noise (0: no limit)
+        tiles: For clahe: tiles along each side
         n_threads: How many threads the CPU may use (0: all cores)
     """
 
@@ -573,6 +762,7 @@ def graphcut(
     connectivity: int = 8,
     smoothness: float = 50.0,
     downscale: int = 1,
+    start: Literal["box", "contrast"] = "box",
     iterations: int = 5,
     temporal: bool = True,
     roi: Numbers | None = None,
@@ -593,6 +783,7 @@ def graphcut(
         connectivity: A pixel's neighbours: 4 or 8
         smoothness: The cost of parting neighbours of one colour
         downscale: Cut a grid that is so many times coarser. The mask still has the frame's size
+        start: What grabcut first takes for the subject's colours
         iterations: Rounds of learning and cutting on grabcut's first frame
         temporal: Give grabcut's later frames one round, from the models before
         roi: Boxes to select, as x,y,w,h;... ([]: none)
@@ -600,6 +791,28 @@ def graphcut(
         roi_shape: What a box selects
         roi_margin: Grows each box on every side by this fraction of its size
         mask_channel: What to read from the mask
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
+def guided(
+    frame: Tensor,
+    /,
+    *,
+    guide: Tensor | None = None,
+    radius: int = 8,
+    epsilon: float = 0.001,
+    process_alpha: bool = False,
+    n_threads: int = 0,
+) -> Frame:
+    """Smooths a frame but keeps the edges of a guide, which turns a hard mask into a soft matte.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        guide: Further frames, as for the pads of these names
+        radius: How far a window reaches, in pixels
+        epsilon: The variance of the guide, for samples from 0 to 1, below which detail is
+            smoothed away
+        process_alpha: Process alpha too, instead of keeping it
         n_threads: How many threads the CPU may use (0: all cores)
     """
 
@@ -729,6 +942,32 @@ def lut(
         n_threads: How many threads the CPU may use (0: all cores)
     """
 
+def match(
+    frame: Tensor,
+    /,
+    *,
+    template: Tensor | None = None,
+    threshold: float = 0.8,
+    overlap: float = 0.5,
+    max_regions: int = 1024,
+    label: str | None = "match",
+    output: Literal["frame", "map"] = "frame",
+    n_threads: int = 0,
+) -> Frame:
+    """Finds a template by normalised correlation, and gives each match a region.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        template: Further frames, as for the pads of these names
+        threshold: The score that a match must exceed
+        overlap: Matches that share more than this part of both their width and their height are
+            one
+        max_regions: The most matches to list, which are the best
+        label: The type of the matches' regions
+        output: What goes on
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
 def math(
     frame: Tensor,
     /,
@@ -745,6 +984,39 @@ def math(
         operation: What to compute
         depth: The type of the result's samples
         process_alpha: Process alpha too, instead of keeping it
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
+def median(
+    frame: Tensor,
+    /,
+    *,
+    mask: Tensor | None = None,
+    kernel_size: int = 3,
+    process_alpha: bool = False,
+    roi: Numbers | None = None,
+    roi_type: str | None = None,
+    roi_shape: Literal["rect", "ellipse"] = "rect",
+    roi_margin: float = 0.0,
+    mask_channel: Literal["gray", "alpha"] = "gray",
+    mask_mode: Literal["binary", "blend"] = "binary",
+    mask_invert: bool = False,
+    n_threads: int = 0,
+) -> Frame:
+    """Replaces each sample by the median of those around it, which removes specks.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        mask: Further frames, as for the pads of these names
+        kernel_size: The side of the window, an odd number of pixels
+        process_alpha: Process alpha too, instead of keeping it
+        roi: Boxes to select, as x,y,w,h;... ([]: none)
+        roi_type: The types of region metas to select, parted by commas (*: any)
+        roi_shape: What a box selects
+        roi_margin: Grows each box on every side by this fraction of its size
+        mask_channel: What to read from the mask
+        mask_mode: What the mask's values mean
+        mask_invert: Select all that the mask and boxes do not
         n_threads: How many threads the CPU may use (0: all cores)
     """
 
@@ -1110,6 +1382,34 @@ def tensor(
         roi: Boxes to select, as x,y,w,h;... ([]: none)
         roi_type: The types of region metas to select, parted by commas (*: any)
         roi_margin: Grows each box on every side by this fraction of its size
+        n_threads: How many threads the CPU may use (0: all cores)
+    """
+
+def threshold(
+    frame: Tensor,
+    /,
+    *,
+    method: Literal["fixed", "otsu", "mean", "gaussian", "range"] = "fixed",
+    threshold: float = 127.0,
+    kernel_size: int = 11,
+    offset: float = 2.0,
+    lower: Numbers | None = None,
+    upper: Numbers | None = None,
+    invert: bool = False,
+    n_threads: int = 0,
+) -> Frame:
+    """Makes a mask of the pixels that are above a fixed, found or local level, or within a range
+    of colours.
+
+    Args:
+        frame: A Frame, a tensor, or a batch of four axes
+        method: Which pixels become 255
+        threshold: The level of the fixed method, in code values
+        kernel_size: The odd side of the window, for mean and gaussian
+        offset: What is taken from the window's mean, in code values
+        lower: The least of a range, one value or one for each channel (empty: none)
+        upper: The most of a range, one value or one for each channel (empty: none)
+        invert: Swap 0 and 255
         n_threads: How many threads the CPU may use (0: all cores)
     """
 

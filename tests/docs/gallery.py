@@ -16,6 +16,7 @@ PICTURES = ROOT / "docs/pictures"
 JPEG = [cv2.IMWRITE_JPEG_QUALITY, 80, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
 BANNER = ["street", "cudasobel", "motion", "cudaaccumulate"]
 BANNER_TILE = 240, 180
+STILLS = ["parts", "page"]
 DPI = 96
 
 # A measure leaves the picture alone, so its report is drawn: these columns, or else its last.
@@ -47,13 +48,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         furnish(Path(folder), PICTURED_FRAMES)
         os.chdir(folder)
+        for name in STILLS:
+            still = cv2.resize(cv2.imread(f"{name}.png"), THUMBNAIL, interpolation=cv2.INTER_AREA)
+            cv2.imwrite(str(PICTURES / f"{name}.jpg"), still, JPEG)
         for line in LINES:
             if not line.picture:
                 continue
             print(line.picture.relative_to(ROOT))
             result = play(line.words)
-            if reports := [part.report for part in result.filters if part.report]:
-                chart(reports[-1], line.picture)
+            if result.picture is None:
+                chart([part.report for part in result.filters if part.report][-1], line.picture)
             else:
                 shown[line.picture.stem] = result.picture
                 cv2.imwrite(str(line.picture), result.picture, JPEG)

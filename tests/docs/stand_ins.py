@@ -13,6 +13,7 @@ import numpy as np
 
 import films
 import gst
+import stills
 from launch_lines import ROOT
 
 PICTURED_FRAMES = 26
@@ -73,6 +74,7 @@ def furnish(folder: Path, frames: int) -> None:
     graph = np.random.default_rng(0).integers(0, 10, (5, 480, 640), np.int32)
     graph[0] = graph[0] * 20 - 90
     graph.tofile(folder / "graph.raw")
+    stills.furnish(folder)
     films.furnish(folder, frames, STAND_INS.get("x264enc", "x264enc"))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import films
+import stills
 from backends import backend, gpu_problem  # noqa: F401
 from launch_lines import LINES
 from stand_ins import PICTURED_FRAMES, furnish, play
@@ -57,3 +58,33 @@ def test_line(line, inputs, tmp_path, monkeypatch):
     if line.picture and result.picture is not None:
         shown = cv2.imread(str(line.picture))
         assert cv2.PSNR(result.picture, shown) > 25, "Run tools/gallery"
+
+
+def play_recipe(picture, report, inputs, folder):
+    """The rows that the line above this picture writes."""
+    for file in inputs(PICTURED_FRAMES).iterdir():
+        (folder / file.name).symlink_to(file)
+    play(next(line for line in LINES if line.picture and line.picture.stem == picture).words)
+    with (folder / report).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_inspection_tags_the_good_parts_alone(inputs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    good = play_recipe("inspection", "good.csv", inputs, tmp_path)
+
+    centres = {(int(row["match-x"]) + 48, int(row["match-y"]) + 48) for row in good}
+    assert centres == set(stills.GOOD_PARTS)
+    assert len(Path("parts.csv").read_text().splitlines()) == 1 + len(stills.GOOD_PARTS) + 2
+
+
+def test_counting_finds_the_walkers(inputs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    rows = play_recipe("counting", "blobs.csv", inputs, tmp_path)
+
+    walkers = [row for row in rows if row["frame"] == rows[-1]["frame"]]
+    assert (rows[0]["count"], rows[0]["area"]) == ("0", "")
+    assert 3 <= len(walkers) <= 4
+    assert all(int(row["height"]) > int(row["width"]) for row in walkers)

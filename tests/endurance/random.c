@@ -14,6 +14,9 @@ enum { QUICK_CASES = 6, THOROUGH_CASES = 300, LONGEST_CHAIN = 5, ATTEMPTS = 200 
 #define FLOAT_ACCURACY 1e-5
 #define HALF_ACCURACY 1e-3
 
+/* At its narrowest, a chroma key's edge multiplies a float's rounding by 100. */
+#define KEY_SLACK 3
+
 /* Sums of larger numbers could overflow a float on one backend alone. */
 #define LARGEST_INPUT 1e9
 
@@ -131,8 +134,11 @@ compare_with_cpu (const Step *step, const Clip *input, const Clip *actual, const
   const CuvDepth depth = expected->format.depth;
   const double range = fmax (fmax (range_of (input, FALSE), range_of (expected, FALSE)),
       step->side ? range_of (step->side, FALSE) : 0);
-  const double slack =
-      line_is_of (step->line, &cuv_tensor_element) ? slack_of_tensor (step, depth) : 0;
+  const gboolean keys_16_bits =
+      g_str_equal (step->element->name, "cudachromakey") && depth == CUV_U16;
+  const double slack = line_is_of (step->line, &cuv_tensor_element) ?
+      slack_of_tensor (step, depth) :
+      keys_16_bits * KEY_SLACK;
   char *problem = compare_frames (actual, expected,
       slack +
           (depth == CUV_F16                  ? HALF_ACCURACY * range :

@@ -23,7 +23,7 @@ fetch_plane (CuvExecutor *executor, const CuvPlane *plane)
 
 /* Adds up one window, sample by sample. */
 static void
-check_window (Rig *rig, const CuvPlane *src, const float *unit, const CuvMoments *moments)
+check_window (Rig *rig, const CuvPlane *src, const float *unit, const CuvBoxMoments *moments)
 {
   const int left = rig_int (rig, 0, moments->sums.width - 1),
             top = rig_int (rig, 0, moments->sums.height - 1),
@@ -62,7 +62,7 @@ moments (Rig *rig)
   const int width = rig_int (rig, 1, MIN (format.width, CUV_MOMENTS_MAX_SIZE)),
             height = rig_int (rig, 1, MIN (format.height, CUV_MOMENTS_MAX_SIZE));
   const float *units[N_BACKENDS] = { NULL };
-  CuvMoments found[N_BACKENDS];
+  CuvBoxMoments found[N_BACKENDS];
 
   for (Backend b = CPU; b < N_BACKENDS; b++) {
     if (format.depth == CUV_F32)
