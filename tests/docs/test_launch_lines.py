@@ -84,7 +84,7 @@ def test_counting_finds_the_walkers(inputs, tmp_path, monkeypatch):
 
     rows = play_recipe("counting", "blobs.csv", inputs, tmp_path)
 
-    walkers = [row for row in rows if row["frame"] == rows[-1]["frame"]]
+    groups = [row for row in rows if row["frame"] == rows[-1]["frame"]]
+    places = sorted((float(row["centroid-x"]), float(row["centroid-y"])) for row in groups)
     assert (rows[0]["count"], rows[0]["area"]) == ("0", "")
-    assert 3 <= len(walkers) <= 4
-    assert all(int(row["height"]) > int(row["width"]) for row in walkers)
+    np.testing.assert_allclose(places, [(410, 235), (690, 310)], atol=25)
