@@ -59,6 +59,7 @@ if gpu_architectures == ['compute_75']
     'configure with -Dgpu_architectures=native,compute_75,compute_80 and install again.',
   )
 endif
+subdir('models')
 subdir('elements')
 subdir('plugin')
 subdir('library')

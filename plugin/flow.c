@@ -31,8 +31,11 @@ cuv_flow_reset (CuvTransform *self)
 static void
 reset_if_wanted (CuvTransform *self)
 {
-  if (g_atomic_int_compare_and_exchange (&self->reset_wanted, TRUE, FALSE))
-    cuv_flow_reset (self);
+  if (!g_atomic_int_compare_and_exchange (&self->reset_wanted, TRUE, FALSE))
+    return;
+  if (self->element->conclude)
+    cuv_flow_release_waiting (self);
+  cuv_flow_reset (self);
 }
 
 /* Tells downstream that @buffer has no output. */
@@ -217,6 +220,7 @@ next_output (CuvTransform *self, gboolean draining, GstBuffer **out)
   while (flow == GST_FLOW_OK && !*out && kept->n_ahead > (draining ? 0 : history.after)) {
     cuv_regions_read (kept->ahead[0].buffer, self->processor.regions);
 
+    const gboolean has_pairs = !kept->ahead[0].was_processed;
     const int count = count_outputs (self);
     const int index = MIN (kept->outputs_made, count - 1);
 
@@ -237,7 +241,8 @@ next_output (CuvTransform *self, gboolean draining, GstBuffer **out)
       flow = move_on (self, history);
     else
       cuv_kept_frames_skip (kept);
-    cuv_pairs_release (&self->pairs, flow == GST_FLOW_OK);
+    if (has_pairs)
+      cuv_pairs_release (&self->pairs, flow == GST_FLOW_OK);
   }
   if (flow != GST_FLOW_OK)
     gst_clear_buffer (out);
@@ -250,6 +255,7 @@ admit (CuvTransform *self, GstBuffer *buffer)
 {
   const CuvFormats *formats = &self->control.formats;
   const gboolean waits = cuv_operation_history (self->control.operation, formats).after > 0;
+  const gboolean is_deferred = cuv_operation_report_delay (self->control.operation, formats) > 0;
   GError *error = NULL;
   CuvImage image;
 
@@ -258,8 +264,11 @@ admit (CuvTransform *self, GstBuffer *buffer)
     cuv_kept_frames_skip (&self->kept);
   if (waits && !cuv_buffer_locate (buffer, &formats->in, &image, &error))
     gst_buffer_unref (buffer);
-  else
-    cuv_kept_frames_add (&self->kept, buffer, waits, &error);
+  else if (cuv_kept_frames_add (&self->kept, buffer, waits, &error) && is_deferred &&
+      !cuv_output_process_early (self, &self->kept.ahead[self->kept.n_ahead - 1], &error))
+    gst_clear_buffer (&self->kept.ahead[--self->kept.n_ahead].buffer);
+  if (is_deferred)
+    cuv_pairs_release (&self->pairs, !error);
   return cuv_post_error (self, &error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 

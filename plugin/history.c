@@ -45,8 +45,10 @@ take_frame_at_hand (CuvKeptFrames *kept)
 {
   GstBuffer *buffer = kept->ahead[0].buffer;
 
-  for (int i = 0; i < kept->n_ahead; i++)
-    kept->ahead[i] = (CuvKeptFrame){ i + 1 < kept->n_ahead ? kept->ahead[i + 1].buffer : NULL };
+  for (int i = 0; i < kept->n_ahead; i++) {
+    kept->ahead[i] = i + 1 < kept->n_ahead ? kept->ahead[i + 1] : (CuvKeptFrame){ 0 };
+    kept->ahead[i].in_place = FALSE;
+  }
   kept->n_ahead--;
   kept->outputs_made = 0;
   return buffer;

@@ -4,6 +4,7 @@
 #include "plugin/labels.h"
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
+#include "plugin/regions.h"
 
 static gboolean
 output_is_input (const CuvTransform *self)
@@ -59,30 +60,53 @@ was_interrupted (const CuvTransform *self)
   return cuv_executor_is_interrupted (self->processor.engine->executor);
 }
 
+/* Completes @call, and runs it on the frame at hand of @kept. */
+static gboolean
+run_on (CuvTransform *self, const CuvKeptFrames *kept, CuvCall call, GstBuffer *out, GError **error)
+{
+  const int mask = cuv_element_mask_side (self->element);
+  const CuvBuffers buffers = { kept, &self->pairs, out };
+  CuvOperation *operation = self->control.operation;
+
+  call.formats = &self->control.formats;
+  call.first_field = cuv_buffer_first_field (kept->ahead[0].buffer, &call.formats->in);
+  call.mask_is_unknown = mask >= 0 && self->pairs.frames[mask].missed &&
+      operation->settings->sides.on_timeout == CUV_LATE_SELECT_ALL;
+  self->processor.engine->executor->threads = g_atomic_int_get (&self->threads);
+  return cuv_processor_run (&self->processor, operation, &buffers, call, error);
+}
+
 /* Runs the operation on the frame at hand, and sends its report out with @carrier. */
 static gboolean
 run (CuvTransform *self, CuvCall call, GstBuffer *out, GstBuffer *carrier, GError **error)
 {
-  const int mask = cuv_element_mask_side (self->element);
-  const CuvBuffers buffers = { &self->kept, &self->pairs, out };
-  CuvOperation *operation = self->control.operation;
-  GstBuffer *in = self->kept.ahead[0].buffer;
+  const CuvKeptFrame *frame = &self->kept.ahead[0];
+  const CuvReportSettings *settings = &self->control.operation->settings->report;
 
-  call.formats = &self->control.formats;
-  call.first_field = cuv_buffer_first_field (in, &call.formats->in);
-  call.frame = cuv_reporter_number (&self->reporter, self->kept.outputs_made > 0);
-  call.mask_is_unknown = mask >= 0 && self->pairs.frames[mask].missed &&
-      operation->settings->sides.on_timeout == CUV_LATE_SELECT_ALL;
-  self->processor.engine->executor->threads = g_atomic_int_get (&self->threads);
+  call.stage = frame->was_processed ? CUV_CONCLUDE_ONLY : CUV_WHOLE_RUN;
+  call.frame = frame->was_processed ?
+      frame->number :
+      cuv_reporter_number (&self->reporter, self->kept.outputs_made > 0);
   if (!(self->element->flags & CUV_REPORTS))
-    return cuv_processor_run (&self->processor, operation, &buffers, call, error);
+    return run_on (self, &self->kept, call, out, error);
 
   g_autoptr (GstStructure) report = call.report =
-      cuv_reporter_begin (&self->reporter, call.frame, in, &self->parent.segment);
-  return cuv_processor_run (&self->processor, operation, &buffers, call, error) &&
+      cuv_reporter_begin (&self->reporter, call.frame, frame->buffer, &self->parent.segment);
+  return run_on (self, &self->kept, call, out, error) &&
       (was_interrupted (self) ||
-          cuv_reporter_send (
-              &self->reporter, &operation->settings->report, carrier, report, error));
+          cuv_reporter_send (&self->reporter, settings, carrier, report, error));
+}
+
+gboolean
+cuv_output_process_early (CuvTransform *self, CuvKeptFrame *frame, GError **error)
+{
+  const CuvKeptFrames alone = { .ahead = { *frame }, .n_ahead = 1 };
+
+  frame->was_processed = TRUE;
+  frame->number = cuv_reporter_number (&self->reporter, FALSE);
+  cuv_regions_read (frame->buffer, self->processor.regions);
+  return run_on (
+      self, &alone, (CuvCall){ .frame = frame->number, .stage = CUV_PROCESS_ONLY }, NULL, error);
 }
 
 /* For a frame of @count outputs whose buffer states no duration: the time until the next frame, or

@@ -14,3 +14,6 @@ GstFlowReturn cuv_output_make (
 
 /* Runs the frame at hand, which gives no output. */
 GstFlowReturn cuv_output_skip (CuvTransform *self);
+
+/* Processes the latest @frame with the side frames at hand, though its report has to wait. */
+gboolean cuv_output_process_early (CuvTransform *self, CuvKeptFrame *frame, GError **error);

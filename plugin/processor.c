@@ -91,6 +91,9 @@ open_frames (CuvProcessor *processor, const CuvBuffers *buffers, Frames *frames,
   const CuvKeptFrames *kept = buffers->kept;
   const CuvKeptFrame *main = &kept->ahead[0];
 
+  if (call->stage == CUV_CONCLUDE_ONLY && !buffers->out)
+    return TRUE;
+
   call->in = &frames->inputs[0].view;
   if (buffers->out == main->buffer ?
           !cuv_frame_open_in_place (
@@ -101,7 +104,7 @@ open_frames (CuvProcessor *processor, const CuvBuffers *buffers, Frames *frames,
   for (int i = 0; i < CUV_MAX_SIDES; i++) {
     const CuvSideFrame *side = &buffers->pairs->frames[i];
 
-    if (!side->buffer)
+    if (!side->buffer || call->stage == CUV_CONCLUDE_ONLY)
       continue;
 
     /* The same picture may come in another buffer, and its upload still serves. */
@@ -119,7 +122,7 @@ open_frames (CuvProcessor *processor, const CuvBuffers *buffers, Frames *frames,
     }
     call->side_serials[i] = processor->side_serials[i] = side->serial;
   }
-  for (int i = 0; i < CUV_MAX_HISTORY; i++) {
+  for (int i = 0; i < CUV_MAX_HISTORY && call->stage == CUV_WHOLE_RUN; i++) {
     const CuvKeptFrame *earlier = &kept->before[i], *later = &kept->ahead[1 + i];
 
     if (earlier->buffer &&
@@ -146,7 +149,8 @@ run_on_frames (CuvProcessor *processor, CuvOperation *operation, const CuvBuffer
 
   if (!open_frames (processor, buffers, frames, call, error))
     return FALSE;
-  warn_of_another_gpu (processor, &frames->inputs[0], &operation->warnings);
+  if (call->in)
+    warn_of_another_gpu (processor, &frames->inputs[0], &operation->warnings);
 
   g_array_set_size (processor->new_regions, 0);
   call->regions = processor->regions;

@@ -120,9 +120,11 @@ typedef struct {
 
 enum { CUV_MAX_HISTORY = 2 };
 
-/* The other frames of its stream that process() sees. */
+/* The other frames of its stream that process() sees. An element that looks ahead has no side pads,
+ * unless it has conclude(). Then process() sees no later frames, and `after` is how many of them
+ * are processed before a frame is concluded. */
 typedef struct {
-  int before, after;   /* an element that looks ahead has no side pads */
+  int before, after;
   gboolean from_start; /* those before are the stream's first frames, not the latest */
 } CuvHistory;
 
@@ -161,6 +163,7 @@ typedef struct {
   gpointer state;        /* zeros at the start, and after a flush, a reset or a new format */
   GstStructure *report;  /* for an element that reports. With no field added, none is sent. */
   guint64 frame;         /* the number in that report */
+  gboolean is_deferred;  /* later frames may be processed before this one is concluded */
   CuvWarnings *warnings; /* for cuv_warn_once() */
   GError **error;        /* to refuse what the frame holds */
 } CuvWork;
@@ -231,6 +234,10 @@ typedef struct {
 
   /* Runs only with settings and formats that passed the above. With none, frames are copied. */
   void (*process) (gconstpointer settings, const CuvWork *work);
+
+  /* For a measure: adds the report of a frame that process() has seen, maybe with other settings.
+   * The work has no images. Frames are concluded in order, but one that is dropped is left out. */
+  void (*conclude) (const CuvWork *work);
 
   /* Gives what is due at the end. For an output, the work has the last frame again. For an element
    * that reports, it has no images, and its report is the summary. */

@@ -7,7 +7,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { LONGEST_EXCERPT = 24 };
+enum { LONGEST_EXCERPT = 24, LONGEST_NAME = 64 };
 
 gsize
 cuv_serial_new (void)
@@ -39,10 +39,10 @@ cuv_bad_line (GError **error, int line, const char *format, ...)
   return FALSE;
 }
 
-char *
-cuv_excerpt (const char *word, gsize length)
+static char *
+make_visible (const char *word, gsize length)
 {
-  g_autofree char *valid = g_utf8_make_valid (word, (gssize) MIN (length, LONGEST_EXCERPT));
+  g_autofree char *valid = g_utf8_make_valid (word, (gssize) length);
   GString *excerpt = g_string_new (NULL);
 
   for (const char *at = valid; *at; at = g_utf8_next_char (at)) {
@@ -54,6 +54,42 @@ cuv_excerpt (const char *word, gsize length)
   return g_string_free (excerpt, FALSE);
 }
 
+char *
+cuv_excerpt (const char *word, gsize length)
+{
+  return make_visible (word, MIN (length, LONGEST_EXCERPT));
+}
+
+char *
+cuv_name_excerpt (const char *name)
+{
+  return make_visible (name, strnlen (name, LONGEST_NAME));
+}
+
+static GBytes *
+find_built_in (const CuvFileType *type, const char *path)
+{
+  for (const CuvBuiltInFile *file = type->built_in; file && file->name; file++) {
+    g_autofree char *with_extension = g_strconcat (file->name, ".json", NULL);
+
+    if (g_ascii_strcasecmp (path, file->name) == 0 ||
+        (g_ascii_strcasecmp (path, with_extension) == 0 && !g_file_test (path, G_FILE_TEST_EXISTS)))
+      return g_bytes_new_static (file->text, strlen (file->text));
+  }
+  return NULL;
+}
+
+static gboolean
+refuse_path (const CuvFileType *type, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (g_strerror (errno));
+
+  for (const CuvBuiltInFile *file = type->built_in; file && file->name; file++)
+    g_string_append_printf (
+        text, "%s%s", file == type->built_in ? "; the built-in names are " : ", ", file->name);
+  return cuv_bad_line (error, 0, "%s", text->str);
+}
+
 /* A pipe, a device or a file of /proc has no size to check, and might never end. */
 static gboolean
 check_size (const CuvFileType *type, const char *path, GError **error)
@@ -61,7 +97,7 @@ check_size (const CuvFileType *type, const char *path, GError **error)
   GStatBuf status;
 
   if (g_stat (path, &status) != 0)
-    return cuv_bad_line (error, 0, "%s", g_strerror (errno));
+    return refuse_path (type, error);
   if (!S_ISREG (status.st_mode))
     return cuv_bad_line (error, 0, "expected a regular file");
   if (status.st_size == 0)
@@ -77,15 +113,15 @@ CuvFile *
 cuv_file_load (const CuvFileType *type, const char *path, const char *property, GError **error)
 {
   g_autoptr (GError) problem = NULL;
-  gpointer content = NULL;
+  g_autoptr (GBytes) bytes = find_built_in (type, path);
   char *data;
   gsize size;
 
-  if (check_size (type, path, &problem) && g_file_get_contents (path, &data, &size, &problem)) {
-    g_autoptr (GBytes) bytes = g_bytes_new_take (data, size);
+  if (!bytes && check_size (type, path, &problem) &&
+      g_file_get_contents (path, &data, &size, &problem))
+    bytes = g_bytes_new_take (data, size);
 
-    content = type->parse (bytes, &problem);
-  }
+  gpointer content = bytes ? type->parse (bytes, &problem) : NULL;
   if (!content) {
     g_autofree char *name = g_filename_display_name (path);
 

@@ -3,12 +3,21 @@
 
 #include <glib.h>
 
+/* A file that is built into the program. Its name has no folder and no extension. */
+typedef struct {
+  const char *name, *text;
+} CuvBuiltInFile;
+
 typedef struct {
   gsize max_size; /* a larger file is refused unread */
 
   /* A zero follows the bytes. An error names the line, and the caller adds property and path. */
   gpointer (*parse) (GBytes *bytes, GError **error);
   GDestroyNotify free;
+
+  /* NULL, or a list that ends with an entry that has no name. A path may be such a name. It may
+   * also be that name with ".json", if there is no file that is so called. */
+  const CuvBuiltInFile *built_in;
 } CuvFileType;
 
 typedef struct {
@@ -36,3 +45,6 @@ gboolean cuv_bad_line (GError **error, int line, const char *format, ...) G_GNUC
 /* The start of a word, for an error to quote. What is not printable ASCII shows as <U+00A0>, since
  * it may be invisible or look like a space or a minus. */
 char *cuv_excerpt (const char *word, gsize length);
+
+/* The same for a name that may be long. */
+char *cuv_name_excerpt (const char *name);

@@ -158,6 +158,12 @@ cuv_yaml_text (const yaml_node_t *node)
   return node->type == YAML_SCALAR_NODE ? (const char *) node->data.scalar.value : "";
 }
 
+int
+cuv_yaml_line (const yaml_node_t *node)
+{
+  return line_of (node->start_mark);
+}
+
 /* @name ends at a space or a zero. */
 static gboolean
 is_called (const char *key, const char *name)
@@ -234,9 +240,8 @@ add_number (const yaml_node_t *node, const char *key, CuvYamlNumbers *numbers, G
   return TRUE;
 }
 
-/* What is no list counts as a list of itself. Returns NULL past the end. */
-static const yaml_node_t *
-item_of (CuvYaml *yaml, const yaml_node_t *list, int index)
+const yaml_node_t *
+cuv_yaml_item (CuvYaml *yaml, const yaml_node_t *list, int index)
 {
   if (list->type != YAML_SEQUENCE_NODE)
     return index == 0 ? list : NULL;
@@ -277,8 +282,8 @@ cuv_yaml_numbers (CuvYaml *yaml, const CuvYamlEntry *entry, CuvYamlNumbers *numb
   if (g_strcmp0 ((const char *) data.value->tag, "tag:yaml.org,2002:binary") == 0)
     return cuv_bad_line (error, data.line, "expected numbers in %s, not base64", entry->key);
 
-  for (int y = 0; (row = item_of (yaml, data.value, y)); y++)
-    for (int x = 0; (item = item_of (yaml, row, x)); x++)
+  for (int y = 0; (row = cuv_yaml_item (yaml, data.value, y)); y++)
+    for (int x = 0; (item = cuv_yaml_item (yaml, row, x)); x++)
       if (!add_number (item, entry->key, numbers, error))
         return FALSE;
   return !matrix || check_count (yaml, entry, numbers->count, error);

@@ -36,6 +36,11 @@ const yaml_node_t *cuv_yaml_peek (CuvYaml *yaml, const yaml_node_t *mapping, con
 /* The text of a scalar, and "" for anything else. */
 const char *cuv_yaml_text (const yaml_node_t *node);
 
+int cuv_yaml_line (const yaml_node_t *node);
+
+/* What is no list counts as a list of itself. Returns NULL past the end. */
+const yaml_node_t *cuv_yaml_item (CuvYaml *yaml, const yaml_node_t *list, int index);
+
 enum { CUV_YAML_MAX_NUMBERS = 16 };
 
 typedef struct {

@@ -81,6 +81,12 @@ cuv_operation_history (const CuvOperation *operation, const CuvFormats *formats)
 }
 
 int
+cuv_operation_report_delay (const CuvOperation *operation, const CuvFormats *formats)
+{
+  return operation->element->conclude ? cuv_operation_history (operation, formats).after : 0;
+}
+
+int
 cuv_operation_outputs (
     const CuvOperation *operation, const CuvFormats *formats, const GArray *regions)
 {
@@ -333,17 +339,32 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
     move_regions (operation, call, work);
 }
 
+static void
+process (CuvOperation *operation, const CuvCall *call, CuvWork work)
+{
+  const CuvFormats *formats = call->formats;
+  Inputs inputs;
+
+  work.in_format = &formats->in;
+  work.out_format = &formats->result;
+  work.in = read_frame (operation, formats, call->in, work.executor);
+  work.side_formats = formats->sides;
+  inputs.mixes = FALSE;
+  if (call->ending ||
+      (read_selection (operation, call, &inputs, &work, work.error) &&
+          read_other_frames (operation, call, &inputs, &work, work.error)))
+    compute (operation, call, &inputs, &work);
+}
+
 gboolean
 cuv_operation_run (
     CuvOperation *operation, CuvExecutor *executor, const CuvCall *call, GError **error)
 {
-  const CuvFormats *formats = call->formats;
   const CuvElement *element = operation->element;
-  const gboolean measures = cuv_formats_only_measure (formats, element),
-                 copies = !element->process || measures || cuv_formats_keep_picture (formats);
+  const gboolean measures = cuv_formats_only_measure (call->formats, element),
+                 copies = !element->process || measures || cuv_formats_keep_picture (call->formats);
   const int mark = cuv_scratch_mark (executor);
   GError *refusal = NULL;
-  Inputs inputs;
 
   free_old_state (operation, executor);
   if (copies && call->out)
@@ -351,18 +372,16 @@ cuv_operation_run (
   if (copies && !measures)
     return TRUE;
 
-  CuvWork work = { executor, &formats->in, &formats->result,
-    read_frame (operation, formats, call->in, executor), .side_formats = formats->sides,
-    .side_serials = call->side_serials, .rectangles = call->rectangles, .regions = call->regions,
-    .found = call->new_regions, .output = call->output, .first_field = call->first_field,
-    .state = operation->state, .report = call->report, .frame = call->frame,
+  const CuvWork work = { executor, .side_serials = call->side_serials,
+    .rectangles = call->rectangles, .regions = call->regions, .found = call->new_regions,
+    .output = call->output, .first_field = call->first_field, .state = operation->state,
+    .report = call->report, .frame = call->frame, .is_deferred = call->stage != CUV_WHOLE_RUN,
     .warnings = &operation->warnings, .error = &refusal };
   operation->has_run = TRUE;
-  inputs.mixes = FALSE;
-  if (call->ending ||
-      (read_selection (operation, call, &inputs, &work, &refusal) &&
-          read_other_frames (operation, call, &inputs, &work, &refusal)))
-    compute (operation, call, &inputs, &work);
+  if (call->stage != CUV_CONCLUDE_ONLY)
+    process (operation, call, work);
+  if (call->stage != CUV_PROCESS_ONLY && element->conclude && !refusal)
+    element->conclude (&work);
   cuv_scratch_rewind (executor, mark);
   /* What the state holds may be half made. */
   if (cuv_executor_is_interrupted (executor))

@@ -23,6 +23,9 @@ typedef struct {
   GArray *boxes;
 } CuvOperation;
 
+/* A frame whose report waits for later frames takes two runs. See conclude() in CuvElement. */
+typedef enum { CUV_WHOLE_RUN, CUV_PROCESS_ONLY, CUV_CONCLUDE_ONLY } CuvStage;
+
 /* What one run gets. All but `formats` and `in` may be NULL. */
 typedef struct {
   const CuvFormats *formats;
@@ -38,6 +41,7 @@ typedef struct {
   GArray *new_regions;   /* gets what the element finds, or where it has moved those regions */
   GstStructure *report;  /* an element that reports needs one to add to */
   guint64 frame;
+  CuvStage stage; /* CUV_CONCLUDE_ONLY reads `in` only to copy it to `out` */
 
   guint64 side_serials[CUV_MAX_SIDES]; /* see CuvWork */
   const GPtrArray *rectangles;
@@ -61,6 +65,9 @@ gboolean cuv_operation_plan (const CuvOperation *operation, CuvFormats *formats,
 
 /* Which other frames of the stream a run needs. */
 CuvHistory cuv_operation_history (const CuvOperation *operation, const CuvFormats *formats);
+
+/* How many later frames are processed before a frame is concluded. */
+int cuv_operation_report_delay (const CuvOperation *operation, const CuvFormats *formats);
 
 /* How many outputs the next frame gives, if it has these @regions, which may be NULL. */
 int cuv_operation_outputs (

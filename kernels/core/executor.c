@@ -1,6 +1,7 @@
 #include "kernels/core/executor.h"
 
 #include "kernels/core/band_state.h"
+#include "kernels/core/branch.h"
 #include "kernels/core/pool.h"
 
 #include <glib.h>
@@ -34,6 +35,7 @@ struct CuvExecutorPrivate {
   Table tables[TABLE_COUNT];
   guint64 table_uses;
   CuvBandState bands;
+  CuvBranches branches;
 };
 
 static void
@@ -123,6 +125,7 @@ cuv_executor_free (CuvExecutor *executor)
 
   executor->listen = NULL;
   cuv_executor_wait (executor);
+  cuv_branches_clear (executor);
   for (guint i = 0; i < priv->scratch->len; i++)
     block_clear (executor, &g_array_index (priv->scratch, CuvBlock, i));
   for (int i = 0; i < TABLE_COUNT; i++) {
@@ -194,6 +197,19 @@ CuvBandState *
 cuv_executor_band_state (CuvExecutor *executor)
 {
   return &executor->priv->bands;
+}
+
+CuvBranches *
+cuv_executor_branches (CuvExecutor *executor)
+{
+  return &executor->priv->branches;
+}
+
+void
+cuv_executor_take_failure (CuvExecutor *executor, const CuvExecutor *other)
+{
+  if (!executor->priv->failure)
+    executor->priv->failure = g_strdup (other->priv->failure);
 }
 
 int

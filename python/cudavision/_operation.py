@@ -15,7 +15,7 @@ from ._playback import PipelineWarning
 
 # The numbers of native/ops/run.c.
 _MAIN, _FIRST_EARLIER, _FIRST_LATER, _FIRST_SIDE = 0, 1, 3, 5
-_IN_TURN, _ALONE, _ENDING = range(3)
+_IN_TURN, _ALONE, _ENDING, _EARLY = range(4)
 
 # An element with nothing to compute copies its input.
 _COPIER = Element("cudavisionupload", "", "frame", {}, {})
@@ -124,14 +124,20 @@ class Operation:
         self._earlier: list[Frame] = []  # the nearest first
         self._waiting: list[Frame] = []  # for frames that come after them
         self._unshown: Frame | None = None  # the last frame, if it gave no output
+        self._unreported = 0  # how many of the latest frames' reports wait for later frames
 
     def __call__(self, frame: Tensor, /, **sides: Tensor | None) -> Any:
-        """As the function, but a filter gives None or [] while no output is due."""
+        """As the function, but it gives None or [] while no output or report is due."""
         inputs = _take_sides(self._element, sides)
         for name in sides:
             raise TypeError(f'{self._element.function_name} has no side pad "{name}"')
         with self._lock:
             before, after, _ = self._history(frame)
+            if self._element.gives == "report" and (after or self._unreported):
+                inputs[_MAIN] = read_input("frame", frame)
+                _run(self._element, self._handle, self._settings, _EARLY, inputs)
+                self._unreported += 1
+                return self._report_oldest() if self._unreported > after else None
             if before or after or self._waiting:
                 return self._take_in_turn(frame, inputs, after)
             inputs[_MAIN] = read_input("frame", frame)
@@ -153,7 +159,10 @@ class Operation:
             while self._waiting:
                 result += self._run_oldest({})
             if self._element.gives == "report":
+                last = [self._report_oldest() for _ in range(self._unreported)]
                 result = _native.summarize(self._handle)
+                if last:
+                    result["last-reports"] = last
             elif self._unshown is not None:
                 inputs = {_MAIN: read_input("frame", self._unshown)}
                 result = _run(self._element, self._handle, self._settings, _ENDING, inputs)
@@ -164,7 +173,11 @@ class Operation:
         """Forgets all earlier frames."""
         with self._lock:
             _native.reset(self._handle)
-            self._earlier, self._waiting, self._unshown = [], [], None
+            self._earlier, self._waiting, self._unshown, self._unreported = [], [], None, 0
+
+    def _report_oldest(self) -> dict[str, Any]:
+        self._unreported -= 1
+        return _native.conclude(self._handle, self._unreported + 1)
 
     def _history(self, frame: Tensor) -> tuple[int, int, bool]:
         sample = frame._sample if isinstance(frame, Frame) else None

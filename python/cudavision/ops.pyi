@@ -1160,6 +1160,10 @@ def qualityindex(
     mask: Tensor | None = None,
     metrics: str | Sequence[str] = "q+uqi+ssim+psnr+norm",
     peak: float = 0.0,
+    vmaf_model: Path | None = "vmaf_v0.6.1",
+    encode_width: int = 0,
+    encode_height: int = 0,
+    encode_depth: int = 0,
     roi: Numbers | None = None,
     roi_type: str | None = None,
     roi_shape: Literal["rect", "ellipse"] = "rect",
@@ -1174,8 +1178,12 @@ def qualityindex(
     Args:
         frame: A Frame, a tensor, or a batch of four axes
         reference, mask: Further frames, as for the pads of these names
-        metrics: What to compute, joined by +, of q, uqi, ssim, psnr, norm
+        metrics: What to compute, joined by +, of q, uqi, ssim, psnr, norm, vmaf, ms-ssim, cambi
         peak: The signal's range, for PSNR and SSIM (0: all of an integer type, or 1 for f32)
+        vmaf_model: The name of one of Netflix's models, or the path of a model's file
+        encode_width: For CAMBI: the encode's width before it was scaled (0: the frame's)
+        encode_height: For CAMBI: the encode's height before it was scaled (0: the frame's)
+        encode_depth: For CAMBI: the encode's bits before they were converted (0: the frame's)
         roi: Boxes to select, as x,y,w,h;... ([]: none)
         roi_type: The types of region metas to select, parted by commas (*: any)
         roi_shape: What a box selects

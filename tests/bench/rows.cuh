@@ -69,6 +69,7 @@ std::vector<Row> match_rows ();
 std::vector<Row> measure_rows ();
 std::vector<Row> object_rows ();
 std::vector<Row> point_rows ();
+std::vector<Row> quality_rows ();
 std::vector<Row> resample_rows ();
 std::vector<Row> scene_rows ();
 std::vector<Row> tonemap_rows ();

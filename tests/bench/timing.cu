@@ -42,6 +42,7 @@ std::vector<Row> (*const GROUPS[]) () = {
   blend_rows,
   point_rows,
   measure_rows,
+  quality_rows,
   object_rows,
   match_rows,
 };
@@ -200,6 +201,8 @@ public:
   {
     std::list<std::future<void>> checks;
 
+    /* It must not grow, and so lose a result, when it is read. */
+    cuv_results (executor, RESULT_BYTES);
     for (const Row &row : rows) {
       const Ring ring (row, size);
       std::vector<uint8_t> actual (row.out ? ring.out_size : RESULT_BYTES);
@@ -308,10 +311,13 @@ private:
     CuvExecutor *cpu = cuv_executor_new_cpu ();
 
     row.ours (cpu, frames);
-    if (!row.out &&
-        !(fabs (row.figure (actual.data ()) / row.figure (cuv_results (cpu, RESULT_BYTES)) - 1) <
-            1e-4))
-      fail (row.name + ": the GPU's result differs from the CPU's");
+    if (!row.out) {
+      const double got = row.figure (actual.data ()), want = row.figure (cuv_results (cpu, 1));
+
+      if (!(fabs (got - want) <= std::max (1e-4 * fabs (want), row.tolerance)))
+        fail (row.name + ": the GPU's result is " + std::to_string (got) + ", and the CPU's " +
+            std::to_string (want));
+    }
     cuv_executor_free (cpu);
     for (int p = 0; row.out && p < frames.out.n_planes; p++) {
       const CuvPlane &plane = frames.out.planes[p];

@@ -153,6 +153,35 @@ reset (PyObject *module, PyObject *capsule)
   Py_RETURN_NONE;
 }
 
+static gboolean
+conclude_on_device (CuvHandle *handle, int age, GstStructure *report, GError **error)
+{
+  const CuvFormats formats = { .wanted.shortcut = CUV_KEEPS_PICTURE };
+  const CuvCall call = { &formats, .report = report, .frame = handle->frames - age,
+    .stage = CUV_CONCLUDE_ONLY };
+  CuvLease lease;
+
+  if (!cuv_lease_begin (&lease, handle->device_id, 1, error))
+    return FALSE;
+  cuv_operation_run (handle->operation, lease.executor, &call, error);
+  return cuv_handle_end (handle, &lease, error);
+}
+
+static PyObject *
+conclude (PyObject *module, PyObject *arguments)
+{
+  g_autoptr (GstStructure) report = gst_structure_new_empty ("report");
+  g_autoptr (GError) error = NULL;
+  CuvHandle *handle;
+  gboolean done;
+  int age;
+
+  if (!PyArg_ParseTuple (arguments, "O&i", cuv_unwrap_handle, &handle, &age))
+    return NULL;
+  CUV_WITHOUT_GIL (done = conclude_on_device (handle, age, report, &error));
+  return done ? cuv_wrap_structure (report) : cuv_raise_refusal (error);
+}
+
 static PyObject *
 summarize (PyObject *module, PyObject *capsule)
 {
@@ -212,6 +241,7 @@ PyMethodDef cuv_handle_functions[] = {
   { "new_settings", new_settings, METH_VARARGS },
   { "new_operation", new_operation, METH_VARARGS },
   { "reset", reset, METH_O },
+  { "conclude", conclude, METH_VARARGS },
   { "summarize", summarize, METH_O },
   { 0 },
 };

@@ -20,6 +20,7 @@ typedef enum {
   IN_TURN, /* the input is the next of a stream */
   ALONE,   /* it is a stream by itself, as is each item of a batch */
   ENDING,  /* it was the last, and has been run before */
+  EARLY,   /* it is the next, and its report is left to conclude() */
 } Turn;
 
 typedef struct {
@@ -43,6 +44,8 @@ check_main (const Run *run, GError **error)
 
   if (main->items.format.bayer && !(element->takes & CUV_TAKES_BAYER))
     return cuv_input_refuse (main, error, "expected no Bayer frame; convert it with cvtcolor");
+  if (run->turn == EARLY && main->items.is_batch)
+    return cuv_input_refuse (main, error, "with these settings, expected one frame at a time");
   if (buffer && (element->flags & CUV_MOVES_PIXELS) &&
       cuv_buffer_has_pending_crop (buffer, &main->items.format))
     return cuv_input_refuse (
@@ -143,7 +146,9 @@ run_item (Run *run, int item, CuvCall call, GError **error)
   memcpy (call.after, shown + FIRST_LATER, sizeof call.after);
   memcpy (call.sides, shown + FIRST_SIDE, sizeof call.sides);
   call.frame = run->handle->frames++;
-  if (operation->element->flags & CUV_REPORTS)
+  if (run->turn == EARLY)
+    call.stage = CUV_PROCESS_ONLY;
+  else if (operation->element->flags & CUV_REPORTS)
     g_ptr_array_add (run->reports, call.report = gst_structure_new_empty ("report"));
 
   forget_if_alone (run);
@@ -156,7 +161,11 @@ run_item (Run *run, int item, CuvCall call, GError **error)
       return FALSE;
     call.ending = TRUE;
   }
-  return cuv_operation_run (operation, executor, &call, error);
+
+  const gboolean done = cuv_operation_run (operation, executor, &call, error);
+  /* conclude() counts back over the frames that were taken. */
+  run->handle->frames -= !done && run->turn == EARLY;
+  return done;
 }
 
 /* Makes output @index of @count. With a @count of 0, the input is only looked at. */
