@@ -17,3 +17,12 @@ vmaf_models = custom_target('vmaf-models',
   command: [find_program('embed.py'), '@INPUT@'],
   capture: true,
 )
+
+# The licence asks that its notice goes wherever the binaries do.
+if not get_option('wheel')
+  install_data('LICENSE',
+    rename: 'vmaf-models.LICENSE',
+    install_dir: get_option('datadir') / 'licenses' / meson.project_name(),
+    install_tag: 'runtime',
+  )
+endif

@@ -75,6 +75,7 @@ element_tests = executable('element-tests',
   'elements/streams.c',
   'elements/tap.c',
   'elements/tensor.c',
+  'elements/vmaf.c',
   'support/gpu.c',
   get_option('b_sanitize') == 'thread' ? 'sanitizers/glib_locks.c' : [],
   dependencies: [

@@ -51,7 +51,7 @@ def main() -> None:
         "opencv": cpu.VERSION,
         "processor": cpu.processor(),
     }
-    if parts != ["cpu"]:
+    if not {*parts} <= {"cpu", "quality"}:
         pattern = options.only or "." if {"kernels", "peers"} & {*parts} else "^$"
         figures |= time_kernels(
             options.build, options.photograph, pattern, report.SIZES[: 1 if options.quick else None]

@@ -395,6 +395,23 @@ def cpu_section(figures: Figures) -> str:
     return text
 
 
+def quality_section(figures: Figures) -> str:
+    rows = [
+        [
+            row["name"],
+            f"{row['ours'] / 1000:.0f}",
+            f"{row['libvmaf'] / 1000:.0f}",
+            marked(
+                f"{row['ours'] / row['libvmaf']:.1f}×", row["ours"] <= CPU_COST * row["libvmaf"]
+            ),
+        ]
+        for row in figures["quality"]
+    ]
+    header = ["Metric", "Ours", "libvmaf 3.2", f"Ours ÷ libvmaf, at most {CPU_COST}"]
+    text = f"{figures['processor']}. Milliseconds a frame of {HD}, on one thread."
+    return f"{text}\n\n{table(header, rows)}"
+
+
 SECTIONS = {
     "kernels": kernel_section,
     "peers": peer_section,
@@ -404,4 +421,5 @@ SECTIONS = {
     "handover": handover_section,
     "calls": calls_section,
     "cpu": cpu_section,
+    "quality": quality_section,
 }

@@ -52,6 +52,7 @@ main (int argc, char **argv)
   add_stream_tests ();
   add_tensor_tests ();
   add_tap_tests ();
+  add_vmaf_tests ();
 
   const int status = g_test_run ();
   gst_deinit ();

@@ -31,3 +31,4 @@ void add_state_tests (void);
 void add_stream_tests (void);
 void add_tensor_tests (void);
 void add_tap_tests (void);
+void add_vmaf_tests (void);

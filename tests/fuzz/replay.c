@@ -34,7 +34,7 @@ int
 main (int argc, char **argv)
 {
   static const Corpus corpora[] = { { "calibration", fuzz_calibration }, { "cube", fuzz_lut },
-    { "list", fuzz_list }, { "npy", fuzz_npy }, { "table", fuzz_lut } };
+    { "list", fuzz_list }, { "npy", fuzz_npy }, { "table", fuzz_lut }, { "vmaf", fuzz_vmaf } };
 
   g_test_init (&argc, &argv, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (corpora); i++) {

@@ -3,6 +3,8 @@
 #include "elements/files/calibration.h"
 #include "elements/files/lut_file.h"
 #include "elements/files/npy.h"
+#include "elements/files/vmaf_file.h"
+#include "elements/measure/vmaf_model.h"
 
 #include <string.h>
 
@@ -128,5 +130,19 @@ fuzz_calibration (GBytes *input)
   for (int i = 0; i < 9; i++)
     g_assert_true (isfinite (calibration->rectified.to_lens[i / 3][i % 3]));
   cuv_calibration_file.free (calibration);
+  return TRUE;
+}
+
+gboolean
+fuzz_vmaf (GBytes *input)
+{
+  CuvVmafModel *model = parse (&cuv_vmaf_model_file, input);
+
+  if (!model)
+    return FALSE;
+  g_assert_true (model->n_inputs > 0 && model->n_inputs <= CUV_N_FEATURES);
+  g_assert_true (model->motion.step == 1 || model->motion.step == 2);
+  cuv_vmaf_predict (model, (double[CUV_N_FEATURES]){ 0 });
+  cuv_vmaf_model_file.free (model);
   return TRUE;
 }

@@ -11,3 +11,4 @@ gboolean fuzz_list (GBytes *input);
 gboolean fuzz_lut (GBytes *input);
 gboolean fuzz_npy (GBytes *input);
 gboolean fuzz_calibration (GBytes *input);
+gboolean fuzz_vmaf (GBytes *input);
