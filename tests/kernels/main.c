@@ -13,6 +13,7 @@ main (int argc, char **argv)
   add_batch_tests ();
   add_blend_tests ();
   add_box_tests ();
+  add_cambi_tests ();
   add_core_tests ();
   add_color_tests ();
   add_deinterlace_tests ();

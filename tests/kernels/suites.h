@@ -4,6 +4,7 @@ void add_band_tests (void);
 void add_batch_tests (void);
 void add_blend_tests (void);
 void add_box_tests (void);
+void add_cambi_tests (void);
 void add_core_tests (void);
 void add_color_tests (void);
 void add_deinterlace_tests (void);
