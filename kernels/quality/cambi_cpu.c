@@ -67,7 +67,7 @@ count_even (const Marking *marking, int y, int sign, uint8_t *restrict counts)
   const uint16_t *row = cuv_cambi_row (&marking->values, y),
                  *below = cuv_cambi_row (&marking->values, cuv_min (y + 1, height - 1));
   for (int x = 0; x < width; x++)
-    counts[x] += (row[x] == row[x + 1]) & (row[x] == below[x]) ? sign : 0;
+    counts[x] += sign * ((row[x] == row[x + 1]) & (row[x] == below[x]));
 }
 
 /* Scratch memory has the count of even pixels in each column of the 7 rows, between zeros. */

@@ -74,8 +74,9 @@ CUV_INLINE uint16_t
 cuv_cambi_mode (uint16_t a, uint16_t b, uint16_t c)
 {
   const uint16_t lesser = b < c ? b : c;
+  const bool is_first = (a == b) | (a == c) | (a < lesser);
 
-  return b == c ? b : (a == b) | (a == c) | (a < lesser) ? a : lesser;
+  return b == c ? b : is_first ? a : lesser;
 }
 
 CUV_INLINE uint16_t
