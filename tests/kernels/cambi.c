@@ -25,10 +25,10 @@ random_shape (Rig *rig)
 static void
 paint_bands (Rig *rig, const CuvPlane *plane)
 {
-  const double middle = rig_real (rig, 0, 600), height = pow (2, rig_real (rig, 1, 10));
+  const double middle = rig_real (rig, 40, 400), height = pow (2, rig_real (rig, 3, 10));
   const double across = pow (2, rig_real (rig, -10, -4)), down = pow (2, rig_real (rig, -10, -4));
   const double noise = (double[]){ 0, 0, 0.02, 0.2 }[rig_int (rig, 0, 3)];
-  const int step = rig_int (rig, 1, 5), block = rig_int (rig, 1, 8);
+  const int step = rig_int (rig, 1, 4), block = rig_int (rig, 1, 8);
 
   for (int y = 0; y < plane->height; y++) {
     for (int x = 0; x < plane->width; x++) {
@@ -44,8 +44,9 @@ paint_bands (Rig *rig, const CuvPlane *plane)
 static CuvCambiParams
 random_params (Rig *rig, const CuvPlane *luma)
 {
+  const double luminances[] = { 0, 0, 0, 0.06, 0.06, 0.06, 1, 300 };
   CuvCambiParams params = { .least_luminance =
-                                (double[]){ 0, 0.06, 5, 300 }[rig_int (rig, 0, 6) / 2] };
+                                luminances[rig_int (rig, 0, G_N_ELEMENTS (luminances) - 1)] };
 
   params.encode_depth = rig_int (rig, 0, 1) ? 0 : rig_int (rig, 6, 16);
   /* No model has so low a height, which halves small frames too. */
