@@ -7,7 +7,7 @@
 namespace {
 
 constexpr int FLAT_SIDE = 2 * CUV_CAMBI_FLAT_RADIUS + 1;
-/* Undithering and the test for evenness each look one pixel further. */
+/* Beyond the 7×7, undithering and the test for evenness each look one pixel further. */
 constexpr int MARK_MARGIN = FLAT_SIDE - 1 + 2;
 constexpr int MARK_COLUMNS = WARP - MARK_MARGIN, MARK_ROWS = 16, MARK_WARPS = 4;
 
@@ -67,20 +67,14 @@ __launch_bounds__ (WARP *MARK_WARPS) mark (const __grid_constant__ CuvCambiJob j
   }
 }
 
-#ifndef T_ROWS
-#define T_ROWS 16
-#define T_VALUES 69
-#define T_WARPS 4
-#endif
-constexpr int TILE_ROWS = T_ROWS, MOST_WARPS = T_WARPS, MOST_SHARED_BYTES = 48 << 10;
+constexpr int MOST_WARPS = 6, MOST_SHARED_BYTES = 48 << 10;
 /* The values that are counted in a pass. The number also spreads a warp's words over the banks. */
-constexpr int PASS_VALUES = T_VALUES, MEASURED_VALUES = PASS_VALUES - 2 * CUV_CAMBI_STEPS;
-constexpr int BLOCK_COUNT_BITS = 13;
+constexpr int PASS_VALUES = 69, MEASURED_VALUES = PASS_VALUES - 2 * CUV_CAMBI_STEPS;
+/* A block has bins of its own, of 32 bits, which limits its pixels. */
+constexpr int BLOCK_COUNT_BITS = 13, MOST_BLOCK_PIXELS = 1 << (BLOCK_COUNT_BITS - 1);
 constexpr unsigned ONE_OF_EACH_BYTE = 0x01010101;
 
-static_assert (WARP * TILE_ROWS * MOST_WARPS < 1 << BLOCK_COUNT_BITS &&
-        WARP * TILE_ROWS * MOST_WARPS <= 1 << (32 - BLOCK_COUNT_BITS - CUV_CAMBI_REMAINDER_BITS),
-    "a block's bins have 32 bits");
+static_assert (MOST_BLOCK_PIXELS << CUV_CAMBI_REMAINDER_BITS <= 1 << (32 - BLOCK_COUNT_BITS));
 
 /* For each column that a warp's windows cover, how many of the windows' rows have each value of a
  * pass. The counts are bytes, and a word has those of four adjacent columns for one value. */
@@ -189,6 +183,7 @@ struct Pass {
 };
 
 /* The pass that begins at the tile's darkest value from @from on. After the last it has no rows. */
+template <int TILE_ROWS>
 __device__ Pass
 find_pass (const TileColumn &tile, int from, int brightest)
 {
@@ -238,9 +233,10 @@ measure_pass (const CuvCambiJob &job, const CuvCambiVisibility &visibility, cons
 }
 
 /* A warp slides its windows down a tile, with a lane for each column. A smooth tile has few values
- * and takes one pass, a textured one takes none, and no tile takes more than ten. Reads of shared
- * memory bound it. The grid's rows go through the scales from the coarsest, whose tiles take the
- * most passes. */
+ * and takes one pass, a textured one takes none, and no tile takes more than ten. Each pixel reads
+ * nine words of shared memory for every four columns of its window. The grid's rows go through the
+ * scales from the coarsest, whose tiles take the most passes. */
+template <int TILE_ROWS>
 __global__ void
 __launch_bounds__ (WARP *MOST_WARPS)
     measure (const __grid_constant__ CuvCambiJob job, unsigned long long *all_bins, int first_row)
@@ -264,13 +260,13 @@ __launch_bounds__ (WARP *MOST_WARPS)
   const int thread = threadIdx.y * WARP + threadIdx.x, threads = blockDim.y * WARP;
   unsigned *bins = (unsigned *) shared;
   unsigned *words = bins + CUV_CAMBI_BINS + threadIdx.y * 4 * ColumnCounts::quads (job.radius);
-  Pass pass = find_pass (tile, visibility.darkest[CUV_CAMBI_STEPS - 1], brightest);
+  Pass pass = find_pass<TILE_ROWS> (tile, visibility.darkest[CUV_CAMBI_STEPS - 1], brightest);
 
   for (int i = thread; i < CUV_CAMBI_BINS / 4; i += threads)
     shared[i] = {};
   if (!__syncthreads_or (pass.rows))
     return;
-  for (; pass.rows; pass = find_pass (tile, pass.brightest + 1, brightest))
+  for (; pass.rows; pass = find_pass<TILE_ROWS> (tile, pass.brightest + 1, brightest))
     measure_pass (job, visibility, tile, pass, words, bins);
   __syncthreads ();
 
@@ -312,6 +308,14 @@ __launch_bounds__ (POOL_THREADS)
     sums->means[blockIdx.x] = cuv_cambi_mean (&scale, sum);
 }
 
+/* Low tiles have few values and spread the work. But each pass first counts a window's rows. */
+int
+tile_rows (int radius)
+{
+  return radius <= 16 ? 8 : radius <= 48 ? 16 : 32;
+}
+
+template <int TILE_ROWS>
 void
 launch_measure (CuvExecutor *executor, const CuvCambiJob &job, unsigned long long *bins)
 {
@@ -319,7 +323,8 @@ launch_measure (CuvExecutor *executor, const CuvCambiJob &job, unsigned long lon
   constexpr double WORK_PER_COLUMN = 10 * CUV_CAMBI_NEAR_VALUES / 4.0;
   const int bin_bytes = sizeof (unsigned) * CUV_CAMBI_BINS,
             warp_bytes = sizeof (uint4) * ColumnCounts::quads (job.radius);
-  const int warps = cuv_min ((MOST_SHARED_BYTES - bin_bytes) / warp_bytes, MOST_WARPS);
+  const int warps = cuv_min ((MOST_SHARED_BYTES - bin_bytes) / warp_bytes,
+      cuv_min (MOST_WARPS, MOST_BLOCK_PIXELS / (WARP * TILE_ROWS)));
   dim3 grid (cuv_ceil_div (job.scales[0].plane.width, WARP), 0);
   double pixels = 0;
 
@@ -329,7 +334,7 @@ launch_measure (CuvExecutor *executor, const CuvCambiJob &job, unsigned long lon
   }
   launch_in_pieces (executor,
       { "measure banding", grid, dim3 (WARP, warps), (size_t) (bin_bytes + warps * warp_bytes) },
-      pixels * (2 * job.radius + 1) * WORK_PER_COLUMN, measure, job, bins);
+      pixels * (2 * job.radius + 1) * WORK_PER_COLUMN, measure<TILE_ROWS>, job, bins);
 }
 
 } // namespace
@@ -348,6 +353,7 @@ cuv_cambi_gpu (CuvExecutor *executor, const CuvCambiJob *job, CuvCambiSums *sums
   for (const CuvCambiScale &scale : job->scales)
     launch_each<cuv_cambi_scale_at> (
         executor, "make a scale for banding", scale, scale.plane.width, scale.plane.height);
-  launch_measure (executor, *job, bins);
+  dispatch<8, 16, 32> (
+      tile_rows (job->radius), [&] (auto rows) { launch_measure<rows> (executor, *job, bins); });
   launch (executor, { "pool banding", CUV_CAMBI_SCALES, POOL_THREADS }, pool, *job, bins, sums);
 }
