@@ -13,6 +13,9 @@ TOLERANCE = 2e-4
 
 DARK, BRIGHT = (18, 24), (110, 30)
 DITHER = "mod(43758*sin(13*X+78*Y+N),1)"
+NEEDS_LIBAV = pytest.mark.skipif(
+    not gst.has_element("avdec_h264"), reason="NVDEC cannot decode H.264 of 10 bits"
+)
 
 
 def encoded_gradient(codec, crf, bits, shades, dithered):
@@ -66,7 +69,7 @@ def libvmaf_options(model):
     [
         ("libx264", 30, 8, DARK, True),
         ("libx264", 18, 8, BRIGHT, False),
-        ("libx264", 24, 10, BRIGHT, True),
+        pytest.param("libx264", 24, 10, BRIGHT, True, marks=NEEDS_LIBAV),
         ("libx265", 20, 8, BRIGHT, True),
         ("libx265", 34, 8, DARK, False),
         ("libx265", 28, 10, DARK, True),
