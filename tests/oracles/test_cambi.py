@@ -9,7 +9,7 @@ from encodes import decode, encode, our_scores
 from frames import VIDEO, Frame, random_frame
 
 # Only rounding, and the one bin of the histogram where the worst pixels end, set the two apart.
-TOLERANCE = 2e-4
+TOLERANCE = 5e-5
 
 DARK, BRIGHT = (18, 24), (110, 30)
 DITHER = "mod(43758*sin(13*X+78*Y+N),1)"
