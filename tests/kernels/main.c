@@ -25,6 +25,7 @@ main (int argc, char **argv)
   add_linear_tests ();
   add_match_tests ();
   add_measure_tests ();
+  add_motion_tests ();
   add_object_tests ();
   add_point_tests ();
   add_resample_tests ();
@@ -33,5 +34,6 @@ main (int argc, char **argv)
   add_select_tests ();
   add_threshold_tests ();
   add_tonemap_tests ();
+  add_vif_tests ();
   return g_test_run ();
 }
