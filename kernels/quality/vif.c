@@ -4,8 +4,6 @@
 #include "kernels/core/row.h"
 #include "kernels/quality/vif_job.h"
 
-#include <math.h>
-
 /* The CPU works in tiles, so that the rows under a filter stay in its first cache. A double holds
  * the product of the terms of a tile's column. */
 enum {
@@ -139,6 +137,24 @@ score_tile (const uint32_t *moments, CuvRect tile, float gain_limit)
   return bits;
 }
 
+CUV_INLINE Bits
+score_tile_rounded (const uint32_t *moments, CuvRect tile, float gain_limit)
+{
+  CuvVifTerms terms[TILE_WIDTH];
+  Bits bits = { 0 };
+
+  for (int y = 0; y < tile.height; y++) {
+    for (int x = 0; x < tile.width; x++)
+      terms[x] =
+          cuv_vif_terms (cuv_vif_spread (moments + y * TILE_WIDTH + x, TILE_AREA), gain_limit);
+    for (int x = 0; x < tile.width; x++) {
+      bits.kept += cuv_vif_rounded_kept (terms[x]);
+      bits.total += cuv_vif_rounded_log (terms[x].source);
+    }
+  }
+  return bits;
+}
+
 CUV_VECTORIZED static void
 score_band (const void *data, const CuvBand *band)
 {
@@ -162,7 +178,9 @@ score_band (const void *data, const CuvBand *band)
       filter_tile (job, 2, false, tile, space);
     else
       filter_tile (job, 3, false, tile, space);
-    scoring->tiles[i] = score_tile (space->moments, tile, job->gain_limit);
+    scoring->tiles[i] = job->scale < CUV_VIF_FIRST_ROUNDED_SCALE ?
+        score_tile (space->moments, tile, job->gain_limit) :
+        score_tile_rounded (space->moments, tile, job->gain_limit);
   }
 }
 

@@ -89,6 +89,7 @@ filter_across (const CuvVifJob &job, int left, int top, const Columns &columns)
   const int x = left + column, y = top + row, width = job.pictures->width;
   uint32_t moments[RUN][CUV_VIF_MOMENTS];
   Product product;
+  Bits rounded = {};
 
   if (column >= tile_width (SCALE) || x >= width || y >= job.pictures->height)
     return {};
@@ -112,10 +113,15 @@ filter_across (const CuvVifJob &job, int left, int top, const Columns &columns)
       moments[i][moment] = cuv_vif_filter_across (SCALE, moment, line.around (i));
   }
 #pragma unroll
-  for (int i = 0; i < RUN; i++)
-    if (x + i < width)
-      product.include (cuv_vif_terms (cuv_vif_spread (moments[i], 1), job.gain_limit));
-  return product.bits ();
+  for (int i = 0; i < RUN; i++) {
+    const CuvVifTerms terms = cuv_vif_terms (cuv_vif_spread (moments[i], 1), job.gain_limit);
+
+    if (x + i < width) {
+      product.include (terms);
+      rounded = rounded + Bits{ cuv_vif_rounded_kept (terms), cuv_vif_rounded_log (terms.source) };
+    }
+  }
+  return SCALE < CUV_VIF_FIRST_ROUNDED_SCALE ? product.bits () : rounded;
 }
 
 __device__ double

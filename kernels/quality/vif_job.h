@@ -9,6 +9,9 @@
 #include "kernels/quality/vif.h"
 #include "kernels/quality/wide_luma.h"
 
+#include <math.h>
+#include <string.h>
+
 CUV_BEGIN_DECLS
 
 /* X is the reference, and Y the distorted picture. */
@@ -155,6 +158,12 @@ cuv_vif_ratio (float a, float b)
   asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
   return a * inverse;
 }
+
+CUV_INLINE float
+cuv_vif_log (float value)
+{
+  return __log2f (value);
+}
 #else
 CUV_INLINE float
 cuv_vif_larger (float a, float b)
@@ -166,6 +175,12 @@ CUV_INLINE float
 cuv_vif_ratio (float a, float b)
 {
   return a / b;
+}
+
+CUV_INLINE float
+cuv_vif_log (float value)
+{
+  return log2f (value);
 }
 #endif
 
@@ -185,6 +200,29 @@ cuv_vif_terms (CuvVifSpread spread, float gain_limit)
     is_flat ? 1 - spread.yy * (1 / largest) : 0 };
 
   return terms;
+}
+
+/* libvmaf takes the logarithm of a number's first 16 bits, and rounds it to 1/2048. On a ramp all
+ * pixels round the same way. The models give enough weight to the scales from this one on for that
+ * to show, so there each pixel has logarithms of its own. */
+enum { CUV_VIF_FIRST_ROUNDED_SCALE = 2 };
+
+CUV_INLINE float
+cuv_vif_rounded_log (float value)
+{
+  const float rounder = 0x1p23F / 2048;
+  uint32_t bits;
+
+  memcpy (&bits, &value, sizeof bits);
+  bits &= 0xffffff00;
+  memcpy (&value, &bits, sizeof bits);
+  return cuv_vif_log (value) + rounder - rounder;
+}
+
+CUV_INLINE float
+cuv_vif_rounded_kept (CuvVifTerms terms)
+{
+  return cuv_vif_rounded_log (terms.signal) - cuv_vif_rounded_log (terms.noise) + terms.flat;
 }
 
 void cuv_vif_gpu (CuvExecutor *executor, const CuvVifJob *jobs, CuvVifSums *sums);

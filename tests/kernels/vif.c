@@ -8,6 +8,9 @@ enum { TENSOR_SIDE = 256 };
 
 static const double EXACT_TOLERANCE = 2e-6, TENSOR_TOLERANCE = 2e-4;
 
+/* A few pixels' logarithms may round the other way. */
+static const double LOGARITHM_STEPS = 4.0 / 2048;
+
 /* Waves with grain, whose variance is often near the 2 at which a score jumps, and which may clip.
  * The second picture has another contrast, brightness and grain. */
 static void
@@ -76,7 +79,8 @@ compare (Rig *rig, int least_side, int most_side, gboolean tensor_cores)
   g_assert_cmpmem (
       sums[GPU], sizeof (CuvVifSums), gpu->on_gpu ? sums[GPU] + 1 : sums[CPU], sizeof (CuvVifSums));
   for (int scale = 0; scale < CUV_VIF_SCALES; scale++) {
-    const double tolerance = tensor_cores && scale < 2 ? TENSOR_TOLERANCE : EXACT_TOLERANCE;
+    const double tolerance = (tensor_cores && scale < 2 ? TENSOR_TOLERANCE : EXACT_TOLERANCE) +
+        LOGARITHM_STEPS / (width >> scale) / (height >> scale);
 
     g_assert_cmpfloat_with_epsilon (
         cuv_vif_score (sums[GPU], scale), cuv_vif_score (sums[CPU], scale), tolerance);

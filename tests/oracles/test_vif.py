@@ -7,9 +7,9 @@ import libvmaf
 from encodes import our_scores, pair
 from frames import VIDEO, Frame
 
-# Both are printed with six decimals. The four scales move VMAF by less than 100 times their error.
-# On the GPU, the first two are not exact in a large frame.
-VIF_TOLERANCES = [2e-4, 2e-4, 5e-5, 5e-5]
+# libvmaf prints six decimals. An error in one of the last two scales moves VMAF by about 100 times
+# as much, and the first two count for far less.
+VIF_TOLERANCES = [2e-4, 2e-4, 2e-5, 2e-5]
 MOTION_TOLERANCE = 2e-6
 
 
@@ -73,6 +73,12 @@ def test_bright_dark_flat_and_clipped_pictures(backend, contrast, level):
 def test_a_picture_that_has_become_flat(backend):
     reference = np.random.default_rng(0).normal(240, 1.5, (1, 396, 704))
     assert_as_libvmaf(np.full_like(reference, 240), reference)
+
+
+@pytest.mark.parametrize("slope", [0.4, 0.75, 1])
+def test_ramps(backend, slope):
+    reference = np.tile(np.arange(256.0) * slope, (1, 144, 1))
+    assert_as_libvmaf(0.8 * reference, reference, "GRAY16_LE")
 
 
 def test_black_against_white(backend):
