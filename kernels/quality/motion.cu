@@ -19,27 +19,62 @@ static_assert ((uint64_t) CUV_MAX_SIZE * CUV_MAX_SIZE * UINT16_MAX >> SUM_BITS =
 
 template <class Sample> struct alignas (COLUMNS * sizeof (Sample)) Group {
   uint32_t words[COLUMNS * sizeof (Sample) / 4];
-
-  __device__ int32_t wide (CuvSampleType type, int i) const
-  {
-    if constexpr (sizeof (Sample) == 1)
-      return __byte_perm (words[i / 4], 0, 0x4404 + (i % 4 << 4));
-    else
-      return cuv_widen (type, i % 2 ? words[i / 2] >> 16 : words[i / 2]);
-  }
 };
 
 template <class Sample>
 __device__ Group<Sample> &
 group_at (const CuvPlane &plane, int x, int y)
 {
-  return *(Group<Sample> *) (cuv_plane_row (&plane, y) + x * sizeof (Sample));
+  return *(Group<Sample> *) (plane.data + x * sizeof (Sample) + (ptrdiff_t) y * (int) plane.stride);
+}
+
+/* Blurs the change in column @i of five rows. A dot product takes a tap times an earlier byte, less
+ * the tap times the present one. */
+__device__ int32_t
+blur_down (const Group<uint8_t> *earlier, const Group<uint8_t> *now, CuvSampleType type, int i)
+{
+  int32_t sum = 1 << 7;
+
+#pragma unroll
+  for (int t = 0; t < CUV_MOTION_TAPS; t++) {
+    const uint32_t tap = t == RADIUS ? CUV_MOTION_CENTRE :
+        t % 2                        ? CUV_MOTION_INNER :
+                                       CUV_MOTION_OUTER;
+    const uint32_t taps = tap - (tap << 16);
+    const uint32_t pairs =
+        __byte_perm (earlier[t].words[i / 4], now[t].words[i / 4], i % 4 < 2 ? 0x5140 : 0x7362);
+
+    if (i % 2)
+      asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(taps), "r"(pairs));
+    else
+      asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(taps), "r"(pairs));
+  }
+  return sum >> 8;
+}
+
+/* Here the dot products pick a sample from its word, and give it its sign. */
+__device__ int32_t
+blur_down (const Group<uint16_t> *earlier, const Group<uint16_t> *now, CuvSampleType type, int i)
+{
+  auto add = [&] (int32_t sum, uint8_t sign, const Group<uint16_t> &group) {
+    asm("dp2a.lo.u32.s32 %0, %1, %2, %0;"
+        : "+r"(sum)
+        : "r"(cuv_widen_pair (type, group.words[i / 2])), "r"(sign << i % 2 * 8));
+    return sum;
+  };
+  int32_t changes[CUV_MOTION_TAPS];
+
+#pragma unroll
+  for (int t = 0; t < CUV_MOTION_TAPS; t++)
+    changes[t] = add (add (0, 1, earlier[t]), UINT8_MAX, now[t]);
+  return cuv_motion_blur (changes);
 }
 
 /* The sum of a lane's absolute changes in one row. @own has been blurred down, and starts at column
- * @x. Only a warp that @meets_end of the row needs to look for it. */
+ * @x. Only a warp that MEETS_END of the row needs to look for it. */
+template <bool MEETS_END>
 __device__ uint32_t
-sum_across (const int32_t (&own)[COLUMNS], int x, int width, bool meets_end)
+sum_across (const int32_t (&own)[COLUMNS], int x, int width)
 {
   int32_t line[COLUMNS + 2 * RADIUS], *middle = line + RADIUS;
   uint32_t sum = 0;
@@ -54,15 +89,8 @@ sum_across (const int32_t (&own)[COLUMNS], int x, int width, bool meets_end)
     middle[-i] = x == 0 ? own[i] : left;
     middle[COLUMNS - 1 + i] = __shfl_down_sync (ALL_LANES, own[i - 1], 1);
   }
-  if (!meets_end) {
 #pragma unroll
-    for (int i = 0; i < COLUMNS; i++)
-      sum = __sad (cuv_motion_blur (line + i), 0, sum);
-    return sum;
-  }
-
-#pragma unroll
-  for (int i = 1; i < COLUMNS + RADIUS; i++) {
+  for (int i = 1; MEETS_END && i < COLUMNS + RADIUS; i++) {
     if (x + i == width)
       middle[i] = middle[i - 2];
     if (i > 1 && x + i == width + 1)
@@ -70,7 +98,26 @@ sum_across (const int32_t (&own)[COLUMNS], int x, int width, bool meets_end)
   }
 #pragma unroll
   for (int i = 0; i < COLUMNS; i++)
-    sum += x + i < width ? abs (cuv_motion_blur (line + i)) : 0;
+    sum = __sad (MEETS_END && x + i >= width ? 0 : cuv_motion_blur (line + i), 0, sum);
+  return sum;
+}
+
+template <bool MEETS_END, class Sample>
+__device__ uint32_t
+sum_rows (
+    const Group<Sample> *earlier, const Group<Sample> *now, const CuvPlane &shape, int x, int top)
+{
+  uint32_t sum = 0;
+
+#pragma unroll
+  for (int row = 0; row < ROWS; row++) {
+    int32_t blurred[COLUMNS];
+
+#pragma unroll
+    for (int i = 0; i < COLUMNS; i++)
+      blurred[i] = blur_down (earlier + row, now + row, shape.type, i);
+    sum += sum_across<MEETS_END> (blurred, x, shape.width) * (top + row < shape.height);
+  }
   return sum;
 }
 
@@ -87,7 +134,6 @@ __launch_bounds__ (WARPS *WARP) compare (
   const int loaded_x = cuv_clamp (x, 0, (width - 1) / COLUMNS * COLUMNS);
   const bool counts = lane > 0 && lane < WARP - 1 && x < width;
   Group<Sample> now[ROWS + 2 * RADIUS], earlier[ROWS + 2 * RADIUS];
-  uint32_t sum = 0;
 
 #pragma unroll
   for (int row = 0; row < ROWS + 2 * RADIUS; row++) {
@@ -97,30 +143,18 @@ __launch_bounds__ (WARPS *WARP) compare (
     earlier[row] = group_at<Sample> (job.earlier, loaded_x, y);
   }
 #pragma unroll
-  for (int row = 0; row < ROWS; row++) {
-    int32_t blurred[COLUMNS];
-
-#pragma unroll
-    for (int i = 0; i < COLUMNS; i++) {
-      int32_t changes[CUV_MOTION_TAPS];
-
-#pragma unroll
-      for (int t = 0; t < CUV_MOTION_TAPS; t++)
-        changes[t] = earlier[row + t].wide (job.now.type, i) - now[row + t].wide (job.now.type, i);
-      blurred[i] = cuv_motion_blur (changes);
-    }
-
-    const uint32_t of_row = sum_across (blurred, x, width, left + WARP_COLUMNS + RADIUS > width);
-    if (counts && top + row < height) {
+  for (int row = 0; row < ROWS; row++)
+    if (counts && top + row < height)
       group_at<Sample> (job.copy, x, top + row) = now[row + RADIUS];
-      sum += of_row;
-    }
-  }
+
+  const uint32_t sum = left + WARP_COLUMNS + RADIUS > width ?
+      sum_rows<true> (earlier, now, job.now, x, top) :
+      sum_rows<false> (earlier, now, job.now, x, top);
 
   using Reduce = cub::BlockReduce<uint32_t, WARPS * WARP>;
   __shared__ typename Reduce::TempStorage storage;
   const unsigned long long one_block = 1ull << SUM_BITS,
-                           part = one_block + Reduce (storage).Sum (sum);
+                           part = one_block + Reduce (storage).Sum (counts ? sum : 0);
 
   if (threadIdx.x > 0)
     return;

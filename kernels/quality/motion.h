@@ -28,16 +28,17 @@ typedef struct {
   CuvPlane now, earlier, copy;
 } CuvMotionJob;
 
-/* Blurs five differences of 16-bit samples, by a Gaussian of sigma 1 whose taps sum to 2^16. The
- * sum would need 33 bits, so half of it is taken. Only the outer tap is odd, and the bit that is
- * lost there does not change the rounded result. */
+/* A Gaussian of sigma 1, whose taps sum to 2^16. */
+enum { CUV_MOTION_CENTRE = 26386, CUV_MOTION_INNER = 16004, CUV_MOTION_OUTER = 3571 };
+
+/* Blurs five differences of 16-bit samples. The sum would need 33 bits, so half of it is taken.
+ * Only the outer tap is odd, and the bit that is lost there does not change the rounded result. */
 CUV_INLINE int32_t
 cuv_motion_blur (const int32_t *values)
 {
-  enum { CENTRE = 26386, INNER = 16004, OUTER = 3571 };
   const int32_t inner = values[1] + values[3], outer = values[0] + values[4];
-  const int32_t half =
-      CENTRE / 2 * values[2] + INNER / 2 * inner + OUTER / 2 * outer + (outer >> 1);
+  const int32_t half = CUV_MOTION_CENTRE / 2 * values[2] + CUV_MOTION_INNER / 2 * inner +
+      CUV_MOTION_OUTER / 2 * outer + (outer >> 1);
 
   return (half + (1 << 14)) >> 15;
 }

@@ -7,7 +7,7 @@
  *
  * The columns' means and the next scale are products of bytes, and so are exact. The rest are
  * products of halves, into which each value enters as two parts, and give variances that are right
- * to about 0.005. Two things keep them so:
+ * to about 0.003. Two things keep them so:
  *  - Samples are centred on mid-grey, which makes their squares four times smaller.
  *  - The fifth moment is (x - y)², not xy, whose error would swamp a nearly lossless picture's. */
 #include "kernels/filter/band_product.cuh"
@@ -18,7 +18,7 @@ namespace {
 
 using band::TILE;
 
-constexpr int HALO = CUV_VIF_MOST_RADIUS, WARPS = 4, BLOCKS_PER_MULTIPROCESSOR = 2, MOST_STEPS = 32;
+constexpr int HALO = CUV_VIF_MOST_RADIUS, WARPS = 4, BLOCKS_PER_MULTIPROCESSOR = 2;
 
 /* The taps of later scales lose too much as halves. In a small picture, one pixel that falls on the
  * other side of the variance of 2 would show in the score. */
@@ -110,8 +110,7 @@ multiply_bytes (const uint4 &left, const uint2 &right, Integers sums = {})
  * rounded mean. Its first byte is the remainder, and its fourth is zero. */
 constexpr uint32_t ROUNDING = 128;
 
-/* The means of samples and taps that each have two bytes. Bytes on the @right may have no low ones.
- */
+/* The means of samples and taps that each have two bytes. The @right ones may have only one. */
 template <bool HAS_LOW>
 __device__ Integers
 exact_means (
@@ -201,8 +200,6 @@ template <int BITS>
 __device__ PairedPatch
 pair_rows (const Patch &patch, CuvSampleType type)
 {
-  const uint32_t factor = 1 << (CUV_WIDE_BITS - type.bits - type.shift);
-  const uint32_t mask = cuv_widen (type, UINT16_MAX) * 0x10001;
   PairedPatch paired;
 
 #pragma unroll
@@ -212,7 +209,7 @@ pair_rows (const Patch &patch, CuvSampleType type)
 
     paired.columns[p][odd].pairs[pair] = BITS == 8 ?
         __byte_perm (upper[0], upper[2], 0x5410) :
-        __byte_perm (upper[0], upper[2], odd ? 0x7632 : 0x5410) * factor & mask;
+        cuv_widen_pair (type, __byte_perm (upper[0], upper[2], odd ? 0x7632 : 0x5410));
   }
   return paired;
 }
@@ -454,7 +451,7 @@ spread_of (const float (&moments)[CUV_VIF_MOMENTS][4], int i)
   return { xx, yy, fmaf (xx + yy, 0.5f, -apart), SQUARE_UNIT, FLAT_ERROR };
 }
 
-/* Only a tile that @is_cut by the picture's edge looks at where its pixels are. */
+/* Only a tile that IS_CUT by the picture's edge looks at where its pixels are. */
 template <bool IS_CUT>
 __device__ Bits
 score_tile (const CuvVifJob &job, const float (&moments)[2][CUV_VIF_MOMENTS][4], int left, int top)
@@ -477,17 +474,17 @@ __device__ Bits
 score_strip (const CuvVifJob &job, const Matrices &matrices, int left, int right, int top)
 {
   const CuvPlane &shape = job.pictures[0];
+  const int own_row = cuv_mirror_once (top - HALO + threadIdx.x % WARP, shape.height);
   int rows[LANE_ROWS];
-  Bits bits = {};
 
 #pragma unroll
   for (int i = 0; i < LANE_ROWS; i++)
-    rows[i] =
-        cuv_mirror_once (top - HALO + i / 4 * TILE + threadIdx.x % 4 * 4 + i % 4, shape.height);
+    rows[i] = __shfl_sync (ALL_LANES, own_row, i / 4 * TILE + threadIdx.x % 4 * 4 + i % 4);
 
   const Patch first = load_patch<BITS> (job, rows, left - HALO);
   Patch next = load_patch<BITS> (job, rows, left + HALO);
   Filtered before = filter_down<BITS> (matrices, pair_rows<BITS> (first, shape.type));
+  Bits bits = {};
 
 #pragma unroll 1
   for (int x = left; x < right; x += TILE) {
@@ -510,21 +507,27 @@ score_strip (const CuvVifJob &job, const Matrices &matrices, int left, int right
   return bits;
 }
 
-/* BITS is 8, 10 or 16: the most that a sample has. */
+/* A warp takes @share tiles in reading order, which may be in several strips. BITS is 8, 10 or 16:
+ * the most that a sample has. */
 template <int BITS>
 __global__ void
-__launch_bounds__ (WARPS *WARP, BLOCKS_PER_MULTIPROCESSOR) score_strips (
-    const __grid_constant__ CuvVifJob job, const Matrices *matrices, int strip_width, Tally *tally)
+__launch_bounds__ (WARPS *WARP, BLOCKS_PER_MULTIPROCESSOR) score_tiles (
+    const __grid_constant__ CuvVifJob job, const Matrices *matrices, int share, Tally *tally)
 {
   await_earlier_kernels ();
 
-  const int warp = __shfl_sync (ALL_LANES, threadIdx.x / WARP, 0);
-  const int left = blockIdx.x * strip_width, top = (blockIdx.y * WARPS + warp) * TILE;
+  const int across = cuv_ceil_div (job.pictures->width, TILE);
+  const int first = (blockIdx.x * WARPS + __shfl_sync (ALL_LANES, threadIdx.x / WARP, 0)) * share;
   const Matrices own = matrices[threadIdx.x % WARP];
   Bits bits = {};
 
-  if (top < job.pictures->height)
-    bits = score_strip<BITS> (job, own, left, min (left + strip_width, job.pictures->width), top);
+  for (int top = first / across * TILE, column = first % across;
+       share > 0 && top < job.pictures->height; top += TILE, column = 0) {
+    const int steps = min (share, across - column);
+
+    bits = bits + score_strip<BITS> (job, own, column * TILE, (column + steps) * TILE, top);
+    share -= steps;
+  }
   add_to_tally<WARPS * WARP> (tally, job.scale, bits);
 }
 
@@ -537,26 +540,25 @@ suits_tensor_cores (const CuvExecutor *executor, const CuvVifJob &job)
       job.pictures->width * job.pictures->height >= LEAST_PIXELS;
 }
 
-/* A strip filters one patch more than it has tiles, so strips are as long as still fills the GPU.
- */
+/* A strip filters one patch more than it has tiles, so there are only as many warps as can run at
+ * once. */
 void
 score_on_tensor_cores (CuvExecutor *executor, const CuvVifJob &job, Tally *tally)
 {
   const CuvPlane &shape = job.pictures[0];
-  const dim3 tiles = cover (shape.width, shape.height, dim3 (TILE, WARPS * TILE));
-  const int strips = cuv_max (executor->multiprocessors * BLOCKS_PER_MULTIPROCESSOR / tiles.y, 1);
-  const int steps = cuv_min (cuv_ceil_div (tiles.x, strips), MOST_STEPS);
+  const int tiles = cuv_ceil_div (shape.width, TILE) * cuv_ceil_div (shape.height, TILE);
+  const int share =
+      cuv_ceil_div (tiles, executor->multiprocessors * BLOCKS_PER_MULTIPROCESSOR * WARPS);
   const auto *matrices = (const Matrices *) cuv_table (
       executor, fill_matrices, &SCALES, sizeof SCALES, sizeof (Matrices) * SCALES * WARP);
 
   if (matrices)
     launch (executor,
-        { "measure VIF on tensor cores", dim3 (cuv_ceil_div (tiles.x, steps), tiles.y),
-            WARPS * WARP },
-        shape.type.depth == CUV_U8 ? score_strips<8> :
-            shape.type.bits <= 10  ? score_strips<10> :
-                                     score_strips<16>,
-        job, matrices + job.scale * WARP, steps * TILE, tally);
+        { "measure VIF on tensor cores", dim3 (cuv_ceil_div (tiles, share * WARPS)), WARPS * WARP },
+        shape.type.depth == CUV_U8 ? score_tiles<8> :
+            shape.type.bits <= 10  ? score_tiles<10> :
+                                     score_tiles<16>,
+        job, matrices + job.scale * WARP, share, tally);
 }
 
 } // namespace vif

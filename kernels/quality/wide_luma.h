@@ -14,6 +14,14 @@ cuv_widen (CuvSampleType type, uint32_t stored)
   return (stored << (spare_bits - type.shift)) & (UINT16_MAX >> spare_bits << spare_bits);
 }
 
+/* The same for both halves of a word. */
+CUV_INLINE uint32_t
+cuv_widen_pair (CuvSampleType type, uint32_t stored)
+{
+  return (stored << (CUV_WIDE_BITS - type.bits - type.shift)) &
+      cuv_widen (type, UINT16_MAX) * 0x10001;
+}
+
 /* @is_bytes says whether the type is u8. A loop that is given a constant for it vectorises. */
 CUV_INLINE uint32_t
 cuv_wide_sample (CuvSampleType type, bool is_bytes, const uint8_t *row, int x)

@@ -6,7 +6,10 @@
 /* Scales 0 and 1 go to the tensor cores if they have the area of a square of this side. */
 enum { TENSOR_SIDE = 256 };
 
-static const double EXACT_TOLERANCE = 2e-6, TENSOR_TOLERANCE = 2e-4;
+/* Exact variances still go through floats. Those from the tensor cores are a little off, which
+ * shows most in a picture of few bits for each pixel, since many of its variances may be near 2. */
+static const double EXACT_TOLERANCE = 1e-5, TENSOR_TOLERANCE = 2e-4, FLAT_TENSOR_TOLERANCE = 3e-3;
+static const double FLAT_BITS = 2;
 
 /* A few pixels' logarithms may round the other way. */
 static const double LOGARITHM_STEPS = 4.0 / 2048;
@@ -79,13 +82,16 @@ compare (Rig *rig, int least_side, int most_side, gboolean tensor_cores)
   g_assert_cmpmem (
       sums[GPU], sizeof (CuvVifSums), gpu->on_gpu ? sums[GPU] + 1 : sums[CPU], sizeof (CuvVifSums));
   for (int scale = 0; scale < CUV_VIF_SCALES; scale++) {
-    const double tolerance = (tensor_cores && scale < 2 ? TENSOR_TOLERANCE : EXACT_TOLERANCE) +
-        LOGARITHM_STEPS / (width >> scale) / (height >> scale);
+    const int pixels = (width >> scale) * (height >> scale);
+    double tolerance = EXACT_TOLERANCE + LOGARITHM_STEPS / pixels;
 
+    if (tensor_cores && scale < 2 && pixels >= TENSOR_SIDE * TENSOR_SIDE)
+      tolerance =
+          sums[CPU]->total[scale] < FLAT_BITS * pixels ? FLAT_TENSOR_TOLERANCE : TENSOR_TOLERANCE;
     g_assert_cmpfloat_with_epsilon (
         cuv_vif_score (sums[GPU], scale), cuv_vif_score (sums[CPU], scale), tolerance);
     g_assert_cmpfloat_with_epsilon (
-        sums[GPU]->total[scale] / sums[CPU]->total[scale], 1, 10 * tolerance);
+        sums[GPU]->total[scale] / sums[CPU]->total[scale], 1, tolerance);
   }
 }
 

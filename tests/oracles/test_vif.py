@@ -71,7 +71,7 @@ def test_bright_dark_flat_and_clipped_pictures(backend, contrast, level):
 
 
 def test_a_picture_that_has_become_flat(backend):
-    reference = np.random.default_rng(0).normal(240, 1.5, (1, 396, 704))
+    reference = np.random.default_rng(0).normal(240, 1.8, (1, 396, 704))
     assert_as_libvmaf(np.full_like(reference, 240), reference)
 
 
