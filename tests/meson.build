@@ -4,6 +4,7 @@ if not check_dep.found()
 endif
 
 kernel_tests = executable('kernel-tests',
+  'kernels/adm.c',
   'kernels/bands.c',
   'kernels/batch.c',
   'kernels/blend.c',

@@ -9,6 +9,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   gst_init (NULL, NULL);
   gpu_probe ();
+  add_adm_tests ();
   add_band_tests ();
   add_batch_tests ();
   add_blend_tests ();

@@ -1,5 +1,6 @@
 #pragma once
 
+void add_adm_tests (void);
 void add_band_tests (void);
 void add_batch_tests (void);
 void add_blend_tests (void);

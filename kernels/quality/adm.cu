@@ -1,0 +1,465 @@
+/* One launch for each scale. A warp walks down a strip of the bands, with the wavelets, the parts
+ * and the masking in registers, and stores only the low band. Its outer two columns on each side
+ * only feed their neighbours. The finest scale is bound by integer products, and the others by
+ * latency.
+ *
+ * Warps add their rows' counts to a tally of integers, so their order does not matter. The last
+ * launch also adds up the tallies. */
+#include "kernels/measure/reduce.cuh"
+#include "kernels/quality/adm_scale.h"
+
+namespace {
+
+constexpr int WARPS = 4, THREADS = WARPS * WARP, HALO = 2;
+constexpr int WARPS_PER_MULTIPROCESSOR = 12; /* that strips are cut short for */
+constexpr int MOST_STRIP_ROWS = 16;          /* whose counts fit 64 bits */
+constexpr int LAST = CUV_ADM_SCALES - 1;
+
+using Count = unsigned long long;
+
+/* The finest scale's rows are not rounded, so it has a row of counts for each row of strips. */
+struct Tally {
+  Count *counts;
+  int rows;
+  CuvAdmUnits units;
+};
+
+struct Strips {
+  int left, across, rows;
+  Count *counts;
+};
+
+struct Ending {
+  Tally tallies[CUV_ADM_SCALES];
+  unsigned *arrived;
+  CuvAdmSums *sums; /* NULL in all launches but the last */
+};
+
+template <class Sample> constexpr bool IS_FINEST = std::is_unsigned_v<Sample>;
+
+/* Of the bands, for each lane. */
+template <class Sample> constexpr int COLUMNS = IS_FINEST<Sample> ? 2 : 1;
+template <class Sample> constexpr int STRIP_WIDTH = WARP *COLUMNS<Sample> - 2 * HALO;
+
+/* A lane's samples of one row. */
+template <class Sample> struct alignas (2 * COLUMNS<Sample> * sizeof (Sample)) Run {
+  static constexpr int LENGTH = 2 * COLUMNS<Sample>, PER_WORD = 4 / sizeof (Sample),
+                       BITS = 8 * sizeof (Sample);
+  uint32_t words[LENGTH / PER_WORD];
+
+  __device__ int32_t operator[] (int i) const
+  {
+    return (Sample) (words[i / PER_WORD] >> i % PER_WORD * BITS);
+  }
+
+  __device__ static Run gather (const Sample *row, int x, int width)
+  {
+    Run run = {};
+
+    for (int i = 0; i < LENGTH; i++)
+      run.words[i / PER_WORD] |=
+          (uint32_t) (std::make_unsigned_t<Sample>) row[cuv_adm_mirror (x + i, width)]
+          << i % PER_WORD * BITS;
+    return run;
+  }
+};
+
+/* What a row of the bands reads that the row above did not: two rows of each picture. */
+template <class Sample> struct Fetch {
+  Run<Sample> runs[2][2];
+
+  __device__ Fetch (const CuvPlane *in, int x, int y)
+  {
+    const Sample *rows[2][2];
+
+    for (int r = 0; r < 2; r++)
+      for (int p = 0; p < 2; p++)
+        rows[p][r] =
+            (const Sample *) cuv_plane_row (&in[p], cuv_adm_mirror (2 * y + 1 + r, in->height));
+    if (x >= 0 && 2 * x + Run<Sample>::LENGTH <= in->width) {
+      for (int i = 0; i < 4; i++)
+        runs[i / 2][i % 2] = *(const Run<Sample> *) (rows[i / 2][i % 2] + 2 * x);
+    } else {
+      for (int i = 0; i < 4; i++)
+        runs[i / 2][i % 2] = Run<Sample>::gather (rows[i / 2][i % 2], 2 * x, in->width);
+    }
+  }
+};
+
+/* Two rows of one picture, ready for the filter down the columns. */
+template <class Sample> struct RowPair {
+  static constexpr CuvDepth DEPTH = IS_FINEST<Sample> ? CUV_U16 :
+      sizeof (Sample) == 2                            ? CUV_S16 :
+                                                        CUV_S32;
+  int32_t samples[2][Run<Sample>::LENGTH];
+
+  __device__ void unpack (const CuvAdmScale &scale, const Run<Sample> *runs)
+  {
+    for (int r = 0; r < 2; r++)
+      for (int i = 0; i < Run<Sample>::LENGTH; i++)
+        samples[r][i] = runs[r][i] & (IS_FINEST<Sample> ? scale.code_mask : ~0u);
+  }
+
+  __device__ int32_t filter (
+      const CuvAdmScale &scale, const RowPair &below, bool is_high, int i) const
+  {
+    return cuv_adm_down (&scale, DEPTH, is_high, samples[0][i], samples[1][i], below.samples[0][i],
+        below.samples[1][i]);
+  }
+};
+
+/* The bytes of a column lie side by side, so that one instruction applies two taps. */
+template <> struct RowPair<uint8_t> {
+  uint32_t words[2];
+
+  __device__ void unpack (const CuvAdmScale &, const Run<uint8_t> *runs)
+  {
+    words[0] = __byte_perm (runs[0].words[0], runs[1].words[0], 0x5140);
+    words[1] = __byte_perm (runs[0].words[0], runs[1].words[0], 0x7362);
+  }
+
+  __device__ int32_t add_products (bool is_high, int first_tap, int i, int32_t sum) const
+  {
+    const uint32_t taps = (uint16_t) cuv_adm_tap (is_high, first_tap) |
+        (uint32_t) cuv_adm_tap (is_high, first_tap + 1) << 16;
+
+    if (i % 2)
+      asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(taps), "r"(words[i / 2]));
+    else
+      asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(taps), "r"(words[i / 2]));
+    return sum;
+  }
+
+  __device__ int32_t filter (
+      const CuvAdmScale &scale, const RowPair &below, bool is_high, int i) const
+  {
+    const int32_t start = is_high ? scale.high_start : scale.low_start;
+
+    return below.add_products (is_high, 2, i, add_products (is_high, 0, i, start)) >> 8;
+  }
+};
+
+struct Bands {
+  int32_t low, details[CUV_ADM_DETAILS];
+};
+
+template <class Sample>
+__device__ void
+transform (const CuvAdmScale &scale, const RowPair<Sample> &above, const RowPair<Sample> &below,
+    Bands *bands)
+{
+  constexpr int LENGTH = Run<Sample>::LENGTH;
+
+#pragma unroll
+  for (int high = 0; high < 2; high++) {
+    int32_t line[LENGTH + 2];
+
+    for (int i = 0; i < LENGTH; i++)
+      line[1 + i] = above.filter (scale, below, high, i);
+    line[0] = __shfl_up_sync (ALL_LANES, line[LENGTH], 1);
+    line[LENGTH + 1] = __shfl_down_sync (ALL_LANES, line[1], 1);
+    for (int c = 0; c < COLUMNS<Sample>; c++) {
+      const int32_t *s = line + 2 * c;
+
+      (high ? bands[c].details[1] : bands[c].low) =
+          cuv_adm_across (&scale, IS_FINEST<Sample>, false, s[0], s[1], s[2], s[3]);
+      bands[c].details[2 * high] =
+          cuv_adm_across (&scale, IS_FINEST<Sample>, true, s[0], s[1], s[2], s[3]);
+    }
+  }
+}
+
+__device__ __noinline__ bool
+is_just_aligned (int32_t x, int32_t y, int32_t other_x, int32_t other_y)
+{
+  return cuv_adm_is_aligned (x, y, other_x, other_y);
+}
+
+/* Floats settle all but the few angles that are very near the limit, of which one can move the
+ * score of a small frame. */
+__device__ bool
+is_aligned (const int32_t *a, const int32_t *b)
+{
+  constexpr float TANGENT = 0.01745487f, DOUBT = 0.0006f;
+  const float dot = (float) a[0] * (float) b[0] + (float) a[1] * (float) b[1];
+  const float margin =
+      TANGENT * dot - fabsf ((float) a[0] * (float) b[1] - (float) a[1] * (float) b[0]);
+
+  if (fabsf (margin) < TANGENT * DOUBT * dot)
+    return is_just_aligned (a[0], a[1], b[0], b[1]);
+  return margin >= 0;
+}
+
+/* A part in the row above, whose threshold still lacks the row that is being made. */
+struct Waiting {
+  float size[CUV_ADM_DETAILS], threshold;
+  float three; /* by how much that row masks the one below it */
+};
+
+/* Gives lane i the warp's sum of values[i]. */
+template <int STEP = 1, int N>
+__device__ float
+sum_into_lanes (const float (&values)[N])
+{
+  if constexpr (STEP == WARP) {
+    return values[0];
+  } else {
+    const bool is_odd = threadIdx.x & STEP;
+    float merged[(N + 1) / 2];
+
+#pragma unroll
+    for (int i = 0; i < N; i += 2) {
+      const float even = values[i], odd = values[i + 1 < N ? i + 1 : i];
+
+      merged[i / 2] =
+          (is_odd ? odd : even) + __shfl_xor_sync (ALL_LANES, is_odd ? even : odd, STEP);
+    }
+    return sum_into_lanes<2 * STEP> (merged);
+  }
+}
+
+template <class Sample, bool IMPAIRMENT> struct Walk {
+  static constexpr bool FINEST = IS_FINEST<Sample>;
+  static constexpr int C = COLUMNS<Sample>, PARTS = 1 + IMPAIRMENT;
+
+  const CuvAdmScale &scale;
+  const int lane, x;
+  Waiting waiting[PARTS][C] = {};
+  float cubes[(PARTS + 1) * CUV_ADM_DETAILS] = {}; /* those of the reference come last */
+
+  __device__ bool owns (const CuvRect &rect, int c) const
+  {
+    return lane >= HALO / C && lane < WARP - HALO / C && x + c >= rect.x &&
+        x + c < rect.x + rect.width;
+  }
+
+  __device__ void store_low (const CuvPlane &plane, int y, const Bands *bands) const
+  {
+    if (plane.data && (owns (scale.work, 0) || owns (scale.work, C - 1)))
+      ((int32_t *) cuv_plane_row (&plane, y))[(unsigned) x / C] =
+          FINEST ? __byte_perm (bands[0].low, bands[C - 1].low, 0x5410) : bands[0].low;
+  }
+
+  /* Takes row @y of the part @p, and adds the cubes of the row above if that is scored. The finest
+   * scale is never scored up to an edge. */
+  __device__ void mask (int p, int y, const CuvAdmPart (*parts)[CUV_ADM_PARTS], bool scores_above)
+  {
+    const int left_lane = !FINEST && x == 0 ? lane + 1 : lane - 1,
+              right_lane = !FINEST && x == scale.low->width - 1 ? lane : lane + 1;
+    float line[C + 2];
+
+    for (int c = 0; c < C; c++)
+      line[1 + c] = parts[c][!p].around;
+    line[0] = __shfl_sync (ALL_LANES, line[C], left_lane);
+    line[C + 1] = __shfl_sync (ALL_LANES, line[1], right_lane);
+#pragma unroll
+    for (int c = 0; c < C; c++) {
+      Waiting &above = waiting[p][c];
+      const float sides = line[c] + line[c + 2];
+      float three = sides + line[c + 1];
+
+      if (!FINEST)
+        three = y < 0 ? 0 : y == scale.low->height ? above.three : three;
+
+      const float threshold = above.threshold + (!FINEST && y == 1 ? 2 : 1) * three;
+      for (int i = 0; i < CUV_ADM_DETAILS; i++) {
+        const float cube = cuv_adm_masked_cube (&scale, i, above.size[i], threshold);
+
+        if (scores_above && owns (scale.scored, c))
+          cubes[p * CUV_ADM_DETAILS + i] += cube;
+        above.size[i] = parts[c][p].size[i];
+      }
+      above.threshold = above.three + sides + parts[c][!p].centre;
+      above.three = three;
+    }
+  }
+
+  __device__ void split (int y, const Bands (*bands)[C], bool scores_above)
+  {
+    CuvAdmPart parts[C][CUV_ADM_PARTS];
+
+#pragma unroll
+    for (int c = 0; c < C; c++) {
+      float details[2][CUV_ADM_DETAILS];
+
+      for (int p = 0; p < 2; p++)
+        for (int i = 0; i < CUV_ADM_DETAILS; i++)
+          details[p][i] = bands[p][c].details[i];
+      cuv_adm_split (&scale, FINEST, is_aligned (bands[0][c].details, bands[1][c].details),
+          details[0], details[1], parts[c]);
+    }
+#pragma unroll
+    for (int p = 0; p < PARTS; p++)
+      mask (p, y, parts, scores_above);
+  }
+
+  __device__ void add_reference (const Bands *bands)
+  {
+    for (int c = 0; c < C; c++)
+      if (owns (scale.scored, c))
+        for (int i = 0; i < CUV_ADM_DETAILS; i++)
+          cubes[PARTS * CUV_ADM_DETAILS + i] +=
+              cuv_adm_reference_cube (&scale, FINEST, bands[c].details[i]);
+  }
+
+  __device__ void hand_in (Count *counts, int row)
+  {
+    const float total = sum_into_lanes (cubes);
+    const int sum = IMPAIRMENT || lane < CUV_ADM_DETAILS ? lane : lane + CUV_ADM_DETAILS;
+
+    if (sum < CUV_ADM_SUMS)
+      atomicAdd (&counts[row * CUV_ADM_SUMS + sum], cuv_adm_count (&scale, sum, total));
+    for (float &cube : cubes)
+      cube = 0;
+  }
+
+  __device__ void run (const Strips &strips, int strip_row)
+  {
+    const int top = scale.work.y + strip_row * strips.rows,
+              bottom = min (top + strips.rows, scale.work.y + scale.work.height);
+    const int first_scored = max (top, scale.scored.y),
+              end_scored = min (bottom, scale.scored.y + scale.scored.height);
+    const Fetch<Sample> first (scale.in, x, top - 2);
+    Fetch<Sample> next (scale.in, x, top - 1);
+    RowPair<Sample> above[2], below[2];
+
+    for (int p = 0; p < 2; p++)
+      below[p].unpack (scale, first.runs[p]);
+#pragma unroll 1
+    for (int y = top - 1; y <= bottom; y++) {
+      const bool scores_above = y > first_scored && y <= end_scored;
+      Bands bands[2][C];
+
+      for (int p = 0; p < 2; p++) {
+        above[p] = below[p];
+        below[p].unpack (scale, next.runs[p]);
+      }
+      if (y < bottom)
+        next = Fetch<Sample> (scale.in, x, y + 1);
+#pragma unroll
+      for (int p = 0; p < 2; p++)
+        transform (scale, above[p], below[p], bands[p]);
+      if (y >= top && y < bottom)
+        for (int p = 0; p < 2; p++)
+          store_low (scale.low[p], y, bands[p]);
+      split (y, bands, scores_above);
+      if (!FINEST && scores_above)
+        hand_in (strips.counts, y - 1 - scale.scored.y);
+      if (y >= first_scored && y < end_scored)
+        add_reference (bands[0]);
+    }
+    if (FINEST)
+      hand_in (strips.counts, strip_row);
+  }
+};
+
+/* Gives a scale its sums, and leaves zeros in its tally. */
+__device__ void
+add_up (const Ending &ending, int level)
+{
+  constexpr int USED = THREADS / CUV_ADM_SUMS * CUV_ADM_SUMS;
+  __shared__ double totals[THREADS];
+  const Tally &tally = ending.tallies[level];
+  const int t = threadIdx.x, count = tally.rows * CUV_ADM_SUMS;
+  double total = 0;
+
+#pragma unroll 8
+  for (int i = t < USED ? t : count; i < count; i += USED)
+    total += cuv_adm_row_worth (&tally.units, t % CUV_ADM_SUMS, __ldcg (&tally.counts[i]));
+  totals[t] = total;
+  __syncthreads ();
+  if (t < CUV_ADM_SUMS) {
+    for (int i = t + CUV_ADM_SUMS; i < USED; i += CUV_ADM_SUMS)
+      total += totals[i];
+    ending.sums->cubes[level][t / CUV_ADM_DETAILS][t % CUV_ADM_DETAILS] = total;
+  }
+  for (int i = t; i < count; i += THREADS)
+    tally.counts[i] = 0;
+}
+
+/* The last launch begins with a block for the tally of each earlier scale. */
+template <class Sample, bool IMPAIRMENT>
+__global__ void
+__launch_bounds__ (THREADS) measure_scale (const __grid_constant__ CuvAdmScale scale,
+    const Strips strips, const __grid_constant__ Ending ending)
+{
+  await_earlier_kernels ();
+
+  const bool is_last = sizeof (Sample) == 4 && ending.sums;
+  const int block = blockIdx.x - (is_last ? LAST : 0);
+
+  if (is_last && block < 0)
+    return add_up (ending, blockIdx.x);
+
+  /* The shuffle tells the compiler that the whole warp takes the same way. */
+  const int lane = threadIdx.x % WARP,
+            strip = block * WARPS + __shfl_sync (ALL_LANES, threadIdx.x / WARP, 0);
+  const int row = strip / strips.across, column = strip - row * strips.across;
+  const int x = strips.left + column * STRIP_WIDTH<Sample> - HALO + lane * COLUMNS<Sample>;
+
+  if (row * strips.rows < scale.work.height)
+    Walk<Sample, IMPAIRMENT>{ scale, lane, x }.run (strips, row);
+  if (is_last && is_last_block (ending.arrived, gridDim.x - LAST))
+    add_up (ending, LAST);
+}
+
+Strips
+cut_strips (const CuvExecutor *executor, const CuvRect &work, bool is_finest)
+{
+  const int left = work.x / 2 * 2;
+  const int across = cuv_ceil_div (
+      work.x + work.width - left, is_finest ? STRIP_WIDTH<uint8_t> : STRIP_WIDTH<int32_t>);
+  const int warps = executor->multiprocessors * WARPS_PER_MULTIPROCESSOR;
+
+  return { left, across,
+    cuv_min (cuv_ceil_div (work.height, cuv_max (warps / across, 1)), MOST_STRIP_ROWS) };
+}
+
+template <bool IMPAIRMENT>
+auto
+kernel_for (CuvDepth depth)
+{
+  return depth == CUV_U8 ? measure_scale<uint8_t, IMPAIRMENT> :
+      depth == CUV_U16   ? measure_scale<uint16_t, IMPAIRMENT> :
+      depth == CUV_S16   ? measure_scale<int16_t, IMPAIRMENT> :
+                           measure_scale<int32_t, IMPAIRMENT>;
+}
+
+} // namespace
+
+void
+cuv_adm_gpu (CuvExecutor *executor, const CuvAdmScale *scales, CuvAdmSums *sums)
+{
+  Strips strips[CUV_ADM_SCALES];
+  Ending ending = {};
+  int down[CUV_ADM_SCALES], rows = 0;
+
+  if (cuv_executor_failure (executor))
+    return;
+  for (int level = 0; level < CUV_ADM_SCALES; level++) {
+    const CuvAdmScale &scale = scales[level];
+
+    strips[level] = cut_strips (executor, scale.work, level == 0);
+    down[level] = cuv_ceil_div (scale.work.height, strips[level].rows);
+    ending.tallies[level] = { nullptr, level == 0 ? down[level] : scale.scored.height,
+      scale.units };
+    rows += ending.tallies[level].rows;
+  }
+
+  Count *counts = (Count *) cuv_tally (executor, sizeof (Count) * (1 + rows * CUV_ADM_SUMS));
+  if (!counts)
+    return;
+  ending.arrived = (unsigned *) counts++;
+  for (int level = 0; level < CUV_ADM_SCALES; level++) {
+    const CuvAdmScale &scale = scales[level];
+    const CuvDepth depth = scale.in->type.depth;
+    const int blocks = cuv_ceil_div (strips[level].across * down[level], WARPS);
+
+    strips[level].counts = ending.tallies[level].counts = counts;
+    counts += ending.tallies[level].rows * CUV_ADM_SUMS;
+    ending.sums = level == LAST ? sums : nullptr;
+    launch (executor, { "measure a scale of ADM", blocks + (level == LAST ? LAST : 0), THREADS },
+        scale.impairment ? kernel_for<true> (depth) : kernel_for<false> (depth), scale,
+        strips[level], ending);
+  }
+}
