@@ -34,17 +34,16 @@ def frame_of(luma, format):
 
 @pytest.fixture
 def measure(tmp_path):
-    """Scores frames with a model whose inputs are all one feature of ADM."""
+    """Scores frames with a model that has these features in the places of its first ones."""
 
-    def run(feature, options, distorted, reference):
-        model = json.loads((libvmaf.MODELS / "vmaf_v0.6.1.json").read_text())
-        count = len(model["model_dict"]["feature_names"])
-        model["model_dict"]["feature_names"] = [f"VMAF_integer_feature_{feature}_score"] * count
-        model["model_dict"]["feature_opts_dicts"] = [options] * count
+    def run(features, options, distorted, reference):
+        model = json.loads((libvmaf.MODELS / "vmaf_v0.6.1neg.json").read_text())
+        for place, feature in enumerate(features):
+            model["model_dict"]["feature_names"][place] = f"VMAF_integer_feature_{feature}_score"
+            model["model_dict"]["feature_opts_dicts"][place] = options
         path = tmp_path / "model.json"
         path.write_text(json.dumps(model))
-        rows = our_scores(f"metrics=vmaf vmaf-model={path}", distorted, reference)
-        return [row[f"vmaf-{feature}"] for row in rows]
+        return our_scores(f"metrics=vmaf vmaf-model={path}", distorted, reference)
 
     return run
 
@@ -53,17 +52,16 @@ def measure(tmp_path):
 def check(measure):
     """Takes pairs of a distorted picture and its reference, in 8-bit code values with fractions."""
 
-    def run(pairs, format="I420", cases=(("adm2", {}), ("adm3", V1))):
+    def run(pairs, format="I420", cases=((["adm2"], {}), (["adm2", "adm3"], V1))):
         sides = [[frame_of(luma, format) for luma in side] for side in zip(*pairs, strict=True)]
         lumas = [[frame.channels[:1] for frame in side] for side in sides]
-        for feature, options in cases:
-            expected = [
-                value
-                for metrics in libvmaf.scores(*lumas, FORMATS[format], features={"adm": options})
-                for name, value in metrics.items()
-                if feature in name
-            ]
-            assert measure(feature, options, *sides) == pytest.approx(expected, abs=TOLERANCE)
+        for features, options in cases:
+            ours = measure(features, options, *sides)
+            theirs = libvmaf.scores(*lumas, FORMATS[format], features={"adm": options}, plain=True)
+            for feature in features:
+                [name] = (name for name in theirs[0] if feature in name)
+                expected = pytest.approx([row[name] for row in theirs], abs=TOLERANCE)
+                assert [row[f"vmaf-{feature}"] for row in ours] == expected
 
     return run
 
@@ -122,7 +120,7 @@ def test_flat_frames_keep_the_rounding_of_libvmaf(check, format):
     ids=lambda options: "-".join(map(str, options.values())),
 )
 def test_options(check, options):
-    check(variants(320, 180), cases=[("adm2", options), ("adm3", options)])
+    check(variants(320, 180), cases=[(["adm2", "adm3"], options)])
 
 
 @pytest.mark.parametrize(
@@ -130,5 +128,5 @@ def test_options(check, options):
 )
 def test_an_unknown_display_is_refused(measure, options):
     frames = [frame_of(np.zeros((64, 64)), "I420")]
-    with pytest.raises(gst.Error, match="not defined for a display"):
-        measure("adm2", options, frames, frames)
+    with pytest.raises(gst.PipelineError, match="not defined for a display"):
+        measure(["adm2"], options, frames, frames)

@@ -87,11 +87,13 @@ def log(
     model: str | Path | None = None,
     features: Mapping[str, Mapping[str, object]] | None = None,
     cambi: Mapping[str, object] | None = None,
+    plain: bool = False,
 ) -> dict[str, Any]:
     """libvmaf's JSON. `features` are further extractors with their options, and `cambi` has further
-    options for the model's own."""
+    options for the model's own. `plain` turns off its vector code, whose ADM gets the last column
+    of a band wrong at some small widths, which depend on the processor."""
     context, loaded = c_void_p(), c_void_p()
-    _call("init", byref(context), _Configuration())
+    _call("init", byref(context), _Configuration(cpu_mask=0xFFFFFFFF if plain else 0))
     if model:
         path = bytes(model if isinstance(model, Path) else MODELS / f"{model}.json")
         _call("model_load_from_path", byref(loaded), byref(_ModelConfiguration(b"vmaf")), path)
