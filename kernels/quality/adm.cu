@@ -41,6 +41,14 @@ template <class Sample> constexpr bool IS_FINEST = std::is_unsigned_v<Sample>;
 template <class Sample> constexpr int COLUMNS = IS_FINEST<Sample> ? 2 : 1;
 template <class Sample> constexpr int STRIP_WIDTH = WARP *COLUMNS<Sample> - 2 * HALO;
 
+/* With unsigned factors, this is one instruction. */
+template <class Item>
+__device__ Item *
+place_of (const CuvPlane &plane, unsigned x, unsigned y)
+{
+  return (Item *) (plane.data + x * sizeof (Item) + (uint64_t) y * (unsigned) plane.stride);
+}
+
 /* A lane's samples of one row. */
 template <class Sample> struct alignas (2 * COLUMNS<Sample> * sizeof (Sample)) Run {
   static constexpr int LENGTH = 2 * COLUMNS<Sample>, PER_WORD = 4 / sizeof (Sample),
@@ -52,13 +60,13 @@ template <class Sample> struct alignas (2 * COLUMNS<Sample> * sizeof (Sample)) R
     return (Sample) (words[i / PER_WORD] >> i % PER_WORD * BITS);
   }
 
-  __device__ static Run gather (const Sample *row, int x, int width)
+  __device__ static Run gather (const CuvPlane &plane, int x, int y)
   {
     Run run = {};
 
     for (int i = 0; i < LENGTH; i++)
-      run.words[i / PER_WORD] |=
-          (uint32_t) (std::make_unsigned_t<Sample>) row[cuv_adm_mirror (x + i, width)]
+      run.words[i / PER_WORD] |= (uint32_t) *place_of<std::make_unsigned_t<Sample>> (
+                                     plane, cuv_adm_mirror (x + i, plane.width), y)
           << i % PER_WORD * BITS;
     return run;
   }
@@ -70,18 +78,15 @@ template <class Sample> struct Fetch {
 
   __device__ Fetch (const CuvPlane *in, int x, int y)
   {
-    const Sample *rows[2][2];
+    const int rows[] = { cuv_adm_mirror (2 * y + 1, in->height),
+      cuv_adm_mirror (2 * y + 2, in->height) };
 
-    for (int r = 0; r < 2; r++)
-      for (int p = 0; p < 2; p++)
-        rows[p][r] =
-            (const Sample *) cuv_plane_row (&in[p], cuv_adm_mirror (2 * y + 1 + r, in->height));
     if (x >= 0 && 2 * x + Run<Sample>::LENGTH <= in->width) {
       for (int i = 0; i < 4; i++)
-        runs[i / 2][i % 2] = *(const Run<Sample> *) (rows[i / 2][i % 2] + 2 * x);
+        runs[i / 2][i % 2] = *place_of<Run<Sample>> (in[i / 2], x / COLUMNS<Sample>, rows[i % 2]);
     } else {
       for (int i = 0; i < 4; i++)
-        runs[i / 2][i % 2] = Run<Sample>::gather (rows[i / 2][i % 2], 2 * x, in->width);
+        runs[i / 2][i % 2] = Run<Sample>::gather (in[i / 2], 2 * x, rows[i % 2]);
     }
   }
 };
@@ -229,15 +234,15 @@ template <class Sample, bool IMPAIRMENT> struct Walk {
 
   __device__ bool owns (const CuvRect &rect, int c) const
   {
-    return lane >= HALO / C && lane < WARP - HALO / C && x + c >= rect.x &&
-        x + c < rect.x + rect.width;
+    return ((unsigned) (lane - HALO / C) < WARP - 2 * HALO / C) &
+        ((unsigned) (x + c - rect.x) < (unsigned) rect.width);
   }
 
-  __device__ void store_low (const CuvPlane &plane, int y, const Bands *bands) const
+  __device__ void store_low (int y, const Bands (*bands)[C]) const
   {
-    if (plane.data && (owns (scale.work, 0) || owns (scale.work, C - 1)))
-      ((int32_t *) cuv_plane_row (&plane, y))[(unsigned) x / C] =
-          FINEST ? __byte_perm (bands[0].low, bands[C - 1].low, 0x5410) : bands[0].low;
+    for (int p = 0; p < 2; p++)
+      *place_of<int32_t> (scale.low[p], (unsigned) x / C, y) =
+          FINEST ? __byte_perm (bands[p][0].low, bands[p][C - 1].low, 0x5410) : bands[p][0].low;
   }
 
   /* Takes row @y of the part @p, and adds the cubes of the row above if that is scored. The finest
@@ -261,12 +266,11 @@ template <class Sample, bool IMPAIRMENT> struct Walk {
       if (!FINEST)
         three = y < 0 ? 0 : y == scale.low->height ? above.three : three;
 
-      const float threshold = above.threshold + (!FINEST && y == 1 ? 2 : 1) * three;
+      const float threshold = scores_above & owns (scale.scored, c) ?
+          above.threshold + (!FINEST && y == 1 ? 2 : 1) * three :
+          INFINITY;
       for (int i = 0; i < CUV_ADM_DETAILS; i++) {
-        const float cube = cuv_adm_masked_cube (&scale, i, above.size[i], threshold);
-
-        if (scores_above && owns (scale.scored, c))
-          cubes[p * CUV_ADM_DETAILS + i] += cube;
+        cubes[p * CUV_ADM_DETAILS + i] += cuv_adm_masked_cube (&scale, i, above.size[i], threshold);
         above.size[i] = parts[c][p].size[i];
       }
       above.threshold = above.three + sides + parts[c][!p].centre;
@@ -319,6 +323,7 @@ template <class Sample, bool IMPAIRMENT> struct Walk {
               bottom = min (top + strips.rows, scale.work.y + scale.work.height);
     const int first_scored = max (top, scale.scored.y),
               end_scored = min (bottom, scale.scored.y + scale.scored.height);
+    const bool stores = scale.low->data && (owns (scale.work, 0) || owns (scale.work, C - 1));
     const Fetch<Sample> first (scale.in, x, top - 2);
     Fetch<Sample> next (scale.in, x, top - 1);
     RowPair<Sample> above[2], below[2];
@@ -339,9 +344,8 @@ template <class Sample, bool IMPAIRMENT> struct Walk {
 #pragma unroll
       for (int p = 0; p < 2; p++)
         transform (scale, above[p], below[p], bands[p]);
-      if (y >= top && y < bottom)
-        for (int p = 0; p < 2; p++)
-          store_low (scale.low[p], y, bands[p]);
+      if (stores & (y >= top) & (y < bottom))
+        store_low (y, bands);
       split (y, bands, scores_above);
       if (!FINEST && scores_above)
         hand_in (strips.counts, y - 1 - scale.scored.y);

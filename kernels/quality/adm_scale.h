@@ -51,7 +51,7 @@ void cuv_adm_gpu (CuvExecutor *executor, const CuvAdmScale *scales, CuvAdmSums *
 CUV_INLINE int
 cuv_adm_mirror (int i, int size)
 {
-  return i < 0 ? -i : i < size ? i : cuv_max (2 * size - 1 - i, 0);
+  return cuv_min (cuv_max (i, -i), cuv_max (2 * size - 1 - i, 0));
 }
 
 /* Daubechies' wavelet of four taps, in 32768ths. Output n begins at input 2n - 1. */
