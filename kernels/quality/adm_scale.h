@@ -179,7 +179,7 @@ cuv_adm_restore (
     const CuvAdmScale *scale, bool is_finest, bool is_aligned, float reference, float distorted)
 {
   const float kept = is_finest ? reference : reference * cuv_adm_share (reference, distorted);
-  const float limit = kept * (is_aligned ? scale->gain_limit : 1);
+  const float most_gain = scale->gain_limit, limit = kept * (is_aligned ? most_gain : 1);
   const float bounded = cuv_adm_lesser (
       cuv_adm_greater (distorted, cuv_adm_lesser (limit, 0)), cuv_adm_greater (limit, 0));
 
