@@ -1,7 +1,8 @@
 /* One launch for each scale. A warp walks down a strip of the bands, with the wavelets, the parts
- * and the masking in registers, and stores only the low band. Its outer two columns on each side
- * only feed their neighbours. The finest scale is bound by integer products, and the others by
- * latency.
+ * and the masking in registers, and stores only the low band. The strips of a block lie one below
+ * another, and tell each other how their first and last rows mask. A block's outer row and two
+ * columns on each side only feed their neighbours. The fine scales are bound by instructions, and
+ * the coarse ones by latency.
  *
  * Warps add their rows' counts to a tally of integers, so their order does not matter. The last
  * launch also adds up the tallies. */
@@ -10,14 +11,13 @@
 
 namespace {
 
-constexpr int WARPS = 4, THREADS = WARPS * WARP, HALO = 2;
-constexpr int WARPS_PER_MULTIPROCESSOR = 12; /* that strips are cut short for */
-constexpr int MOST_STRIP_ROWS = 16;          /* whose counts fit 64 bits */
+constexpr int WARPS = 8, THREADS = WARPS * WARP, HALO = 2;
+constexpr int MOST_BLOCK_ROWS = 128; /* whose counts fit 64 bits */
 constexpr int LAST = CUV_ADM_SCALES - 1;
 
 using Count = unsigned long long;
 
-/* The finest scale's rows are not rounded, so it has a row of counts for each row of strips. */
+/* The finest scale's rows are not rounded, so it has a row of counts for each row of blocks. */
 struct Tally {
   Count *counts;
   int rows;
@@ -25,7 +25,7 @@ struct Tally {
 };
 
 struct Strips {
-  int left, across, rows;
+  int left, rows;
   Count *counts;
 };
 
@@ -195,12 +195,6 @@ is_aligned (const int32_t *a, const int32_t *b)
   return margin >= 0;
 }
 
-/* A part in the row above, whose threshold still lacks the row that is being made. */
-struct Waiting {
-  float size[CUV_ADM_DETAILS], threshold;
-  float three; /* by how much that row masks the one below it */
-};
-
 /* Gives lane i the warp's sum of values[i]. */
 template <int STEP = 1, int N>
 __device__ float
@@ -227,9 +221,26 @@ template <class Sample, bool IMPAIRMENT> struct Walk {
   static constexpr bool FINEST = IS_FINEST<Sample>;
   static constexpr int C = COLUMNS<Sample>, PARTS = 1 + IMPAIRMENT;
 
+  /* By how much each of a lane's parts is masked. */
+  struct Masks {
+    float of[PARTS][C];
+
+    __device__ void add (const Masks &other, float times = 1)
+    {
+      for (int i = 0; i < PARTS * C; i++)
+        of[i / C][i % C] += times * other.of[i / C][i % C];
+    }
+  };
+
+  /* What is kept of a row until the rows around it have added to its thresholds. */
+  struct Row {
+    float size[PARTS][C][CUV_ADM_DETAILS], reference_cubes[CUV_ADM_DETAILS];
+    Masks thresholds;
+  };
+
   const CuvAdmScale &scale;
+  Count *const counts;
   const int lane, x;
-  Waiting waiting[PARTS][C] = {};
   float cubes[(PARTS + 1) * CUV_ADM_DETAILS] = {}; /* those of the reference come last */
 
   __device__ bool owns (const CuvRect &rect, int c) const
@@ -245,40 +256,36 @@ template <class Sample, bool IMPAIRMENT> struct Walk {
           FINEST ? __byte_perm (bands[p][0].low, bands[p][C - 1].low, 0x5410) : bands[p][0].low;
   }
 
-  /* Takes row @y of the part @p, and adds the cubes of the row above if that is scored. The finest
-   * scale is never scored up to an edge. */
-  __device__ void mask (int p, int y, const CuvAdmPart (*parts)[CUV_ADM_PARTS], bool scores_above)
+  /* Gives @row the masking within it, and returns that of the rows above and below. The finest
+   * scale is never scored up to an edge, where the others mirror. */
+  __device__ Masks spread (int y, const CuvAdmPart (*parts)[CUV_ADM_PARTS], Row &row) const
   {
     const int left_lane = !FINEST && x == 0 ? lane + 1 : lane - 1,
               right_lane = !FINEST && x == scale.low->width - 1 ? lane : lane + 1;
-    float line[C + 2];
+    const bool is_outside = !FINEST && (unsigned) y >= (unsigned) scale.low->height;
+    Masks outward;
 
-    for (int c = 0; c < C; c++)
-      line[1 + c] = parts[c][!p].around;
-    line[0] = __shfl_sync (ALL_LANES, line[C], left_lane);
-    line[C + 1] = __shfl_sync (ALL_LANES, line[1], right_lane);
 #pragma unroll
-    for (int c = 0; c < C; c++) {
-      Waiting &above = waiting[p][c];
-      const float sides = line[c] + line[c + 2];
-      float three = sides + line[c + 1];
+    for (int p = 0; p < PARTS; p++) {
+      float line[C + 2];
 
-      if (!FINEST)
-        three = y < 0 ? 0 : y == scale.low->height ? above.three : three;
+      for (int c = 0; c < C; c++)
+        line[1 + c] = parts[c][!p].around;
+      line[0] = __shfl_sync (ALL_LANES, line[C], left_lane);
+      line[C + 1] = __shfl_sync (ALL_LANES, line[1], right_lane);
+      for (int c = 0; c < C; c++) {
+        const float sides = line[c] + line[c + 2];
 
-      const float threshold = scores_above & owns (scale.scored, c) ?
-          above.threshold + (!FINEST && y == 1 ? 2 : 1) * three :
-          INFINITY;
-      for (int i = 0; i < CUV_ADM_DETAILS; i++) {
-        cubes[p * CUV_ADM_DETAILS + i] += cuv_adm_masked_cube (&scale, i, above.size[i], threshold);
-        above.size[i] = parts[c][p].size[i];
+        row.thresholds.of[p][c] = owns (scale.scored, c) ? sides + parts[c][!p].centre : INFINITY;
+        outward.of[p][c] = is_outside ? 0 : sides + line[c + 1];
       }
-      above.threshold = above.three + sides + parts[c][!p].centre;
-      above.three = three;
     }
+    if (!FINEST && y == scale.low->height - 1)
+      row.thresholds.add (outward);
+    return outward;
   }
 
-  __device__ void split (int y, const Bands (*bands)[C], bool scores_above)
+  __device__ Masks split (int y, const Bands (*bands)[C], Row &row) const
   {
     CuvAdmPart parts[C][CUV_ADM_PARTS];
 
@@ -291,69 +298,110 @@ template <class Sample, bool IMPAIRMENT> struct Walk {
           details[p][i] = bands[p][c].details[i];
       cuv_adm_split (&scale, FINEST, is_aligned (bands[0][c].details, bands[1][c].details),
           details[0], details[1], parts[c]);
+      for (int i = 0; i < CUV_ADM_DETAILS; i++) {
+        if (owns (scale.scored, c))
+          row.reference_cubes[i] += cuv_adm_reference_cube (&scale, FINEST, details[0][i]);
+        for (int p = 0; p < PARTS; p++)
+          row.size[p][c][i] = parts[c][p].size[i];
+      }
     }
-#pragma unroll
-    for (int p = 0; p < PARTS; p++)
-      mask (p, y, parts, scores_above);
+    return spread (y, parts, row);
   }
 
-  __device__ void add_reference (const Bands *bands)
-  {
-    for (int c = 0; c < C; c++)
-      if (owns (scale.scored, c))
-        for (int i = 0; i < CUV_ADM_DETAILS; i++)
-          cubes[PARTS * CUV_ADM_DETAILS + i] +=
-              cuv_adm_reference_cube (&scale, FINEST, bands[c].details[i]);
-  }
-
-  __device__ void hand_in (Count *counts, int row)
+  __device__ void hand_in (int row)
   {
     const float total = sum_into_lanes (cubes);
     const int sum = IMPAIRMENT || lane < CUV_ADM_DETAILS ? lane : lane + CUV_ADM_DETAILS;
 
     if (sum < CUV_ADM_SUMS)
       atomicAdd (&counts[row * CUV_ADM_SUMS + sum], cuv_adm_count (&scale, sum, total));
-    for (float &cube : cubes)
-      cube = 0;
   }
 
-  __device__ void run (const Strips &strips, int strip_row)
+  __device__ void score (int y, const Row &row)
   {
-    const int top = scale.work.y + strip_row * strips.rows,
-              bottom = min (top + strips.rows, scale.work.y + scale.work.height);
-    const int first_scored = max (top, scale.scored.y),
-              end_scored = min (bottom, scale.scored.y + scale.scored.height);
+    if ((unsigned) (y - scale.scored.y) >= (unsigned) scale.scored.height)
+      return;
+    if (!FINEST)
+      for (float &cube : cubes)
+        cube = -0.f; /* which needs no addition */
+    for (int i = 0; i < CUV_ADM_DETAILS; i++) {
+      for (int p = 0; p < PARTS; p++)
+        for (int c = 0; c < C; c++)
+          cubes[p * CUV_ADM_DETAILS + i] +=
+              cuv_adm_masked_cube (&scale, i, row.size[p][c][i], row.thresholds.of[p][c]);
+      cubes[PARTS * CUV_ADM_DETAILS + i] += row.reference_cubes[i];
+    }
+    if (!FINEST)
+      hand_in (y - scale.scored.y);
+  }
+
+  /* The row below the first is also its mirror image. */
+  __device__ static float times_from_below (int y)
+  {
+    return !FINEST && y == 0 ? 2 : 1;
+  }
+
+  /* The block has the rows from @top to before @bottom, and makes one more on each side. */
+  __device__ void run (int top, int bottom, int strip_rows, int warp)
+  {
+    __shared__ Masks upward[WARPS][WARP], downward[WARPS][WARP];
+    __shared__ Row first_rows[WARPS][WARP]; /* which saves registers */
+    const int first = top - 1 + warp * strip_rows, last = min (first + strip_rows - 1, bottom);
     const bool stores = scale.low->data && (owns (scale.work, 0) || owns (scale.work, C - 1));
-    const Fetch<Sample> first (scale.in, x, top - 2);
-    Fetch<Sample> next (scale.in, x, top - 1);
+    const Fetch<Sample> lead (scale.in, x, first - 1);
+    Fetch<Sample> next (scale.in, x, first);
     RowPair<Sample> above[2], below[2];
+    Row last_row = {};
+    Masks from_above = {};
 
     for (int p = 0; p < 2; p++)
-      below[p].unpack (scale, first.runs[p]);
+      below[p].unpack (scale, lead.runs[p]);
 #pragma unroll 1
-    for (int y = top - 1; y <= bottom; y++) {
-      const bool scores_above = y > first_scored && y <= end_scored;
+    for (int y = first; y <= last; y++) {
       Bands bands[2][C];
+      Row row = {};
 
       for (int p = 0; p < 2; p++) {
         above[p] = below[p];
         below[p].unpack (scale, next.runs[p]);
       }
-      if (y < bottom)
+      if (y < last)
         next = Fetch<Sample> (scale.in, x, y + 1);
 #pragma unroll
       for (int p = 0; p < 2; p++)
         transform (scale, above[p], below[p], bands[p]);
       if (stores & (y >= top) & (y < bottom))
         store_low (y, bands);
-      split (y, bands, scores_above);
-      if (!FINEST && scores_above)
-        hand_in (strips.counts, y - 1 - scale.scored.y);
-      if (y >= first_scored && y < end_scored)
-        add_reference (bands[0]);
+
+      const Masks outward = split (y, bands, row);
+      row.thresholds.add (from_above);
+      last_row.thresholds.add (outward, times_from_below (y - 1));
+      if (y == first)
+        upward[warp][lane] = outward;
+      if (y == first + 1)
+        first_rows[warp][lane] = last_row;
+      if (y > first + 1)
+        score (y - 1, last_row);
+      last_row = row;
+      from_above = outward;
+    }
+    downward[warp][lane] = from_above;
+    __syncthreads ();
+
+    if (first >= top && first < last) {
+      Row first_row = first_rows[warp][lane];
+
+      first_row.thresholds.add (downward[warp - 1][lane]);
+      score (first, first_row);
+    }
+    if (last >= top && last < bottom) {
+      if (first == last)
+        last_row.thresholds.add (downward[warp - 1][lane]);
+      last_row.thresholds.add (upward[warp + 1][lane], times_from_below (last));
+      score (last, last_row);
     }
     if (FINEST)
-      hand_in (strips.counts, strip_row);
+      hand_in (blockIdx.y);
   }
 };
 
@@ -381,7 +429,13 @@ add_up (const Ending &ending, int level)
     tally.counts[i] = 0;
 }
 
-/* The last launch begins with a block for the tally of each earlier scale. */
+CUV_INLINE int
+block_rows (int strip_rows)
+{
+  return WARPS * strip_rows - 2;
+}
+
+/* The last launch begins with a row of blocks for each earlier scale, whose first adds that up. */
 template <class Sample, bool IMPAIRMENT>
 __global__ void
 __launch_bounds__ (THREADS) measure_scale (const __grid_constant__ CuvAdmScale scale,
@@ -390,33 +444,47 @@ __launch_bounds__ (THREADS) measure_scale (const __grid_constant__ CuvAdmScale s
   await_earlier_kernels ();
 
   const bool is_last = sizeof (Sample) == 4 && ending.sums;
-  const int block = blockIdx.x - (is_last ? LAST : 0);
+  const int row = blockIdx.y - (is_last ? LAST : 0);
 
-  if (is_last && block < 0)
-    return add_up (ending, blockIdx.x);
+  if (is_last && row < 0) {
+    if (blockIdx.x == 0)
+      add_up (ending, blockIdx.y);
+    return;
+  }
 
   /* The shuffle tells the compiler that the whole warp takes the same way. */
-  const int lane = threadIdx.x % WARP,
-            strip = block * WARPS + __shfl_sync (ALL_LANES, threadIdx.x / WARP, 0);
-  const int row = strip / strips.across, column = strip - row * strips.across;
-  const int x = strips.left + column * STRIP_WIDTH<Sample> - HALO + lane * COLUMNS<Sample>;
+  const int lane = threadIdx.x % WARP, warp = __shfl_sync (ALL_LANES, threadIdx.x / WARP, 0);
+  const int x = strips.left + blockIdx.x * STRIP_WIDTH<Sample> - HALO + lane * COLUMNS<Sample>;
+  const int top = scale.work.y + row * block_rows (strips.rows),
+            bottom = min (top + block_rows (strips.rows), scale.work.y + scale.work.height);
 
-  if (row * strips.rows < scale.work.height)
-    Walk<Sample, IMPAIRMENT>{ scale, lane, x }.run (strips, row);
-  if (is_last && is_last_block (ending.arrived, gridDim.x - LAST))
+  Walk<Sample, IMPAIRMENT>{ scale, strips.counts, lane, x }.run (top, bottom, strips.rows, warp);
+  if (is_last && is_last_block (ending.arrived, gridDim.x * (gridDim.y - LAST)))
     add_up (ending, LAST);
 }
 
+/* Chooses the strips that the busiest multiprocessor is done with soonest. A row takes as long as
+ * for 8 more warps than that has, and a strip's ends as long as half a row. */
 Strips
-cut_strips (const CuvExecutor *executor, const CuvRect &work, bool is_finest)
+cut_strips (const CuvExecutor *executor, const CuvRect &work, bool is_finest, dim3 *grid)
 {
-  const int left = work.x / 2 * 2;
-  const int across = cuv_ceil_div (
-      work.x + work.width - left, is_finest ? STRIP_WIDTH<uint8_t> : STRIP_WIDTH<int32_t>);
-  const int warps = executor->multiprocessors * WARPS_PER_MULTIPROCESSOR;
+  const int width = is_finest ? STRIP_WIDTH<uint8_t> : STRIP_WIDTH<int32_t>;
+  Strips best = { work.x / 2 * 2 };
+  int least_time = INT_MAX;
 
-  return { left, across,
-    cuv_min (cuv_ceil_div (work.height, cuv_max (warps / across, 1)), MOST_STRIP_ROWS) };
+  for (int rows = 1; rows <= MOST_BLOCK_ROWS / WARPS; rows++) {
+    const dim3 blocks =
+        cover (work.x + work.width - best.left, work.height, dim3 (width, block_rows (rows)));
+    const int warps = WARPS * cuv_ceil_div (blocks.x * blocks.y, executor->multiprocessors);
+    const int time = (warps + 8) * (2 * rows + 1);
+
+    if (time < least_time) {
+      least_time = time;
+      best.rows = rows;
+      *grid = blocks;
+    }
+  }
+  return best;
 }
 
 template <bool IMPAIRMENT>
@@ -436,16 +504,16 @@ cuv_adm_gpu (CuvExecutor *executor, const CuvAdmScale *scales, CuvAdmSums *sums)
 {
   Strips strips[CUV_ADM_SCALES];
   Ending ending = {};
-  int down[CUV_ADM_SCALES], rows = 0;
+  dim3 grids[CUV_ADM_SCALES];
+  int rows = 0;
 
   if (cuv_executor_failure (executor))
     return;
   for (int level = 0; level < CUV_ADM_SCALES; level++) {
     const CuvAdmScale &scale = scales[level];
 
-    strips[level] = cut_strips (executor, scale.work, level == 0);
-    down[level] = cuv_ceil_div (scale.work.height, strips[level].rows);
-    ending.tallies[level] = { nullptr, level == 0 ? down[level] : scale.scored.height,
+    strips[level] = cut_strips (executor, scale.work, level == 0, &grids[level]);
+    ending.tallies[level] = { nullptr, level == 0 ? (int) grids[0].y : scale.scored.height,
       scale.units };
     rows += ending.tallies[level].rows;
   }
@@ -454,15 +522,15 @@ cuv_adm_gpu (CuvExecutor *executor, const CuvAdmScale *scales, CuvAdmSums *sums)
   if (!counts)
     return;
   ending.arrived = (unsigned *) counts++;
+  grids[LAST].y += LAST;
   for (int level = 0; level < CUV_ADM_SCALES; level++) {
     const CuvAdmScale &scale = scales[level];
     const CuvDepth depth = scale.in->type.depth;
-    const int blocks = cuv_ceil_div (strips[level].across * down[level], WARPS);
 
     strips[level].counts = ending.tallies[level].counts = counts;
     counts += ending.tallies[level].rows * CUV_ADM_SUMS;
     ending.sums = level == LAST ? sums : nullptr;
-    launch (executor, { "measure a scale of ADM", blocks + (level == LAST ? LAST : 0), THREADS },
+    launch (executor, { "measure a scale of ADM", grids[level], THREADS },
         scale.impairment ? kernel_for<true> (depth) : kernel_for<false> (depth), scale,
         strips[level], ending);
   }

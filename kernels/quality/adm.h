@@ -35,9 +35,8 @@ typedef struct {
   double adm2, adm3;
 } CuvAdmScores;
 
-/* Whether the model of sensitivity is defined for the display and the distance. Neither is for
- * pixels that look larger than those of 1080 rows at 3 heights, and the blend only for six cases.
- */
+/* Whether the model of sensitivity is defined for the display and the distance. No model is if
+ * pixels look larger than those of 1080 rows at 3 heights. The blend is known for six displays. */
 bool cuv_adm_knows_display (const CuvAdmParams *params);
 
 /* Both planes are luma of one size and type, of 8 to 16 bits, and the display is known. @sums is

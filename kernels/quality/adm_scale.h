@@ -2,7 +2,8 @@
  *
  * The wavelets are libvmaf's integers exactly. The rest is in floats, which are rounded where
  * libvmaf's fixed point is coarse. That shows in flat frames, since a cube root magnifies a small
- * sum, and in nearly lossless ones. */
+ * sum, and in nearly lossless ones. libvmaf's masking can overflow where the finest details differ
+ * by most of the range of luma. That is left out, as it mostly is in libvmaf's own vector code. */
 #pragma once
 
 #include "kernels/core/real.h"
@@ -134,6 +135,12 @@ cuv_adm_greater (float a, float b)
 #endif
 }
 
+CUV_INLINE float
+cuv_adm_saturate (float value)
+{
+  return cuv_adm_lesser (cuv_adm_greater (value, 0), 1);
+}
+
 /* Floats from this one to its double are whole, so adding it rounds. */
 #define CUV_ADM_WHOLE 0x1p23F
 
@@ -169,21 +176,23 @@ cuv_adm_share (float reference, float distorted)
 #endif
   const float share = distorted * cuv_adm_shorten (inverse, 16, false);
 
-  return cuv_adm_round (cuv_adm_lesser (cuv_adm_greater (share, 0), 1), 0x1p-15F);
+  return cuv_adm_round (cuv_adm_saturate (share), 0x1p-15F);
 }
 
-/* The part of @distorted that restores @reference. The finest details are small integers, which a
- * share of 15 bits gives back exactly. */
+/* How much of the size of @distorted restores @reference. Both are integers, and the finest are so
+ * small that a share of 15 bits gives them back exactly. */
 CUV_INLINE float
 cuv_adm_restore (
     const CuvAdmScale *scale, bool is_finest, bool is_aligned, float reference, float distorted)
 {
-  const float kept = is_finest ? reference : reference * cuv_adm_share (reference, distorted);
-  const float most_gain = scale->gain_limit, limit = kept * (is_aligned ? most_gain : 1);
-  const float bounded = cuv_adm_lesser (
-      cuv_adm_greater (distorted, cuv_adm_lesser (limit, 0)), cuv_adm_greater (limit, 0));
+  const float most_gain = scale->gain_limit;
 
-  return is_finest || is_aligned ? bounded : kept;
+  if (is_finest)
+    return cuv_adm_saturate (reference * distorted) *
+        cuv_adm_lesser (fabsf (distorted), fabsf (reference) * (is_aligned ? most_gain : 1));
+
+  const float kept = fabsf (reference) * cuv_adm_share (reference, distorted);
+  return is_aligned ? cuv_adm_lesser (fabsf (distorted), kept * most_gain) : kept;
 }
 
 /* The restored or the added part of one place. */
@@ -227,7 +236,7 @@ cuv_adm_split (const CuvAdmScale *scale, bool is_finest, bool is_aligned, const 
 
   for (int i = 0; i < CUV_ADM_DETAILS; i++) {
     restored[i] = cuv_adm_restore (scale, is_finest, is_aligned, reference[i], distorted[i]);
-    added[i] = distorted[i] - restored[i];
+    added[i] = fabsf (distorted[i]) - restored[i];
   }
   parts[CUV_ADM_RESTORED] = cuv_adm_weigh (scale, is_finest, restored);
   parts[CUV_ADM_ADDED] = cuv_adm_weigh (scale, is_finest, added);
