@@ -24,13 +24,22 @@ score (const std::string &name, const char *format, const std::string &metric, N
   return row;
 }
 
+int
+npp_ms_ssim (const NppCall &c)
+{
+  return nppiWMSSSIM_8u_C1R_Ctx (c.in, c.in_step, c.frames.second.planes[0].data, c.in_step, c.size,
+      (Npp32f *) c.spare[1], c.spare[0], c.context);
+}
+
 } // namespace
 
 std::vector<Row>
 quality_rows ()
 {
   const char *v1 = "vmaf_v1.0.16_3d0h";
+  Row ms_ssim = score ("MS-SSIM GRAY8", "GRAY8", "ms-ssim");
 
+  ms_ssim.npp = { npp_ms_ssim };
   return {
     score ("VMAF v0.6.1, 1080p NV12", "NV12", "vmaf", HD),
     score ("VMAF v0.6.1, 4K NV12", "NV12", "vmaf", UHD, "vmaf_4k_v0.6.1"),
@@ -39,7 +48,7 @@ quality_rows ()
     score ("VMAF v1, 1080p P010", "P010_10LE", "vmaf", HD, v1),
     score ("VMAF v1, 4K NV12", "NV12", "vmaf", UHD, "vmaf_v1.0.16_1d5h_2160"),
     score ("CAMBI, 1080p NV12", "NV12", "cambi", HD),
-    score ("MS-SSIM GRAY8", "GRAY8", "ms-ssim"),
+    ms_ssim,
     score ("MS-SSIM P010", "P010_10LE", "ms-ssim"),
   };
 }

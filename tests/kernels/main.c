@@ -27,12 +27,14 @@ main (int argc, char **argv)
   add_match_tests ();
   add_measure_tests ();
   add_motion_tests ();
+  add_ms_ssim_tests ();
   add_object_tests ();
   add_point_tests ();
   add_resample_tests ();
   add_scene_tests ();
   add_segment_tests ();
   add_select_tests ();
+  add_speed_tests ();
   add_threshold_tests ();
   add_tonemap_tests ();
   add_vif_tests ();
