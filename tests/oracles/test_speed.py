@@ -65,7 +65,8 @@ def test_encodes(codec, crf):
 
 @pytest.mark.parametrize("name", ["3d0h_2160", "5d0h"])
 def test_models_that_resize(name):
-    assert min(check(*short_pair(), libvmaf.MODELS / f"vmaf_v1.0.16_{name}.json")) > 0
+    pictures = [reshaped(frames, "Y444", 479, 351) for frames in short_pair()]
+    assert min(check(*pictures, libvmaf.MODELS / f"vmaf_v1.0.16_{name}.json")) > 0
 
 
 @pytest.mark.parametrize("weighting", range(7))
@@ -134,12 +135,13 @@ def test_equal_chroma_is_exactly_0_where_libvmaf_has_it(tmp_path):
 
     def their_vmaf(correction):
         model = json.loads(MODEL.read_text())
-        model["model_dict"]["chroma_correction_parameter"] = correction
+        model["model_dict"].update(chroma_correction_parameter=correction, score_clip=[0, 1000])
         (tmp_path / "model.json").write_text(json.dumps(model))
         frames = libvmaf.scores(planes(distorted), planes(reference), model=tmp_path / "model.json")
         return np.array([frame["vmaf"] for frame in frames])
 
     reference = [part(frame, left) for frame in short_pair()[1] for left in range(0, 440, 44)]
+    reference = with_chroma(reference, u=flat(128))
     distorted = [Frame("I420", [f.channels[0] // 8 * 8, *f.channels[1:]]) for f in reference]
     was_replaced = their_vmaf(120) != their_vmaf(60)
     assert 0 < was_replaced.sum() < len(reference)
