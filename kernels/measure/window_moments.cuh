@@ -1,4 +1,4 @@
-/* Two planes' means and variances under a separable window, on the tensor cores.
+/* Two planes' first and second moments under a separable window, on the tensor cores.
  *
  * A warp walks down a strip of 16 columns, 16 rows at a step, and reads 8 more samples on every
  * side. Lane 4g + t loads the samples 8t to 8t + 7 of the rows g and g + 8. As in band_product.cuh,
@@ -19,11 +19,28 @@ using band::TILE;
 constexpr int HALO = TILE / 2; /* the largest radius */
 constexpr int RANGE = 128;     /* the value of a sample that is 1 above the highest */
 
+/* The windows' moments are the weighted sums of these. */
+enum { X, Y, X_SQUARED, Y_SQUARED, DIFFERENCE_SQUARED, MOMENTS };
+
+/* The column of a strip that is an @input of one @part of the product across. */
+inline int
+column_of (int part, int input)
+{
+  return input % 8 / 2 * 8 + 4 * part + input / 8 * 2 + input % 2 - HALO;
+}
+
+/* The same down. Part 0 is the step at which an output's tile begins, and part 1 is the next. */
+inline int
+row_of (int part, int input)
+{
+  return TILE * part + input - HALO;
+}
+
 /* The left operand of a product, as each lane holds it. */
 struct Matrix {
   uint4 lanes[WARP];
 
-  /* @weight takes an output's and an input's index, and gives a number that a half holds. */
+  /* @weight takes an output's and an input's index. */
   template <class Weight> void fill (Weight weight)
   {
     for (int i = 0; i < 8 * WARP; i++)
@@ -57,15 +74,6 @@ public:
 
   double at (int distance) const { return abs (distance) > radius ? 0 : taps[radius + distance]; }
 
-  /* The weight of an @input of the product across, in the output that is centred on @column. */
-  double across (int part, int input, int column) const
-  {
-    return at (input % 8 / 2 * 8 + 4 * part + input / 8 * 2 + input % 2 - HALO - column);
-  }
-
-  /* The same down. Part 0 is the step at which an output's tile begins, and part 1 the next. */
-  double down (int part, int input, int row) const { return at (TILE * part + input - HALO - row); }
-
   /* What undoes the gain of both passes. */
   float norm () const { return 1 / (sum * sum); }
 
@@ -83,8 +91,9 @@ struct Window {
   void fill (const Taps &taps)
   {
     for (int part = 0; part < 2; part++) {
-      across[part].fill ([&] (int column, int input) { return taps.across (part, input, column); });
-      down[part].fill ([&] (int row, int input) { return taps.down (part, input, row); });
+      across[part].fill (
+          [&] (int column, int input) { return taps.at (column_of (part, input) - column); });
+      down[part].fill ([&] (int row, int input) { return taps.at (row_of (part, input) - row); });
     }
     norm = taps.norm ();
   }
@@ -106,13 +115,6 @@ halves_of (uint32_t bits)
 struct Pair {
   __half2 high, low;
 
-  static __device__ Pair of (float first, float second)
-  {
-    const __half2 high = __floats2half2_rn (first, second);
-
-    return { high, __floats2half2_rn (first - __low2float (high), second - __high2float (high)) };
-  }
-
   /* Exact for samples. */
   __device__ Pair operator- (const Pair &other) const
   {
@@ -127,53 +129,77 @@ struct Pair {
   }
 };
 
-/* The tensor cores truncate as they add, so the low parts go first. */
-template <bool HAS_LOW, class PairAt>
-__device__ void
-filter_across (float (&sums)[2][4], const uint4 (&matrices)[2], PairAt pair_at)
+/* Takes the halves that to_halves() made of @sums away from them. A product's results lie where its
+ * left operand does, so one product with minus the identity does the work of eight instructions. */
+__device__ inline void
+subtract_halves (float (&sums)[4], uint32_t first, uint32_t second)
 {
-#pragma unroll
-  for (int half = 0; half < 2; half++) {
-    const Pair pairs[] = { pair_at (half, 0), pair_at (half, 1), pair_at (half, 2),
-      pair_at (half, 3) };
+  constexpr uint32_t MINUS_ONE = 0xbc00;
+  const unsigned lane = threadIdx.x % WARP;
+  const uint32_t diagonal = lane / 8 == lane % 4 ? MINUS_ONE << lane / 4 % 2 * 16 : 0;
 
-#pragma unroll
-    for (int part = 0; HAS_LOW && part < 2; part++)
-      band::multiply_add (sums[half], matrices[part], bits_of (pairs[2 * part].low),
-          bits_of (pairs[2 * part + 1].low));
-#pragma unroll
-    for (int part = 0; part < 2; part++)
-      band::multiply_add (sums[half], matrices[part], bits_of (pairs[2 * part].high),
-          bits_of (pairs[2 * part + 1].high));
-  }
+#ifdef PLAIN_SPLIT
+  sums[0] -= __low2float (halves_of (first)), sums[1] -= __high2float (halves_of (first));
+  sums[2] -= __low2float (halves_of (second)), sums[3] -= __high2float (halves_of (second));
+  (void) diagonal;
+#else
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(first), "r"(second), "r"(diagonal));
+#endif
 }
 
-/* The left (0) or the right (1) eight columns of a tile that has been filtered across. */
-struct Columns {
-  Pair upper, lower;
-
-  __device__ Columns (const float (&sums)[2][4], int side)
-      : upper (Pair::of (sums[0][2 * side], sums[0][2 * side + 1])),
-        lower (Pair::of (sums[1][2 * side], sums[1][2 * side + 1]))
+/* A tile that has been filtered across, by its upper and lower rows and its left and right side. */
+class Filtered {
+public:
+  /* @pair_at takes the indices of a row and a pair, as Strip::samples does. The tensor cores
+   * truncate as they add, so the low parts go first. */
+  template <bool HAS_LOW, class PairAt>
+  static __device__ Filtered across (const uint4 (&matrices)[2], PairAt pair_at)
   {
+    Filtered tile;
+
+#pragma unroll
+    for (int half = 0; half < 2; half++) {
+      const Pair pairs[] = { pair_at (half, 0), pair_at (half, 1), pair_at (half, 2),
+        pair_at (half, 3) };
+      float sums[4] = {};
+
+#pragma unroll
+      for (int part = 0; HAS_LOW && part < 2; part++)
+        band::multiply_add (
+            sums, matrices[part], bits_of (pairs[2 * part].low), bits_of (pairs[2 * part + 1].low));
+#pragma unroll
+      for (int part = 0; part < 2; part++)
+        band::multiply_add (sums, matrices[part], bits_of (pairs[2 * part].high),
+            bits_of (pairs[2 * part + 1].high));
+
+      tile.high[half] = { band::to_halves (sums[0], sums[1]), band::to_halves (sums[2], sums[3]) };
+      subtract_halves (sums, tile.high[half].x, tile.high[half].y);
+      tile.low[half] = { band::to_halves (sums[0], sums[1]), band::to_halves (sums[2], sums[3]) };
+    }
+    return tile;
   }
 
-  __device__ void filter_down (float (&sums)[4], const uint4 &matrix) const
+  __device__ void add_down (float (&sums)[4], const uint4 &matrix, int side) const
   {
-    band::multiply_add (sums, matrix, bits_of (upper.low), bits_of (lower.low));
-    band::multiply_add (sums, matrix, bits_of (upper.high), bits_of (lower.high));
+    band::multiply_add (sums, matrix, side ? low[0].y : low[0].x, side ? low[1].y : low[1].x);
+    band::multiply_add (sums, matrix, side ? high[0].y : high[0].x, side ? high[1].y : high[1].x);
   }
+
+private:
+  uint2 high[2], low[2];
 };
 
 struct Moments {
-  int x, y;       /* the window's centre */
-  float means[2]; /* less the strip's pivot */
-  float variances[2];
-  float variance_of_difference;
+  int x, y;            /* the window's centre */
+  float sums[MOMENTS]; /* of samples less the pivot; times Window::norm, they are means */
 };
 
-/* The planes have one slot, and the same size and type. They are mirrored at their edges, which are
- * repeated. Call advance() once to begin, and then once for each tile. */
+/* The planes have one slot, and the same size and type. Rows beyond them are mirrored, with the
+ * edge repeated, and columns beyond them hold any samples. Call advance() once to begin, and then
+ * once for each tile. */
 template <class Sample> class Strip {
 public:
   static constexpr bool IS_DEEP = sizeof (Sample) > 1;
@@ -184,9 +210,9 @@ public:
 
   __device__ Strip (const CuvPlane (&planes)[2], const Window *window, int left, int top, int tiles)
       : planes (planes), across{ window->across[0].mine (), window->across[1].mine () },
-        down{ window->down[0].mine (), window->down[1].mine () }, norm (window->norm), left (left),
-        next_top (top), last_top (top + TILE * tiles),
-        spare_bits (16 - planes[0].type.bits - planes[0].type.shift),
+        down{ window->down[0].mine (), window->down[1].mine () }, left (left),
+        run_start (cuv_clamp (left - HALO + threadIdx.x % 4 * 8, 0, (planes[0].width - 1) / 8 * 8)),
+        next_top (top), spare_bits (16 - planes[0].type.bits - planes[0].type.shift),
         low_mask ((0xffff << (16 - planes[0].type.bits) & LOW_BITS) * TWICE)
   {
     const Sample *row =
@@ -205,16 +231,15 @@ public:
     for (int i = 0; i < 16; i++)
       samples[i / 8][i / 4 % 2][i % 4] = convert (loaded[i / 8][i / 4 % 2], i % 4);
     next_top += TILE;
-    if (next_top <= last_top)
-      load ();
+    load ();
 
 #pragma unroll
     for (int p = 0; p < 2; p++) {
-      filter<IS_DEEP> (p, [&] (int half, int i) { return samples[p][half][i]; });
-      filter<true> (2 + p,
+      filter<IS_DEEP> (X + p, [&] (int half, int i) { return samples[p][half][i]; });
+      filter<true> (X_SQUARED + p,
           [&] (int half, int i) { return samples[p][half][i].template squared<IS_DEEP> (); });
     }
-    filter<true> (4, [&] (int half, int i) {
+    filter<true> (DIFFERENCE_SQUARED, [&] (int half, int i) {
       return (samples[0][half][i] - samples[1][half][i]).template squared<IS_DEEP> ();
     });
   }
@@ -223,17 +248,16 @@ public:
   __device__ Moments window (int index) const
   {
     const int lane = threadIdx.x % WARP, side = index / 4, i = index % 4;
-    const float x = completed[0][side][i] * norm, y = completed[1][side][i] * norm;
-    auto variance = [&] (int moment, float mean) {
-      return fmaf (completed[moment][side][i], norm, -(mean * mean));
-    };
+    Moments window = { left + 8 * side + lane % 4 * 2 + i % 2,
+      next_top - 2 * TILE + lane / 4 + i / 2 * 8 };
 
-    return { left + 8 * side + lane % 4 * 2 + i % 2, next_top - 2 * TILE + lane / 4 + i / 2 * 8,
-      { x, y }, { variance (2, x), variance (3, y) }, variance (4, x - y) };
+#pragma unroll
+    for (int m = 0; m < MOMENTS; m++)
+      window.sums[m] = completed[m][side][i];
+    return window;
   }
 
 private:
-  static constexpr int MOMENTS = 5; /* x, y, x², y² and (x - y)² */
   static constexpr uint32_t TWICE = 0x10001, LOW_BITS = 0x3f;
   static constexpr float HALF_OF_LOW = 1.f / 16; /* centres the low parts on 0 */
 
@@ -241,37 +265,17 @@ private:
     uint32_t words[2 * sizeof (Sample)];
   };
 
-  static __device__ int mirror (int i, int size)
-  {
-    return max (min (max (i, -1 - i), 2 * size - 1 - i), 0);
-  }
-
   __device__ void load ()
   {
-    const int lane = threadIdx.x % WARP, x = left - HALO + lane % 4 * 8, width = planes[0].width;
-    const Sample *rows[2][2];
+#pragma unroll
+    for (int half = 0; half < 2; half++) {
+      const int y = next_top - HALO + threadIdx.x % WARP / 4 + 8 * half;
+      const unsigned mirrored = max (min (max (y, -1 - y), 2 * planes[0].height - 1 - y), 0);
 
 #pragma unroll
-    for (int i = 0; i < 4; i++)
-      rows[i / 2][i % 2] = (const Sample *) cuv_plane_row (
-          &planes[i / 2], mirror (next_top - HALO + lane / 4 + i % 2 * 8, planes[0].height));
-    if (x >= 0 && x + 8 <= width) {
-#pragma unroll
-      for (int i = 0; i < 4; i++)
-        loaded[i / 2][i % 2] = *(const Run *) (rows[i / 2][i % 2] + x);
-      return;
-    }
-
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-      constexpr int PER_WORD = 4 / sizeof (Sample);
-      Run run = {};
-
-#pragma unroll
-      for (int n = 0; n < 8; n++)
-        run.words[n / PER_WORD] |= (uint32_t) rows[i / 2][i % 2][mirror (x + n, width)]
-            << n % PER_WORD * (32 / PER_WORD);
-      loaded[i / 2][i % 2] = run;
+      for (int p = 0; p < 2; p++)
+        loaded[p][half] = *(const Run *) (planes[p].data + run_start * sizeof (Sample) +
+            (size_t) mirrored * (unsigned) planes[p].stride);
     }
   }
 
@@ -296,29 +300,25 @@ private:
 
   template <bool HAS_LOW, class PairAt> __device__ void filter (int moment, PairAt pair_at)
   {
-    float sums[2][4] = {};
+    const Filtered tile = Filtered::across<HAS_LOW> (across, pair_at);
 
-    filter_across<HAS_LOW> (sums, across, pair_at);
 #pragma unroll
     for (int side = 0; side < 2; side++) {
-      const Columns columns (sums, side);
-
 #pragma unroll
       for (int i = 0; i < 4; i++) {
         completed[moment][side][i] = begun[moment][side][i];
         begun[moment][side][i] = 0;
       }
-      columns.filter_down (completed[moment][side], down[1]);
-      columns.filter_down (begun[moment][side], down[0]);
+      tile.add_down (completed[moment][side], down[1], side);
+      tile.add_down (begun[moment][side], down[0], side);
     }
   }
 
   const CuvPlane (&planes)[2];
   const uint4 across[2], down[2];
-  const float norm;
-  const int left;
+  const int left, run_start;
   int next_top; /* of the tile that the loaded rows begin */
-  const int last_top, spare_bits;
+  const int spare_bits;
   const uint32_t low_mask;
   __half2 raised_pivot;
   Run loaded[2][2];

@@ -8,7 +8,7 @@
 
 enum {
   WINDOW = CUV_MS_SSIM_WINDOW,
-  MOMENTS = CUV_MS_SSIM_MOMENTS,
+  MOMENTS = 5, /* the means of x, y, x², y² and (x - y)² */
   HALVING_RADIUS = CUV_MS_SSIM_HALVING_TAPS / 2,
 };
 
@@ -184,6 +184,7 @@ cuv_ms_ssim (CuvExecutor *executor, const CuvPlane *reference, const CuvPlane *d
   const int mark = cuv_scratch_mark (executor);
   CuvMsSsimJob job = { { *reference, *distorted }, .level = 1 << (reference->type.bits - 8),
     .c1 = pow (K1 * UINT8_MAX, 2), .c2 = pow (K2 * UINT8_MAX, 2) };
+  CuvMsSsimJob jobs[CUV_MS_SSIM_SCALES];
 
   set_filters (&job);
   for (int scale = 0; scale < CUV_MS_SSIM_SCALES; scale++) {
@@ -193,15 +194,17 @@ cuv_ms_ssim (CuvExecutor *executor, const CuvPlane *reference, const CuvPlane *d
       if (scale < CUV_MS_SSIM_SCALES - 1)
         cuv_scratch_plane (executor, &job.halved[p]);
     }
-    if (executor->on_gpu)
-      cuv_ms_ssim_scale_gpu (executor, &job, &sums->scales[scale]);
-    else
-      scale_cpu (executor, &job, &sums->scales[scale]);
-
+    jobs[scale] = job;
     memcpy (job.planes, job.halved, sizeof job.planes);
     job.level = CUV_MS_SSIM_HALVED_LEVEL;
     job.black = CUV_MS_SSIM_HALVED_BLACK;
   }
+
+  if (executor->on_gpu)
+    cuv_ms_ssim_gpu (executor, jobs, sums);
+  else
+    for (int scale = 0; scale < CUV_MS_SSIM_SCALES; scale++)
+      scale_cpu (executor, &jobs[scale], &sums->scales[scale]);
   cuv_scratch_rewind (executor, mark);
 }
 

@@ -1,170 +1,216 @@
-/* One launch for each scale, which scores its windows and writes the next scale from the same
- * samples. On the tensor cores a warp takes a strip, as window_moments.cuh describes, and the
- * instructions around the products bound it. Without them, a block takes a tile in shared memory.
+/* One launch for each scale scores its windows, and writes the next scale from the same samples. A
+ * last launch adds up all blocks' sums, so that no scale waits for that.
+ *
+ * On the tensor cores a warp takes a strip, as window_moments.cuh describes, and the products and
+ * the instructions around them bound it alike. Without them, a block takes a tile in shared memory.
  */
 #include "kernels/core/sample.h"
-#include "kernels/measure/reduce.cuh"
 #include "kernels/measure/window_moments.cuh"
 #include "kernels/quality/ms_ssim_job.h"
 
 #include <algorithm>
+#include <cub/block/block_reduce.cuh>
 
 namespace {
 
-using moments::TILE;
+using namespace moments;
 
-constexpr int WINDOW = CUV_MS_SSIM_WINDOW, RADIUS = WINDOW / 2, MOMENTS = CUV_MS_SSIM_MOMENTS;
+constexpr int WINDOW = CUV_MS_SSIM_WINDOW, RADIUS = WINDOW / 2;
 constexpr int HALVING_TAPS = CUV_MS_SSIM_HALVING_TAPS;
 
-/* A longer strip wastes less on its first step, and a shorter one spreads better over the GPU. */
-constexpr int STRIPS = 4, STRIP_THREADS = STRIPS * WARP, BLOCKS_PER_MULTIPROCESSOR = 3;
+/* A longer strip wastes less on its first step, and a shorter one stays nearer to its pivot. */
+constexpr int STRIPS = 4, STRIP_THREADS = STRIPS * WARP, BLOCKS_PER_MULTIPROCESSOR = 2;
 constexpr int MOST_TILES = 12;
 
 constexpr int PLAIN_WIDTH = 32, PLAIN_HEIGHT = 16, PLAIN_THREADS = 256;
+constexpr int SUMMING_THREADS = 256;
 
-/* A job for a kernel that computes in a unit of its own, as values that are 0 at black. */
+/* A job for a kernel that computes in a unit of its own. */
 struct Scale {
   CuvPlane planes[2], halved[2];
   float black, c1, c2, leak;
   float halved_unit; /* the halved planes' codes in one unit */
-  double share;      /* of one window in the means */
+  float3 *parts;     /* for each block, the sums of the three CuvMsSsimLosses */
 
   /* @unit is in the code values of the planes. */
-  Scale (const CuvMsSsimJob &job, double unit)
+  Scale (const CuvMsSsimJob &job, double unit, float3 *parts)
       : planes{ job.planes[0], job.planes[1] }, halved{ job.halved[0], job.halved[1] },
         black (job.black / unit), c1 (job.c1 * pow (job.level / unit, 2)),
         c2 (job.c2 * pow (job.level / unit, 2)), leak (job.leak),
-        halved_unit (CUV_MS_SSIM_HALVED_LEVEL * unit / job.level),
-        share (1.0 / (planes[0].width - WINDOW + 1) / (planes[0].height - WINDOW + 1))
+        halved_unit (CUV_MS_SSIM_HALVED_LEVEL * unit / job.level), parts (parts)
   {
   }
 
+  /* @value is 0 at black. */
   __device__ uint32_t halved_code (float value) const
   {
     return min (__float2uint_rn (fmaf (value, halved_unit, CUV_MS_SSIM_HALVED_BLACK)), UINT16_MAX);
   }
 };
 
-/* A thread's sums. */
-struct Losses {
-  float luminance = 0, contrast = 0, structure = 0;
-
-  __device__ void add (
-      const Scale &scale, const moments::Moments &window, float pivot, bool is_last)
+/* A thread's sums over windows. */
+class Losses {
+public:
+  /* @pivot is 0 at black, and @norm turns moments into means. Variances stay in the moments' unit,
+   * where one with its leak is the second moment less a parabola in the first. */
+  __device__ Losses (const Scale &scale, float pivot, float norm)
+      : scale (scale), pivot (pivot), norm (norm),
+        c2 (scale.c2 / norm), parabola{ scale.leak * pivot * pivot / norm, 2 * scale.leak * pivot,
+          fmaf (norm, scale.leak, norm) }
   {
-    const float x = window.means[0] + pivot, y = window.means[1] + pivot;
-    const float gap = window.means[0] - window.means[1];
+  }
+
+  __device__ void add (const Moments &window, bool is_last)
+  {
+    const float *moments = window.sums, gap = moments[X] - moments[Y];
     const bool fits = (unsigned) (window.x - RADIUS) <= scale.planes[0].width - WINDOW &&
         (unsigned) (window.y - RADIUS) <= scale.planes[0].height - WINDOW;
-    float of_contrast, of_structure;
+    auto variance = [&] (float first, float second) {
+      return fmaf (-first, fmaf (first, parabola[2], parabola[1]), second - parabola[0]);
+    };
+    float contrast, structure;
 
-    cuv_ms_ssim_variance_losses (fmaf (x * x, -scale.leak, window.variances[0]),
-        fmaf (y * y, -scale.leak, window.variances[1]),
-        fmaf (gap * gap, -scale.leak, window.variance_of_difference), scale.c2, &of_contrast,
-        &of_structure);
-    contrast += fits ? of_contrast : 0;
-    structure += fits ? of_structure : 0;
-    if (is_last && fits)
-      luminance += cuv_ms_ssim_luminance_loss (x, y, scale.c1);
+    /* With an infinite constant, a window loses nothing. */
+    cuv_ms_ssim_variance_losses (variance (moments[X], moments[X_SQUARED]),
+        variance (moments[Y], moments[Y_SQUARED]),
+        fmaf (-gap, gap * parabola[2], moments[DIFFERENCE_SQUARED]), fits ? c2 : INFINITY,
+        &contrast, &structure);
+    sums.y += contrast;
+    sums.z += structure;
+    if (is_last)
+      sums.x += cuv_ms_ssim_luminance_loss (fmaf (moments[X], norm, pivot),
+          fmaf (moments[Y], norm, pivot), fits ? scale.c1 : INFINITY);
   }
 
-  template <int THREADS>
-  __device__ void reduce (
-      const Scale &scale, const GridParts<CuvMsSsimLosses> &memory, CuvMsSsimLosses *result) const
-  {
-    reduce_grid<THREADS> (
-        memory,
-        CuvMsSsimLosses{ luminance * scale.share, contrast * scale.share, structure * scale.share },
-        [] (const CuvMsSsimLosses &a, const CuvMsSsimLosses &b) {
-          return CuvMsSsimLosses{ a.luminance + b.luminance, a.contrast + b.contrast,
-            a.structure + b.structure };
-        },
-        result);
-  }
+  float3 sums = {};
+
+private:
+  const Scale &scale;
+  const float pivot, norm, c2, parabola[3];
 };
+
+/* Only the block's first thread gets the result. */
+template <int THREADS, class Triple>
+__device__ Triple
+sum_block (Triple own)
+{
+  return cub::BlockReduce<Triple, THREADS> ().Reduce (own, [] (const Triple &a, const Triple &b) {
+    return Triple{ a.x + b.x, a.y + b.y, a.z + b.z };
+  });
+}
+
+template <int THREADS>
+__device__ void
+leave_part (const Scale &scale, float3 own)
+{
+  const float3 part = sum_block<THREADS> (own);
+
+  if (threadIdx.x == 0)
+    scale.parts[blockIdx.y * gridDim.x + blockIdx.x] = part;
+}
+
+/* From this many columns to the right edge on, a strip's halving does not reach that edge. */
+constexpr int FAR_FROM_EDGE = TILE - 1 + HALVING_TAPS / 2;
 
 struct Matrices {
-  moments::Window window;
+  Window window;
 
-  /* A tile is halved to 8 outputs each way. So one product down both completes a tile, in its first
-   * eight outputs, and begins the next. */
-  moments::Matrix halving_across[2], halving_down;
+  /* These mirror the columns: [0] at the left edge, and [n] at a right edge after n columns. */
+  Matrix halving_across[FAR_FROM_EDGE + 1][2];
+
+  /* A tile is halved to 8 rows. So one product both completes a tile, in its first eight outputs,
+   * and begins the next. */
+  Matrix halving_down;
   float halving_norm;
 };
+
+double
+mirrored_tap (const Taps &taps, int edge, int column, int centre)
+{
+  if (edge == 0 ? column < 0 : column >= edge)
+    return 0;
+  return taps.at (column - centre) + taps.at (2 * edge - 1 - column - centre);
+}
 
 void
 fill_matrices (const void *key, void *table)
 {
   const CuvMsSsimTaps *taps = (const CuvMsSsimTaps *) key;
-  const moments::Taps halving (taps->halving, HALVING_TAPS / 2);
+  const Taps halving (taps->halving, HALVING_TAPS / 2);
   Matrices *matrices = (Matrices *) table;
 
-  matrices->window.fill (moments::Taps (taps->window, RADIUS));
-  for (int part = 0; part < 2; part++)
-    matrices->halving_across[part].fill (
-        [&] (int output, int input) { return halving.across (part, input, output % 8 * 2); });
-  matrices->halving_down.fill (
-      [&] (int output, int input) { return halving.down (output < 8, input, output % 8 * 2); });
+  matrices->window.fill (Taps (taps->window, RADIUS));
+  for (int edge = 0; edge <= FAR_FROM_EDGE; edge++)
+    for (int part = 0; part < 2; part++)
+      matrices->halving_across[edge][part].fill ([&] (int output, int input) {
+        return mirrored_tap (halving, edge, column_of (part, input), output % 8 * 2);
+      });
+  matrices->halving_down.fill ([&] (int output, int input) {
+    return halving.at (row_of (output < 8, input) - output % 8 * 2);
+  });
   matrices->halving_norm = halving.norm ();
 }
 
 template <class Sample, bool IS_LAST>
-__device__ Losses
+__device__ float3
 score_strip (const Scale &scale, const Matrices *matrices, int left, int top, int tiles)
 {
-  using Strip = moments::Strip<Sample>;
-  const uint4 across[] = { matrices->halving_across[0].mine (),
-    matrices->halving_across[1].mine () };
+  const int edge = left == 0 ? 0 : min (scale.planes[0].width - left, FAR_FROM_EDGE);
+  const uint4 across[] = { matrices->halving_across[edge][0].mine (),
+    matrices->halving_across[edge][1].mine () };
   const uint4 down = matrices->halving_down.mine ();
-  const float norm = matrices->halving_norm;
-  Strip strip (scale.planes, &matrices->window, left, top, tiles);
+  const float norm = matrices->halving_norm, window_norm = matrices->window.norm;
+  Strip<Sample> strip (scale.planes, &matrices->window, left, top, tiles);
   const float pivot = strip.pivot - scale.black;
   const int lane = threadIdx.x % WARP, x = left / 2 + lane % 4 * 2;
   float2 begun[2] = {};
-  Losses losses;
+  Losses losses (scale, pivot, window_norm);
 
 #pragma unroll 1
   for (int tile = -1; tile < tiles; tile++) {
     const int y = (top + TILE * tile) / 2 + lane / 4;
+    uint32_t halved[2];
 
     strip.advance ();
 #pragma unroll
     for (int p = 0; !IS_LAST && p < 2; p++) {
-      float rows[2][4] = {}, sums[4] = { begun[p].x, begun[p].y };
+      float sums[4] = { begun[p].x, begun[p].y };
 
-      moments::filter_across<Strip::IS_DEEP> (
-          rows, across, [&] (int half, int i) { return strip.samples[p][half][i]; });
-      moments::Columns (rows, 0).filter_down (sums, down);
+      Filtered::across<Strip<Sample>::IS_DEEP> (across, [&] (int half, int i) {
+        return strip.samples[p][half][i];
+      }).add_down (sums, down, 0);
       begun[p] = { sums[2], sums[3] };
-      if (tile >= 0 && x < scale.halved[0].width && y < scale.halved[0].height)
-        *(uint32_t *) (cuv_plane_row (&scale.halved[p], y) + 2 * x) =
-            __byte_perm (scale.halved_code (fmaf (sums[0], norm, pivot)),
-                scale.halved_code (fmaf (sums[1], norm, pivot)), 0x5410);
+      halved[p] = __byte_perm (scale.halved_code (fmaf (sums[0], norm, pivot)),
+          scale.halved_code (fmaf (sums[1], norm, pivot)), 0x5410);
     }
     if (tile < 0)
       continue;
+
 #pragma unroll
-    for (int i = 0; i < Strip::WINDOWS; i++)
-      losses.add (scale, strip.window (i), pivot, IS_LAST);
+    for (int i = 0; i < Strip<Sample>::WINDOWS; i++)
+      losses.add (strip.window (i), IS_LAST);
+    if (!IS_LAST && x < scale.halved[0].width && y < scale.halved[0].height)
+      for (int p = 0; p < 2; p++)
+        *(uint32_t *) (scale.halved[p].data + (2 * x + y * (int) scale.halved[p].stride)) =
+            halved[p];
   }
-  return losses;
+  return losses.sums;
 }
 
 template <class Sample, bool IS_LAST>
 __global__ void
 __launch_bounds__ (STRIP_THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    score_strips (const __grid_constant__ Scale scale, const Matrices *matrices, int tiles,
-        const GridParts<CuvMsSsimLosses> memory, CuvMsSsimLosses *result)
+    score_strips (const __grid_constant__ Scale scale, const Matrices *matrices, int tiles)
 {
   await_earlier_kernels ();
 
   const int left = thread_x () / WARP * TILE, top = blockIdx.y * tiles * TILE;
-  Losses losses;
+  float3 sums = {};
 
   if (left < scale.planes[0].width)
-    losses = score_strip<Sample, IS_LAST> (
+    sums = score_strip<Sample, IS_LAST> (
         scale, matrices, left, top, min (tiles, cuv_ceil_div (scale.planes[0].height - top, TILE)));
-  losses.reduce<STRIP_THREADS> (scale, memory, result);
+  leave_part<STRIP_THREADS> (scale, sums);
 }
 
 struct PlainTaps {
@@ -198,8 +244,7 @@ halve_tile (const Scale &scale, const PlainTaps &taps, const PlainTile &tile, fl
 
 __global__ void
 __launch_bounds__ (PLAIN_THREADS)
-    score_tiles (const __grid_constant__ Scale scale, const __grid_constant__ PlainTaps taps,
-        const GridParts<CuvMsSsimLosses> memory, CuvMsSsimLosses *result)
+    score_tiles (const __grid_constant__ Scale scale, const __grid_constant__ PlainTaps taps)
 {
   await_earlier_kernels ();
 
@@ -215,7 +260,7 @@ __launch_bounds__ (PLAIN_THREADS)
   };
   const float pivot = sample (scale.planes[0], COLUMNS / 2, ROWS / 2);
   const bool is_last = !scale.halved[0].data;
-  Losses losses;
+  Losses losses (scale, pivot - scale.black, 1);
 
   for (int i = threadIdx.x; i < ROWS * COLUMNS; i += PLAIN_THREADS)
     for (int p = 0; p < 2; p++)
@@ -242,32 +287,67 @@ __launch_bounds__ (PLAIN_THREADS)
   __syncthreads ();
 
   for (int row = first_row; row < PLAIN_HEIGHT; row += PLAIN_THREADS / PLAIN_WIDTH) {
-    float means[MOMENTS] = {};
+    Moments window = { left + column, top + row };
 
     for (int t = 0; t < WINDOW; t++)
       for (int m = 0; m < MOMENTS; m++)
-        means[m] += taps.window[t] * across[m][row + t][column];
-
-    const float x = means[0], y = means[1];
-    losses.add (scale,
-        { left + column, top + row, { x, y }, { means[2] - x * x, means[3] - y * y },
-            means[4] - (x - y) * (x - y) },
-        pivot - scale.black, is_last);
+        window.sums[m] += taps.window[t] * across[m][row + t][column];
+    losses.add (window, is_last);
   }
-  losses.reduce<PLAIN_THREADS> (scale, memory, result);
+  leave_part<PLAIN_THREADS> (scale, losses.sums);
 }
 
-void
-launch_tiles (CuvExecutor *executor, const CuvMsSsimJob *job, CuvMsSsimLosses *losses)
+/* What the blocks of one scale leave. */
+struct Parts {
+  float3 *sums;
+  int count;
+  double windows;
+
+  static Parts of (CuvExecutor *executor, const CuvPlane &plane, dim3 grid)
+  {
+    const int count = grid.x * grid.y;
+
+    return { (float3 *) cuv_scratch (executor, sizeof (float3) * count), count,
+      (double) (plane.width - WINDOW + 1) * (plane.height - WINDOW + 1) };
+  }
+};
+
+struct AllParts {
+  Parts scales[CUV_MS_SSIM_SCALES];
+};
+
+/* A block takes a scale. */
+__global__ void
+__launch_bounds__ (SUMMING_THREADS)
+    sum_parts (const __grid_constant__ AllParts all, CuvMsSsimSums *result)
+{
+  await_earlier_kernels ();
+
+  const Parts &parts = all.scales[blockIdx.x];
+  double3 sum = {};
+
+#pragma unroll 4
+  for (int i = threadIdx.x; i < parts.count; i += SUMMING_THREADS)
+    sum = { sum.x + parts.sums[i].x, sum.y + parts.sums[i].y, sum.z + parts.sums[i].z };
+  sum = sum_block<SUMMING_THREADS> (sum);
+  if (threadIdx.x == 0)
+    result->scales[blockIdx.x] = { sum.x / parts.windows, sum.y / parts.windows,
+      sum.z / parts.windows };
+}
+
+Parts
+launch_tiles (CuvExecutor *executor, const CuvMsSsimJob &job)
 {
   const dim3 grid =
-      cover (job->planes[0].width, job->planes[0].height, { PLAIN_WIDTH, PLAIN_HEIGHT });
+      cover (job.planes[0].width, job.planes[0].height, { PLAIN_WIDTH, PLAIN_HEIGHT });
+  const Parts parts = Parts::of (executor, job.planes[0], grid);
   PlainTaps taps;
 
-  std::copy_n (job->taps.window, WINDOW, taps.window);
-  std::copy_n (job->taps.halving, HALVING_TAPS, taps.halving);
+  std::copy_n (job.taps.window, WINDOW, taps.window);
+  std::copy_n (job.taps.halving, HALVING_TAPS, taps.halving);
   launch (executor, { generic (executor, "score a scale of MS-SSIM"), grid, PLAIN_THREADS },
-      score_tiles, Scale (*job, 1), taps, GridParts<CuvMsSsimLosses> (executor, grid), losses);
+      score_tiles, Scale (job, 1, parts.sums), taps);
+  return parts;
 }
 
 /* The tiles in a strip, such that the blocks just fill the GPU a whole number of times. */
@@ -275,37 +355,40 @@ int
 strip_length (const CuvExecutor *executor, dim3 tiles)
 {
   const int places = executor->multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
-  const int rounds = cuv_ceil_div (
-      tiles.x * tiles.y, places * (getenv ("MT") ? atoi (getenv ("MT")) : MOST_TILES));
+  const int rounds = cuv_ceil_div (tiles.x * tiles.y, places * MOST_TILES);
 
   return cuv_ceil_div (tiles.y, cuv_max (rounds * places / tiles.x, 1));
 }
 
-void
-launch_strips (CuvExecutor *executor, const CuvMsSsimJob *job, CuvMsSsimLosses *losses)
+Parts
+launch_strips (CuvExecutor *executor, const CuvMsSsimJob &job)
 {
-  const CuvPlane &plane = job->planes[0];
+  const CuvPlane &plane = job.planes[0];
   const int length =
       strip_length (executor, cover (plane.width, plane.height, { STRIPS * TILE, TILE }));
   const dim3 grid = cover (plane.width, plane.height, dim3 (STRIPS * TILE, length * TILE));
+  const Parts parts = Parts::of (executor, plane, grid);
   const auto *matrices = (const Matrices *) cuv_table (
-      executor, fill_matrices, &job->taps, sizeof job->taps, sizeof (Matrices));
-  const auto kernel = !job->halved[0].data ? score_strips<uint16_t, true> :
-      plane.type.depth == CUV_U8           ? score_strips<uint8_t, false> :
-                                             score_strips<uint16_t, false>;
+      executor, fill_matrices, &job.taps, sizeof job.taps, sizeof (Matrices));
+  const auto kernel = !job.halved[0].data ? score_strips<uint16_t, true> :
+      plane.type.depth == CUV_U8          ? score_strips<uint8_t, false> :
+                                            score_strips<uint16_t, false>;
 
   launch (executor, { "score a scale of MS-SSIM on the tensor cores", grid, STRIP_THREADS }, kernel,
-      Scale (*job, (1 << plane.type.bits) / moments::RANGE), matrices, length,
-      GridParts<CuvMsSsimLosses> (executor, grid), losses);
+      Scale (job, (1 << plane.type.bits) / RANGE, parts.sums), matrices, length);
+  return parts;
 }
 
 } // namespace
 
 void
-cuv_ms_ssim_scale_gpu (CuvExecutor *executor, const CuvMsSsimJob *job, CuvMsSsimLosses *losses)
+cuv_ms_ssim_gpu (CuvExecutor *executor, const CuvMsSsimJob *jobs, CuvMsSsimSums *sums)
 {
-  if (executor->tensor_cores)
-    launch_strips (executor, job, losses);
-  else
-    launch_tiles (executor, job, losses);
+  AllParts all;
+
+  for (int scale = 0; scale < CUV_MS_SSIM_SCALES; scale++)
+    all.scales[scale] =
+        (executor->tensor_cores ? launch_strips : launch_tiles) (executor, jobs[scale]);
+  launch (executor, { "sum the scales of MS-SSIM", CUV_MS_SSIM_SCALES, SUMMING_THREADS }, sum_parts,
+      all, sums);
 }

@@ -8,7 +8,6 @@ CUV_BEGIN_DECLS
 
 enum {
   CUV_MS_SSIM_HALVING_TAPS = 9,
-  CUV_MS_SSIM_MOMENTS = 5, /* the means of x, y, x², y² and (x - y)² */
 
   /* A level is a step of 8 bits. Halved planes are u16 with this many codes to a level, and with
    * room on both sides for the filter to overshoot. */
@@ -28,9 +27,8 @@ typedef struct {
   CuvMsSsimTaps taps;
 } CuvMsSsimJob;
 
-/* Writes the halved planes too. */
-void cuv_ms_ssim_scale_gpu (
-    CuvExecutor *executor, const CuvMsSsimJob *job, CuvMsSsimLosses *losses);
+/* Takes a job for each scale. */
+void cuv_ms_ssim_gpu (CuvExecutor *executor, const CuvMsSsimJob *jobs, CuvMsSsimSums *sums);
 
 CUV_END_DECLS
 
@@ -59,9 +57,9 @@ cuv_ms_ssim_variance_losses (
     Real of_x, Real of_y, Real of_difference, Real c2, Real *contrast, Real *structure)
 {
   const Real zero = 0, x = fmax (of_x, zero), y = fmax (of_y, zero);
-  const Real bound = 2 * cuv_ms_ssim_root (x * y), twice_covariance = of_x + of_y - of_difference;
-  const Real shared = bound > 0 ? twice_covariance : fmax (twice_covariance, zero);
+  const Real root = cuv_ms_ssim_root (x * y), twice_covariance = of_x + of_y - of_difference;
+  const Real shared = root > 0 ? twice_covariance : fmax (twice_covariance, zero);
 
-  *contrast = (x + y - bound) * cuv_reciprocal (x + y + c2);
-  *structure = (bound - shared) * cuv_reciprocal (bound + c2);
+  *contrast = (x + y - 2 * root) * cuv_reciprocal (x + y + c2);
+  *structure = (2 * root - shared) * cuv_reciprocal (2 * root + c2);
 }

@@ -13,6 +13,8 @@ static const double LEAST_RESIZING = 1e-3;
 static const float SHARES[][2] = { { 0, 1 }, { 0, 0 }, { 1, 1 }, { 0.5F, 0.5F }, { 0, 0.5F },
   { 0, 0.25F }, { 0, 0.75F } };
 
+static const CuvTeam ALONE = { 0, 1 };
+
 typedef struct {
   const CuvSpeedJob *job;
   double (*products)[CUV_SPEED_PRODUCTS]; /* for each row of windows of each plane */
@@ -83,16 +85,15 @@ model_band (const void *data, const CuvBand *band)
 {
   const Scoring *scoring = data;
   const CuvSpeedJob *job = scoring->job;
-  const CuvTeam alone = { 0, 1 };
 
   for (int plane = band->first; plane < band->end; plane++) {
     double products[CUV_SPEED_PRODUCTS] = { 0 };
 
     for (int y = 0; y < job->windows_y; y++)
       cuv_row_add (products, scoring->products[plane * job->windows_y + y], 1, CUV_SPEED_PRODUCTS);
-    cuv_speed_set_covariance (alone, products, band->scratch);
-    cuv_speed_factor (alone, band->scratch, &job->models[plane]);
-    cuv_speed_find_eigenvalues (alone, band->scratch, &job->models[plane]);
+    cuv_speed_set_covariance (ALONE, products, band->scratch);
+    cuv_speed_factor (ALONE, band->scratch, &job->models[plane]);
+    cuv_speed_find_eigenvalues (ALONE, band->scratch, &job->models[plane]);
   }
 }
 
@@ -106,9 +107,14 @@ compare_band (const void *data, const CuvBand *band)
   for (int y = band->first; y < band->end; y++) {
     double sum = 0;
 
-    for (int x = 0; x < job->blocks_x; x++)
-      sum += cuv_speed_difference (job, cuv_speed_block (job, &job->models[plane], plane, x, y),
-          cuv_speed_block (job, &job->models[plane + 1], plane + 1, x, y));
+    for (int x = 0; x < job->blocks_x; x++) {
+      CuvSpeedSlate slate;
+      CuvSpeedBlock blocks[2];
+
+      for (int p = 0; p < 2; p++)
+        blocks[p] = cuv_speed_block (ALONE, &slate, job, &job->models[plane + p], plane + p, x, y);
+      sum += cuv_speed_difference (job, blocks[0], blocks[1]);
+    }
     scoring->differences[y] = sum;
   }
 }
@@ -120,7 +126,7 @@ compare_channel (CuvExecutor *executor, const Scoring *scoring)
   const CuvSpeedModel *models = job->models + scoring->first_plane;
   CuvSpeedSum sum = { 0 };
 
-  if (cuv_speed_is_singular (&models[0]) || cuv_speed_is_singular (&models[1]) ||
+  if (cuv_speed_is_singular (ALONE, &models[0]) || cuv_speed_is_singular (ALONE, &models[1]) ||
       !cuv_bands_run (executor,
           &(CuvBands){ compare_band, scoring, job->blocks_y,
               (double) job->blocks_x * CUV_SPEED_PRODUCTS * CUV_WORK_OF_SCALAR }))

@@ -8,9 +8,9 @@ namespace {
 
 constexpr int SIDE = CUV_SPEED_SIDE, TAPS = CUV_SPEED_SHRINKING_TAPS, PRODUCTS = CUV_SPEED_PRODUCTS;
 constexpr int SHRUNK_PER_BLOCK = 32;
-constexpr int TILE_WIDTH = 28, TILE_HEIGHT = 4; /* in windows */
+constexpr int TILE_WIDTH = 32, TILE_HEIGHT = 4; /* in windows */
 constexpr int MOST_PARTS = 64;                  /* of each plane's products */
-constexpr int MODEL_THREADS = 256, COMPARING_THREADS = 64;
+constexpr int MODEL_THREADS = 256, COMPARING_THREADS = 2 * WARP;
 
 /* A thread filters one of a shrunk sample's columns. */
 __global__ void
@@ -42,6 +42,7 @@ sum_products (const __grid_constant__ CuvSpeedJob job, double *parts)
   await_earlier_kernels ();
 
   constexpr int PITCH = TILE_WIDTH + SIDE, ROWS = TILE_HEIGHT + SIDE - 1;
+  static_assert (PITCH % 16 == SIDE, "a window's rows lie in different banks");
   static_assert (ROWS * PITCH <= PRODUCTS, "a thread stages one detail");
 
   /* A term is an offset into this. The last term's is that of the ones below the details. */
@@ -107,7 +108,7 @@ __launch_bounds__ (MODEL_THREADS)
     cuv_speed_factor (team, &desk, &models[plane]);
 }
 
-/* Two adjacent threads take the same block of the reference and of the distorted picture. */
+/* Two warps take the same 5×5 details, of the reference and of the distorted picture. */
 __global__ void
 __launch_bounds__ (COMPARING_THREADS) compare_blocks (const __grid_constant__ CuvSpeedJob job,
     const GridParts<CuvSpeedSum> memory, CuvSpeedSums *sums)
@@ -115,26 +116,30 @@ __launch_bounds__ (COMPARING_THREADS) compare_blocks (const __grid_constant__ Cu
   await_earlier_kernels ();
 
   __shared__ CuvSpeedModel models[2];
-  const int channel = blockIdx.z, picture = threadIdx.x % 2, number = thread_x () / 2;
+  __shared__ CuvSpeedSlate slates[2];
+  __shared__ CuvSpeedBlock blocks[2];
+  const CuvTeam team = { (int) threadIdx.x % WARP, WARP };
+  const int channel = blockIdx.z, picture = threadIdx.x / WARP;
   const float *source = (const float *) &job.models[2 * channel];
 
-#pragma unroll 20
+#pragma unroll 40
   for (int i = threadIdx.x; i < sizeof models / sizeof (float); i += COMPARING_THREADS)
     ((float *) models)[i] = source[i];
   __syncthreads ();
 
-  const bool counts = !__any_sync (ALL_LANES, cuv_speed_is_singular (&models[picture])) &&
-      number < job.blocks_x * job.blocks_y;
-  const CuvSpeedBlock own = counts ? cuv_speed_block (&job, &models[picture], 2 * channel + picture,
-                                         number % job.blocks_x, number / job.blocks_x) :
-                                     CuvSpeedBlock{};
-  const CuvSpeedBlock other = { __shfl_xor_sync (ALL_LANES, own.variance, 1),
-    __shfl_xor_sync (ALL_LANES, own.entropy, 1) };
+  CuvSpeedSum sum = {};
+  if (!__syncthreads_or (cuv_speed_is_singular (team, &models[picture]))) {
+    const CuvSpeedBlock block = cuv_speed_block (team, &slates[picture], &job, &models[picture],
+        2 * channel + picture, blockIdx.x, blockIdx.y);
 
+    if (team.rank == 0)
+      blocks[picture] = block;
+    __syncthreads ();
+    if (threadIdx.x == 0)
+      sum = { cuv_speed_difference (&job, blocks[0], blocks[1]), 1 };
+  }
   reduce_grid<COMPARING_THREADS> (
-      memory,
-      counts && picture == 0 ? CuvSpeedSum{ cuv_speed_difference (&job, own, other), 1 } :
-                               CuvSpeedSum{},
+      memory, sum,
       [] (const CuvSpeedSum &a, const CuvSpeedSum &b) {
         return CuvSpeedSum{ a.difference + b.difference, a.blocks + b.blocks };
       },
@@ -147,7 +152,7 @@ void
 cuv_speed_gpu (CuvExecutor *executor, const CuvSpeedJob *job, CuvSpeedSums *sums)
 {
   const dim3 tiles = cover (job->windows_x, job->windows_y, { TILE_WIDTH, TILE_HEIGHT });
-  const dim3 pairs = cover (2 * job->blocks_x * job->blocks_y, 1, COMPARING_THREADS, 2);
+  const dim3 pairs (job->blocks_x, job->blocks_y, 2);
   const int n_parts = cuv_min (tiles.x * tiles.y, MOST_PARTS);
   double *parts =
       (double *) cuv_scratch (executor, sizeof (double) * CUV_SPEED_PLANES * n_parts * PRODUCTS);

@@ -5,11 +5,14 @@
  * where SpEED is exactly 0, and rounding alone decides that for equal chroma, and for a covariance
  * that is nearly singular.
  *
- * A team runs each function together: a block of threads on the GPU, or one thread on the CPU. */
+ * A team runs each function together: one thread on the CPU, or threads of one block on the GPU,
+ * where all of a block's teams must make the same calls. */
 #pragma once
 
+#include "kernels/core/real.h"
 #include "kernels/core/unfused.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { CUV_SPEED_SIDE = 5, CUV_SPEED_ORDER = CUV_SPEED_SIDE * CUV_SPEED_SIDE };
@@ -57,11 +60,35 @@ cuv_bit_length (uint32_t bits)
 #endif
 }
 
+/* These two are rounded correctly, as the GPU's own are. They have no branch for extreme exponents,
+ * since the search for eigenvalues waits for each. A quotient below 10⁻³⁰ may be off in its last
+ * bit. */
 CUV_INLINE float
-cuv_inverse_root (float value)
+cuv_speed_divide (float dividend, float divisor)
 {
 #ifdef __CUDA_ARCH__
-  return __frsqrt_rn (value);
+  const float guess = cuv_reciprocal (divisor),
+              inverse = fmaf (fmaf (-divisor, guess, 1), guess, guess);
+  const float quotient = dividend * inverse;
+
+  return fmaf (fmaf (-divisor, quotient, dividend), inverse, quotient);
+#else
+  return dividend / divisor;
+#endif
+}
+
+/* For a @value from 1 to 2. */
+CUV_INLINE float
+cuv_speed_inverse_root (float value)
+{
+#ifdef __CUDA_ARCH__
+  float guess;
+
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(value));
+
+  const float product = cuv_times (value, guess);
+  const float error = fmaf (-guess, fmaf (value, guess, -product), fmaf (-guess, product, 1));
+  return fmaf (fmaf (error, 0.375F, 0.5F), guess * error, guess);
 #else
   return (float) (1 / sqrt ((double) value));
 #endif
@@ -148,9 +175,11 @@ cuv_speed_chase (float *diagonal, float *beside, int first, int last)
   for (int k = first; k < last; k++) {
     const float next_corner = diagonal[k + 1], next_edge = beside[k + 1];
     const bool is_steep = fabsf (bulge) > fabsf (pivot);
-    const float slope = -(is_steep ? pivot : bulge) / (is_steep ? bulge : bulge == 0 ? 1 : pivot);
-    const float major = cuv_inverse_root (1 + cuv_times (slope, slope)), minor = major * slope;
-    const float c = is_steep ? minor : major, s = is_steep ? major : minor;
+    const float lesser = is_steep ? pivot : bulge, greater = is_steep ? bulge : pivot;
+    const float slope = cuv_speed_divide (
+        greater < 0 ? lesser : -lesser, fmaxf (fabsf (pivot), fmaxf (fabsf (bulge), FLT_MIN)));
+    const float major = cuv_speed_inverse_root (1 + cuv_times (slope, slope));
+    const float c = major * (is_steep ? slope : 1), s = major * (is_steep ? 1 : slope);
     const float left = cuv_two_products (s, corner, c, edge);
     const float right = cuv_two_products (s, edge, c, next_corner);
 
@@ -283,12 +312,13 @@ cuv_speed_factor (CuvTeam team, CuvSpeedDesk *desk, CuvSpeedModel *model)
   cuv_speed_multiply (team, rotation, &desk->covariance, &model->triangle);
 }
 
+/* The model is singular if any of the team finds it so. */
 CUV_INLINE bool
-cuv_speed_is_singular (const CuvSpeedModel *model)
+cuv_speed_is_singular (CuvTeam team, const CuvSpeedModel *model)
 {
   bool is_singular = false;
 
-  for (int i = 0; i < CUV_SPEED_ORDER; i++)
+  for (int i = team.rank; i < CUV_SPEED_ORDER; i += team.size)
     is_singular |= model->eigenvalues[i] < CUV_SPEED_EPSILON ||
         fabsf (model->triangle.at[i][i]) < CUV_SPEED_EPSILON;
   return is_singular;
@@ -296,13 +326,17 @@ cuv_speed_is_singular (const CuvSpeedModel *model)
 
 /* Finds the vector that the covariance turns into @target. */
 CUV_INLINE void
-cuv_speed_solve (const CuvSpeedModel *model, const float *target, float *solution)
+cuv_speed_solve (CuvTeam team, const CuvSpeedModel *model, const float *target, float *solution)
 {
-  for (int i = CUV_SPEED_ORDER - 1; i >= 0; i--) {
-    float rest = cuv_speed_dot (model->rotation.at[i], target, 0);
+  for (int i = team.rank; i < CUV_SPEED_ORDER; i += team.size)
+    solution[i] = cuv_speed_dot (model->rotation.at[i], target, 0);
+  cuv_team_meet ();
+  for (int i = CUV_SPEED_ORDER - 1; team.rank == 0 && i >= 0; i--) {
+    float rest = solution[i];
 
     for (int k = i + 1; k < CUV_SPEED_ORDER; k++)
       rest -= cuv_times (solution[k], model->triangle.at[i][k]);
     solution[i] = rest / model->triangle.at[i][i];
   }
+  cuv_team_meet ();
 }

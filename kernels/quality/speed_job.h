@@ -2,7 +2,6 @@
  * libvmaf's are, for the reason that speed_algebra.h gives. */
 #pragma once
 
-#include "kernels/core/border.h"
 #include "kernels/core/sample.h"
 #include "kernels/quality/speed.h"
 #include "kernels/quality/speed_algebra.h"
@@ -40,6 +39,12 @@ typedef struct {
 typedef struct {
   float variance, entropy;
 } CuvSpeedBlock;
+
+/* Memory that a team shares for one block. */
+typedef struct {
+  float details[CUV_SPEED_ORDER], solution[CUV_SPEED_ORDER];
+  double entropies[CUV_SPEED_ORDER];
+} CuvSpeedSlate;
 
 void cuv_speed_gpu (CuvExecutor *executor, const CuvSpeedJob *job, CuvSpeedSums *sums);
 
@@ -157,23 +162,31 @@ cuv_speed_set_covariance (CuvTeam team, const double *products, CuvSpeedDesk *de
 
 /* @model is that of @plane, and is not singular. */
 CUV_INLINE CuvSpeedBlock
-cuv_speed_block (const CuvSpeedJob *job, const CuvSpeedModel *model, int plane, int x, int y)
+cuv_speed_block (CuvTeam team, CuvSpeedSlate *slate, const CuvSpeedJob *job,
+    const CuvSpeedModel *model, int plane, int x, int y)
 {
   const float *corner =
       job->details + cuv_speed_index (job, plane, CUV_SPEED_SIDE * x, CUV_SPEED_SIDE * y);
-  float details[CUV_SPEED_ORDER], solution[CUV_SPEED_ORDER];
   CuvSpeedBlock block = { 0, 0 };
 
+  for (int i = team.rank; i < CUV_SPEED_ORDER; i += team.size)
+    slate->details[i] = corner[i / CUV_SPEED_SIDE * job->width + i % CUV_SPEED_SIDE];
+  cuv_team_meet ();
+  cuv_speed_solve (team, model, slate->details, slate->solution);
+  for (int i = team.rank; i < CUV_SPEED_ORDER; i += team.size)
+    slate->solution[i] = slate->solution[i] * slate->details[i] / (float) CUV_SPEED_ORDER;
+  cuv_team_meet ();
   for (int i = 0; i < CUV_SPEED_ORDER; i++)
-    details[i] = corner[i / CUV_SPEED_SIDE * job->width + i % CUV_SPEED_SIDE];
-  cuv_speed_solve (model, details, solution);
-  for (int i = 0; i < CUV_SPEED_ORDER; i++)
-    block.variance += solution[i] * details[i] / (float) CUV_SPEED_ORDER;
-  for (int i = 0; i < CUV_SPEED_ORDER; i++) {
+    block.variance += slate->solution[i];
+
+  for (int i = team.rank; i < CUV_SPEED_ORDER; i += team.size) {
     const double power = cuv_times (model->eigenvalues[i], block.variance) + job->noise;
 
-    block.entropy = (float) (block.entropy + (log2 (power) + CUV_SPEED_UNIT_ENTROPY));
+    slate->entropies[i] = log2 (power) + CUV_SPEED_UNIT_ENTROPY;
   }
+  cuv_team_meet ();
+  for (int i = 0; i < CUV_SPEED_ORDER; i++)
+    block.entropy = (float) (block.entropy + slate->entropies[i]);
   return block;
 }
 

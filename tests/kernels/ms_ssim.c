@@ -29,6 +29,12 @@ paint (Rig *rig, const CuvPlane *reference, const CuvPlane *distorted)
 }
 
 static void
+count_tuned_launches (void *count, CuvNote note, const char *what)
+{
+  *(int *) count += note == CUV_NOTE_LAUNCH && g_str_has_suffix (what, "on the tensor cores");
+}
+
+static void
 ms_ssim (Rig *rig)
 {
   static const CuvSampleType types[] = { { CUV_U8, 8 }, { CUV_U8, 8 }, { CUV_U16, 10 },
@@ -41,6 +47,7 @@ ms_ssim (Rig *rig)
   const int height = CUV_MS_SSIM_LEAST_SIDE + rig_int (rig, 0, 70);
   CuvImage shape = { 1, 1, .planes = { cuv_plane_shape (width, height, 1, CUV_U8) } };
   CuvMsSsimSums *sums[N_BACKENDS];
+  int tuned_launches = 0;
 
   shape.planes[0].type = types[rig_int (rig, 0, G_N_ELEMENTS (types) - 1)];
   Twin *reference = rig_twin (rig, &shape), *distorted = rig_twin (rig, &shape);
@@ -52,6 +59,8 @@ ms_ssim (Rig *rig)
   const bool is_equal = rig_int (rig, 0, 9) == 0;
   gpu->multiprocessors = 1 << rig_int (rig, 0, 5);
   gpu->tensor_cores = !is_plain;
+  gpu->listen = count_tuned_launches;
+  gpu->listener = &tuned_launches;
   for (Backend b = CPU; b < N_BACKENDS; b++) {
     sums[b] = memset (cuv_results (rig->on[b], sizeof *sums[b]), 0xcd, sizeof *sums[b]);
     cuv_ms_ssim (rig->on[b], reference->on[b].planes,
@@ -59,11 +68,12 @@ ms_ssim (Rig *rig)
   }
   gpu->multiprocessors = multiprocessors;
   gpu->tensor_cores = has_tensor_cores;
+  gpu->listen = NULL;
+  gpu->listener = NULL;
 
   cuv_executor_wait (gpu);
   g_assert_cmpstr (cuv_executor_failure (gpu), ==, NULL);
-  rig_assert_kernel (
-      rig, is_plain ? "score a scale of MS-SSIM" : "score a scale of MS-SSIM on the tensor cores");
+  g_assert_cmpint (tuned_launches, ==, is_plain ? 0 : CUV_MS_SSIM_SCALES);
   if (rig_was_interrupted (rig))
     return;
   if (!gpu->on_gpu)
