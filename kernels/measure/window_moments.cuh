@@ -138,16 +138,10 @@ subtract_halves (float (&sums)[4], uint32_t first, uint32_t second)
   const unsigned lane = threadIdx.x % WARP;
   const uint32_t diagonal = lane / 8 == lane % 4 ? MINUS_ONE << lane / 4 % 2 * 16 : 0;
 
-#ifdef PLAIN_SPLIT
-  sums[0] -= __low2float (halves_of (first)), sums[1] -= __high2float (halves_of (first));
-  sums[2] -= __low2float (halves_of (second)), sums[3] -= __high2float (halves_of (second));
-  (void) diagonal;
-#else
   asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
       "{%0,%1,%2,%3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
       : "r"(first), "r"(second), "r"(diagonal));
-#endif
 }
 
 /* A tile that has been filtered across, by its upper and lower rows and its left and right side. */
