@@ -58,15 +58,17 @@ check_chroma (const CuvVmafModel *model, const CuvFormat *in, GError **error)
 {
   const CuvImage shape = cuv_format_shape (in);
   const CuvPlane *chroma = cuv_image_chroma (&shape);
+  const int width = in->width / cuv_grid_span (chroma->grid_x),
+            height = in->height / cuv_grid_span (chroma->grid_y);
   const int least = cuv_speed_least_side (&model->speed);
 
   if (!cuv_format_is_yuv (in))
     return cuv_bad_property (
         error, "vmaf-model", "this model measures chroma too, so it needs YUV and not grey");
-  return MIN (chroma->width, chroma->height) >= least ||
+  return MIN (width, height) >= least ||
       cuv_bad_property (error, "vmaf-model",
-          "the scales of this model need chroma of at least %dx%d, not %dx%d", least, least,
-          chroma->width, chroma->height);
+          "the scales of this model need chroma of at least %dx%d, not %dx%d", least, least, width,
+          height);
 }
 
 gboolean

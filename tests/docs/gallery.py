@@ -4,6 +4,7 @@ import csv
 import os
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -49,7 +50,8 @@ def main() -> None:
         furnish(Path(folder), PICTURED_FRAMES)
         os.chdir(folder)
         for name in STILLS:
-            still = cv2.resize(cv2.imread(f"{name}.png"), THUMBNAIL, interpolation=cv2.INTER_AREA)
+            drawn: Any = cv2.imread(f"{name}.png")
+            still = cv2.resize(drawn, THUMBNAIL, interpolation=cv2.INTER_AREA)
             cv2.imwrite(str(PICTURES / f"{name}.jpg"), still, JPEG)
         for line in LINES:
             if not line.picture:

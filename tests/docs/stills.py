@@ -27,7 +27,7 @@ def _washer(picture: Any, centre: tuple[int, int]) -> None:
 def _photograph(scene: Any, light: Any, specks: float) -> Any:
     """Adds a lens's blur, a sensor's noise, and this share of hot pixels."""
     random = np.random.default_rng(0)
-    seen = cv2.GaussianBlur(scene, None, 1) * light + random.normal(0, 3, SHAPE)
+    seen = cv2.GaussianBlur(scene, (0, 0), 1) * light + random.normal(0, 3, SHAPE)
     return np.where(random.random(SHAPE) < specks, 255, seen).clip(0, 255).astype(np.uint8)
 
 

@@ -19,7 +19,6 @@ scorer_new (const char *settings)
 
   pair.side = gst_harness_new_with_element (child (pair.main->element, "it"), "reference", NULL);
   gst_harness_set_src_caps_str (pair.side, FLAT);
-  gst_harness_set_live (pair.main, FALSE);
   gst_harness_set_live (pair.side, FALSE);
   return pair;
 }
@@ -252,7 +251,8 @@ percentiles_outlast_their_memory (void)
   cuv_summary_clear (&summary);
   g_assert_cmpfloat_with_epsilon (field_of (message, "score-p1"), 1, 1e-3);
   g_assert_cmpfloat_with_epsilon (field_of (message, "score-p5"), 5, 1e-3);
-  g_assert_cmpfloat_with_epsilon (field_of (message, "score-harmonic-mean"), 100 / log (101) - 1, 1e-3);
+  g_assert_cmpfloat_with_epsilon (
+      field_of (message, "score-harmonic-mean"), 100 / log (101) - 1, 1e-3);
 }
 
 void

@@ -52,7 +52,7 @@ def test_as_people_save_it(save, tmp_path):
     "edit",
     [
         lambda model: model["score_transform"].update(enabled=True),
-        lambda model: model["score_transform"].update(enabled=True, p0=None, p1=0.5),
+        lambda model: model["score_transform"].update(enabled=True, p0=0, p1=0.5),
         lambda model: model.update(score_clip=[0, 40]),
         lambda model: model["feature_opts_dicts"][1].update(motion_max_val=1.5),
     ],
@@ -61,7 +61,7 @@ def test_as_people_save_it(save, tmp_path):
 def test_own_model_is_followed(edit, tmp_path):
     path = edited(tmp_path, edit)
 
-    theirs = libvmaf.scores(planes(DISTORTED), planes(REFERENCE), model=path)
+    theirs = libvmaf.scores(planes(DISTORTED), planes(REFERENCE), model=path, plain=True)
 
     assert scores(path) == pytest.approx([frame["vmaf"] for frame in theirs], abs=0.05)
 
