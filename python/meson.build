@@ -6,6 +6,7 @@ endif
 native_sources = files(
   '../plugin/labels.c',
   '../plugin/metas.c',
+  'native/decoding.c',
   'native/dense.c',
   'native/ending.c',
   'native/export.c',

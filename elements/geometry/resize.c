@@ -5,10 +5,13 @@
 #include "elements/geometry/method.h"
 #include "elements/geometry/picture.h"
 
+#define PILLOWS_SHARPNESS 0.5
+
 typedef struct {
   int width, height, divisible_by;
   CuvMethod method;
   gboolean antialias;
+  double sharpness;
   CuvList crop;
   gboolean add_borders;
   CuvBorderSettings border;
@@ -25,6 +28,8 @@ static const CuvProperty properties[] = {
   CUV_METHOD_PROPERTY (&cuv_resize_method_enum),
   CUV_BOOLEAN ("antialias", antialias, FALSE,
       "Widen bilinear and bicubic by the reduction, with the filters of Pillow"),
+  CUV_DOUBLE ("sharpness", sharpness, PILLOWS_SHARPNESS, 0, 1,
+      "For bicubic with antialias: -a of the cubic, which is 0.5 in Pillow and 0.6 in FFmpeg"),
   CUV_LIST ("crop", crop, "The part of the input to take, as x,y,w,h (empty: all)"),
   CUV_BOOLEAN ("add-borders", add_borders, FALSE,
       "Keep the shape with bars, in square pixels unless downstream takes only others"),
@@ -119,6 +124,7 @@ params_of (const Settings *self, const CuvWork *work)
     .method = self->method,
     .border = cuv_border_resolve (&self->border, in, work->in.planes[0].type),
     .antialias = self->antialias,
+    .sharpening = self->sharpness - PILLOWS_SHARPNESS,
     .fields = { work->in_field != CUV_WHOLE_FRAME, work->in_field == CUV_BOTTOM_FIELD,
         work->out_field == CUV_BOTTOM_FIELD },
   };

@@ -202,7 +202,7 @@ uses_windows (const CuvResizeParams *params)
 }
 
 static CuvResampleJob
-with_windows (const CuvResizeJob *job)
+with_windows (const CuvResizeJob *job, double sharpening)
 {
   const CuvResizeAxis *x = &job->x, *y = &job->y;
   const CuvWindowFilter filter = job->src.method == CUV_METHOD_LANCZOS ? CUV_WINDOW_LANCZOS :
@@ -215,11 +215,12 @@ with_windows (const CuvResizeJob *job)
   self.dst.height = y->count;
   self.x = cuv_window_axis (filter, self.src.width, x->count, x->origin, x->scale);
   self.y = cuv_window_axis (filter, self.src.height, y->count, y->origin, y->scale);
+  self.x.sharpening = self.y.sharpening = sharpening;
   return self;
 }
 
 static void
-run_with_windows (CuvExecutor *executor, const CuvResizeJob *jobs, int n_jobs)
+run_with_windows (CuvExecutor *executor, const CuvResizeJob *jobs, int n_jobs, double sharpening)
 {
   const int mark = cuv_scratch_mark (executor), group = executor->on_gpu ? CUV_RESAMPLE_PLANES : 1;
 
@@ -228,7 +229,7 @@ run_with_windows (CuvExecutor *executor, const CuvResizeJob *jobs, int n_jobs)
     CuvResampleJob planes[CUV_RESAMPLE_PLANES];
 
     for (int p = 0; p < count; p++)
-      planes[p] = with_windows (&jobs[first + p]);
+      planes[p] = with_windows (&jobs[first + p], sharpening);
     if (executor->on_gpu)
       cuv_resample_gpu (executor, planes, count);
     else
@@ -266,7 +267,7 @@ cuv_resize (
   }
 
   if (uses_windows (params)) {
-    run_with_windows (executor, jobs, src->n_planes);
+    run_with_windows (executor, jobs, src->n_planes, params->sharpening);
   } else if (two_passes) {
     for (int p = 0; p < src->n_planes; p++)
       run_in_two_passes (executor, &jobs[p]);

@@ -18,6 +18,8 @@ typedef struct {
     bool split;
     int src_parity, dst_parity;
   } fields;
+
+  double sharpening; /* gives the antialiased cubic an a of -0.5 - sharpening */
 } CuvResizeParams;
 
 /* Scales the rectangle `from` of @src to the rectangle `to` of @dst, edge to edge. Nothing outside

@@ -13,6 +13,13 @@ cuv_window_axis (CuvWindowFilter filter, int inputs, int outputs, double origin,
   return axis;
 }
 
+/* The cubic is linear in its a. This is its derivative by a, at a distance @d from its centre. */
+static double
+cubic_by_a (double d)
+{
+  return d < 1 ? (d - 1) * d * d : d < 2 ? (d - 1) * (d - 2) * (d - 2) : 0;
+}
+
 CuvWindow
 cuv_window_weigh (const CuvWindowAxis *axis, int output, double *weights)
 {
@@ -21,7 +28,11 @@ cuv_window_weigh (const CuvWindowAxis *axis, int output, double *weights)
   double total = 0;
 
   for (int t = 0; t < window.count; t++) {
-    weights[t] = cuv_window_filter (axis->filter, fabs (window.first + t - centre) / widening);
+    const double distance = fabs (window.first + t - centre) / widening;
+
+    weights[t] = cuv_window_filter (axis->filter, distance);
+    if (axis->filter == CUV_WINDOW_CUBIC)
+      weights[t] -= axis->sharpening * cubic_by_a (distance);
     total += weights[t];
   }
   for (int t = 0; t < window.count; t++)

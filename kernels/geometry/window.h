@@ -16,7 +16,8 @@ typedef struct {
   double origin, scale; /* output i is centred on input origin + scale × i */
   int inputs, outputs;
   CuvWindowFilter filter;
-  int taps; /* no window is longer */
+  int taps;          /* no window is longer */
+  double sharpening; /* cuv_window_weigh() takes a cubic with a = -0.5 - sharpening */
 } CuvWindowAxis;
 
 /* The inputs that one output reads. There is always at least one. */

@@ -3,6 +3,8 @@ from typing import Any, TypeAlias, TypedDict, final, type_check_only
 
 from ._regions import Corners, Region
 
+VERSION: str
+
 class PipelineError(RuntimeError): ...
 
 @final
@@ -116,6 +118,28 @@ def push(source: Element, capsule: object, on_gpu: bool, time: int, duration: in
 
 # False if the appsrc's caps contradict the sample's.
 def push_sample(source: Element, sample: Sample, time: int, duration: int, /) -> bool: ...
+
+@type_check_only
+class Stream(TypedDict):
+    decoder: str  # the name of the factory, or "" for raw video
+    rate: float  # frames in a second, or 0
+    pixel_shape: float
+    bits: int
+    is_yuv: bool
+    is_rgb: bool
+    is_interlaced: bool
+    # Range, matrix, transfer and primaries, of what goes into the decoder and of what comes out.
+    coded_colours: tuple[int, int, int, int]
+    decoded_colours: tuple[int, int, int, int]
+
+# Makes a decodebin decode only video, either on NVDEC or in software, and fail at the first error.
+def choose_decoders(decodebin: Element, nvdec: bool, /) -> None: ...
+
+# The video that goes into an element, once that has had a frame.
+def describe_stream(element: Element, /) -> Stream: ...
+
+# A sample with the same buffer, whose caps have the fields of the given ones.
+def relabel(sample: Sample, caps: str, /) -> Sample: ...
 
 # The rest is for cudavision.ops.
 

@@ -1,9 +1,6 @@
-# The package is put together in the build folder too, and is installed only into a wheel.
-into_wheel = {
-  'install': get_option('wheel'),
-  'install_dir': python.get_install_dir() / 'cudavision',
-  'install_tag': 'python-runtime',
-}
+# The package is put together in the build folder too.
+package_dir = python.get_install_dir() / 'cudavision'
+installed = {'install': true, 'install_dir': package_dir, 'install_tag': 'python-runtime'}
 
 foreach name : [
   '_regions.py', '_tap.py',
@@ -11,9 +8,11 @@ foreach name : [
   '_plugin.py', '_sink.py', 'py.typed',
   '_arguments.py', '_batch.py', '_catalog.py', '_names.py', '_operation.py', '_text.py', 'ops.py', 'ops.pyi',
   '_feed.py', '_seeking.py', '_sources.py',
+  '__main__.py',
 ]
-  fs.copyfile(name, kwargs: into_wheel)
+  fs.copyfile(name, kwargs: installed)
 endforeach
+subdir('scoring')
 
 # Meson knows the stable ABI only from 1.3 on.
 shared_module('_native', native_sources,
@@ -23,7 +22,7 @@ shared_module('_native', native_sources,
   dependencies: [app_dep, dependency('dl'), mapping_dep, python_dep],
   gnu_symbol_visibility: 'hidden',
   link_args: '-Wl,--exclude-libs,ALL',
-  kwargs: into_wheel,
+  kwargs: installed,
 )
 
 custom_target('carried-plugin',
@@ -31,5 +30,29 @@ custom_target('carried-plugin',
   output: 'libgstcudavision.so',
   command: ['ln', '--symbolic', '--relative', '--force', '@INPUT@', '@OUTPUT@'],
   build_by_default: true,
-  kwargs: into_wheel,
+  kwargs: installed + {'install': get_option('wheel')},
 )
+
+# A wheel has a copy of the plugin, and pip makes its command.
+if not get_option('wheel')
+  prefix = get_option('prefix')
+  relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
+  install_symlink('libgstcudavision.so',
+    pointing_to: run_command(relative_path, prefix / plugins_dir, prefix / package_dir,
+      check: true).stdout() / 'libgstcudavision.so',
+    install_dir: package_dir,
+    install_tag: 'python-runtime',
+  )
+  configure_file(
+    input: '../command.py.in',
+    output: 'cudavision',
+    configuration: {
+      'PYTHON': python.full_path(),
+      'PACKAGES': run_command(relative_path, prefix / python.get_install_dir(),
+        prefix / get_option('bindir'), check: true).stdout(),
+    },
+    install_dir: get_option('bindir'),
+    install_mode: 'rwxr-xr-x',
+    install_tag: 'python-runtime',
+  )
+endif

@@ -131,13 +131,14 @@ PyInit__native (void)
     cuv_property_functions, cuv_sample_functions, cuv_export_functions, cuv_push_functions,
     cuv_ending_functions, cuv_fork_functions, cuv_catalog_functions, cuv_handle_functions,
     cuv_run_functions, cuv_batch_functions, cuv_gate_functions, cuv_region_functions,
-    cuv_gathering_functions, cuv_seeking_functions };
+    cuv_gathering_functions, cuv_seeking_functions, cuv_decoding_functions };
   g_autoptr (PyObject) module = PyModule_Create (&definition);
 
   cuv_pipeline_error = PyErr_NewExceptionWithDoc ("cudavision.PipelineError",
       "A launch line does not parse, an element has posted an error, or the GPU has failed.",
       PyExc_RuntimeError, NULL);
-  if (!module || PyModule_AddObjectRef (module, "PipelineError", cuv_pipeline_error) < 0)
+  if (!module || PyModule_AddObjectRef (module, "PipelineError", cuv_pipeline_error) < 0 ||
+      PyModule_AddStringConstant (module, "VERSION", CUV_VERSION) < 0)
     return NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (parts); i++)
     if (PyModule_AddFunctions (module, parts[i]) < 0)

@@ -20,7 +20,7 @@ extern PyMethodDef cuv_pipeline_functions[], cuv_message_functions[], cuv_proper
     cuv_sample_functions[], cuv_export_functions[], cuv_push_functions[], cuv_ending_functions[],
     cuv_fork_functions[], cuv_catalog_functions[], cuv_handle_functions[], cuv_run_functions[],
     cuv_batch_functions[], cuv_gate_functions[], cuv_region_functions[], cuv_gathering_functions[],
-    cuv_seeking_functions[];
+    cuv_seeking_functions[], cuv_decoding_functions[];
 
 extern PyObject *cuv_pipeline_error;
 
