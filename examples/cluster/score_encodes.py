@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import json
+import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,55 +11,39 @@ from pathlib import Path
 import ray
 from tqdm import tqdm
 
-import cudavision
+from cudavision import scoring
 from pairs import Pair, read_pairs
-from results import Scores, write_plot, write_table
-
-# Muxers shift timestamps, so frames pair by their order.
-LINE = """filesrc name=source ! decodebin ! tee name=t
-    t. ! queue ! appsink name=originals sync=false
-    t. ! queue ! quality.reference
-    filesrc name=encode ! decodebin ! cudaresize name=fit method=bicubic !
-    cudaqualityindex name=quality metrics=psnr+ssim pairing=order !
-    appsink name=scored sync=false"""
-SECONDS_FOR_A_FRAME = 120
+from results import COLUMNS, Scores, write_plot, write_table
 
 
-def size_of(video: Path) -> dict[str, int]:
-    pipeline = cudavision.Pipeline("filesrc name=file ! decodebin ! cudavisionupload")
-    pipeline.set("file", location=video)
-    with pipeline:
-        if frame := pipeline.pull(timeout=SECONDS_FOR_A_FRAME):
-            return {"width": frame.width, "height": frame.height}
-    raise ValueError("the source has no frames")
+def compare(source: Path, encode: Path, *metrics: str) -> scoring.Result:
+    settings = scoring.Settings(metrics, pairing="order", limits_psnr=False)
+    try:
+        [result], _ = scoring.compare(source, [encode], settings)
+    except scoring.ScoringError as error:
+        raise ValueError(f"the source: {error}") from error
+    return result
 
 
 def score(source: Path, encode: Path) -> Scores:
-    """The task. Names are set as properties, so they never pass through the line's parser."""
-    scores: Scores = {"seconds": [], "psnr": [], "ssim": []}
-    pipeline = cudavision.Pipeline(LINE)
-    pipeline.set("source", location=source)
-    pipeline.set("encode", location=encode)
-    pipeline.set("fit", **size_of(source))
-    with pipeline:
-        while True:
-            original = pipeline.pull("originals", timeout=SECONDS_FOR_A_FRAME)
-            frame = pipeline.pull("scored", timeout=SECONDS_FOR_A_FRAME)
-            if not original or not frame:
-                break
-            scores["seconds"].append((original.running_time or 0) / 1e9)
-            scores["psnr"].append(frame.reports["quality"]["psnr"])
-            scores["ssim"].append(frame.reports["quality"]["ssim"])
-    if original or frame:
-        shorter = "encode" if original else "source"
-        raise ValueError(f"the {shorter} ends first, after {len(scores['seconds'])} frames")
-    return scores
+    """The task. Frames that are too small for VMAF still get the other scores."""
+    result = compare(source, encode, "psnr", "ssim", "vmaf")
+    if result.error and result.error.startswith("the scales of vmaf"):
+        result = compare(source, encode, "psnr", "ssim")
+    if result.error:
+        raise ValueError(result.error)
+    if result.frames != result.source_frames:
+        shorter = "encode" if result.frames < result.source_frames else "source"
+        raise ValueError(f"the {shorter} ends first, after {len(result.scores)} frames")
+    for note in result.notes:
+        print(f"{encode}: {note}", file=sys.stderr)
+    return {column: [row.get(column, math.nan) for row in result.scores] for column in COLUMNS}
 
 
 def fingerprint(files: list[Path]) -> str:
-    """Changes when either file does, so that a rerun scores it again."""
+    """Changes when either file or the columns do, so that a rerun scores it again."""
     facts = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([facts, COLUMNS]).encode()).hexdigest()
 
 
 def run_tasks(

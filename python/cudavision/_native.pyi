@@ -132,7 +132,7 @@ class Stream(TypedDict):
     coded_colours: tuple[int, int, int, int]
     decoded_colours: tuple[int, int, int, int]
 
-# Makes a decodebin decode only video, either on NVDEC or in software, and fail at the first error.
+# Makes a decodebin decode only video, on NVDEC if asked and able, and fail at the first error.
 def choose_decoders(decodebin: Element, nvdec: bool, /) -> None: ...
 
 # The video that goes into an element, once that has had a frame.

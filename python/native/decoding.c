@@ -3,9 +3,6 @@
 
 #include <gst/video/video.h>
 
-/* decodebin's GstAutoplugSelectResult, which is in no header. */
-enum { TRY_FACTORY = 0, SKIP_FACTORY = 2 };
-
 /* Only these codecs' standards fix every pixel, so that NVDEC gives what software gives. */
 static gboolean
 is_exact_nvdec (GstElementFactory *factory)
@@ -13,17 +10,36 @@ is_exact_nvdec (GstElementFactory *factory)
   return g_regex_match_simple ("^nv(h26[45]|vp[89]|av1)", GST_OBJECT_NAME (factory), 0, 0);
 }
 
+/* Parsers come before decoders, and NVDEC before software. Other hardware is left out. */
+enum { NO_DECODER, NVDEC, SOFTWARE, LEFT_OUT };
+
 static int
-select_factory (
-    GstElement *decodebin, GstPad *pad, GstCaps *caps, GstElementFactory *factory, gpointer nvdec)
+turn_of (GstElementFactory *factory, gboolean nvdec)
 {
   if (!gst_element_factory_list_is_type (factory, GST_ELEMENT_FACTORY_TYPE_DECODER))
-    return TRY_FACTORY;
-
-  const char *kind = gst_element_factory_get_metadata (factory, GST_ELEMENT_METADATA_KLASS);
-  return (nvdec ? is_exact_nvdec (factory) : !strstr (kind, "Hardware")) ? TRY_FACTORY :
-                                                                           SKIP_FACTORY;
+    return NO_DECODER;
+  if (is_exact_nvdec (factory))
+    return nvdec ? NVDEC : LEFT_OUT;
+  return strstr (gst_element_factory_get_metadata (factory, "klass"), "Hardware") ? LEFT_OUT :
+                                                                                    SOFTWARE;
 }
+
+G_GNUC_BEGIN_IGNORE_DEPRECATIONS
+
+static GValueArray *
+sort_factories (
+    GstElement *decodebin, GstPad *pad, GstCaps *caps, GValueArray *factories, gpointer nvdec)
+{
+  GValueArray *sorted = g_value_array_new (factories->n_values);
+
+  for (int turn = 0; turn < LEFT_OUT; turn++)
+    for (guint i = 0; i < factories->n_values; i++)
+      if (turn_of (g_value_get_object (&factories->values[i]), nvdec != NULL) == turn)
+        g_value_array_append (sorted, &factories->values[i]);
+  return sorted;
+}
+
+G_GNUC_END_IGNORE_DEPRECATIONS
 
 static gboolean
 may_hold_video (GstElement *decodebin, GstPad *pad, GstCaps *caps, gpointer unused)
@@ -49,7 +65,7 @@ choose_decoders (PyObject *module, PyObject *arguments)
   if (!PyArg_ParseTuple (arguments, "O&p", cuv_unwrap_element, &decodebin, &nvdec))
     return NULL;
   g_signal_connect (
-      decodebin, "autoplug-select", G_CALLBACK (select_factory), GINT_TO_POINTER (nvdec));
+      decodebin, "autoplug-sort", G_CALLBACK (sort_factories), GINT_TO_POINTER (nvdec));
   g_signal_connect (decodebin, "autoplug-continue", G_CALLBACK (may_hold_video), NULL);
   g_signal_connect (decodebin, "deep-element-added", G_CALLBACK (forbid_errors), NULL);
   Py_RETURN_NONE;

@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 
 import gst
+import libvmaf
+import score_encodes
 from backends import GPU_DEMANDED
 
 HERE = Path(__file__).parent
@@ -95,6 +97,13 @@ def assert_scores(rows, originals, lumas):
     expected = [cv2.PSNR(a, b) for a, b in zip(originals, lumas, strict=True)]
     assert [float(row["psnr"]) for row in rows] == pytest.approx(expected, abs=0.05)
     assert all(0.5 < float(row["ssim"]) < 1 and not row["error"] for row in rows)
+    expected = libvmaf.scores(
+        *([[luma.reshape(144, 192)] for luma in clip] for clip in (lumas, originals)),
+        model="vmaf_v0.6.1",
+    )
+    assert [float(row["vmaf"]) for row in rows] == pytest.approx(
+        [frame["vmaf"] for frame in expected], abs=0.05
+    )
 
 
 def test_run_and_rerun(on_cluster, tmp_path, monkeypatch):
@@ -137,3 +146,11 @@ def test_run_and_rerun(on_cluster, tmp_path, monkeypatch):
     assert read_table()["crash.mkv"] == table["crash.mkv"]
     for name, lumas in mended.items():
         assert_scores(read_table()[name], originals, lumas)
+
+
+def test_frames_too_small_for_vmaf_get_the_other_scores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    encode("tiny.mkv", 60, size="width=12,height=12")
+    scores = score_encodes.score(Path("tiny.mkv"), Path("tiny.mkv"))
+    assert (scores["psnr"], scores["ssim"]) == ([np.inf] * FRAMES, pytest.approx([1] * FRAMES))
+    assert np.isnan(scores["vmaf"]).all()

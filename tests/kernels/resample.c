@@ -22,7 +22,7 @@ whole_frames (Rig *rig, const CuvFormat *in, const CuvFormat *out)
     CUV_METHOD_BICUBIC };
 
   return (CuvResizeParams){ { 0, 0, in->width, in->height }, { 0, 0, out->width, out->height },
-    methods[rig_int (rig, 0, 2)], .antialias = true };
+    methods[rig_int (rig, 0, 2)], .antialias = true, .sharpening = rig_int (rig, -5, 5) / 10.0 };
 }
 
 /* Returns the first plane of the input. */

@@ -1,5 +1,6 @@
 """cudaresize with method=lanczos or antialias=true, against float64 and against Pillow."""
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -143,3 +144,17 @@ def test_white_stays_white(format):
 def test_antialias_leaves_other_methods_alone(method):
     frame, chain = random_frame("NV12"), f"cudaresize width=20 method={method}"
     assert_equal(run(f"{chain} antialias=true", frame), run(chain, frame).channels)
+
+
+@pytest.mark.parametrize("size", [(1280, 960), (900, 700), (320, 240)])
+def test_a_sharpness_gives_ffmpegs_bicubic(size):
+    """FFmpeg's weights are coarser, and it replicates the edges."""
+    picture = np.asarray(Image.open(MEDIA / "left01.jpg").convert("L"))
+    theirs = av.VideoFrame.from_ndarray(picture, "gray").reformat(*size, interpolation="BICUBIC")
+
+    def error(sharpness):
+        frame = ours(Frame("GRAY8", [picture]), *size, "bicubic", f"sharpness={sharpness}")
+        return np.abs(frame.channels[0] - theirs.to_ndarray().astype(float))[4:-4, 4:-4]
+
+    assert error(0.6).max() <= 1
+    assert error(0.5).max() > 1

@@ -114,6 +114,14 @@ def python(request, tmp_path_factory):
     return folder / "bin/python"
 
 
+def assert_scores(home, *command):
+    """With nothing in the environment that leads to the plugin or the package."""
+    video = ROOT / "media/cockatoo-hdr10.mp4"
+    kept = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
+    table = run(*command, "score", video, video, "--metrics=psnr", env={"HOME": home, **kept})
+    assert "72.00" in table
+
+
 def test_devenv(main_line, expected, tmp_path):
     devenv = meson(), "devenv", "-C", BUILD, "--workdir", tmp_path
     assert main_line(*devenv, *launch(), PATH=os.defpath) == expected
@@ -122,14 +130,17 @@ def test_devenv(main_line, expected, tmp_path):
 def test_meson_install(main_line, expected, tmp_path):
     run(meson(), "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path / "root")
     assert main_line(*launch(), **plugins_under(tmp_path / "root")) == expected
+    assert_scores(tmp_path, *tmp_path.glob("root/**/bin/cudavision"))
 
 
-def test_deb(main_line, expected, deb_root):
+def test_deb(main_line, expected, deb_root, tmp_path):
     assert main_line(*launch(), **plugins_under(deb_root)) == expected
+    assert_scores(tmp_path, deb_root / "usr/bin/cudavision")
 
 
-def test_python(main_line, expected, python):
+def test_python(main_line, expected, python, tmp_path):
     assert main_line(python, "-c", IN_PYTHON, MAIN_LINE) == expected
+    assert_scores(tmp_path, python.with_name("cudavision"))
 
 
 def test_deb_depends_on_what_it_loads(deb, deb_root):

@@ -131,7 +131,7 @@ def _differences(encode: Video, source: Video) -> Iterator[str]:
         yield "it states no matrix, so the source's RGB was converted by BT.601's"
     if ours.is_hdr != theirs.is_hdr:
         tagged, other = ("it", "the source") if ours.is_hdr else ("the source", "it")
-        yield f"{tagged} is HDR and {other} has no such tag; they were compared with no tone mapping"
+        yield f"{tagged} is HDR and {other} has no such tag; there was no tone mapping"
     if encode.stream["is_interlaced"] != source.stream["is_interlaced"]:
         yield "only one of it and the source may be interlaced, and neither was deinterlaced"
 

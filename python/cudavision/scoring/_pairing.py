@@ -53,8 +53,8 @@ class Pairing:
         encode, source, notes = self._encode, self._source, []
         if self._is_cut_off():
             raise ScoringError(
-                f"it is cut off: its video ends after {encode.taken} frames, at {encode.time:.2f} s "
-                f"of the {encode.duration:.2f} s that the file states"
+                f"it is cut off: its video ends after {encode.taken} frames, at "
+                f"{encode.time:.2f} s of the {encode.duration:.2f} s that the file states"
             )
         if self._rates_differ:
             how = "in order" if self._by_order else "by time"

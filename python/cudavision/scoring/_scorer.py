@@ -10,13 +10,13 @@ from .._frame import Frame, Report
 from .._pipeline import Pipeline
 from ._colours import colorimetry
 from ._scores import Scores
-from ._video import NO_GPU, SECONDS_FOR_A_FRAME, Video, without_element
+from ._video import NO_GPU, SECONDS_FOR_A_FRAME, Video, next_frame, without_element
 
 # More than VMAF's motion looks ahead, so that the oldest pair's report is sure to come.
 _PAIRS_UNDER_WAY = 4
 _MILLISECOND = 1_000_000
 
-# As FFmpeg's filters do, we take all frames as progressive, with chroma in the centre of its pixels.
+# As FFmpeg's filters do, we take all frames as progressive, with centred chroma.
 _AS_IN_FFMPEG = "interlace-mode=progressive,chroma-site=jpeg,pixel-aspect-ratio=1/1"
 _FFMPEGS_BICUBIC = "method=bicubic antialias=true sharpness=0.6"
 
@@ -96,7 +96,7 @@ class Scorer:
         return self._limited(self._pipeline.summaries["quality"])
 
     def _collect(self) -> None:
-        frame = self._pipeline.pull(timeout=SECONDS_FOR_A_FRAME)
+        frame = next_frame(self._pipeline)
         if not frame or "quality" not in frame.reports:
             raise ValueError(f"frame {len(self.scores)} got no scores")
         self.scores.append(

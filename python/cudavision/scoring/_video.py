@@ -18,6 +18,7 @@ from ._colours import FULL_RANGE, Colours
 SECONDS_FOR_A_FRAME = 120
 NO_GPU = "no usable GPU"
 
+_SHORT_WAIT = 0.05
 _NANOSECOND = 1e-9
 _USUAL_RATE = 25
 _MOST_NOTES = 3
@@ -51,6 +52,14 @@ def without_element(text: str) -> str:
     return " ".join(re.sub(r'^[\w-]+: (property "metrics": )?', "", text).split())
 
 
+def next_frame(pipeline: Pipeline) -> Frame | None:
+    """A long pull would wait for the frames that are under way at an error, which are of no use."""
+    for _ in range(round(SECONDS_FOR_A_FRAME / _SHORT_WAIT)):
+        with contextlib.suppress(TimeoutError):
+            return pipeline.pull(timeout=_SHORT_WAIT)
+    raise TimeoutError(f"no frame came within {SECONDS_FOR_A_FRAME} s")
+
+
 class Video:
     """Decodes a file once, from start to end. It must be closed."""
 
@@ -79,7 +88,7 @@ class Video:
         self.taken += 1
         try:
             with explained():
-                self.next = self._pipeline.pull(timeout=SECONDS_FOR_A_FRAME)
+                self.next = next_frame(self._pipeline)
         except ScoringError as error:
             raise ScoringError(f"decoding failed after {self.taken} frames: {error}") from error
 
@@ -107,22 +116,15 @@ class Video:
             self.duration: float | None = frames * self.period
             return
 
-        if not self._starts_on_nvdec(path):
+        try:
+            self._start(_decoding(path, nvdec=os.environ.get("GST_CUDAVISION_BACKEND") != "cpu"))
+        except (PipelineError, ValueError):
+            # NVDEC may find only in the first frames that it cannot decode them.
+            self.close()
+            self.notes.clear()
             self._start(_decoding(path, nvdec=False))
         self.colours = _stated_colours(self.stream, path)
         self.duration = (self._pipeline.duration or 0) * _NANOSECOND or None
-
-    def _starts_on_nvdec(self, path: Path) -> bool:
-        if os.environ.get("GST_CUDAVISION_BACKEND") == "cpu":
-            return False
-        pipeline = _decoding(path, nvdec=True)
-        try:
-            self._start(pipeline)
-        except (PipelineError, ValueError):
-            pipeline.close()
-            self.notes.clear()
-            return False
-        return True
 
     def _start(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -148,7 +150,7 @@ def _decoding(path: Path, nvdec: bool) -> Pipeline:
 
 def _first_frame(pipeline: Pipeline, warnings: list[str]) -> Frame:
     try:
-        if frame := pipeline.pull(timeout=SECONDS_FOR_A_FRAME):
+        if frame := next_frame(pipeline):
             return frame
     except PipelineError as error:
         if "not-linked" not in str(error):
@@ -158,7 +160,7 @@ def _first_frame(pipeline: Pipeline, warnings: list[str]) -> Frame:
 
 
 def _stated_colours(stream: "_native.Stream", path: Path) -> Colours:
-    """Decoders fill in what is unknown with guesses, except for FFmpeg's. All guess a limited range.
+    """Decoders other than FFmpeg's guess what is unknown, but none guesses a full range.
 
     The parsers of H.264 and H.265 leave the range out unless all else is stated too, and NVDEC may
     rely on them. So in that case the software decoder is asked about the first frame.
