@@ -148,8 +148,8 @@ def test_antialias_leaves_other_methods_alone(method):
 
 @pytest.mark.parametrize("size", [(1280, 960), (900, 700), (320, 240)])
 def test_a_sharpness_gives_ffmpegs_bicubic(size):
-    """FFmpeg's weights are coarser, and it replicates the edges."""
-    picture = np.asarray(Image.open(MEDIA / "left01.jpg").convert("L"))
+    """FFmpeg replicates the edges. It also clamps between its passes, so nothing here is white."""
+    picture = np.asarray(Image.open(MEDIA / "left01.jpg").convert("L")) // 4 * 3 + 32
     theirs = av.VideoFrame.from_ndarray(picture, "gray").reformat(*size, interpolation="BICUBIC")
 
     def error(sharpness):

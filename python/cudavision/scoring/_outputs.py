@@ -70,7 +70,7 @@ def _cells(result: Result, metrics: Sequence[Metric]) -> dict[str, str]:
 def table(results: Sequence[Result], metrics: Sequence[Metric]) -> str:
     """At least one result has scores."""
     rows = [{} if result.error else _cells(result, metrics) for result in results]
-    titles = list(max(rows, key=len))
+    titles = next(row for row in rows if row)
     lines = [["Encode", *titles]]
     for result, row in zip(results, rows, strict=True):
         name = printable(result.path) + (" *" if result.notes else "")

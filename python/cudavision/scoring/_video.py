@@ -65,6 +65,7 @@ class Video:
 
     def __init__(self, path: Path) -> None:
         self.notes: list[str] = []
+        self.next: Frame | None = None
         self.taken = 0
         """How many frames `take` has given."""
         self.time = 0.0
@@ -130,7 +131,7 @@ class Video:
         self._pipeline = pipeline
         self._closing.callback(pipeline.close)
         pipeline._playback.warn = self._note
-        self.next: Frame | None = _first_frame(pipeline, self.notes)
+        self.next = _first_frame(pipeline, self.notes)
         self.width, self.height, self.format = self.next.width, self.next.height, self.next.format
         self.stream = _native.describe_stream(pipeline._find("upright"))
         self.period = 1 / (self.stream["rate"] or _USUAL_RATE)
