@@ -154,6 +154,8 @@ def _first_frame(pipeline: Pipeline, warnings: list[str]) -> Frame:
         if frame := next_frame(pipeline):
             return frame
     except PipelineError as error:
+        if "not-negotiated" in str(error):
+            raise ValueError("its pixel format or its size is not supported") from error
         if "not-linked" not in str(error):
             raise
     causes = [text for text in warnings if text.startswith("No decoder")]
