@@ -49,7 +49,7 @@ def explained() -> Iterator[None]:
 
 def without_element(text: str) -> str:
     """The names of a pipeline's elements mean nothing to someone who never saw its line."""
-    return " ".join(re.sub(r'^[\w-]+: (property "metrics": )?', "", text).split())
+    return " ".join(re.sub(r'^[\w-]+: (cuda\w+: )?(property "metrics": )?', "", text).split())
 
 
 def next_frame(pipeline: Pipeline) -> Frame | None:
