@@ -135,6 +135,9 @@ class Stream(TypedDict):
 # Makes a decodebin decode only video, on NVDEC if asked and able, and fail at the first error.
 def choose_decoders(decodebin: Element, nvdec: bool, /) -> None: ...
 
+# Whether its demuxer has stopped without finding a stream.
+def has_given_up(decodebin: Element, /) -> bool: ...
+
 # The video that goes into an element, once that has had a frame.
 def describe_stream(element: Element, /) -> Stream: ...
 
