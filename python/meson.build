@@ -3,9 +3,11 @@ if not python_dep.found() or not cc.check_header('Python.h', dependencies: pytho
   subdir_done()
 endif
 
+parsers_dep = dependency('gstreamer-codecparsers-1.0', include_type: 'system')
 native_sources = files(
   '../plugin/labels.c',
   '../plugin/metas.c',
+  'native/coded_range.c',
   'native/decoding.c',
   'native/dense.c',
   'native/ending.c',

@@ -1,7 +1,7 @@
 /* Choosing a file's decoder, and telling what the file states from what GStreamer has guessed. */
 #include "python/native/module.h"
 
-#include <gst/video/video.h>
+#include "python/native/coded_range.h"
 
 /* Only these codecs' standards fix every pixel, so that NVDEC gives what software gives. */
 static gboolean
@@ -50,10 +50,12 @@ may_hold_video (GstElement *decodebin, GstPad *pad, GstCaps *caps, gpointer unus
 }
 
 static void
-forbid_errors (GstBin *decodebin, GstBin *parent, GstElement *element, gpointer unused)
+prepare_decoder (GstBin *decodebin, GstBin *parent, GstElement *element, gpointer unused)
 {
-  if (GST_IS_VIDEO_DECODER (element))
-    gst_video_decoder_set_max_errors (GST_VIDEO_DECODER (element), 0);
+  if (!GST_IS_VIDEO_DECODER (element))
+    return;
+  gst_video_decoder_set_max_errors (GST_VIDEO_DECODER (element), 0);
+  cuv_watch_coded_range (GST_VIDEO_DECODER (element));
 }
 
 static PyObject *
@@ -67,7 +69,7 @@ choose_decoders (PyObject *module, PyObject *arguments)
   g_signal_connect (
       decodebin, "autoplug-sort", G_CALLBACK (sort_factories), GINT_TO_POINTER (nvdec));
   g_signal_connect (decodebin, "autoplug-continue", G_CALLBACK (may_hold_video), NULL);
-  g_signal_connect (decodebin, "deep-element-added", G_CALLBACK (forbid_errors), NULL);
+  g_signal_connect (decodebin, "deep-element-added", G_CALLBACK (prepare_decoder), NULL);
   Py_RETURN_NONE;
 }
 
@@ -116,7 +118,7 @@ feeder_of (GstPad *pad)
 
 /* A GstVideoInfo would have guesses for all four parts if one is unknown. */
 static PyObject *
-wrap_colours (const GstCaps *caps)
+wrap_colours (const GstCaps *caps, GstVideoColorRange known_range)
 {
   const char *text =
       caps ? gst_structure_get_string (gst_caps_get_structure (caps, 0), "colorimetry") : NULL;
@@ -124,7 +126,8 @@ wrap_colours (const GstCaps *caps)
 
   if (text)
     gst_video_colorimetry_from_string (&stated, text);
-  return Py_BuildValue ("iiii", stated.range, stated.matrix, stated.transfer, stated.primaries);
+  return Py_BuildValue ("iiii", known_range ? known_range : stated.range, stated.matrix,
+      stated.transfer, stated.primaries);
 }
 
 static PyObject *
@@ -153,8 +156,9 @@ describe_stream (PyObject *module, PyObject *handle)
       GST_VIDEO_INFO_COMP_DEPTH (&info, 0), "is_yuv",
       PyBool_FromLong (GST_VIDEO_INFO_IS_YUV (&info)), "is_rgb",
       PyBool_FromLong (GST_VIDEO_INFO_IS_RGB (&info)), "is_interlaced",
-      PyBool_FromLong (GST_VIDEO_INFO_IS_INTERLACED (&info)), "coded_colours", wrap_colours (coded),
-      "decoded_colours", wrap_colours (decoded));
+      PyBool_FromLong (GST_VIDEO_INFO_IS_INTERLACED (&info)), "coded_colours",
+      wrap_colours (coded, is_decoder ? cuv_coded_range (feeder) : GST_VIDEO_COLOR_RANGE_UNKNOWN),
+      "decoded_colours", wrap_colours (decoded, GST_VIDEO_COLOR_RANGE_UNKNOWN));
 }
 
 static PyObject *

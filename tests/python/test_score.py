@@ -11,6 +11,7 @@ import clips
 import libvmaf
 from clips import FRAMES, HEIGHT, WIDTH, converted, psnr, read, street, write
 from cudavision.scoring import ScoringError, Settings, compare
+from cudavision.scoring._colours import FULL_RANGE
 from cudavision.scoring._video import Video
 
 BT709 = {"colorspace": 1, "color_primaries": 1, "color_trc": 1}
@@ -118,6 +119,14 @@ def test_full_range(name, tags):
     expected = np.minimum(np.add(psnr(read(encode), full), 20 * np.log10(255 / 219)), 60)
     assert column(result) == pytest.approx(expected, abs=0.3)
     assert result.notes == ["it was converted from full range to the source's limited"]
+
+
+@pytest.mark.parametrize("name", ["a.h264.mp4", "a.h265.mp4", "a.h264", "a.h265"])
+def test_a_bare_full_range_is_known_without_the_decoder(name):
+    """NVDEC's elements do not report it."""
+    video = Video(write(name, street()[:2], name.split(".")[1], color_range=2))
+    video.close()
+    assert video.stream["coded_colours"][0] == FULL_RANGE
 
 
 def test_stated_matrices_are_converted():

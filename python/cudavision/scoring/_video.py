@@ -127,7 +127,7 @@ class Video:
             self.close()
             self.notes.clear()
             self._start(_decoding(path, nvdec=False))
-        self.colours = _stated_colours(self.stream, path)
+        self.colours = _stated_colours(self.stream)
         self.duration = (self._pipeline.duration or 0) * _NANOSECOND or None
 
     def _start(self, pipeline: Pipeline) -> None:
@@ -165,19 +165,9 @@ def _first_frame(pipeline: Pipeline, warnings: list[str]) -> Frame:
     raise ValueError(": ".join(["it has no video that can be decoded", *causes]))
 
 
-def _stated_colours(stream: "_native.Stream", path: Path) -> Colours:
-    """Decoders other than FFmpeg's guess what is unknown, but none guesses a full range.
-
-    The parsers of H.264 and H.265 leave the range out unless all else is stated too, and NVDEC may
-    rely on them. So in that case the software decoder is asked about the first frame.
-    """
+def _stated_colours(stream: "_native.Stream") -> Colours:
+    """Decoders other than FFmpeg's guess what is unknown, but none guesses a full range."""
     coded, decoded = Colours(*stream["coded_colours"]), Colours(*stream["decoded_colours"])
-    if stream["decoder"].startswith("nvh26") and not coded.range:
-        pipeline = _decoding(path, nvdec=False)
-        pipeline._playback.warn = lambda text: None
-        with contextlib.closing(pipeline), contextlib.suppress(PipelineError, ValueError):
-            _first_frame(pipeline, [])
-            return _stated_colours(_native.describe_stream(pipeline._find("upright")), path)
     is_honest = stream["decoder"].startswith("avdec_")
     colours = coded.completed_by(decoded if is_honest else Colours(range=decoded.range))
     return colours if stream["is_yuv"] else colours._replace(range=0, matrix=0)
