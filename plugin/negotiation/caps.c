@@ -156,6 +156,8 @@ parse_video (const GstCaps *caps, CuvFormat *format)
   };
   *format = cuv_format_as_video (&stated, stated.video);
   format->discarded = discarded_colorimetry (structure, format);
+  if (format->discarded.range != GST_VIDEO_COLOR_RANGE_UNKNOWN)
+    format->colorimetry.range = format->discarded.range;
   for (int i = 0; i < CUV_N_VIDEO_FORMATS; i++)
     if (cuv_video_formats[i] == stated.video)
       return TRUE;

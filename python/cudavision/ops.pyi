@@ -1251,6 +1251,7 @@ def resize(
     divisible_by: int = 1,
     method: Literal["bilinear", "nearest", "bicubic", "area", "lanczos"] = "bilinear",
     antialias: bool = False,
+    sharpness: float = 0.5,
     crop: Numbers | None = None,
     add_borders: bool = False,
     border_value: Numbers | None = None,
@@ -1267,6 +1268,8 @@ def resize(
         divisible_by: Round a side that the element chooses to the nearest multiple of this
         method: How to interpolate
         antialias: Widen bilinear and bicubic by the reduction, with the filters of Pillow
+        sharpness: For bicubic with antialias: -a of the cubic, which is 0.5 in Pillow and 0.6
+            in FFmpeg
         crop: The part of the input to take, as x,y,w,h (empty: all)
         add_borders: Keep the shape with bars, in square pixels unless downstream takes only
             others

@@ -100,3 +100,10 @@ def test_each_element_that_reads_colours_follows_the_caps(tmp_path, format, colo
     (tmp_path / "red").write_text("LUT_3D_SIZE 2\n" + "0 0 0\n1 1 1\n" * 4)
     graded = colour(f"cudalut location={tmp_path}/red ! cudacvtcolor format=RGB")
     assert graded == pytest.approx([rgb[0]] * 3, abs=1)
+
+
+def test_range_counts_without_a_matrix():
+    channels = [np.full((4, 4), 10), *[np.full((2, 2), 128)] * 2]
+    frame = Frame("I420", channels, {"colorimetry": "1:0:0:0"})
+
+    assert_equal(run("cudacvtcolor format=RGB", frame), [np.full((4, 4), 10)] * 3)
