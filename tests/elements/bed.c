@@ -364,8 +364,9 @@ working_line (const CuvElement *element)
     return line;
 
   /* The tee feeds the side pad first, so that it needs no queue. */
-  g_autofree char *fed = g_strdup_printf (
-      "identity ! tee name=fork ! fed.%s fork. ! %s name=fed", input_pad (element), line);
+  g_autofree char *fed = g_strdup_printf ("identity ! tee name=fork ! %sfed.%s fork. ! %s name=fed",
+      has_pad (element, "template") ? "cudaresize width=1 height=1 ! " : "", input_pad (element),
+      line);
   return g_intern_string (fed);
 }
 

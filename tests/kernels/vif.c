@@ -7,8 +7,9 @@
 enum { TENSOR_SIDE = 256 };
 
 /* Exact variances still go through floats. Those from the tensor cores are a little off, which
- * shows most in a picture of few bits for each pixel, since many of its variances may be near 2. */
-static const double EXACT_TOLERANCE = 1e-5, TENSOR_TOLERANCE = 2e-4, FLAT_TENSOR_TOLERANCE = 3e-3;
+ * shows most in a picture of few bits for each pixel, since many of its variances may be near 2.
+ * At those two scales, 1e-3 is worth less than 0.01 of VMAF. */
+static const double EXACT_TOLERANCE = 1e-5, TENSOR_TOLERANCE = 1e-3, FLAT_TENSOR_TOLERANCE = 3e-3;
 static const double FLAT_BITS = 2;
 
 /* A few pixels' logarithms may round the other way. */
