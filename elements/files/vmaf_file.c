@@ -99,7 +99,7 @@ read_scales (const Reader *reader)
   double slopes[1 + CUV_N_FEATURES], intercepts[1 + CUV_N_FEATURES] = { 0 };
   CuvYamlEntry entry;
 
-  for (int i = 0; i <= model->n_inputs; i++)
+  for (gsize i = 0; i < G_N_ELEMENTS (slopes); i++)
     slopes[i] = 1;
   if (!need (reader, "norm_type", &entry))
     return FALSE;

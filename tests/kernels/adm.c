@@ -62,10 +62,14 @@ measure (Rig *rig, Backend backend, const CuvAdmParams *params, const Twin *refe
   return *sums;
 }
 
-/* Each norm is compared in proportion to the reference's, with the models' least noise. */
+/* Each norm is compared in proportion to the reference's, with the models' least noise. The GPU
+ * fuses products, so a sum may be a step of libvmaf's fixed point apart. The cube root would
+ * magnify that without bound near 0, which @least keeps it away from. */
 static void
 assert_close (const CuvAdmSums *actual, const CuvAdmSums *expected, const CuvPlane *luma)
 {
+  const double least = 1e-4;
+
   for (int level = 0; level < CUV_ADM_SCALES; level++) {
     const double noise = cbrt (0.01 * luma->width * luma->height / (4 << 2 * level));
 
@@ -73,8 +77,8 @@ assert_close (const CuvAdmSums *actual, const CuvAdmSums *expected, const CuvPla
       const double whole = noise + cbrt (expected->cubes[level][CUV_ADM_REFERENCE][i]);
 
       for (int term = 0; term < CUV_ADM_TERMS; term++)
-        g_assert_cmpfloat_with_epsilon (cbrt (actual->cubes[level][term][i]),
-            cbrt (expected->cubes[level][term][i]), 2e-5 * whole);
+        g_assert_cmpfloat_with_epsilon (cbrt (least + actual->cubes[level][term][i]),
+            cbrt (least + expected->cubes[level][term][i]), 2e-5 * whole);
     }
   }
 }
