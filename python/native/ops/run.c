@@ -195,7 +195,7 @@ make_output (Run *run, int index, int count, GError **error)
     done = run_item (run, item, call, error);
     cuv_scratch_rewind (executor, mark);
   }
-  if (count == 0)
+  if (count <= 0)
     return done;
 
   if (buffer)
