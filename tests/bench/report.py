@@ -1,6 +1,7 @@
 """The benchmark's figures as Markdown tables, with each missed target marked."""
 
 import statistics
+from pathlib import Path
 from typing import Any
 
 UHD, HD, EIGHT_K, AWKWARD = "3840x2160", "1920x1080", "7680x4320", "3839x2159"
@@ -136,7 +137,8 @@ POINTWISE = [
     "Chroma key RGBA",
 ]
 RELATIVE |= dict.fromkeys(POINTWISE, (1.3, "copy"))
-MEAN_SPEEDUP = 2.6
+FIRST_ROWS = Path(__file__).with_name("first_rows.txt").read_text().splitlines()[1:]
+MEAN_COST, MEAN_SPEEDUP = 1.8, 3.1
 AWKWARD_COST = 1.5
 PIPELINES = {
     "Main line on resident NV12": (3, "the same chain of NPP calls"),
@@ -298,21 +300,40 @@ def segmentation_table(rows: list[Figures]) -> str:
 
 
 def speedups(figures: Figures) -> dict[str, float]:
-    """NPP's time over ours, for the rows that have a target for it."""
-    return {
-        row["name"]: row["npp"] / row["ours"]
-        for row in figures["kernels"]
-        if row["size"] == UHD and row["name"] in SPEEDUPS
-    }
+    """NPP's time over ours, for every row that has both."""
+    rows = (row for row in figures["kernels"] if row["size"] == UHD and row["npp"])
+    return {row["name"]: row["npp"] / row["ours"] for row in rows}
+
+
+def means(title: str, rows: list[Figures], has_targets: bool) -> list[str]:
+    costs = [row["ours"] / row["copy"] for row in rows]
+    gains = [row["npp"] / row["ours"] for row in rows if row["npp"]]
+    cost, gain = map(statistics.geometric_mean, (costs, gains))
+    return [
+        title,
+        str(len(costs)),
+        marked(f"{cost:.2f}×", not has_targets or cost <= MEAN_COST),
+        f"{statistics.median(costs):.2f}×",
+        str(len(gains)),
+        marked(f"{gain:.2f}×", not has_targets or gain >= MEAN_SPEEDUP),
+        f"{statistics.median(gains):.2f}×",
+    ]
+
+
+def means_table(rows: list[Figures], first: list[Figures]) -> str:
+    header = ["Rows", "Count", "Ours ÷ copy: mean", "Median", "With NPP", "NPP ÷ ours: mean"]
+    title = f"Those of the first release, with the targets {MEAN_COST}× and {MEAN_SPEEDUP}×"
+    return table([*header, "Median"], [means("All", rows, False), means(title, first, True)])
 
 
 def kernel_section(figures: Figures) -> str:
-    text = f"{figures['card']}, NPP {figures['npp']}. Microseconds a frame, at {UHD} unless named."
-    if len(ratios := speedups(figures)) == len(SPEEDUPS):
-        mean = statistics.geometric_mean(ratios.values())
-        text += f"\nOver the {len(ratios)} rows with a target against NPP, the geometric mean of "
-        text += f"NPP ÷ ours is {marked(f'{mean:.1f}×', mean >= MEAN_SPEEDUP)}."
-    return f"{text}\n\n{kernel_table(figures)}"
+    parts = [f"{figures['card']}, NPP {figures['npp']}."]
+    rows = [row for row in figures["kernels"] if row["size"] == UHD]
+    first = [row for row in rows if row["name"] in FIRST_ROWS]
+    if len(first) == len(FIRST_ROWS):
+        parts += [means_table(rows, first), "Those means are geometric."]
+    parts[-1] += f" Below are microseconds a frame, at {UHD} unless named."
+    return "\n\n".join([*parts, kernel_table(figures)])
 
 
 def peer_section(figures: Figures) -> str:
