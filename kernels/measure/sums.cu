@@ -1,6 +1,7 @@
 /* Sums of the pixels that are too large for sums_words.cu. A layer of the grid takes one channel,
  * whose samples are read one by one, and latency bounds that. Those of 16 bits are added as
- * integers. */
+ * integers, and f32 as pairs of floats. A thread that meets extreme f32 starts again in double. */
+#include "kernels/core/twofold.cuh"
 #include "kernels/measure/pivot.h"
 #include "kernels/measure/reduce.cuh"
 #include "kernels/measure/sums.h"
@@ -15,9 +16,33 @@ struct Channels {
   CuvSumsJob job[LAYERS];
 };
 
-/* Stored is uint16_t, uint32_t or double, by the size of a sample. */
-template <class Stored> using ValueOf = std::conditional_t<sizeof (Stored) == 2, int, double>;
-template <class Stored> using SumOf = std::conditional_t<sizeof (Stored) == 2, int64_t, double>;
+/* Stored is uint16_t, uint32_t or double, by the size of a sample. It is float for f32 that is
+ * summed without double. */
+template <class Stored, class Whole, class Single>
+using Choose = std::conditional_t<sizeof (Stored) == 2, Whole,
+    std::conditional_t<std::is_same_v<Stored, float>, Single, double>>;
+template <class Stored> using ValueOf = Choose<Stored, int, float>;
+template <class Stored> using SumOf = Choose<Stored, int64_t, Twofold>;
+
+template <class Value>
+__device__ auto
+difference (Value a, Value b)
+{
+  if constexpr (std::is_same_v<Value, float>)
+    return Twofold::sum (a, -b);
+  else
+    return a - b;
+}
+
+template <class Number>
+__device__ Number
+magnitude (Number value)
+{
+  if constexpr (std::is_same_v<Number, Twofold>)
+    return value.high < 0 ? -value : value;
+  else
+    return abs (value);
+}
 
 template <class Stored>
 __device__ ValueOf<Stored>
@@ -25,7 +50,7 @@ decode (Stored bits, CuvSampleType type)
 {
   if constexpr (sizeof (Stored) == 2)
     return (type.depth == CUV_S16 ? (int16_t) bits : bits) >> type.shift;
-  else if constexpr (sizeof (Stored) == 4)
+  else if constexpr (std::is_same_v<Stored, uint32_t>)
     return type.depth == CUV_S32 ? (double) (int32_t) bits : (double) __uint_as_float (bits);
   else
     return bits;
@@ -63,7 +88,7 @@ for_each_sample (const CuvSumsJob &job, Visit visit)
 
 template <class Stored>
 __device__ CuvStats
-measure (const CuvSumsJob &job, const CuvStats *)
+measure (const CuvSumsJob &job, const CuvStats *kind)
 {
   using Value = ValueOf<Stored>;
   using Sum = SumOf<Stored>;
@@ -74,18 +99,25 @@ measure (const CuvSumsJob &job, const CuvStats *)
   Value least = INT32_MAX, most = INT32_MIN;
 
   for_each_sample<Stored, false> (job, [&] (Value value, Value, int at) {
-    if (!WHOLE && job.finite_only && !isfinite ((double) value))
-      return;
+    const auto offset = difference (value, pivot);
+
+    if constexpr (!WHOLE)
+      if (job.finite_only && !isfinite (value))
+        return;
     count++;
     nonzero += value != 0;
     absolute += abs (value);
-    sum += value - pivot;
-    squares += (Sum) (value - pivot) * (value - pivot);
+    sum += offset;
+    squares += (Sum) offset * offset;
     if (value < least || (!WHOLE && min_at == INT32_MAX && value == value))
       least = value, min_at = at;
     if (value > most || (!WHOLE && max_at == INT32_MAX && value == value))
       most = value, max_at = at;
   });
+
+  if constexpr (std::is_same_v<Stored, float>)
+    if (!is_moderate (absolute.high) || !is_moderate (pivot))
+      return measure<uint32_t> (job, kind);
 
   CuvStats part = { (double) count, (double) nonzero, (double) absolute,
     { (double) pivot, (double) sum, (double) squares }, INFINITY, -INFINITY, INT32_MAX, INT32_MAX };
@@ -96,18 +128,20 @@ measure (const CuvSumsJob &job, const CuvStats *)
 
 template <class Stored>
 __device__ CuvPairSums
-measure (const CuvSumsJob &job, const CuvPairSums *)
+measure (const CuvSumsJob &job, const CuvPairSums *kind)
 {
   using Value = ValueOf<Stored>;
   using Sum = SumOf<Stored>;
   const Value pivot_a = cuv_pivot (&job.a, &job.weights, 0),
               pivot_b = cuv_pivot (&job.b, &job.weights, 0);
   Sum sum_a = 0, sum_b = 0, aa = 0, bb = 0, ab = 0, absolute = 0, squared = 0;
-  Value worst = 0;
+  decltype (difference (pivot_a, pivot_b)) worst = 0;
+  float size_a = 0, size_b = 0;
   int count = 0;
 
   for_each_sample<Stored, true> (job, [&] (Value first, Value second, int) {
-    const Value a = first - pivot_a, b = second - pivot_b, gap = abs (first - second);
+    const auto a = difference (first, pivot_a), b = difference (second, pivot_b),
+               gap = magnitude (difference (first, second));
 
     count++;
     sum_a += a;
@@ -118,7 +152,14 @@ measure (const CuvSumsJob &job, const CuvPairSums *)
     absolute += gap;
     squared += (Sum) gap * gap;
     worst = gap > worst ? gap : worst;
+    size_a += fabsf (first);
+    size_b += fabsf (second);
   });
+
+  if constexpr (std::is_same_v<Stored, float>)
+    if (!is_moderate (size_a) || !is_moderate (size_b) || !is_moderate (worst.high) ||
+        !is_moderate (pivot_a) || !is_moderate (pivot_b))
+      return measure<uint32_t> (job, kind);
 
   return { (double) count, { (double) pivot_a, (double) sum_a, (double) aa },
     { (double) pivot_b, (double) sum_b, (double) bb }, (double) ab, (double) absolute,
@@ -172,9 +213,10 @@ launch_sums (CuvExecutor *executor, const char *name, const CuvImage *a, const C
     const int due = ceil (executor->multiprocessors * BLOCKS_PER_MULTIPROCESSOR / load);
     const dim3 grid (cuv_min (top.height, due), 1, layers);
     launch (executor, { name, grid, THREADS },
-        bytes == 2     ? sum_channels<uint16_t, Result> :
-            bytes == 4 ? sum_channels<uint32_t, Result> :
-                         sum_channels<double, Result>,
+        bytes == 2                    ? sum_channels<uint16_t, Result> :
+            top.type.depth == CUV_F32 ? sum_channels<float, Result> :
+            bytes == 4                ? sum_channels<uint32_t, Result> :
+                                        sum_channels<double, Result>,
         channels, GridParts<Result> (executor, grid), results + first);
   }
 }

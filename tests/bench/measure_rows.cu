@@ -78,6 +78,14 @@ similarity (const std::string &name, const char *format, CuvSimilarityWindow win
   return row;
 }
 
+/* Random bits would be floats of every size. */
+Row
+of_photograph (Row row)
+{
+  row.content = Content::PHOTOGRAPH;
+  return row;
+}
+
 } // namespace
 
 std::vector<Row>
@@ -109,10 +117,12 @@ measure_rows ()
     stats ("All statistics RGBA", "RGBA"),
     stats ("All statistics NV12", "NV12"),
     stats ("All statistics P010", "P010_10LE"),
+    of_photograph (stats ("All statistics f32", "f32x1")),
     pair_sums ("Norms of a difference GRAY8", "GRAY8", { norm }),
     pair_sums ("Quality index q GRAY8", "GRAY8", { quality_index }),
     pair_sums ("Quality index q NV12", "NV12"),
     pair_sums ("Quality index q P010", "P010_10LE"),
+    of_photograph (pair_sums ("Quality index q f32", "f32x1")),
     similarity ("SSIM GRAY8", "GRAY8", CUV_WINDOW_SSIM),
     similarity ("SSIM NV12", "NV12", CUV_WINDOW_SSIM),
     similarity ("SSIM P010", "P010_10LE", CUV_WINDOW_SSIM),

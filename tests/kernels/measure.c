@@ -60,6 +60,17 @@ case_init (Case *c, Rig *rig, size_t result_size)
   }
 }
 
+/* Now and then makes f32 so large or small that no float holds its squares. Returns the factor. */
+static float
+rescale (Rig *rig, const Case *c)
+{
+  const float factor = (float[]){ 1, 1, 0x1p-90F, 0x1p90F }[rig_int (rig, 0, 3)];
+
+  rig_scale_floats (c->a, factor);
+  rig_scale_floats (c->b, factor);
+  return factor;
+}
+
 /* Returns whether there are results to compare. */
 static gboolean
 finish (Rig *rig, const Case *c, const char *kernel)
@@ -98,6 +109,8 @@ stats (Rig *rig)
   Case c;
 
   case_init (&c, rig, sizeof (CuvStats));
+  if (c.format.depth == CUV_F32)
+    rescale (rig, &c);
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_stats (rig->on[b], &c.a->on[b], c.weights[b], c.results[b]);
   if (!finish (rig, &c, sums_as_words (&c) ? "take statistics of words" : "take statistics"))
@@ -130,6 +143,8 @@ pair_sums (Rig *rig)
   Case c;
 
   case_init (&c, rig, sizeof (CuvPairSums));
+  if (c.format.depth == CUV_F32)
+    rescale (rig, &c);
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_pair_sums (rig->on[b], &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
   if (!finish (rig, &c, sums_as_words (&c) ? "compare words" : "compare samples"))

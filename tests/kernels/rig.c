@@ -201,6 +201,19 @@ rig_weights (Rig *rig, const CuvImage *image, gboolean blend, CuvWeights weights
   rig_upload (twin);
 }
 
+void
+rig_scale_floats (Twin *twin, float factor)
+{
+  for (int p = 0; p < twin->on[CPU].n_planes; p++) {
+    const CuvPlane *plane = &twin->on[CPU].planes[p];
+
+    for (int y = 0; y < plane->height; y++)
+      for (int i = 0; i < plane->width * plane->slots; i++)
+        ((float *) cuv_plane_row (plane, y))[i] *= factor;
+  }
+  rig_upload (twin);
+}
+
 CuvImage
 rig_download (Rig *rig, Twin *twin)
 {

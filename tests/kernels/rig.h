@@ -72,6 +72,9 @@ void rig_weights (Rig *rig, const CuvImage *image, gboolean blend, CuvWeights we
 /* Copies the CPU's samples, after an edit, to the GPU. */
 void rig_upload (Twin *twin);
 
+/* Multiplies the f32 samples of @twin on both backends. */
+void rig_scale_floats (Twin *twin, float factor);
+
 /* The GPU's result, on the host. Checks the guard bands. After an interrupt it is the CPU's. */
 CuvImage rig_download (Rig *rig, Twin *twin);
 
