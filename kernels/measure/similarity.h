@@ -64,6 +64,22 @@ cuv_window_score (const CuvSimilarityJob *job, const double *moments)
           cuv_window_variance (moments[1], moments[3]), job->c2);
 }
 
+CUV_INLINE CuvScoreSum
+cuv_score_sums_added (CuvScoreSum first, CuvScoreSum second)
+{
+  const CuvScoreSum both = { first.sum + second.sum, first.count + second.count };
+
+  return both;
+}
+
+/* Whether SSIM's constants suit float moments about a pivot that many windows share. A peak far
+ * below the @type's leaves them too small to cover the error, and one far above it overflows. */
+CUV_INLINE bool
+cuv_similarity_constants_cover (const CuvSimilarityJob *job, CuvSampleType type)
+{
+  return job->c2 >= 1e-3 * (1 << type.bits) * (1 << type.bits) && job->c2 < 1e30;
+}
+
 void cuv_similarity_gpu (CuvExecutor *executor, const CuvSimilarityJob *job, CuvScoreSum *result);
 
 CUV_END_DECLS

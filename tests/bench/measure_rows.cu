@@ -66,7 +66,9 @@ similarity (const std::string &name, const char *format, CuvSimilarityWindow win
 {
   Row row = { name, format, nullptr,
     [=] (CuvExecutor *executor, const Frames &f) {
-      const CuvSimilarityParams params = { window, exp2 (f.in.planes[0].type.bits) - 1 };
+      const CuvSampleType type = f.in.planes[0].type;
+      const CuvSimilarityParams params = { window,
+        type.depth == CUV_F32 ? UINT8_MAX : exp2 (type.bits) - 1 };
       cuv_similarity (
           executor, &params, &f.in, &f.second, nullptr, results_of<CuvScoreSum> (executor));
     },
@@ -126,6 +128,9 @@ measure_rows ()
     similarity ("SSIM GRAY8", "GRAY8", CUV_WINDOW_SSIM),
     similarity ("SSIM NV12", "NV12", CUV_WINDOW_SSIM),
     similarity ("SSIM P010", "P010_10LE", CUV_WINDOW_SSIM),
+    similarity ("SSIM GRAY16", "GRAY16_LE", CUV_WINDOW_SSIM),
+    of_photograph (similarity ("SSIM f32", "f32x1", CUV_WINDOW_SSIM)),
     similarity ("UQI GRAY8", "GRAY8", CUV_WINDOW_UQI),
+    similarity ("UQI GRAY16", "GRAY16_LE", CUV_WINDOW_UQI),
   };
 }

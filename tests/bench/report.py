@@ -108,6 +108,8 @@ RELATIVE = {
     "Quality index q NV12": (1.8, "Quality index q GRAY8"),
     "Quality index q P010": (3, "Quality index q NV12"),
     "SSIM NV12": (1.8, "SSIM GRAY8"),
+    "SSIM GRAY16": (5, "SSIM GRAY8"),
+    "SSIM f32": (10, "SSIM GRAY8"),
     "All statistics f32": (2.5, "All statistics RGBA"),
     "SSIM P010": (3, "SSIM NV12"),
     "Cube P010, 33 points": (3, "Cube NV12, 33 points"),

@@ -184,6 +184,21 @@ histogram (Rig *rig)
   g_assert_cmpmem (c.results[GPU], size, c.results[CPU], size);
 }
 
+/* Returns NULL if a plane is too small for a window. */
+static const char *
+similarity_kernel (const Case *c, const CuvSimilarityParams *params)
+{
+  const CuvImage *image = &c->a->on[CPU];
+  const CuvPlane *last = &image->planes[image->n_planes - 1], *chroma = cuv_image_chroma (image);
+  const bool is_ssim = params->window == CUV_WINDOW_SSIM;
+  const bool has_full_peak = params->peak >= exp2 (last->type.bits) - 1;
+
+  if (MIN (chroma->width, chroma->height) < CUV_WINDOW_SSIM)
+    return NULL;
+  return has_few_bits (c) && (has_full_peak || !is_ssim) ? "score 8- or 10-bit windows" :
+                                                           "score windows";
+}
+
 static void
 similarity (Rig *rig)
 {
@@ -192,12 +207,15 @@ similarity (Rig *rig)
 
   case_init (&c, rig, sizeof (CuvScoreSum));
   params.peak = c.format.depth == CUV_F32 ? 100 : exp2 (c.a->on[CPU].planes[0].type.bits) - 1;
+  if (rig_int (rig, 0, 7) == 0)
+    params.peak /= 4;
+  if (c.format.depth == CUV_F32)
+    params.peak *= rescale (rig, &c);
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_similarity (rig->on[b], &params, &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
-  if (!finish (rig, &c,
-          has_few_bits (&c) && MIN (c.format.width, c.format.height) >= CUV_WINDOW_SSIM ?
-              "score 8- or 10-bit windows" :
-              NULL))
+
+  const char *kernel = similarity_kernel (&c, &params);
+  if (!finish (rig, &c, kernel))
     return;
 
   for (int k = 0; k < c.format.channels; k++) {
