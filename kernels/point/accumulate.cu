@@ -1,5 +1,5 @@
 /* A thread takes the cells of a group of frame.cuh, so that it reads each of their words as one
- * 16-byte access. The state's traffic bounds it. Signed and float samples, and results that a float
+ * 16-byte access. The state's traffic bounds it. Signed samples, and results that a float
  * cannot give, take a thread each and work in double. */
 #include "kernels/point/accumulate.h"
 #include "kernels/point/frame.cuh"
@@ -91,6 +91,8 @@ cuv_accumulate_gpu (CuvExecutor *executor, const CuvAccumulateJob *job)
 {
   const CuvPlane &src = job->src;
 
+  if (cuv_accumulate_floats_gpu (executor, job))
+    return;
   if (!suits_floats (*job)) {
     launch_each<cuv_accumulate_at> (executor, generic (executor, "accumulate samples"), *job,
         src.width * src.slots, src.height);

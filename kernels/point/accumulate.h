@@ -86,4 +86,7 @@ cuv_accumulate_at (const CuvAccumulateJob *job, int i, int y)
 
 void cuv_accumulate_gpu (CuvExecutor *executor, const CuvAccumulateJob *job);
 
+/* Returns false unless the samples are f32, and so is the result if there is one. */
+bool cuv_accumulate_floats_gpu (CuvExecutor *executor, const CuvAccumulateJob *job);
+
 CUV_END_DECLS

@@ -85,6 +85,11 @@ second (const NppCall &c)
 std::vector<Row>
 point_rows ()
 {
+  Row mean_of_floats = accumulate ("Mean of frames f32", CUV_STATISTIC_MEAN, "f32x1", true);
+
+  /* Random bits would be floats of every size. */
+  mean_of_floats.in = "f32x1";
+  mean_of_floats.content = Content::PHOTOGRAPH;
   return {
     arithmetic ("Absdiff RGBA", "RGBA", "RGBA", CUV_OP_ABSDIFF, 2, 0, { [] (const NppCall &c) {
       return nppiAbsDiff_8u_C4R_Ctx (
@@ -108,5 +113,6 @@ point_rows ()
               c.in, c.in_step, (Npp32f *) c.spare[0], c.out_step, c.size, c.context);
         } }),
     accumulate ("Mean of frames GRAY8", CUV_STATISTIC_MEAN, "GRAY8", true),
+    mean_of_floats,
   };
 }

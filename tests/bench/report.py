@@ -111,6 +111,7 @@ RELATIVE = {
     "SSIM GRAY16": (5, "SSIM GRAY8"),
     "SSIM f32": (10, "SSIM GRAY8"),
     "All statistics f32": (2.5, "All statistics RGBA"),
+    "Mean of frames f32": (10, "Mean of frames GRAY8"),
     "SSIM P010": (3, "SSIM NV12"),
     "Cube P010, 33 points": (3, "Cube NV12, 33 points"),
 }

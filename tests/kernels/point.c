@@ -177,6 +177,49 @@ accumulate (Rig *rig)
   }
   if (format.depth <= CUV_U16 && depth == CUV_F32)
     rig_assert_kernel (rig, "accumulate groups of samples");
+  if (format.depth == CUV_F32 && depth == CUV_F32)
+    rig_assert_kernel (rig, "accumulate floats");
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_accumulator_clear (rig->on[b], &accumulators[b]);
+}
+
+/* Some frames are too large or too small for floats. The state is read as f64, which shows all its
+ * bits. */
+static void
+accumulate_floats (Rig *rig)
+{
+  const CuvFormat format = {
+    .width = rig_int (rig, 1, 200), .height = rig_int (rig, 1, 4), .depth = CUV_F32, .channels = 1
+  };
+  CuvAccumulateParams params = { rig_int (rig, 0, CUV_STATISTIC_MAX) };
+  const float usual = (float[]){ 1, 1e-9F, 1e9F, 1e-30F }[rig_int (rig, 0, 3)];
+  const bool squares =
+      params.statistic == CUV_STATISTIC_SUM_SQUARES || params.statistic == CUV_STATISTIC_VARIANCE;
+  CuvAccumulator accumulators[N_BACKENDS] = { 0 };
+  Twin *src = rig_twin_of (rig, &format), *dst = twin_of_depth (rig, src, CUV_F64);
+  double largest = 0;
+
+  params.weight = rig_real (rig, 0, 1);
+  for (int left = rig_int (rig, 1, 9); left > 0; left--) {
+    const float factor = rig_int (rig, 0, 9) ? usual : 1e25F * (float) rig_int (rig, 0, 1);
+
+    src = rig_twin_of (rig, &format);
+    rig_scale_floats (src, factor);
+    largest = MAX (largest, 100. * factor);
+    for (Backend b = CPU; b < N_BACKENDS; b++)
+      cuv_accumulate (rig->on[b], &accumulators[b], &params, &src->on[b], NULL);
+    rig_assert_kernel (rig, "accumulate floats");
+  }
+
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_accumulator_show (rig->on[b], &accumulators[b], &params, &src->on[b], &dst->on[b]);
+
+  const CuvImage got = rig_download (rig, dst);
+  for (int y = 0; y < format.height; y++)
+    for (int x = 0; x < format.width; x++)
+      g_assert_cmpfloat (fabs (((double *) cuv_plane_row (got.planes, y))[x] -
+                             ((double *) cuv_plane_row (dst->on[CPU].planes, y))[x]),
+          <=, 1e-12 * largest * (squares ? largest : 1));
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_accumulator_clear (rig->on[b], &accumulators[b]);
 }
@@ -189,4 +232,5 @@ add_point_tests (void)
   rig_add ("/point/interleave", interleave);
   rig_add ("/point/polar", polar);
   rig_add ("/point/accumulate", accumulate);
+  rig_add_on_gpu ("/point/accumulate-floats", accumulate_floats);
 }
