@@ -8,7 +8,14 @@ using namespace point;
 
 namespace {
 
-constexpr int ROWS = 2;
+constexpr int ROWS = 2, BYTE_ROWS = 4;
+
+/* Every other frame goes upwards, and so starts on the state that is still in the cache. */
+__device__ int
+top_row (const CuvAccumulateJob &job, int rows)
+{
+  return (job.frames % 2 ? gridDim.y - 1 - blockIdx.y : blockIdx.y) * rows;
+}
 
 template <int BYTES, CuvStatistic STATISTIC>
 __global__ void
@@ -16,9 +23,7 @@ __launch_bounds__ (THREADS) accumulate_groups (const __grid_constant__ CuvAccumu
 {
   await_earlier_kernels ();
 
-  /* Every other frame goes upwards, and so starts on the state that is still in the cache. */
-  const int top = (job.frames % 2 ? gridDim.y - 1 - blockIdx.y : blockIdx.y) * ROWS;
-  const int group = thread_x ();
+  const int top = top_row (job, ROWS), group = thread_x ();
   auto has = [] (unsigned words, int w) {
     return (cuv_statistic_is_spread (STATISTIC) || w < CUV_SECOND_LOW || w == CUV_COUNT) &&
         (words >> w & 1);
@@ -74,6 +79,60 @@ __launch_bounds__ (THREADS) accumulate_groups (const __grid_constant__ CuvAccumu
   }
 }
 
+/* The usual mean, whose cells are one word and share their count. Conversions to float and back
+ * would bound it, so it divides in integers. @inverse is UINT32_MAX / that count. */
+__global__ void
+__launch_bounds__ (THREADS)
+    average_bytes (const __grid_constant__ CuvAccumulateJob job, uint32_t inverse)
+{
+  await_earlier_kernels ();
+
+  const int top = top_row (job, BYTE_ROWS), group = thread_x ();
+  const uint32_t count = job.frames + 1;
+  const uint32_t kept = job.kept_slot < 0 ? 0 :
+      job.src.slots == 1                  ? ~0u :
+                                            0xffu << 8 * job.kept_slot;
+  uint32_t samples[BYTE_ROWS];
+  Group<4> sums[BYTE_ROWS];
+
+  if (group * GROUP >= job.src.width * job.src.slots)
+    return;
+
+    /* The frames are marked as streaming, which leaves the cache to the sums. */
+#pragma unroll
+  for (int r = 0; r < BYTE_ROWS; r++)
+    samples[r] = __ldcs (
+        (const uint32_t *) cuv_plane_row (&job.src, min (top + r, job.src.height - 1)) + group);
+  load_groups (sums, job.words[CUV_FIRST_LOW], group, top);
+
+#pragma unroll
+  for (int r = 0; r < BYTE_ROWS; r++) {
+    uint32_t means = 0;
+
+    if (top + r >= job.src.height)
+      return;
+#pragma unroll
+    for (int i = 0; i < GROUP; i++) {
+      const uint32_t sum = sums[r].word[i] += byte_of (samples[r], i);
+      uint32_t mean = __umulhi (sum, inverse);
+
+      mean += sum - mean * count >= count;
+      mean += 2 * (sum - mean * count) + (mean & 1) > count;
+      means += mean << 8 * i;
+    }
+    ((Group<4> *) cuv_plane_row (&job.words[CUV_FIRST_LOW], top + r))[group] = sums[r];
+    __stcs ((uint32_t *) cuv_plane_row (&job.dst, top + r) + group,
+        (means & ~kept) | (samples[r] & kept));
+  }
+}
+
+bool
+averages_bytes (const CuvAccumulateJob &job)
+{
+  return job.rule.statistic == CUV_STATISTIC_MEAN && job.src.type.depth == CUV_U8 && job.dst.data &&
+      job.dst.type.depth == CUV_U8 && job.read == 1 << CUV_FIRST_LOW && job.written == job.read;
+}
+
 bool
 suits_floats (const CuvAccumulateJob &job)
 {
@@ -91,6 +150,11 @@ cuv_accumulate_gpu (CuvExecutor *executor, const CuvAccumulateJob *job)
 {
   const CuvPlane &src = job->src;
 
+  if (averages_bytes (*job)) {
+    launch (executor, over_groups ("average bytes", src, BYTE_ROWS), average_bytes, *job,
+        UINT32_MAX / (job->frames + 1));
+    return;
+  }
   if (cuv_accumulate_floats_gpu (executor, job))
     return;
   if (!suits_floats (*job)) {

@@ -51,6 +51,7 @@ CEILINGS = {
     **{f"Guided by GRAY8, radius {radius}": 120 for radius in (8, 60)},
     "Cube NV12, 33 points": 60,
     "SSIM GRAY8": 120,
+    "Mean of frames GRAY8": 16,
     "Median GRAY8, 3x3": 11,
     "Median GRAY8, 5x5": 21,
     "Median GRAY8, 9x9": 110,

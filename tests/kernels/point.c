@@ -183,6 +183,29 @@ accumulate (Rig *rig)
     cuv_accumulator_clear (rig->on[b], &accumulators[b]);
 }
 
+static void
+average_bytes (Rig *rig)
+{
+  CuvFormat format = rig_format (rig);
+  const CuvAccumulateParams params = { CUV_STATISTIC_MEAN, .keep_alpha = rig_int (rig, 0, 1) };
+  CuvAccumulator accumulators[N_BACKENDS] = { 0 };
+
+  while (format.depth != CUV_U8)
+    format = rig_format (rig);
+  format.height = MIN (format.height, 20);
+
+  const Twin *sources[] = { rig_twin_of (rig, &format), rig_twin_of (rig, &format) };
+  Twin *dst = rig_twin_of (rig, &format);
+  for (int left = rig_int (rig, 2, 12); left > 0; left--)
+    for (Backend b = CPU; b < N_BACKENDS; b++)
+      cuv_accumulate (
+          rig->on[b], &accumulators[b], &params, &sources[left % 3 == 1]->on[b], &dst->on[b]);
+  rig_assert_kernel (rig, "average bytes");
+  rig_compare (rig, dst, 0);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_accumulator_clear (rig->on[b], &accumulators[b]);
+}
+
 /* Some frames are too large or too small for floats. The state is read as f64, which shows all its
  * bits. */
 static void
@@ -232,5 +255,6 @@ add_point_tests (void)
   rig_add ("/point/interleave", interleave);
   rig_add ("/point/polar", polar);
   rig_add ("/point/accumulate", accumulate);
+  rig_add_on_gpu ("/point/average-bytes", average_bytes);
   rig_add_on_gpu ("/point/accumulate-floats", accumulate_floats);
 }
