@@ -2,7 +2,8 @@
  *
  * For planes of 8 or 10 bits a block counts values rather than bins, in as many copies as fit. With
  * 8 bits that is one for each bank, so that lanes never collide, whether the frame is noise or
- * flat. Shared atomics and memory bound it about equally. */
+ * flat. Samples of 10 bits count as 8 if the bins allow it. Shared atomics and memory bound it
+ * about equally. */
 #include "kernels/core/sample.h"
 #include "kernels/measure/groups.cuh"
 #include "kernels/measure/histogram.h"
@@ -55,37 +56,50 @@ hand_over (const PlaneJob<Job> &own)
   }
 }
 
-template <int BITS, int C>
+/* Samples have BITS, of which the lowest DROPPED have no bearing on the bin. */
+template <int BITS, int DROPPED, int C>
 __device__ void
 count_groups (const PlaneJob<Job> &own, unsigned (&counters)[COUNTERS])
 {
-  constexpr int VALUES = 1 << BITS, BYTES = (BITS + 7) / 8 * C, EACH = COUNTERS / VALUES;
+  constexpr int VALUES = 1 << (BITS - DROPPED), BYTES = (BITS + 7) / 8 * C,
+                EACH = COUNTERS / VALUES;
   constexpr int COPIES = EACH / (C == 3 ? 4 : C); /* the counters are [value][slot][copy] */
   const Job &job = own.job;
   unsigned *mine = counters + threadIdx.x % COPIES;
   auto value_of = [&] (const Group<BYTES> &group, int i) {
-    return BITS == 8 ? byte_of (group.raw[i / 4], i % 4) : group.half (i) >> job.plane.type.shift;
+    return BITS == 8 ? byte_of (group.raw[i / 4], i % 4) :
+                       group.half (i) >> (job.plane.type.shift + DROPPED);
+  };
+  auto has_strays = [&] (const Group<BYTES> &group) {
+    uint32_t all = 0;
+
+#pragma unroll
+    for (const uint32_t word : group.raw)
+      all |= word;
+    return BITS > 8 && (uint16_t) (all | all >> 16) >> (job.plane.type.shift + BITS);
   };
 
   for_each_group<BYTES, false> (own, job.plane, job.plane,
       [&] (const Group<BYTES> &group, const Group<BYTES> &, const uint32_t (&selected)[GROUP_WORDS],
           int) {
         auto count = [&] (int i) {
-          if (const uint32_t value = value_of (group, i); BITS == 8 || value < VALUES)
-            atomicAdd (mine + value * EACH + i % C * COPIES, 1);
-          else
-            add_stray (job, i % C, value);
+          atomicAdd (mine + value_of (group, i) * EACH + i % C * COPIES, 1);
         };
 
-        if ((selected[0] & selected[1] & selected[2] & selected[3]) == ~0u) {
+        if ((selected[0] & selected[1] & selected[2] & selected[3]) == ~0u && !has_strays (group)) {
 #pragma unroll
           for (int i = 0; i < GROUP_PIXELS * C; i++)
             count (i);
         } else {
 #pragma unroll
-          for (int i = 0; i < GROUP_PIXELS * C; i++)
-            if (byte_of (selected[i / C / 4], i / C % 4))
+          for (int i = 0; i < GROUP_PIXELS * C; i++) {
+            if (!byte_of (selected[i / C / 4], i / C % 4))
+              continue;
+            if (BITS == 8 || value_of (group, i) < VALUES)
               count (i);
+            else
+              add_stray (job, i % C, value_of (group, i) << DROPPED);
+          }
         }
       });
   __syncthreads ();
@@ -97,11 +111,11 @@ count_groups (const PlaneJob<Job> &own, unsigned (&counters)[COUNTERS])
 #pragma unroll
     for (int copy = 0; copy < COPIES; copy++)
       count += counters[value * EACH + slot * COPIES + (copy + value) % COPIES];
-    add_to_grid (job, slot, cuv_histogram_bin (&job.params, value), count);
+    add_to_grid (job, slot, cuv_histogram_bin (&job.params, value << DROPPED), count);
   }
 }
 
-template <int BITS, int C>
+template <int BITS, int DROPPED, int C>
 __global__ void
 __launch_bounds__ (THREADS) count_values (const __grid_constant__ PlaneJobs<Job> all_jobs)
 {
@@ -112,7 +126,7 @@ __launch_bounds__ (THREADS) count_values (const __grid_constant__ PlaneJobs<Job>
 
   clear (counters);
   with_slots<C> (own.job.plane.slots,
-      [&] (auto slots) { count_groups<BITS, decltype (slots)::value> (own, counters); });
+      [&] (auto slots) { count_groups<BITS, DROPPED, decltype (slots)::value> (own, counters); });
   hand_over (own);
 }
 
@@ -183,10 +197,14 @@ cuv_histogram_gpu (CuvExecutor *executor, const CuvHistogramParams *params, cons
         if (!by_value)
           launch (executor, shape, count_any, all_jobs);
         else if (bits == 10)
-          launch (executor, shape, count_values<10, 2>, all_jobs);
+          launch (executor, shape,
+              params->lower == 0 && fmod (params->upper, 4 * params->bins) == 0 ?
+                  count_values<10, 2, 2> :
+                  count_values<10, 0, 2>,
+              all_jobs);
         else
           dispatch<1, 2, 3, 4> (most_slots (image), [&] (auto slots) {
-            launch (executor, shape, count_values<8, decltype (slots)::value>, all_jobs);
+            launch (executor, shape, count_values<8, 0, decltype (slots)::value>, all_jobs);
           });
       });
 }

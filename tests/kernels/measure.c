@@ -173,7 +173,7 @@ histogram (Rig *rig)
 
   case_init (&c, rig, params.bins * sizeof (uint32_t));
   params.lower = rig_int (rig, 0, 1) ? 0 : rig_real (rig, -40, 100);
-  params.upper = params.lower + (double[]){ 90.5, 256, 65536, 1e9 }[rig_int (rig, 0, 3)];
+  params.upper = params.lower + (double[]){ 90.5, 256, 1024, 65536, 1e9 }[rig_int (rig, 0, 4)];
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_histogram (rig->on[b], &params, &c.a->on[b], c.weights[b], c.results[b]);
   const gboolean tuned = has_few_bits (&c) && c.a->on[CPU].planes[0].step <= 4;
