@@ -34,21 +34,20 @@ template <class Part> struct GridParts {
   }
 };
 
-/* Merges the @part of every thread in a layer of the grid into @result, always in the same order,
- * so that floats come out the same on every run. */
+/* Merges the @part of every thread in some @blocks into @result, always in the same order, so that
+ * floats come out the same on every run. The caller is number @block of them. */
 template <int THREADS, class Part, class Merge>
 __device__ void
-reduce_grid (const GridParts<Part> &memory, Part part, Merge merge, Part *result)
+reduce_blocks (
+    Part *parts, unsigned *arrived, int block, int blocks, Part part, Merge merge, Part *result)
 {
   using Reduce = cub::BlockReduce<Part, THREADS>;
   __shared__ typename Reduce::TempStorage storage;
-  const int blocks = gridDim.x * gridDim.y;
-  Part *parts = memory.parts + blockIdx.z * blocks;
 
   part = Reduce (storage).Reduce (part, merge);
   if (threadIdx.x == 0)
-    parts[blockIdx.y * gridDim.x + blockIdx.x] = part;
-  if (!is_last_block (memory.arrived + blockIdx.z, blocks))
+    parts[block] = part;
+  if (!is_last_block (arrived, blocks))
     return;
 
   for (int i = threadIdx.x; i < blocks; i += THREADS)
@@ -56,4 +55,15 @@ reduce_grid (const GridParts<Part> &memory, Part part, Merge merge, Part *result
   part = Reduce (storage).Reduce (part, merge, min (blocks, THREADS));
   if (threadIdx.x == 0)
     *result = part;
+}
+
+/* The same for the blocks in a layer of the grid. */
+template <int THREADS, class Part, class Merge>
+__device__ void
+reduce_grid (const GridParts<Part> &memory, Part part, Merge merge, Part *result)
+{
+  const int blocks = gridDim.x * gridDim.y;
+
+  reduce_blocks<THREADS> (memory.parts + blockIdx.z * blocks, memory.arrived + blockIdx.z,
+      blockIdx.y * gridDim.x + blockIdx.x, blocks, part, merge, result);
 }

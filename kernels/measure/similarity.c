@@ -97,6 +97,8 @@ cuv_similarity (CuvExecutor *executor, const CuvSimilarityParams *params, const 
       job.taps[t] = 1.0 / CUV_WINDOW_UQI;
   }
 
+  if (executor->on_gpu && cuv_ssim_strips_gpu (executor, &job, a, b, weights, results))
+    return;
   for (int c = 0; c < a->channels; c++) {
     job.a = cuv_image_channel (a, c);
     job.b = cuv_image_channel (b, c);

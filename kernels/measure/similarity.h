@@ -82,4 +82,9 @@ cuv_similarity_constants_cover (const CuvSimilarityJob *job, CuvSampleType type)
 
 void cuv_similarity_gpu (CuvExecutor *executor, const CuvSimilarityJob *job, CuvScoreSum *result);
 
+/* Scores all channels with the window and constants of @job. Returns false unless that is SSIM, the
+ * GPU has tensor cores, and each plane holds a window and has one or two unsigned slots. */
+bool cuv_ssim_strips_gpu (CuvExecutor *executor, const CuvSimilarityJob *job, const CuvImage *a,
+    const CuvImage *b, const CuvWeights *weights, CuvScoreSum *results);
+
 CUV_END_DECLS

@@ -22,6 +22,10 @@ constexpr int RANGE = 128;     /* the value of a sample that is 1 above the high
 /* The windows' moments are the weighted sums of these. */
 enum { X, Y, X_SQUARED, Y_SQUARED, DIFFERENCE_SQUARED, MOMENTS };
 
+/* Whether both planes take the first one's pivot. With one for each, a difference in brightness
+ * costs no precision, but differences span twice the range. */
+enum class Pivots { SHARED, SEPARATE };
+
 /* The column of a strip that is an @input of one @part of the product across. */
 inline int
 column_of (int part, int input)
@@ -88,14 +92,17 @@ struct Window {
   Matrix across[2], down[2];
   float norm;
 
-  void fill (const Taps &taps)
+  void fill (const Taps &taps, Pivots pivots = Pivots::SHARED)
   {
+    const double headroom = pivots == Pivots::SEPARATE ? 4 : 1;
+
     for (int part = 0; part < 2; part++) {
-      across[part].fill (
-          [&] (int column, int input) { return taps.at (column_of (part, input) - column); });
+      across[part].fill ([&] (int column, int input) {
+        return taps.at (column_of (part, input) - column) / headroom;
+      });
       down[part].fill ([&] (int row, int input) { return taps.at (row_of (part, input) - row); });
     }
-    norm = taps.norm ();
+    norm = taps.norm () * headroom;
   }
 };
 
@@ -191,31 +198,38 @@ struct Moments {
   float sums[MOMENTS]; /* of samples less the pivot; times Window::norm, they are means */
 };
 
-/* The planes have one slot, and the same size and type. Rows beyond them are mirrored, with the
- * edge repeated, and columns beyond them hold any samples. Call advance() once to begin, and then
- * once for each tile. */
-template <class Sample> class Strip {
+/* The planes have one or two SLOTS, and the same size and type. Rows beyond them are mirrored, with
+ * the edge repeated, and columns beyond them hold any samples. Call advance() once to begin, and
+ * then once for each tile. */
+template <class Sample, int SLOTS = 1, Pivots PIVOTS = Pivots::SHARED> class Strip {
 public:
   static constexpr bool IS_DEEP = sizeof (Sample) > 1;
   static constexpr int WINDOWS = TILE * TILE / WARP; /* of a tile, in each lane */
 
-  float pivot;
+  float pivots[2];
   Pair samples[2][2][4]; /* of the last step and less the pivot: by plane, row and pair */
 
-  __device__ Strip (const CuvPlane (&planes)[2], const Window *window, int left, int top, int tiles)
+  __device__ Strip (
+      const CuvPlane (&planes)[2], const Window *window, int left, int top, int tiles, int slot = 0)
       : planes (planes), across{ window->across[0].mine (), window->across[1].mine () },
         down{ window->down[0].mine (), window->down[1].mine () }, left (left),
         run_start (cuv_clamp (left - HALO + threadIdx.x % 4 * 8, 0, (planes[0].width - 1) / 8 * 8)),
         next_top (top), spare_bits (16 - planes[0].type.bits - planes[0].type.shift),
-        low_mask ((0xffff << (16 - planes[0].type.bits) & LOW_BITS) * TWICE)
+        low_mask ((0xffff << (16 - planes[0].type.bits) & LOW_BITS) * TWICE), slot (slot)
   {
-    const Sample *row =
-        (const Sample *) cuv_plane_row (planes, min (top + HALO * tiles, planes[0].height - 1));
-    const uint32_t sample = row[min (left + HALO, planes[0].width - 1)];
+    const int x = min (left + HALO, planes[0].width - 1),
+              y = min (top + HALO * tiles, planes[0].height - 1);
+    auto middle = [&] (int p) {
+      return ((const Sample *) cuv_plane_row (&planes[p], y))[x * SLOTS + slot];
+    };
+    const uint32_t middles[] = { middle (0), middle (PIVOTS == Pivots::SEPARATE) };
 
     load ();
-    raised_pivot = raise_high (sample * (IS_DEEP ? TWICE : 0x101), 0);
-    pivot = __low2float (raised_pivot) - (IS_DEEP ? 128 - HALF_OF_LOW : 512);
+#pragma unroll
+    for (int p = 0; p < 2; p++) {
+      raised_pivots[p] = raise_high (middles[p] * (IS_DEEP ? TWICE : 0x1010101), 0);
+      pivots[p] = __low2float (raised_pivots[p]) - (IS_DEEP ? 128 - HALF_OF_LOW : 512);
+    }
   }
 
   /* Takes in the next 16 rows, which completes the tile that ends 8 rows above their last. */
@@ -223,7 +237,8 @@ public:
   {
 #pragma unroll
     for (int i = 0; i < 16; i++)
-      samples[i / 8][i / 4 % 2][i % 4] = convert (loaded[i / 8][i / 4 % 2], i % 4);
+      samples[i / 8][i / 4 % 2][i % 4] =
+          convert (loaded[i / 8][i / 4 % 2], i % 4, raised_pivots[i / 8]);
     next_top += TILE;
     load ();
 
@@ -255,9 +270,25 @@ private:
   static constexpr uint32_t TWICE = 0x10001, LOW_BITS = 0x3f;
   static constexpr float HALF_OF_LOW = 1.f / 16; /* centres the low parts on 0 */
 
-  struct alignas (8 * sizeof (Sample)) Run {
-    uint32_t words[2 * sizeof (Sample)];
+  static constexpr int STEP = SLOTS * sizeof (Sample);
+
+  /* Eight pixels. */
+  struct alignas (STEP == 1 ? 8 : 16) Run {
+    uint32_t words[2 * STEP];
   };
+
+  /* A row's padding may end half way through a run of the largest pixels. */
+  __device__ Run load_run (const uint8_t *start) const
+  {
+    if constexpr (sizeof (Run) <= CUV_ROW_ALIGNMENT) {
+      return *(const Run *) start;
+    } else {
+      const uint4 *chunks = (const uint4 *) start;
+      const uint4 first = chunks[0], second = chunks[run_start + 4 < planes[0].width];
+
+      return { { first.x, first.y, first.z, first.w, second.x, second.y, second.z, second.w } };
+    }
+  }
 
   __device__ void load ()
   {
@@ -268,7 +299,7 @@ private:
 
 #pragma unroll
       for (int p = 0; p < 2; p++)
-        loaded[p][half] = *(const Run *) (planes[p].data + run_start * sizeof (Sample) +
+        loaded[p][half] = load_run (planes[p].data + run_start * (size_t) STEP +
             (size_t) mirrored * (unsigned) planes[p].stride);
     }
   }
@@ -279,13 +310,17 @@ private:
   {
     if constexpr (IS_DEEP)
       return halves_of ((word << spare_bits >> 6 & 0x3ff * TWICE) | 0x5800 * TWICE);
+    else if constexpr (SLOTS == 2)
+      return halves_of (__byte_perm (word, 0x60, slot ? 0x4341 : 0x4240));
     else
       return halves_of (__byte_perm (word, 0x60, pair % 2 ? 0x4342 : 0x4140));
   }
 
-  __device__ Pair convert (const Run &run, int pair) const
+  __device__ Pair convert (const Run &run, int pair, __half2 raised_pivot) const
   {
-    const uint32_t word = run.words[IS_DEEP ? pair : pair / 2];
+    const uint32_t *words = run.words + pair * STEP / 2;
+    const uint32_t word =
+        STEP == 4 ? __byte_perm (words[0], words[STEP / 4], slot ? 0x7632 : 0x5410) : words[0];
     const __half2 raised_low = halves_of ((word << spare_bits & low_mask) | 0x4000 * TWICE);
 
     return { raise_high (word, pair) - raised_pivot,
@@ -314,7 +349,8 @@ private:
   int next_top; /* of the tile that the loaded rows begin */
   const int spare_bits;
   const uint32_t low_mask;
-  __half2 raised_pivot;
+  const int slot;
+  __half2 raised_pivots[2];
   Run loaded[2][2];
   float begun[MOMENTS][2][4] = {}, completed[MOMENTS][2][4];
 };

@@ -161,7 +161,7 @@ score_strip (const Scale &scale, const Matrices *matrices, int left, int top, in
   const uint4 down = matrices->halving_down.mine ();
   const float norm = matrices->halving_norm, window_norm = matrices->window.norm;
   Strip<Sample> strip (scale.planes, &matrices->window, left, top, tiles);
-  const float pivot = strip.pivot - scale.black;
+  const float pivot = strip.pivots[0] - scale.black;
   const int lane = threadIdx.x % WARP, x = left / 2 + lane % 4 * 2;
   float2 begun[2] = {};
   Losses losses (scale, pivot, window_norm);

@@ -186,7 +186,7 @@ histogram (Rig *rig)
 
 /* Returns NULL if a plane is too small for a window. */
 static const char *
-similarity_kernel (const Case *c, const CuvSimilarityParams *params)
+similarity_kernel (const Rig *rig, const Case *c, const CuvSimilarityParams *params)
 {
   const CuvImage *image = &c->a->on[CPU];
   const CuvPlane *last = &image->planes[image->n_planes - 1], *chroma = cuv_image_chroma (image);
@@ -195,6 +195,9 @@ similarity_kernel (const Case *c, const CuvSimilarityParams *params)
 
   if (MIN (chroma->width, chroma->height) < CUV_WINDOW_SSIM)
     return NULL;
+  if (is_ssim && has_full_peak && rig->on[GPU]->tensor_cores && last->type.depth <= CUV_U16 &&
+      last->slots <= 2)
+    return "score windows on the tensor cores";
   return has_few_bits (c) && (has_full_peak || !is_ssim) ? "score 8- or 10-bit windows" :
                                                            "score windows";
 }
@@ -202,6 +205,7 @@ similarity_kernel (const Case *c, const CuvSimilarityParams *params)
 static void
 similarity (Rig *rig)
 {
+  const bool has_tensor_cores = rig->on[GPU]->tensor_cores;
   CuvSimilarityParams params = { rig_int (rig, 0, 1) ? CUV_WINDOW_SSIM : CUV_WINDOW_UQI };
   Case c;
 
@@ -211,10 +215,12 @@ similarity (Rig *rig)
     params.peak /= 4;
   if (c.format.depth == CUV_F32)
     params.peak *= rescale (rig, &c);
+  rig->on[GPU]->tensor_cores &= rig_int (rig, 0, 2) != 0;
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_similarity (rig->on[b], &params, &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
 
-  const char *kernel = similarity_kernel (&c, &params);
+  const char *kernel = similarity_kernel (rig, &c, &params);
+  rig->on[GPU]->tensor_cores = has_tensor_cores;
   if (!finish (rig, &c, kernel))
     return;
 
@@ -227,6 +233,38 @@ similarity (Rig *rig)
   }
 }
 
+/* Two pictures of a few flat patches, whose windows lie far from any pivot. */
+static void
+similarity_of_patches (Rig *rig)
+{
+  const CuvFormat format = { .width = rig_int (rig, 11, 200),
+    .height = rig_int (rig, 11, 200),
+    .depth = rig_int (rig, CUV_U8, CUV_U16),
+    .channels = 1 };
+  const int side = rig_int (rig, 30, 200);
+  Twin *twins[] = { rig_twin_of (rig, &format), rig_twin_of (rig, &format) };
+  const CuvSimilarityParams params = { CUV_WINDOW_SSIM,
+    cuv_sample_highest (twins[0]->on[CPU].planes[0].type) };
+  CuvScoreSum *sums[N_BACKENDS];
+
+  for (int i = 0; i < 2; i++) {
+    const CuvPlane *plane = twins[i]->on[CPU].planes;
+    const double levels[] = { rig_real (rig, 0, params.peak), rig_real (rig, 0, params.peak) };
+
+    for (int y = 0; y < plane->height; y++)
+      for (int x = 0; x < plane->width; x++)
+        cuv_sample_set (
+            plane->type, cuv_plane_row (plane, y), x, levels[(x / side + y / side) % 2]);
+    rig_upload (twins[i]);
+  }
+  for (Backend b = CPU; b < N_BACKENDS; b++) {
+    sums[b] = cuv_results (rig->on[b], sizeof (CuvScoreSum));
+    cuv_similarity (rig->on[b], &params, &twins[0]->on[b], &twins[1]->on[b], NULL, sums[b]);
+    g_assert_true (cuv_executor_wait (rig->on[b]));
+  }
+  g_assert_cmpfloat_with_epsilon (sums[GPU]->sum, sums[CPU]->sum, 1e-5 * sums[CPU]->count);
+}
+
 void
 add_measure_tests (void)
 {
@@ -234,4 +272,5 @@ add_measure_tests (void)
   rig_add ("/measure/pair-sums", pair_sums);
   rig_add ("/measure/histogram", histogram);
   rig_add ("/measure/similarity", similarity);
+  rig_add_on_gpu ("/measure/patches", similarity_of_patches);
 }
