@@ -13,6 +13,13 @@ blends_as_word (const CuvPlane &plane)
   return fits_in_word (plane) && (depth == CUV_U8 || depth == CUV_U16 || depth == CUV_F32);
 }
 
+/* Whether a float is too coarse for the samples of @plane. */
+inline bool
+needs_double (const CuvPlane &plane)
+{
+  return plane.type.depth == CUV_S32 || plane.type.depth == CUV_F64;
+}
+
 /* Calls @body with @method as a constant. One kernel for all three would take 180 registers. */
 template <class Body>
 void

@@ -79,3 +79,58 @@ gather (const CuvSampler &src, const Position (&at)[COUNT], uint32_t (&pixels)[C
         plane.data + (ptrdiff_t) at[i].y * (int) plane.stride + (unsigned) at[i].x * Pixel::BYTES,
         plane.stride, at[i].fx, at[i].fy, plane.type);
 }
+
+/* Writes the pixel at @at to @out, for u16, s16 or f32 in any number of slots. */
+template <int N>
+__device__ void
+gather_samples (const CuvSampler &src, Position at, uint8_t *out)
+{
+  const CuvPlane &plane = src.plane;
+  const CuvSampleType type = plane.type;
+  int columns[N], rows[N];
+  float across[N] = { 1 }, down[N] = { 1 };
+
+  auto index = [&] (int i, int size) {
+    return (unsigned) i < (unsigned) size ? i : index_beyond (src.border.mode, i, size);
+  };
+#pragma unroll
+  for (int i = 0; i < N; i++) {
+    columns[i] = index (at.x + i, plane.width);
+    rows[i] = index (at.y + i, plane.height);
+  }
+  if constexpr (N > 1) {
+    weigh_axis (at.fx, 1, across);
+    weigh_axis (at.fy, 1, down);
+  }
+
+  auto blend_slots = [&] (auto load) {
+#pragma unroll 1
+    for (int slot = 0; slot < plane.slots; slot++) {
+      float sum = 0;
+
+#pragma unroll
+      for (int j = 0; j < N; j++) {
+        const uint8_t *row = cuv_plane_row (&plane, rows[j]);
+        float line = 0;
+
+#pragma unroll
+        for (int i = 0; i < N; i++)
+          line += across[i] *
+              ((columns[i] | rows[j]) < 0 ? src.border_floats[slot] :
+                                            load (row, columns[i] * plane.slots + slot));
+        sum += down[j] * line;
+      }
+      store_sample (type, out, slot, sum);
+    }
+  };
+
+  /* Without a switch on the type for each tap, the loads overlap. */
+  if (type.depth == CUV_F32)
+    blend_slots ([] (const uint8_t *row, int i) { return ((const float *) row)[i]; });
+  else if (type.depth == CUV_S16)
+    blend_slots ([] (const uint8_t *row, int i) { return (float) ((const int16_t *) row)[i]; });
+  else
+    blend_slots ([&] (const uint8_t *row, int i) {
+      return (float) (((const uint16_t *) row)[i] >> type.shift);
+    });
+}

@@ -12,8 +12,10 @@ cuv_sampler (const CuvPlane *plane, CuvMethod method, const CuvBorder *border)
     double alignment;
   } pixel = { { 0 } };
 
-  for (int slot = 0; slot < plane->slots; slot++)
+  for (int slot = 0; slot < plane->slots; slot++) {
     cuv_sample_set (plane->type, pixel.bytes, slot, sampler.border.value[slot]);
+    sampler.border_floats[slot] = (float) sampler.border.value[slot];
+  }
   sampler.border_word = pixel.word;
   return sampler;
 }

@@ -29,6 +29,7 @@ typedef struct {
   CuvMethod method;
   CuvPlaneBorder border;
   uint32_t border_word; /* the border's value as it is stored, if a pixel fits in a word */
+  float border_floats[CUV_MAX_INTERLEAVED]; /* the same for each slot, for sums in floats */
 } CuvSampler;
 
 CuvSampler cuv_sampler (const CuvPlane *plane, CuvMethod method, const CuvBorder *border);

@@ -75,12 +75,20 @@ remap_tile (const CuvRemapJob &job, int left, int top)
   }
 }
 
+/* Pixels that are no words are never subsampled. */
+template <int N>
+__device__ void
+remap_samples (const CuvRemapJob *job, int x, int y)
+{
+  gather_samples<N> (job->src, locate<N> (cuv_map_entry (&job->map, x, y)),
+      cuv_plane_row (&job->dst, y) + x * job->dst.step);
+}
+
 template <CuvMethod METHOD>
 __device__ void
-remap_any (const CuvRemapJob *job, int x, int y)
+remap_in_double (const CuvRemapJob *job, int x, int y)
 {
-  const CuvMapEntry at = job->dst.grid_x == CUV_GRID_FULL ? cuv_map_entry (&job->map, x, y) :
-                                                            cuv_map_chroma_entry (job, x, y);
+  const CuvMapEntry at = cuv_map_entry (&job->map, x, y);
 
   cuv_interpolate_by (
       &job->src, METHOD, at.x, at.y, cuv_plane_row (&job->dst, y) + x * job->dst.step);
@@ -162,11 +170,20 @@ cuv_remap_gpu (CuvExecutor *executor, const CuvRemapJob *jobs, int n_jobs)
 {
   const CuvSampler &src = jobs[0].src;
 
-  if (!blends_as_word (src.plane)) {
+  if (needs_double (src.plane)) {
     return dispatch_method (src.method, [&] (auto method) {
       for (int p = 0; p < n_jobs; p++)
-        launch_each<remap_any<decltype (method)::value>> (executor, generic (executor, "remap"),
-            jobs[p], jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
+        launch_each<remap_in_double<decltype (method)::value>> (executor,
+            generic (executor, "remap"), jobs[p], jobs[p].dst.width, jobs[p].dst.height,
+            interpolation_work (jobs[p].src));
+    });
+  }
+  if (!blends_as_word (src.plane)) {
+    return dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {
+      for (int p = 0; p < n_jobs; p++)
+        launch_each<remap_samples<decltype (taps)::value>> (executor,
+            generic (executor, "remap in floats"), jobs[p], jobs[p].dst.width, jobs[p].dst.height,
+            interpolation_work (jobs[p].src));
     });
   }
   dispatch_words (src.plane, [&] (auto pixel) {

@@ -166,12 +166,14 @@ copying_axis (int first, int count)
   return (CuvResizeAxis){ first, count, .scale = 1, .taps = 1, .fixed_scale = 1LL << 32 };
 }
 
-/* Goes through a plane of doubles, starting with the axis that leaves that plane smaller. */
+/* Goes through a plane of doubles, or on the GPU of floats if they hold the samples. It starts with
+ * the axis that leaves that plane smaller. */
 static void
 run_in_two_passes (CuvExecutor *executor, const CuvResizeJob *job)
 {
   const CuvPlane *src = &job->src.plane;
   const int mark = cuv_scratch_mark (executor);
+  const CuvDepth between = executor->on_gpu && src->type.depth != CUV_S32 ? CUV_F32 : CUV_F64;
   CuvResizeJob first = *job, second = *job;
 
   if (job->x.scale >= job->y.scale) {
@@ -184,7 +186,7 @@ run_in_two_passes (CuvExecutor *executor, const CuvResizeJob *job)
     second.y = copying_axis (job->y.first, job->y.count);
   }
   first.floats_suffice = second.floats_suffice = false;
-  first.dst = cuv_plane_shape (first.x.count, first.y.count, src->slots, CUV_F64);
+  first.dst = cuv_plane_shape (first.x.count, first.y.count, src->slots, between);
   if (cuv_scratch_plane (executor, &first.dst)) {
     second.src.plane = first.dst;
     run_jobs (executor, &first, 1);

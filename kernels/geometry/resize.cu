@@ -5,7 +5,7 @@
  * For an area, a warp makes a piece of one row. It sums the source's rows word by word into shared
  * memory, and then each box's columns from there. Up to a warp of threads share a wide box, so that
  * a thumbnail still fills the GPU. */
-#include "kernels/geometry/blend.cuh"
+#include "kernels/geometry/gather.cuh"
 #include "kernels/geometry/resize.h"
 #include "kernels/geometry/tiles.cuh"
 
@@ -19,8 +19,8 @@ template <class Pixel> constexpr int BOXES = 4 / Pixel::Luma::BYTES;
 constexpr int TAPS_PER_LANE = 4, STAGED_WORDS = 4;
 constexpr int STAGED_BYTES = WARP * STAGED_WORDS * 4;
 
-/* In doubles, finding a tap's weight takes several times the work of applying it. */
-constexpr double AREA_TAP_WORK = 8 * DOUBLE_TAP_WORK;
+/* In a generic kernel, finding a tap's weight takes several times the work of applying it. */
+constexpr double AREA_TAP_WORK = 8;
 
 /* A sample beside the picture gets the position of its edge. */
 __device__ int64_t
@@ -94,9 +94,31 @@ resize_tile (const CuvResizeJob &job, int left, int top)
   store_pixels<Pixel> (job.dst, x, y, pixels);
 }
 
+__device__ void
+fill_in_floats (const CuvResizeJob &job, int x, int y)
+{
+  for (int slot = 0; slot < job.dst.slots; slot++)
+    store_sample (job.dst.type, cuv_plane_row (&job.dst, y), x * job.dst.slots + slot,
+        job.src.border_floats[slot]);
+}
+
+template <int N>
+__device__ void
+resize_samples (const CuvResizeJob *job, int x, int y)
+{
+  const int64_t across = first_tap (job->x, x), down = first_tap (job->y, y);
+  const Position at = { (int) (across >> 32), (int) (down >> 32), (uint32_t) across * 0x1p-32f,
+    (uint32_t) down * 0x1p-32f };
+
+  if (cuv_resize_shows (&job->x, x) && cuv_resize_shows (&job->y, y))
+    gather_samples<N> (job->src, at, cuv_plane_row (&job->dst, y) + x * job->dst.step);
+  else
+    fill_in_floats (*job, x, y);
+}
+
 template <CuvMethod METHOD>
 __device__ void
-resize_any (const CuvResizeJob *job, int x, int y)
+resize_in_double (const CuvResizeJob *job, int x, int y)
 {
   if (cuv_resize_shows (&job->x, x) && cuv_resize_shows (&job->y, y))
     cuv_interpolate_by (&job->src, METHOD, cuv_resize_centre (&job->x, x),
@@ -235,6 +257,70 @@ area_tile (const CuvResizeJob &job, int left, int top)
   }
 }
 
+/* Where the boxes along an axis start, in 16.48 fixed point. That is fine enough for 16-bit samples
+ * in a box that is a tiny part of one. */
+struct FineAxis {
+  static constexpr int FRACTION_BITS = 48;
+  static constexpr int64_t ONE = 1LL << FRACTION_BITS;
+  int64_t origin, scale;
+  float length;
+
+  explicit FineAxis (const CuvResizeAxis &axis)
+      : origin (llrint ((axis.origin + (1 - axis.scale) / 2) * ONE)),
+        scale (llrint (axis.scale * ONE)), length (axis.scale)
+  {
+  }
+
+  __device__ BoxSide side (int i, int samples) const
+  {
+    const int64_t low = origin + scale * i, room = ~low & (ONE - 1);
+    const int first = low >> FRACTION_BITS, last = (low + scale - 1) >> FRACTION_BITS;
+    const float head =
+        fminf (length, (uint32_t) (room >> 16) * 0x1p-32f + (uint16_t) room * 0x1p-48f);
+
+    return { first, last - first + 1, samples, head, length - head };
+  }
+};
+
+/* The sums are compensated, since a thread may add thousands of taps. */
+__global__ void
+__launch_bounds__ (BLOCK_THREADS) area_in_floats (
+    const __grid_constant__ CuvResizeJob job, FineAxis across, FineAxis down, int first_row)
+{
+  await_earlier_kernels ();
+
+  const CuvPlane &src = job.src.plane;
+  const int lane = threadIdx.x % job.lanes, x = thread_x () / job.lanes,
+            y = first_row * BLOCK_ROWS + thread_y ();
+  const bool shows = cuv_resize_shows (&job.x, x) && cuv_resize_shows (&job.y, y);
+  const BoxSide columns = across.side (shows ? x - job.x.first : 0, src.width),
+                rows = down.side (shows ? y - job.y.first : 0, src.height);
+  const float per_area = 1 / (across.length * down.length);
+
+  for (int slot = 0; slot < job.dst.slots; slot++) {
+    float mean = 0, excess = 0;
+
+    for (int j = 0; shows && j < rows.taps; j++) {
+      const uint8_t *row = cuv_plane_row (&src, rows.index (j));
+      const float weight = rows.weight (j) * per_area;
+
+      for (int i = lane; i < columns.taps; i += job.lanes) {
+        const float sample =
+            load_sample<float> (src.type, row, columns.index (i) * src.slots + slot);
+        const float term = fmaf (weight * columns.weight (i), sample, -excess), sum = mean + term;
+
+        excess = isfinite (sum) ? sum - mean - term : 0;
+        mean = sum;
+      }
+    }
+    for (int distance = 1; distance < job.lanes; distance *= 2)
+      mean += __shfl_xor_sync (ALL_LANES, mean, distance);
+    if (lane == 0 && x < job.dst.width && y < job.dst.height)
+      store_sample (job.dst.type, cuv_plane_row (&job.dst, y), x * job.dst.slots + slot,
+          shows ? mean : job.src.border_floats[slot]);
+  }
+}
+
 __global__ void
 __launch_bounds__ (BLOCK_THREADS)
     area_in_double (const __grid_constant__ CuvResizeJob job, int first_row)
@@ -272,11 +358,15 @@ launch_area (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs, bool as_word
     for (const CuvResizeJob *job = jobs; job < jobs + n_jobs; job++) {
       const CuvPlane &dst = job->dst;
       const dim3 block (WARP, BLOCK_ROWS);
+      const dim3 grid = cover (dst.width * lanes, dst.height, block);
+      const double taps = (double) dst.width * dst.height * dst.slots * job->x.taps * job->y.taps;
 
-      launch_in_pieces (executor,
-          { generic (executor, "resize"), cover (dst.width * lanes, dst.height, block), block },
-          AREA_TAP_WORK * dst.width * dst.height * dst.slots * job->x.taps * job->y.taps,
-          area_in_double, *job);
+      if (needs_double (job->src.plane))
+        launch_in_pieces (executor, { generic (executor, "resize"), grid, block },
+            AREA_TAP_WORK * DOUBLE_TAP_WORK * taps, area_in_double, *job);
+      else
+        launch_in_pieces (executor, { generic (executor, "resize in floats"), grid, block },
+            AREA_TAP_WORK * taps, area_in_floats, *job, FineAxis (job->x), FineAxis (job->y));
     }
     return;
   }
@@ -290,16 +380,13 @@ launch_area (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs, bool as_word
   });
 }
 
-/* A pixel that fits a word is copied from the border's word, which takes no doubles. */
 __device__ void
 fill_pixel (const CuvResizeJob *job, int x, int y)
 {
-  uint8_t *pixel = cuv_plane_row (&job->dst, y) + x * job->dst.step;
-
-  if (job->dst.step > 4)
-    return cuv_resize_fill (job, x, y);
-  for (int i = 0; i < job->dst.step; i++)
-    pixel[i] = job->src.border_word >> 8 * i;
+  if (job->dst.type.depth == CUV_S32)
+    cuv_resize_fill (job, x, y);
+  else
+    fill_in_floats (*job, x, y);
 }
 
 /* These count only the rows, or the columns, that do not show the picture. */
@@ -336,11 +423,20 @@ cuv_resize_gpu (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs)
 
   if (src.method == CUV_METHOD_AREA)
     return launch_area (executor, jobs, n_jobs, as_words);
-  if (!as_words) {
+  if (needs_double (src.plane)) {
     return dispatch_method (src.method, [&] (auto method) {
       for (int p = 0; p < n_jobs; p++)
-        launch_each<resize_any<decltype (method)::value>> (executor, generic (executor, "resize"),
-            jobs[p], jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
+        launch_each<resize_in_double<decltype (method)::value>> (executor,
+            generic (executor, "resize"), jobs[p], jobs[p].dst.width, jobs[p].dst.height,
+            interpolation_work (jobs[p].src));
+    });
+  }
+  if (!as_words) {
+    return dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {
+      for (int p = 0; p < n_jobs; p++)
+        launch_each<resize_samples<decltype (taps)::value>> (executor,
+            generic (executor, "resize in floats"), jobs[p], jobs[p].dst.width, jobs[p].dst.height,
+            interpolation_work (jobs[p].src));
     });
   }
   dispatch_words (src.plane, [&] (auto pixel) {

@@ -12,13 +12,13 @@ constexpr int BLOCK_ROWS = 4, BLOCK_THREADS = WARP * BLOCK_ROWS;
 /* Blocks on a multiprocessor: as many as sm_75 holds, which leaves a thread 64 registers. */
 constexpr int RESIDENT_BLOCKS = 8;
 
-/* The work of one pixel by cuv_interpolate_by(), for launch_each(). */
+/* The work of one pixel by a generic kernel, for launch_each(). */
 inline double
 interpolation_work (const CuvSampler &src)
 {
   const int taps = cuv_method_taps (src.method);
 
-  return DOUBLE_TAP_WORK * taps * taps * src.plane.slots;
+  return (src.plane.type.depth == CUV_S32 ? DOUBLE_TAP_WORK : 1) * taps * taps * src.plane.slots;
 }
 
 struct Tiling {

@@ -151,7 +151,10 @@ remap_any_map (Rig *rig)
     cuv_remap (rig->on[b], &params, &src->on[b], &dst->on[b]);
   }
   rig_compare (rig, dst, params.method != CUV_METHOD_NEAREST);
-  rig_assert_kernel (rig, blends_as_word (&src->on[CPU]) ? "remap words" : "remap");
+  rig_assert_kernel (rig,
+      blends_as_word (&src->on[CPU]) ? "remap words" :
+          in.depth == CUV_S32        ? "remap" :
+                                       "remap in floats");
 }
 
 static void
@@ -205,6 +208,8 @@ check_resize (Rig *rig, const CuvFormat *in, const CuvFormat *out, CuvResizePara
   if (!copies && blends_as_word (&src->on[CPU]) &&
       (params.method != CUV_METHOD_AREA || (src->on[CPU].planes[0].type.bits <= 10 && modest)))
     rig_assert_kernel (rig, "resize words");
+  else if (!copies && !blends_as_word (&src->on[CPU]))
+    rig_assert_kernel (rig, in->depth == CUV_S32 ? "resize" : "resize in floats");
 }
 
 static void
