@@ -4,7 +4,8 @@
  * under rotation, a warp's taps in global memory would lie in many cache lines. Instructions then
  * bound it.
  *
- * Samples of more than 10 bits need finer positions than that, and take double for every pixel. */
+ * Samples of more than 10 bits need FINE positions, whose coefficients are each two floats. Only
+ * s32, and tiles at the horizon or of a great reduction, take double for every pixel. */
 #include "kernels/core/real.h"
 #include "kernels/geometry/gather.cuh"
 #include "kernels/geometry/tiles.cuh"
@@ -26,17 +27,42 @@ constexpr float SLACK = 1.f / 64;
 
 enum class TileKind { STAGED, GATHERED, OUTSIDE, WILD };
 
-/* One coordinate of the source, at (dx, dy) from the tile's centre, is
- * origin + fraction + (by_x dx + by_y dy) / (1 + w_by_x dx + w_by_y dy). */
+/* A linear function of the place (dx, dy) from the tile's centre. For fine positions, by_x and by_y
+ * are cut so short that floats hold its values exactly, and the rests have what was cut. */
+struct Slope {
+  float by_x, by_y, rest_x, rest_y;
+
+  __device__ float at (float dx, float dy, float start = 0) const
+  {
+    return fmaf (by_y, dy, fmaf (by_x, dx, start));
+  }
+  __device__ float rest_at (float dx, float dy) const { return fmaf (rest_y, dy, rest_x * dx); }
+};
+
+/* For a function that stays below @limit, which is a power of two. */
+template <bool FINE>
+__host__ __device__ Slope
+slope_of (double by_x, double by_y, double limit)
+{
+  if (!FINE)
+    return { (float) by_x, (float) by_y };
+
+  const double unit = limit * 0x1p-23;
+  const double x = rint (by_x / unit) * unit, y = rint (by_y / unit) * unit;
+  return { (float) x, (float) y, (float) (by_x - x), (float) (by_y - y) };
+}
+
+/* One coordinate of the source is origin + fraction + slope / (1 + the tile's w). */
 struct Coordinate {
   int origin; /* of the first tap */
-  float fraction, by_x, by_y;
+  float fraction;
+  Slope slope;
   int low, count; /* the taps of the whole tile */
 };
 
 struct Tile {
   Coordinate x, y;
-  float w_by_x, w_by_y;
+  Slope w;
   TileKind kind;
 };
 
@@ -47,26 +73,27 @@ stage_pitch (int row_bytes)
   return (cuv_ceil_div (row_bytes + CHUNK - 1, CHUNK) | 1) * CHUNK;
 }
 
-template <int N>
+template <int N, bool FINE>
 __host__ __device__ Tile
 map_tile (const CuvWarpJob &job, int left, int top, int stage_bytes)
 {
   const auto &m = job.to_source.m;
   const double centre_x = left + TILE_WIDTH / 2, centre_y = top + TILE_HEIGHT / 2;
   const double scale = 1 / (m[2][0] * centre_x + m[2][1] * centre_y + m[2][2]);
-  Tile tile = { {}, {}, (float) (m[2][0] * scale), (float) (m[2][1] * scale) };
-  const float least_w =
-      1 - fabsf (tile.w_by_x) * (TILE_WIDTH / 2) - fabsf (tile.w_by_y) * (TILE_HEIGHT / 2);
+  Tile tile = { {}, {}, slope_of<FINE> (m[2][0] * scale, m[2][1] * scale, 2) };
+  auto most = [&] (const Slope &slope) {
+    return fabsf (slope.by_x) * (TILE_WIDTH / 2) + fabsf (slope.by_y) * (TILE_HEIGHT / 2);
+  };
+  const float least_w = 1 - most (tile.w);
   const float stretch = 1 / least_w;
   bool tame = least_w > 0.5f, inside = true, outside = false;
 
   auto map = [&] (const double (&row)[3], int size) {
     const double at = (row[0] * centre_x + row[1] * centre_y + row[2]) * scale;
     const double shifted = at + (N == 1 ? 0.5 : N == 4 ? -1 : 0), whole = floor (shifted);
-    const float fraction = shifted - whole, by_x = (row[0] - at * m[2][0]) * scale,
-                by_y = (row[1] - at * m[2][1]) * scale;
-    const float reach =
-        (fabsf (by_x) * (TILE_WIDTH / 2) + fabsf (by_y) * (TILE_HEIGHT / 2)) * stretch + SLACK;
+    const Slope slope = slope_of<FINE> (
+        (row[0] - at * m[2][0]) * scale, (row[1] - at * m[2][1]) * scale, MAX_REACH);
+    const float fraction = shifted - whole, reach = most (slope) * stretch + SLACK;
 
     tame &= reach < MAX_REACH && fabs (whole) < 0x1p20;
     if (!tame)
@@ -76,7 +103,7 @@ map_tile (const CuvWarpJob &job, int left, int top, int stage_bytes)
               end = origin + (int) (fraction + reach) + N;
     inside &= low >= 0 && end <= size;
     outside |= end <= 0 || low >= size;
-    return Coordinate{ origin, fraction, by_x, by_y, low, end - low };
+    return Coordinate{ origin, fraction, slope, low, end - low };
   };
   tile.x = map (m[0], job.src.plane.width);
   tile.y = map (m[1], job.src.plane.height);
@@ -89,30 +116,46 @@ map_tile (const CuvWarpJob &job, int left, int top, int stage_bytes)
   return tile;
 }
 
+/* Added to this, a number's integer part fills the low bits. */
+constexpr float UNITS = 0x1.8p23f;
+
 __device__ void
-locate (const Coordinate &c, float dx, float dy, float scale, int &whole, float &fraction)
+split (int origin, float offset, int &whole, float &fraction)
 {
-  constexpr float UNITS = 0x1.8p23f; /* added to it, a number's integer part fills the low bits */
-  const float offset = fmaf (fmaf (c.by_y, dy, c.by_x * dx), scale, c.fraction);
   const float floored = __fadd_rd (offset, UNITS);
 
-  whole = __float_as_int (floored) + (c.origin - __float_as_int (UNITS));
+  whole = __float_as_int (floored) + (origin - __float_as_int (UNITS));
   fraction = offset - (floored - UNITS);
 }
 
+/* A fine position is a long division: a whole quotient, and then the remainder's small one. */
+template <bool FINE>
 __device__ Position
 locate (const Tile &tile, float dx, float dy)
 {
-  const float scale = cuv_reciprocal (fmaf (tile.w_by_y, dy, fmaf (tile.w_by_x, dx, 1)));
+  const float w = tile.w.at (dx, dy, 1), w_rest = tile.w.rest_at (dx, dy);
+  const float scale = cuv_reciprocal (FINE ? w + w_rest : w);
   Position at;
 
-  locate (tile.x, dx, dy, scale, at.x, at.fx);
-  locate (tile.y, dx, dy, scale, at.y, at.fy);
+  auto divide = [&] (const Coordinate &c, int &whole, float &fraction) {
+    float dividend = c.slope.at (dx, dy);
+    int origin = c.origin;
+
+    if constexpr (FINE) {
+      const float rounded = fmaf (dividend, scale, UNITS), quotient = rounded - UNITS;
+
+      origin += __float_as_int (rounded) - __float_as_int (UNITS);
+      dividend = fmaf (-quotient, w, dividend) + fmaf (-quotient, w_rest, c.slope.rest_at (dx, dy));
+    }
+    split (origin, fmaf (dividend, scale, c.fraction), whole, fraction);
+  };
+  divide (tile.x, at.x, at.fx);
+  divide (tile.y, at.y, at.fy);
   return at;
 }
 
 /* @sample turns an array of positions into one of pixels. */
-template <class Pixel, int COUNT, class Sample>
+template <class Pixel, int COUNT, bool FINE, class Sample>
 __device__ void
 fill_tile (const CuvPlane dst, const Tile &tile, int left, int top, Sample sample)
 {
@@ -128,13 +171,13 @@ fill_tile (const CuvPlane dst, const Tile &tile, int left, int top, Sample sampl
 
 #pragma unroll
     for (int i = 0; i < COUNT; i++)
-      at[i] = locate (tile, dx + across_of (i), dy + down_of (i));
+      at[i] = locate<FINE> (tile, dx + across_of (i), dy + down_of (i));
     sample (at, pixels);
     store_pixels<Pixel> (dst, left + threadIdx.x, y, pixels);
   }
 }
 
-template <class Pixel, int N>
+template <class Pixel, int N, bool FINE>
 __device__ void
 warp_staged (const CuvWarpJob &job, const Tile &tile, int left, int top)
 {
@@ -159,12 +202,14 @@ warp_staged (const CuvWarpJob &job, const Tile &tile, int left, int top)
   __syncthreads ();
 
   const int origin = -(tile.y.low * pitch + first_byte);
-  fill_tile<Pixel, TOGETHER<N>> (job.dst, tile, left, top, [&] (const auto &at, auto &pixels) {
+  fill_tile<Pixel, TOGETHER<N>, FINE> (
+      job.dst, tile, left, top, [&] (const auto &at, auto &pixels) {
 #pragma unroll
-    for (int i = 0; i < TOGETHER<N>; i++)
-      pixels[i] = blend_from<Pixel, N> (stage + (at[i].y * pitch + at[i].x * Pixel::BYTES + origin),
-          pitch, at[i].fx, at[i].fy, type);
-  });
+        for (int i = 0; i < TOGETHER<N>; i++)
+          pixels[i] =
+              blend_from<Pixel, N> (stage + (at[i].y * pitch + at[i].x * Pixel::BYTES + origin),
+                  pitch, at[i].fx, at[i].fy, type);
+      });
 }
 
 __device__ __noinline__ void
@@ -183,27 +228,54 @@ warp_tile_in_double (const CuvWarpJob &job, int left, int top)
   }
 }
 
-template <class Pixel, int N>
-__device__ void
-warp_tile (const CuvWarpJob &job, int left, int top)
+/* One thread maps the tile for the whole block. */
+template <int N, bool FINE>
+__device__ Tile
+share_tile (const CuvWarpJob &job, int left, int top)
 {
   __shared__ Tile mapped;
 
   if (threadIdx.x == 0 && threadIdx.y == 0)
-    mapped = map_tile<N> (job, left, top, job.stage_bytes);
+    mapped = map_tile<N, FINE> (job, left, top, job.stage_bytes);
   __syncthreads ();
-  const Tile tile = mapped;
+  return mapped;
+}
+
+template <class Pixel, int N, bool FINE>
+__device__ void
+warp_tile (const CuvWarpJob &job, int left, int top)
+{
+  const Tile tile = share_tile<N, FINE> (job, left, top);
 
   if (tile.kind == TileKind::STAGED)
-    warp_staged<Pixel, N> (job, tile, left, top);
+    warp_staged<Pixel, N, FINE> (job, tile, left, top);
   else if (tile.kind == TileKind::GATHERED)
-    fill_tile<Pixel, TOGETHER<N>> (job.dst, tile, left, top,
+    fill_tile<Pixel, TOGETHER<N>, FINE> (job.dst, tile, left, top,
         [&] (const auto &at, auto &pixels) { gather<Pixel, N> (job.src, at, pixels); });
   else if (tile.kind == TileKind::OUTSIDE)
-    fill_tile<Pixel, COLUMNS> (job.dst, tile, left, top,
+    fill_tile<Pixel, COLUMNS, false> (job.dst, tile, left, top,
         [&] (const auto &, auto &pixels) { pixels[0] = pixels[1] = job.src.border_word; });
   else
     warp_tile_in_double (job, left, top);
+}
+
+/* For pixels that are no words. */
+template <int N>
+__device__ void
+warp_samples (const CuvWarpJob &job, int left, int top)
+{
+  const Tile tile = share_tile<N, true> (job, left, top);
+  const int width = cuv_min (TILE_WIDTH, job.dst.width - left),
+            height = cuv_min (TILE_HEIGHT, job.dst.height - top);
+
+  if (tile.kind == TileKind::WILD)
+    return warp_tile_in_double (job, left, top);
+#pragma unroll 1
+  for (int y = threadIdx.y; y < height; y += BLOCK_ROWS)
+#pragma unroll 1
+    for (int x = threadIdx.x; x < width; x += WARP)
+      gather_samples<N> (job.src, locate<true> (tile, x - TILE_WIDTH / 2, y - TILE_HEIGHT / 2),
+          cuv_plane_row (&job.dst, top + y) + (left + x) * job.dst.step);
 }
 
 /* Shared memory comes out of the cache, which gathered tiles need. So ask for no more than the
@@ -218,7 +290,7 @@ stage_bytes_for (const CuvWarpJob &job, int pixel_bytes)
   int most = 0;
 
   for (const auto &[left, top] : probes) {
-    const Tile tile = map_tile<N> (job, left, top, 0);
+    const Tile tile = map_tile<N, false> (job, left, top, 0);
     const int bytes = stage_pitch ((tile.x.count + 1) * pixel_bytes) * (tile.y.count + 1);
 
     if (bytes <= MAX_STAGE_BYTES)
@@ -227,7 +299,7 @@ stage_bytes_for (const CuvWarpJob &job, int pixel_bytes)
   return most;
 }
 
-template <class Pixel, int N>
+template <class Pixel, int N, bool FINE>
 void
 launch_words (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
 {
@@ -235,13 +307,13 @@ launch_words (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
 
   for (int p = 0; p < n_jobs; p++)
     jobs[p].stage_bytes = stage_bytes;
-  launch_tiles<warp_tile<Pixel, N>, warp_tile<typename Pixel::Luma, N>> (executor,
-      { "warp 8- or 10-bit pixels", TILE_WIDTH, TILE_HEIGHT, (size_t) stage_bytes }, jobs, n_jobs);
+  launch_tiles<warp_tile<Pixel, N, FINE>, warp_tile<typename Pixel::Luma, N, FINE>> (
+      executor, { "warp words", TILE_WIDTH, TILE_HEIGHT, (size_t) stage_bytes }, jobs, n_jobs);
 }
 
 template <CuvMethod METHOD>
 __device__ void
-warp_any (const CuvWarpJob *job, int x, int y)
+warp_in_double (const CuvWarpJob *job, int x, int y)
 {
   const CuvPoint at = cuv_homography_apply (&job->to_source, x, y);
 
@@ -256,19 +328,28 @@ cuv_warp_gpu (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
 {
   const CuvSampler &src = jobs[0].src;
 
-  if (!blends_as_word (src.plane) || src.plane.type.bits > 10) {
+  if (needs_double (src.plane)) {
     return dispatch_method (src.method, [&] (auto method) {
       for (int p = 0; p < n_jobs; p++)
-        launch_each<warp_any<decltype (method)::value>> (executor, generic (executor, "warp"),
+        launch_each<warp_in_double<decltype (method)::value>> (executor, generic (executor, "warp"),
             jobs[p], jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
     });
   }
-  dispatch_words (src.plane, [&] (auto pixel) {
-    using Pixel = decltype (pixel);
+  dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {
+    constexpr int N = decltype (taps)::value;
 
-    if constexpr (!Pixel::IS_FLOAT)
-      dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {
-        launch_words<Pixel, decltype (taps)::value> (executor, jobs, n_jobs);
-      });
+    if (!blends_as_word (src.plane))
+      return launch_tiles<warp_samples<N>> (executor,
+          { generic (executor, "warp in floats"), TILE_WIDTH, TILE_HEIGHT }, jobs, n_jobs);
+    dispatch_words (src.plane, [&] (auto pixel) {
+      using Pixel = decltype (pixel);
+      constexpr int TAPS = decltype (taps)::value;
+
+      /* Only the two kinds of u16 differ here, and only if they are blended. */
+      if (src.plane.type.bits > 10)
+        launch_words<Pixel, TAPS, (TAPS > 1 && !Pixel::IS_BYTES)> (executor, jobs, n_jobs);
+      else
+        launch_words<Pixel, TAPS, (TAPS > 1 && Pixel::IS_FLOAT)> (executor, jobs, n_jobs);
+    });
   });
 }

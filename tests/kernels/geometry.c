@@ -30,6 +30,14 @@ snap_to_eighths (CuvHomography *map)
   map->m[2][0] = map->m[2][1] = 0;
 }
 
+static gboolean
+blends_as_word (const CuvImage *image)
+{
+  const CuvPlane *plane = image->planes;
+
+  return plane->step <= 4 && plane->type.depth != CUV_S16 && plane->type.depth != CUV_S32;
+}
+
 static void
 check_warp (Rig *rig, const CuvFormat *in, const CuvFormat *out, const CuvHomography *map)
 {
@@ -43,8 +51,10 @@ check_warp (Rig *rig, const CuvFormat *in, const CuvFormat *out, const CuvHomogr
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_warp (rig->on[b], &params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, params.method != CUV_METHOD_NEAREST);
-  if (src->on[CPU].planes[0].type.bits <= 10 && src->on[CPU].planes[0].step <= 4)
-    rig_assert_kernel (rig, "warp 8- or 10-bit pixels");
+  rig_assert_kernel (rig,
+      blends_as_word (&src->on[CPU]) ? "warp words" :
+          in->depth == CUV_S32       ? "warp" :
+                                       "warp in floats");
 }
 
 static CuvFormat
@@ -69,26 +79,20 @@ warp_any_map (Rig *rig)
   check_warp (rig, &in, &out, &map);
 }
 
-/* Floats alone are a thousandth of a pixel off out here, which random 10-bit samples show. */
+/* Floats alone are a thousandth of a pixel off out here, which random deep samples show. */
 static void
 warp_far_from_the_origin (Rig *rig)
 {
+  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_P016_LE,
+    GST_VIDEO_FORMAT_RGBA64_LE };
   const CuvFormat in = cuv_format_as_video (
-      &(CuvFormat){ .width = CUV_MAX_SIZE, .height = 8 }, GST_VIDEO_FORMAT_P010_10LE);
+      &(CuvFormat){ .width = CUV_MAX_SIZE, .height = 8 }, formats[rig_int (rig, 0, 2)]);
   CuvFormat out = in;
   const CuvHomography map = { { { 1.01, 0.02, CUV_MAX_SIZE - rig_real (rig, 200, 900) },
       { 0.001, 0.9, 0.3 }, { 1e-6, 0, 1 } } };
 
   out.width = 256;
   check_warp (rig, &in, &out, &map);
-}
-
-static gboolean
-blends_as_word (const CuvImage *image)
-{
-  const CuvPlane *plane = image->planes;
-
-  return plane->step <= 4 && plane->type.depth != CUV_S16 && plane->type.depth != CUV_S32;
 }
 
 static CuvRect
