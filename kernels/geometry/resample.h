@@ -13,6 +13,10 @@ enum { CUV_RESAMPLE_PLANES = 4 }; /* the most that one call takes */
 typedef struct {
   CuvPlane src, dst;
   CuvWindowAxis x, y;
+
+  /* For the tensor cores alone: the axes give only the centres, and the weights are the bicubic
+   * ones of interpolate.h, with the edges replicated. */
+  bool interpolates;
 } CuvResampleJob;
 
 /* Filtering along one axis. */

@@ -3,6 +3,7 @@
  * A thread block walks down a strip of the result, a band of 16 rows at a time. Its warps share the
  * band's columns to filter down, and then its tiles to filter across. The weights come from tables
  * that the host makes once. Memory bandwidth bounds it. */
+#include "kernels/geometry/interpolate.h"
 #include "kernels/geometry/resample.h"
 #include "kernels/geometry/resample_product.cuh"
 
@@ -186,7 +187,38 @@ kernel_for (const Planes &planes, int count, bool deep)
 struct Tiling {
   CuvWindowAxis windows;
   int skipped_inputs, skipped_outputs; /* between the aligned start and the windows' own */
-  int across, parts;
+  int parts;
+  int16_t across, interpolates;
+
+  double reach () const
+  {
+    return interpolates ? CUV_METHOD_MAX_TAPS / 2 : cuv_window_reach (&windows);
+  }
+
+  /* Taps past an edge add their weights to the edge's. @weights may be null. */
+  CuvWindow interpolate (int output, double *weights) const
+  {
+    int index[CUV_METHOD_MAX_TAPS];
+    double weight[CUV_METHOD_MAX_TAPS];
+
+    cuv_method_axis (CUV_METHOD_BICUBIC, CUV_BORDER_REPLICATE,
+        windows.origin + windows.scale * output, windows.inputs, index, weight);
+    for (int t = 0; weights && t < CUV_METHOD_MAX_TAPS; t++)
+      weights[index[t] - index[0]] += weight[t];
+    return { index[0], index[CUV_METHOD_MAX_TAPS - 1] - index[0] + 1 };
+  }
+
+  CuvWindow window_of (int output) const
+  {
+    return interpolates ? interpolate (output, nullptr) : cuv_window_of (&windows, output);
+  }
+
+  /* @weights start as zeros. */
+  CuvWindow weigh (int output, double *weights) const
+  {
+    return interpolates ? interpolate (output, weights) :
+                          cuv_window_weigh (&windows, output, weights);
+  }
 
   int tiles () const { return cuv_ceil_div (skipped_outputs + windows.outputs, TILE); }
 
@@ -195,13 +227,13 @@ struct Tiling {
   {
     auto fixed = [] (double value) { return (int) floor (value * (1 << Axis::FRACTION_BITS)); };
     const double centre = windows.origin - skipped_outputs * windows.scale + skipped_inputs;
-    Axis axis = { skipped_inputs + windows.inputs, 0, 0,
-      fixed (centre - cuv_window_reach (&windows) + 1), fixed (TILE * windows.scale),
-      skipped_inputs + cuv_window_of (&windows, windows.outputs - 1).first, across ? -4 : -1 };
+    Axis axis = { skipped_inputs + windows.inputs, 0, 0, fixed (centre - reach () + 1),
+      fixed (TILE * windows.scale), skipped_inputs + window_of (windows.outputs - 1).first,
+      across ? -4 : -1 };
 
     for (int tile = 0; tile < tiles (); tile++) {
-      const CuvWindow last = cuv_window_of (
-          &windows, cuv_min (TILE * (tile + 1) - skipped_outputs, windows.outputs) - 1);
+      const CuvWindow last =
+          window_of (cuv_min (TILE * (tile + 1) - skipped_outputs, windows.outputs) - 1);
 
       axis.extent =
           cuv_max (axis.extent, skipped_inputs + last.first + last.count - axis.first (tile));
@@ -217,16 +249,16 @@ fill_weights (const void *key, void *table)
   const Tiling &tiling = *(const Tiling *) key;
   const Axis axis = tiling.axis ();
   const int taps = tiling.windows.taps;
-  std::vector<double> weights (TILE * taps);
   __half *next = (__half *) table;
 
   for (int tile = 0; tile < tiling.tiles (); tile++) {
+    std::vector<double> weights (TILE * taps);
     CuvWindow windows[TILE] = {};
 
     for (int i = 0; i < TILE; i++)
       if (const int output = TILE * tile + i - tiling.skipped_outputs;
           output >= 0 && output < tiling.windows.outputs)
-        windows[i] = cuv_window_weigh (&tiling.windows, output, &weights[i * taps]);
+        windows[i] = tiling.weigh (output, &weights[i * taps]);
 
     for (int n = 0; n < axis.steps * tiling.parts * WARP * 8; n++) {
       const int i = n % 8, lane = n / 8 % WARP, matrix = n / (8 * WARP);
@@ -255,8 +287,8 @@ plane_of (CuvExecutor *executor, const CuvResampleJob &job, Layout layout)
 {
   const CuvPlane &src = job.src, &dst = job.dst;
   const Tiling x = { job.x, cuv_resample_misalignment (&src), cuv_resample_misalignment (&dst),
-    true, layout.weight_parts () };
-  const Tiling y = { job.y, 0, 0, false, layout.weight_parts () };
+    layout.weight_parts (), true, job.interpolates };
+  const Tiling y = { job.y, 0, 0, layout.weight_parts (), false, job.interpolates };
   Plane plane = { src.data - x.skipped_inputs * src.step, dst.data - x.skipped_outputs * dst.step,
     (unsigned) src.stride, (unsigned) dst.stride, x.skipped_outputs + dst.width, dst.height,
     src.slots, src.type.shift, x.axis (), y.axis () };

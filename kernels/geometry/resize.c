@@ -20,6 +20,9 @@ enum {
   FLOAT_SPEEDUP = 16, /* the paths in floats take so many times more */
 };
 
+/* Bicubic interpolation takes the tensor cores within these limits. */
+enum { MIN_TENSOR_PIXELS = 1 << 20, MAX_TENSOR_SCALE = 2 };
+
 /* Along one axis, the pixels of src that are read and those of dst that are made. */
 typedef struct {
   int from, from_count, to, to_count;
@@ -242,6 +245,33 @@ run_with_windows (CuvExecutor *executor, const CuvResizeJob *jobs, int n_jobs, d
     (executor->on_gpu ? cuv_resize_bars_gpu : cuv_resize_bars_cpu) (executor, &jobs[p]);
 }
 
+/* Sixteen taps a pixel are bound by instructions, so the tensor cores are faster for a large result
+ * that skips little of the source. They need tables, which a moving crop would make anew for every
+ * frame. Returns false, with nothing done, if they do not suit. */
+static bool
+try_tensor_cores (CuvExecutor *executor, const CuvResizeParams *params, const CuvResizeJob *jobs,
+    const CuvImage *src)
+{
+  const CuvRect from = params->from, to = params->to;
+  CuvResampleJob planes[CUV_RESAMPLE_PLANES];
+
+  if (!executor->on_gpu || params->method != CUV_METHOD_BICUBIC ||
+      src->n_planes > CUV_RESAMPLE_PLANES || from.width < src->planes[0].width ||
+      from.height < src->planes[0].height || to.width * to.height < MIN_TENSOR_PIXELS ||
+      from.width > MAX_TENSOR_SCALE * to.width || from.height > MAX_TENSOR_SCALE * to.height)
+    return false;
+
+  for (int p = 0; p < src->n_planes; p++) {
+    planes[p] = with_windows (&jobs[p], 0);
+    planes[p].interpolates = true;
+  }
+  if (!cuv_resample_on_tensor_cores (executor, planes, src->n_planes))
+    return false;
+  for (int p = 0; p < src->n_planes; p++)
+    cuv_resize_bars_gpu (executor, &jobs[p]);
+  return true;
+}
+
 /* Whether @stretch takes each of @src_size pixels to the same one of @dst_size. */
 static bool
 changes_nothing (Stretch stretch, int src_size, int dst_size)
@@ -273,7 +303,7 @@ cuv_resize (
   } else if (two_passes) {
     for (int p = 0; p < src->n_planes; p++)
       run_in_two_passes (executor, &jobs[p]);
-  } else {
+  } else if (!try_tensor_cores (executor, params, jobs, src)) {
     run_jobs (executor, jobs, src->n_planes);
   }
 }

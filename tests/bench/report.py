@@ -66,6 +66,7 @@ CEILINGS = {
     **{f"Lanczos RGBA to {ratio}": 24 for ratio in ("2/3", "1/2", "1/3", "1/6")},
     **{f"Lanczos NV12 to {ratio}": 14 for ratio in ("2/3", "1/2", "1/3", "1/6")},
     "Lanczos NV12 to 97x55": 40,
+    "Resize RGBA to 2/3, bicubic": 22,
     "Tensor, 1080p NV12 to 640x640 f16": 8,
     "Tensor, 64 crops of 1080p NV12 to 224x224 f16": 25,
     "Tensor, 16 frames of 1080p NV12 to 640x640 f16": 70,

@@ -85,6 +85,32 @@ usual_ratios (Rig *rig)
     rig_assert_kernel (rig, "resample on tensor cores");
 }
 
+/* Without antialiasing, to a result that is large enough for the tensor cores. */
+static void
+plain_bicubic (Rig *rig)
+{
+  CuvFormat in = rig_format (rig), out = in;
+  const gboolean tiny = rig_int (rig, 0, 3) == 0;
+
+  in.width = tiny ? in.width : rig_int (rig, 500, 2000);
+  in.height = tiny ? in.height : rig_int (rig, 500, 2000);
+  out.width = rig_int (rig, 1050, 1100);
+  out.height = rig_int (rig, 1050, 1100);
+
+  CuvResizeParams params = { { 0, 0, in.width, in.height }, { 0, 0, out.width, out.height },
+    CUV_METHOD_BICUBIC };
+  params.to.x = rig_int (rig, 0, 1) * rig_int (rig, 0, 20);
+  params.to.y = rig_int (rig, 0, 1) * rig_int (rig, 0, 20);
+  params.to.width -= 2 * params.to.x;
+  params.to.height -= params.to.y;
+
+  const CuvPlane plane = compare (rig, &in, &out, params);
+  if (rig->on[GPU]->tensor_cores && !cuv_format_equal (&in, &out) && params.to.x == 0 &&
+      params.to.y == 0 && (in.video || !in.planar) &&
+      (plane.type.bits == 8 || (plane.type.bits == 10 && plane.slots <= 2)))
+    rig_assert_kernel (rig, "resample on tensor cores");
+}
+
 static void
 thumbnails (Rig *rig)
 {
@@ -141,6 +167,7 @@ add_resample_tests (void)
 {
   rig_add ("/resample/any-rects", any_rects);
   rig_add ("/resample/usual-ratios", usual_ratios);
+  rig_add_on_gpu ("/resample/plain-bicubic", plain_bicubic);
   rig_add ("/resample/thumbnails", thumbnails);
   rig_add ("/resample/thin-frames", thin_frames);
   rig_add ("/resample/fields", fields);
