@@ -54,7 +54,7 @@ blend_bytes (const uint32_t (&taps)[2][2], float fx, float fy)
 
     value[slot] = __float_as_int (as_tiny (sum) * (1.f / ONE));
   }
-  return C == 1 ? value[0] : pack_bytes (value[0], value[1], value[2], value[3]);
+  return pack_bytes (value[0], value[1], value[2], value[3]);
 }
 
 template <int N>
@@ -79,6 +79,12 @@ blend (const uint32_t (&taps)[N][N], float fx, float fy, CuvSampleType type)
 {
   if constexpr (N == 1) {
     return taps[0][0];
+  } else if constexpr (N == 2 && Pixel::BYTES == 1) {
+    const float right = fx * WEIGHT_SCALE, left = WEIGHT_SCALE - right;
+    const float above = left * as_tiny (taps[0][0]) + right * as_tiny (taps[0][1]),
+                below = left * as_tiny (taps[1][0]) + right * as_tiny (taps[1][1]);
+
+    return round_sum (fmaf (fy, below - above, above));
   } else if constexpr (N == 2 && Pixel::IS_BYTES) {
     return blend_bytes<Pixel::SLOTS> (taps, fx, fy);
   } else {

@@ -1,8 +1,8 @@
-/* A block makes a tile of 64×32 pixels. Floats cannot hold a position in a large frame to 1/1000
- * pixel, so one thread maps the tile's centre in double, and the rest work in floats relative to
- * it. Most tiles read a small rectangle inside the source, which they first copy to shared memory:
- * under rotation, a warp's taps in global memory would lie in many cache lines. Instructions then
- * bound it.
+/* A block makes a tile of 64×32 or 64×64 pixels. Floats cannot hold a position in a large frame to
+ * 1/1000 pixel, so one thread maps the tile's centre in double, and the rest work in floats
+ * relative to it. Most tiles read a small rectangle inside the source, which they first copy to
+ * shared memory: under rotation, a warp's taps in global memory would lie in many cache lines.
+ * Instructions then bound it.
  *
  * Samples of more than 10 bits need FINE positions, whose coefficients are each two floats. Only
  * s32, and tiles at the horizon or of a great reduction, take double for every pixel. */
@@ -15,9 +15,12 @@
 
 namespace {
 
-constexpr int TILE_HEIGHT = 32;
+constexpr int SHORT = 32, TALL = 64; /* the heights of tiles */
 constexpr int CHUNK = sizeof (uint4), CHUNKS_PER_LINE = 8;
-constexpr int MAX_STAGE_BYTES = 32 << 10;
+constexpr int MAX_STAGE_BYTES = 32 << 10, MAX_TALL_STAGE_BYTES = 24 << 10;
+
+/* Tall tiles spread the cost of mapping and staging, if there are enough to fill the GPU. */
+constexpr int MIN_TALL_PIXELS = 1 << 20;
 
 /* How far from its centre a tile may sample before floats are too coarse. */
 constexpr float MAX_REACH = 256;
@@ -25,7 +28,7 @@ constexpr float MAX_REACH = 256;
 /* More than the rounding errors of a position. */
 constexpr float SLACK = 1.f / 64;
 
-enum class TileKind { STAGED, GATHERED, OUTSIDE, WILD };
+enum class TileKind { STAGED, STAGED_WITH_BORDER, GATHERED, OUTSIDE, WILD };
 
 /* A linear function of the place (dx, dy) from the tile's centre. For fine positions, by_x and by_y
  * are cut so short that floats hold its values exactly, and the rests have what was cut. */
@@ -78,11 +81,11 @@ __host__ __device__ Tile
 map_tile (const CuvWarpJob &job, int left, int top, int stage_bytes)
 {
   const auto &m = job.to_source.m;
-  const double centre_x = left + TILE_WIDTH / 2, centre_y = top + TILE_HEIGHT / 2;
+  const double centre_x = left + TILE_WIDTH / 2, centre_y = top + job.tile_height / 2;
   const double scale = 1 / (m[2][0] * centre_x + m[2][1] * centre_y + m[2][2]);
   Tile tile = { {}, {}, slope_of<FINE> (m[2][0] * scale, m[2][1] * scale, 2) };
   auto most = [&] (const Slope &slope) {
-    return fabsf (slope.by_x) * (TILE_WIDTH / 2) + fabsf (slope.by_y) * (TILE_HEIGHT / 2);
+    return fabsf (slope.by_x) * (TILE_WIDTH / 2) + fabsf (slope.by_y) * (job.tile_height / 2);
   };
   const float least_w = 1 - most (tile.w);
   const float stretch = 1 / least_w;
@@ -109,10 +112,14 @@ map_tile (const CuvWarpJob &job, int left, int top, int stage_bytes)
   tile.y = map (m[1], job.src.plane.height);
 
   const bool fits = stage_pitch (tile.x.count * job.dst.step) * tile.y.count <= stage_bytes;
-  tile.kind = !tame                                         ? TileKind::WILD :
-      inside && fits                                        ? TileKind::STAGED :
-      outside && job.src.border.mode == CUV_BORDER_CONSTANT ? TileKind::OUTSIDE :
-                                                              TileKind::GATHERED;
+  const bool constant = job.src.border.mode == CUV_BORDER_CONSTANT;
+
+  /* A chunk of three-byte pixels holds no whole number of them. */
+  tile.kind = !tame                         ? TileKind::WILD :
+      inside && fits                        ? TileKind::STAGED :
+      outside && constant                   ? TileKind::OUTSIDE :
+      fits && constant && job.dst.step != 3 ? TileKind::STAGED_WITH_BORDER :
+                                              TileKind::GATHERED;
   return tile;
 }
 
@@ -157,12 +164,13 @@ locate (const Tile &tile, float dx, float dy)
 /* @sample turns an array of positions into one of pixels. */
 template <class Pixel, int COUNT, bool FINE, class Sample>
 __device__ void
-fill_tile (const CuvPlane dst, const Tile &tile, int left, int top, Sample sample)
+fill_tile (const CuvWarpJob &job, const Tile &tile, int left, int top, Sample sample)
 {
+  const CuvPlane dst = job.dst;
   constexpr int STEP = COUNT / COLUMNS * BLOCK_ROWS;
-  const int end = cuv_min (top + TILE_HEIGHT, dst.height);
+  const int end = cuv_min (top + job.tile_height, dst.height);
   const float dx = (int) threadIdx.x - TILE_WIDTH / 2;
-  float dy = (int) threadIdx.y - TILE_HEIGHT / 2;
+  float dy = (int) threadIdx.y - job.tile_height / 2;
 
 #pragma unroll 1
   for (int y = top + threadIdx.y; y < end; y += STEP, dy += STEP) {
@@ -177,6 +185,65 @@ fill_tile (const CuvPlane dst, const Tile &tile, int left, int top, Sample sampl
   }
 }
 
+/* The same for an affine map and pixels of one or two bytes. There is no division, and a thread
+ * stores four adjacent pixels at once. @sample turns one position into a pixel. */
+template <class Pixel, class Sample>
+__device__ void
+fill_affine_tile (const CuvWarpJob &job, const Tile &tile, int left, int top, Sample sample)
+{
+  constexpr int LANES = 8, WARPS = TILE_WIDTH / (4 * LANES); /* across */
+  constexpr int STEP = 4 * BLOCK_THREADS / TILE_WIDTH;
+  const int column = 4 * (threadIdx.y % WARPS * LANES + threadIdx.x % LANES),
+            row = threadIdx.y / WARPS * (WARP / LANES) + threadIdx.x / LANES;
+  const int end = cuv_min (job.tile_height, job.dst.height - top);
+  const ptrdiff_t stride = job.dst.stride;
+  uint8_t *out = cuv_plane_row (&job.dst, top + row) + (left + column) * Pixel::BYTES;
+  const float dx = column - TILE_WIDTH / 2;
+  float dy = row - job.tile_height / 2;
+
+  if (left + column >= job.dst.width)
+    return;
+#pragma unroll 1
+  for (int y = row; y < end; y += STEP, dy += STEP, out += STEP * stride) {
+    uint32_t pixels[4];
+
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      Position at;
+
+      split (tile.x.origin, tile.x.slope.at (dx + i, dy, tile.x.fraction), at.x, at.fx);
+      split (tile.y.origin, tile.y.slope.at (dx + i, dy, tile.y.fraction), at.y, at.fy);
+      pixels[i] = sample (at);
+    }
+    if constexpr (Pixel::BYTES == 1)
+      *(uint32_t *) out = pack_bytes (pixels[0], pixels[1], pixels[2], pixels[3]);
+    else
+      *(uint2 *) out = { __byte_perm (pixels[0], pixels[1], 0x5410),
+        __byte_perm (pixels[2], pixels[3], 0x5410) };
+  }
+}
+
+/* Stages the chunk at byte @x of row @y, where it lies wholly or partly in a constant border. */
+template <class Pixel>
+__device__ void
+stage_border (const CuvSampler &src, int x, int y, uint8_t *to)
+{
+  const uint32_t word = src.border_word *
+      (Pixel::BYTES == 1        ? 0x01010101 :
+              Pixel::BYTES == 2 ? 0x00010001 :
+                                  1);
+  const int inside =
+      x >= 0 && (unsigned) y < (unsigned) src.plane.height ? src.plane.width * Pixel::BYTES - x : 0;
+  const uint4 read = inside > 0 ? *(const uint4 *) (cuv_plane_row (&src.plane, y) + x) : uint4{};
+  auto merge = [&] (uint32_t pixels, int first_byte) {
+    const uint32_t outside = __funnelshift_lc (0, ~0u, 8 * cuv_max (inside - first_byte, 0));
+
+    return (pixels & ~outside) | (word & outside);
+  };
+
+  *(uint4 *) to = { merge (read.x, 0), merge (read.y, 4), merge (read.z, 8), merge (read.w, 12) };
+}
+
 template <class Pixel, int N, bool FINE>
 __device__ void
 warp_staged (const CuvWarpJob &job, const Tile &tile, int left, int top)
@@ -188,35 +255,53 @@ warp_staged (const CuvWarpJob &job, const Tile &tile, int left, int top)
             bytes = (tile.x.low + tile.x.count) * Pixel::BYTES - first_byte,
             pitch = stage_pitch (tile.x.count * Pixel::BYTES);
   const CuvSampleType type = job.dst.type;
+  const CuvPlane &src = job.src.plane;
+
+  auto each_chunk = [&] (auto copy) {
+#pragma unroll 1
+    for (int y = thread / CHUNKS_PER_LINE; y < tile.y.count; y += BLOCK_THREADS / CHUNKS_PER_LINE) {
+      const uint8_t *row = cuv_plane_row (&src, tile.y.low + y) + first_byte;
 
 #pragma unroll 1
-  for (int y = thread / CHUNKS_PER_LINE; y < tile.y.count; y += BLOCK_THREADS / CHUNKS_PER_LINE) {
-    const uint8_t *row = cuv_plane_row (&job.src.plane, tile.y.low + y) + first_byte;
-
-#pragma unroll 1
-    for (int at = thread % CHUNKS_PER_LINE * CHUNK; at < bytes; at += CHUNKS_PER_LINE * CHUNK)
-      __pipeline_memcpy_async (stage + y * pitch + at, row + at, CHUNK);
-  }
+      for (int at = thread % CHUNKS_PER_LINE * CHUNK; at < bytes; at += CHUNKS_PER_LINE * CHUNK)
+        copy (stage + y * pitch + at, row + at, first_byte + at, tile.y.low + y);
+    }
+  };
+  if (Pixel::BYTES == 3 || tile.kind == TileKind::STAGED)
+    each_chunk ([] (uint8_t *to, const uint8_t *from, int, int) {
+      __pipeline_memcpy_async (to, from, CHUNK);
+    });
+  else
+    each_chunk ([&] (uint8_t *to, const uint8_t *from, int x, int y) {
+      if (x >= 0 && x + CHUNK <= src.width * Pixel::BYTES && (unsigned) y < (unsigned) src.height)
+        __pipeline_memcpy_async (to, from, CHUNK);
+      else
+        stage_border<Pixel> (job.src, x, y, to);
+    });
   __pipeline_commit ();
   __pipeline_wait_prior (0);
   __syncthreads ();
 
   const int origin = -(tile.y.low * pitch + first_byte);
-  fill_tile<Pixel, TOGETHER<N>, FINE> (
-      job.dst, tile, left, top, [&] (const auto &at, auto &pixels) {
+  auto sample = [&] (Position at) {
+    return blend_from<Pixel, N> (
+        stage + (at.y * pitch + at.x * Pixel::BYTES + origin), pitch, at.fx, at.fy, type);
+  };
+  if constexpr (Pixel::BYTES <= 2 && N <= 2 && !FINE)
+    if (tile.w.by_x == 0 && tile.w.by_y == 0)
+      return fill_affine_tile<Pixel> (job, tile, left, top, sample);
+  fill_tile<Pixel, TOGETHER<N>, FINE> (job, tile, left, top, [&] (const auto &at, auto &pixels) {
 #pragma unroll
-        for (int i = 0; i < TOGETHER<N>; i++)
-          pixels[i] =
-              blend_from<Pixel, N> (stage + (at[i].y * pitch + at[i].x * Pixel::BYTES + origin),
-                  pitch, at[i].fx, at[i].fy, type);
-      });
+    for (int i = 0; i < TOGETHER<N>; i++)
+      pixels[i] = sample (at[i]);
+  });
 }
 
 __device__ __noinline__ void
 warp_tile_in_double (const CuvWarpJob &job, int left, int top)
 {
   const int right = cuv_min (left + TILE_WIDTH, job.dst.width),
-            bottom = cuv_min (top + TILE_HEIGHT, job.dst.height);
+            bottom = cuv_min (top + job.tile_height, job.dst.height);
 
   for (int y = top + threadIdx.y; y < bottom; y += BLOCK_ROWS) {
     for (int x = left + threadIdx.x; x < right; x += WARP) {
@@ -247,13 +332,13 @@ warp_tile (const CuvWarpJob &job, int left, int top)
 {
   const Tile tile = share_tile<N, FINE> (job, left, top);
 
-  if (tile.kind == TileKind::STAGED)
+  if (tile.kind == TileKind::STAGED || tile.kind == TileKind::STAGED_WITH_BORDER)
     warp_staged<Pixel, N, FINE> (job, tile, left, top);
   else if (tile.kind == TileKind::GATHERED)
-    fill_tile<Pixel, TOGETHER<N>, FINE> (job.dst, tile, left, top,
+    fill_tile<Pixel, TOGETHER<N>, FINE> (job, tile, left, top,
         [&] (const auto &at, auto &pixels) { gather<Pixel, N> (job.src, at, pixels); });
   else if (tile.kind == TileKind::OUTSIDE)
-    fill_tile<Pixel, COLUMNS, false> (job.dst, tile, left, top,
+    fill_tile<Pixel, COLUMNS, false> (job, tile, left, top,
         [&] (const auto &, auto &pixels) { pixels[0] = pixels[1] = job.src.border_word; });
   else
     warp_tile_in_double (job, left, top);
@@ -266,7 +351,7 @@ warp_samples (const CuvWarpJob &job, int left, int top)
 {
   const Tile tile = share_tile<N, true> (job, left, top);
   const int width = cuv_min (TILE_WIDTH, job.dst.width - left),
-            height = cuv_min (TILE_HEIGHT, job.dst.height - top);
+            height = cuv_min (job.tile_height, job.dst.height - top);
 
   if (tile.kind == TileKind::WILD)
     return warp_tile_in_double (job, left, top);
@@ -274,7 +359,7 @@ warp_samples (const CuvWarpJob &job, int left, int top)
   for (int y = threadIdx.y; y < height; y += BLOCK_ROWS)
 #pragma unroll 1
     for (int x = threadIdx.x; x < width; x += WARP)
-      gather_samples<N> (job.src, locate<true> (tile, x - TILE_WIDTH / 2, y - TILE_HEIGHT / 2),
+      gather_samples<N> (job.src, locate<true> (tile, x - TILE_WIDTH / 2, y - job.tile_height / 2),
           cuv_plane_row (&job.dst, top + y) + (left + x) * job.dst.step);
 }
 
@@ -284,7 +369,7 @@ template <int N>
 int
 stage_bytes_for (const CuvWarpJob &job, int pixel_bytes)
 {
-  const int right = job.dst.width - TILE_WIDTH, bottom = job.dst.height - TILE_HEIGHT;
+  const int right = job.dst.width - TILE_WIDTH, bottom = job.dst.height - job.tile_height;
   const int probes[][2] = { { right / 2, bottom / 2 }, { 0, 0 }, { right, 0 }, { 0, bottom },
     { right, bottom } };
   int most = 0;
@@ -293,7 +378,7 @@ stage_bytes_for (const CuvWarpJob &job, int pixel_bytes)
     const Tile tile = map_tile<N, false> (job, left, top, 0);
     const int bytes = stage_pitch ((tile.x.count + 1) * pixel_bytes) * (tile.y.count + 1);
 
-    if (bytes <= MAX_STAGE_BYTES)
+    if (tile.kind != TileKind::WILD && bytes <= MAX_STAGE_BYTES)
       most = cuv_max (most, bytes);
   }
   return most;
@@ -303,12 +388,23 @@ template <class Pixel, int N, bool FINE>
 void
 launch_words (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
 {
-  const int stage_bytes = stage_bytes_for<N> (jobs[0], jobs[n_jobs - 1].dst.step);
+  const int pixel_bytes = jobs[n_jobs - 1].dst.step;
+  CuvWarpJob tall = jobs[0];
 
-  for (int p = 0; p < n_jobs; p++)
+  tall.tile_height = TALL;
+  const int tall_bytes = stage_bytes_for<N> (tall, pixel_bytes);
+  const auto &w = tall.to_source.m[2];
+  const bool is_tall = Pixel::IS_BYTES && pixel_bytes <= 2 && N <= 2 && w[0] == 0 && w[1] == 0 &&
+      tall_bytes > 0 && tall_bytes <= MAX_TALL_STAGE_BYTES &&
+      tall.dst.width * tall.dst.height >= MIN_TALL_PIXELS;
+  const int stage_bytes = is_tall ? tall_bytes : stage_bytes_for<N> (jobs[0], pixel_bytes);
+
+  for (int p = 0; p < n_jobs; p++) {
     jobs[p].stage_bytes = stage_bytes;
-  launch_tiles<warp_tile<Pixel, N, FINE>, warp_tile<typename Pixel::Luma, N, FINE>> (
-      executor, { "warp words", TILE_WIDTH, TILE_HEIGHT, (size_t) stage_bytes }, jobs, n_jobs);
+    jobs[p].tile_height = is_tall ? TALL : SHORT;
+  }
+  launch_tiles<warp_tile<Pixel, N, FINE>, warp_tile<typename Pixel::Luma, N, FINE>> (executor,
+      { "warp words", TILE_WIDTH, jobs[0].tile_height, (size_t) stage_bytes }, jobs, n_jobs);
 }
 
 template <CuvMethod METHOD>
@@ -335,12 +431,14 @@ cuv_warp_gpu (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
             jobs[p], jobs[p].dst.width, jobs[p].dst.height, interpolation_work (jobs[p].src));
     });
   }
+  for (int p = 0; p < n_jobs; p++)
+    jobs[p].tile_height = SHORT;
   dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {
     constexpr int N = decltype (taps)::value;
 
     if (!blends_as_word (src.plane))
       return launch_tiles<warp_samples<N>> (executor,
-          { generic (executor, "warp in floats"), TILE_WIDTH, TILE_HEIGHT }, jobs, n_jobs);
+          { generic (executor, "warp in floats"), TILE_WIDTH, jobs[0].tile_height }, jobs, n_jobs);
     dispatch_words (src.plane, [&] (auto pixel) {
       using Pixel = decltype (pixel);
       constexpr int TAPS = decltype (taps)::value;

@@ -25,6 +25,7 @@ typedef struct {
   CuvPlane dst;
   CuvHomography to_source;
   int stage_bytes; /* shared memory for a tile's source pixels; set by the GPU path */
+  int tile_height; /* likewise */
 } CuvWarpJob;
 
 void cuv_warp_gpu (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs);

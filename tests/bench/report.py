@@ -49,6 +49,8 @@ CEILINGS = {
     "Dilate GRAY8, 31x31 ellipse": 150,
     **{f"{name} GRAY8, {size}": 18 for name in ("Box", "Adaptive threshold") for size in (15, 51)},
     **{f"Guided by GRAY8, radius {radius}": 120 for radius in (8, 60)},
+    "Warp GRAY8, affine": 15,
+    "Warp NV12, affine": 20,
     "Cube NV12, 33 points": 60,
     "SSIM GRAY8": 48,
     "SSIM NV12": 70,

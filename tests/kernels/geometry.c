@@ -79,6 +79,22 @@ warp_any_map (Rig *rig)
   check_warp (rig, &in, &out, &map);
 }
 
+/* Small pixels in a frame that is large enough for tall tiles. */
+static void
+warp_large_affine (Rig *rig)
+{
+  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12,
+    GST_VIDEO_FORMAT_I420 };
+  CuvFormat size = { .width = rig_int (rig, 1024, 1100) };
+
+  size.height = rig_int (rig, 1024, 1100);
+
+  const CuvFormat format = cuv_format_as_video (&size, formats[rig_int (rig, 0, 2)]);
+  CuvHomography map = random_map (rig, &format);
+  map.m[2][0] = map.m[2][1] = 0;
+  check_warp (rig, &format, &format, &map);
+}
+
 /* Floats alone are a thousandth of a pixel off out here, which random deep samples show. */
 static void
 warp_far_from_the_origin (Rig *rig)
@@ -293,6 +309,7 @@ void
 add_geometry_tests (void)
 {
   rig_add ("/geometry/warp/any-map", warp_any_map);
+  rig_add_on_gpu ("/geometry/warp/large-affine", warp_large_affine);
   rig_add ("/geometry/warp/far-from-the-origin", warp_far_from_the_origin);
   rig_add ("/geometry/remap/any-map", remap_any_map);
   rig_add ("/geometry/remap/bounds", remap_bounds);
