@@ -67,6 +67,7 @@ CEILINGS = {
     "UQI GRAY8": 120,
     **{f"Lanczos RGBA to {ratio}": 24 for ratio in ("2/3", "1/2", "1/3", "1/6")},
     **{f"Lanczos NV12 to {ratio}": 14 for ratio in ("2/3", "1/2", "1/3", "1/6")},
+    "Lanczos GRAY16_LE to 1/2": 24,
     "Lanczos NV12 to 97x55": 40,
     "Resize RGBA to 2/3, bicubic": 22,
     "Tensor, 1080p NV12 to 640x640 f16": 8,

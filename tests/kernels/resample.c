@@ -85,6 +85,22 @@ usual_ratios (Rig *rig)
     rig_assert_kernel (rig, "resample on tensor cores");
 }
 
+static void
+deep_samples (Rig *rig)
+{
+  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_GRAY16_LE, GST_VIDEO_FORMAT_P016_LE,
+    GST_VIDEO_FORMAT_P012_LE, GST_VIDEO_FORMAT_I422_12LE };
+  const CuvFormat size = rig_format (rig),
+                  in = cuv_format_as_video (&size, formats[rig_int (rig, 0, 3)]);
+  CuvFormat out = in;
+
+  out.width = (int) ceil (in.width / exp (rig_real (rig, -1.5, 1.3)));
+  out.height = (int) ceil (in.height / exp (rig_real (rig, -1.5, 2)));
+  compare (rig, &in, &out, whole_frames (rig, &in, &out));
+  if (!cuv_format_equal (&in, &out))
+    rig_assert_kernel (rig, "resample 16 bits");
+}
+
 /* Without antialiasing, to a result that is large enough for the tensor cores. */
 static void
 plain_bicubic (Rig *rig)
@@ -168,6 +184,7 @@ add_resample_tests (void)
   rig_add ("/resample/any-rects", any_rects);
   rig_add ("/resample/usual-ratios", usual_ratios);
   rig_add_on_gpu ("/resample/plain-bicubic", plain_bicubic);
+  rig_add_on_gpu ("/resample/deep-samples", deep_samples);
   rig_add ("/resample/thumbnails", thumbnails);
   rig_add ("/resample/thin-frames", thin_frames);
   rig_add ("/resample/fields", fields);
