@@ -144,6 +144,23 @@ perspective_map (int, int)
   return { { { 1.1, 0.1, -20 }, { 0.02, 1.15, -30 }, { 2e-5, 4e-5, 1 } } };
 }
 
+/* An affine warp of one channel of u16 or f32. */
+int
+npp_warp_deep (const NppCall &c, const CuvHomography &map)
+{
+  const NppiRect all = { 0, 0, c.size.width, c.size.height };
+  auto call = [&] (auto function, auto sample) {
+    using T = decltype (sample);
+
+    return function ((T *) c.in, c.size, c.in_step, all, (T *) c.out, c.out_step, all, map.m,
+        NPPI_INTER_LINEAR, c.context);
+  };
+
+  return c.frames.in.planes[0].type.depth == CUV_F32 ?
+      call (nppiWarpAffine_32f_C1R_Ctx, Npp32f ()) :
+      call (nppiWarpAffine_16u_C1R_Ctx, Npp16u ());
+}
+
 Row
 warp (const std::string &name, const char *format, CuvHomography (*map) (int, int))
 {
@@ -157,6 +174,12 @@ warp (const std::string &name, const char *format, CuvHomography (*map) (int, in
   if (is_rgba (format))
     row.npp.push_back (
         [=] (const NppCall &c) { return npp_warp (c, c.in, map (c.size.width, c.size.height)); });
+  else if (label (format) == "GRAY16_LE" || label (format) == "f32x1")
+    row.npp.push_back (
+        [=] (const NppCall &c) { return npp_warp_deep (c, map (c.size.width, c.size.height)); });
+  /* Random bits are floats of every size, which leave no range to be accurate in. */
+  if (label (format) == "f32x1")
+    row.content = Content::PHOTOGRAPH;
   return row;
 }
 
@@ -196,6 +219,9 @@ filter_rows ()
     warp ("Warp GRAY8, affine", "GRAY8", affine_map),
     warp ("Warp NV12, affine", "NV12", affine_map),
     warp ("Warp P010, affine", "P010_10LE", affine_map),
+    warp ("Warp GRAY16, affine", "GRAY16_LE", affine_map),
+    warp ("Warp f32, affine", "f32x1", affine_map),
+    warp ("Warp RGBA64, affine", "RGBA64_LE", affine_map),
   };
 }
 

@@ -184,6 +184,22 @@ resize (const std::string &name, const char *format, int numerator, int denomina
   return row;
 }
 
+/* Random bits are floats of every size, which leave no range to be accurate in. */
+Row
+resize_floats (const std::string &name, int numerator, int denominator)
+{
+  Row row = resize (name, "f32x1", numerator, denominator);
+
+  row.content = Content::PHOTOGRAPH;
+  row.npp = { [] (const NppCall &c) {
+    const CuvPlane &in = c.frames.in.planes[0], &out = c.frames.out.planes[0];
+
+    return nppiResize_32f_C1R_Ctx ((Npp32f *) in.data, in.stride, size_of (in), all_of (in),
+        (Npp32f *) out.data, out.stride, size_of (out), all_of (out), NPPI_INTER_LINEAR, c.context);
+  } };
+  return row;
+}
+
 /* To NPP, a pair of U and V is one wider sample. */
 int
 npp_flip (const CuvPlane &in, const CuvPlane &out, bool transpose, NppStreamContext context)
@@ -242,8 +258,11 @@ geometry_rows ()
     resize ("Resize GRAY8 to 2/3", "GRAY8", 2, 3),
     resize ("Resize NV12 to 2/3", "NV12", 2, 3),
     resize ("Resize P010 to 2/3", "P010_10LE", 2, 3),
+    resize ("Resize GRAY16 to 2/3", "GRAY16_LE", 2, 3),
+    resize_floats ("Resize f32 to 2/3", 2, 3),
     resize ("Resize RGBA to 2/3, nearest", "RGBA", 2, 3, CUV_METHOD_NEAREST),
     resize ("Resize RGBA to 2/3, bicubic", "RGBA", 2, 3, CUV_METHOD_BICUBIC),
+    resize ("Resize NV12 to 2/3, bicubic", "NV12", 2, 3, CUV_METHOD_BICUBIC),
     resize ("Resize RGBA to 1/3, area", "RGBA", 1, 3, CUV_METHOD_AREA),
     resize ("Resize NV12 to 1/3, area", "NV12", 1, 3, CUV_METHOD_AREA),
     flip ("Flip RGBA", "RGBA"),
