@@ -106,7 +106,7 @@ blur_plane (CuvExecutor *executor, const CuvGaussianJob *job)
 {
   if (!executor->on_gpu)
     gaussian_cpu (executor, job);
-  else if (!cuv_gaussian_deep_gpu (executor, job))
+  else if (!cuv_gaussian_tiles_gpu (executor, job))
     cuv_gaussian_gpu (executor, job);
 }
 

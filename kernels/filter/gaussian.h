@@ -97,6 +97,6 @@ void cuv_gaussian_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
 void cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *jobs, int n_jobs);
 
 /* Returns false, having done nothing, for a job that it has no kernel for. */
-bool cuv_gaussian_deep_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
+bool cuv_gaussian_tiles_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
 
 CUV_END_DECLS

@@ -14,8 +14,7 @@ random_axis (Rig *rig, int largest)
   return (CuvGaussianAxis){ rig_real (rig, 0.1, 0.2 + radius / 2.0), radius };
 }
 
-/* Returns the larger radius. */
-static int
+static CuvGaussianParams
 check_gaussian (Rig *rig, const CuvFormat *format, int largest)
 {
   const Twin *src = rig_twin_of (rig, format);
@@ -27,7 +26,7 @@ check_gaussian (Rig *rig, const CuvFormat *format, int largest)
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_gaussian (rig->on[b], &params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, 1);
-  return MAX (params.x.radius, params.y.radius);
+  return params;
 }
 
 static void
@@ -40,12 +39,24 @@ gaussian (Rig *rig)
   if (largest == CUV_GAUSSIAN_MAX_RADIUS)
     format.width = MIN (format.width, 70);
 
-  const int radius = check_gaussian (rig, &format, largest);
+  const CuvGaussianParams params = check_gaussian (rig, &format, largest);
+  const int radius = MAX (params.x.radius, params.y.radius);
   if (format.depth == CUV_U8 && rig->on[GPU]->tensor_cores &&
       (radius <= LARGEST_FUSED_RADIUS || !cuv_format_is_subsampled (&format)))
     rig_assert_kernel (rig,
         radius > LARGEST_FUSED_RADIUS ? "blur columns on the tensor cores" :
                                         "blur on the tensor cores");
+}
+
+static void
+check_without_tensor_cores (Rig *rig, const CuvFormat *format, int largest)
+{
+  const bool tensor_cores = rig->on[GPU]->tensor_cores;
+
+  rig->on[GPU]->tensor_cores = false;
+  check_gaussian (rig, format, largest);
+  rig->on[GPU]->tensor_cores = tensor_cores;
+  rig_assert_kernel (rig, "blur tiles");
 }
 
 static void
@@ -58,8 +69,20 @@ gaussian_deep (Rig *rig)
   const CuvFormat format = cuv_format_as_video (
       &(CuvFormat){ .width = size.width, .height = size.height }, videos[rig_int (rig, 0, 3)]);
 
-  check_gaussian (rig, &format, largest);
-  rig_assert_kernel (rig, "blur 16-bit tiles");
+  check_without_tensor_cores (rig, &format, largest);
+}
+
+static void
+gaussian_tiles (Rig *rig)
+{
+  const CuvFormat size = rig_format (rig);
+  const gboolean real = rig_int (rig, 0, 2) == 0;
+  const CuvFormat format = { .width = size.width,
+    .height = size.height,
+    .depth = real ? CUV_F32 : CUV_U8,
+    .channels = real ? 1 : rig_int (rig, 1, 4) };
+
+  check_without_tensor_cores (rig, &format, LARGEST_DEEP_RADIUS >> rig_int (rig, 0, 2));
 }
 
 /* An interrupted blur makes its first piece, which is then less than the frame, and no other. */
@@ -197,6 +220,7 @@ add_filter_tests (void)
 {
   rig_add ("/filter/gaussian/any", gaussian);
   rig_add ("/filter/gaussian/deep", gaussian_deep);
+  rig_add_on_gpu ("/filter/gaussian/tiles", gaussian_tiles);
   rig_add_on_gpu ("/filter/gaussian/interrupted", gaussian_interrupted);
   rig_add ("/filter/pixelate", pixelate);
   rig_add ("/filter/morph/any-shape", morph_any_shape);
