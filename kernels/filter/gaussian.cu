@@ -153,6 +153,37 @@ blur (CuvExecutor *executor, const CuvGaussianJob *plan)
       work_per_tap * (2 * job.radius_y + 1), blur_down<Real>, job);
 }
 
+/* The two steps of a CuvWeighing, in floats. */
+__device__ void
+multiply_at (const CuvWeighing *job, int i, int y)
+{
+  const int weight = cuv_plane_row (&job->weights, y)[i / job->dst.slots];
+  const float sample = load_sample<float> (job->samples.type, cuv_plane_row (&job->samples, y), i);
+
+  ((float *) cuv_plane_row (&job->dst, y))[i] = weight ? weight * sample : 0;
+}
+
+__device__ void
+divide_at (const CuvWeighing *job, int i, int y)
+{
+  const float weight = ((const float *) cuv_plane_row (&job->weights, y))[i / job->dst.slots];
+  const float sum = ((const float *) cuv_plane_row (&job->samples, y))[i];
+
+  store_sample (job->dst.type, cuv_plane_row (&job->dst, y), i, weight > 0 ? sum / weight : 0);
+}
+
+template <auto IN_FLOATS, auto IN_DOUBLES>
+void
+weigh (CuvExecutor *executor, const char *name, const CuvWeighing &job)
+{
+  const int samples = job.dst.width * job.dst.slots;
+
+  if (job.samples.type.depth == CUV_F64 || job.dst.type.depth == CUV_F64)
+    launch_each<IN_DOUBLES> (executor, name, job, samples, job.dst.height);
+  else
+    launch_each<IN_FLOATS> (executor, name, job, samples, job.dst.height);
+}
+
 } // namespace
 
 void
@@ -167,12 +198,8 @@ cuv_gaussian_gpu (CuvExecutor *executor, const CuvGaussianJob *job)
 void
 cuv_weigh_gpu (CuvExecutor *executor, const CuvWeighing *job, bool divide)
 {
-  const int samples = job->dst.width * job->dst.slots;
-
   if (divide)
-    launch_each<cuv_weighing_divide_at> (
-        executor, "divide by weights", *job, samples, job->dst.height);
+    weigh<divide_at, cuv_weighing_divide_at> (executor, "divide by weights", *job);
   else
-    launch_each<cuv_weighing_multiply_at> (
-        executor, "multiply by weights", *job, samples, job->dst.height);
+    weigh<multiply_at, cuv_weighing_multiply_at> (executor, "multiply by weights", *job);
 }
