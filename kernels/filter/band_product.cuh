@@ -71,7 +71,8 @@ struct Planes {
       border.mode == CUV_BORDER_CONSTANT };
 
     for (int slot = 0; slot < src.slots; slot++)
-      planes.border_pixel |= (uint32_t) border.value[slot] << 8 * slot;
+      planes.border_pixel |= (uint32_t) border.value[slot]
+          << (src.type.shift + 8 * cuv_depth_size (src.type.depth) * slot);
     return planes;
   }
 };

@@ -204,6 +204,8 @@ cuv_gaussian (CuvExecutor *executor, const CuvGaussianParams *params, const CuvI
     cuv_gaussian_tensor_gpu (executor, jobs, src->n_planes);
     return;
   }
+  if (executor->tensor_cores && cuv_gaussian_p010_gpu (executor, jobs, src->n_planes))
+    return;
   for (int p = 0; p < src->n_planes; p++) {
     (params->weights ? blur_weighted : blur_plane) (executor, &jobs[p]);
     cuv_scratch_rewind (executor, mark);

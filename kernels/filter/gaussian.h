@@ -96,7 +96,8 @@ void cuv_weigh_gpu (CuvExecutor *executor, const CuvWeighing *job, bool divide);
 void cuv_gaussian_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
 void cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *jobs, int n_jobs);
 
-/* Returns false, having done nothing, for a job that it has no kernel for. */
+/* Each returns false, having done nothing, for a job that it has no kernel for. */
+bool cuv_gaussian_p010_gpu (CuvExecutor *executor, const CuvGaussianJob *jobs, int n_jobs);
 bool cuv_gaussian_tiles_gpu (CuvExecutor *executor, const CuvGaussianJob *job);
 
 CUV_END_DECLS

@@ -4,7 +4,9 @@
  * registers. Memory latency bounds that, so the grid, which serves both planes of NV12, is sized to
  * be resident all at once. Larger kernels take two launches, with the tiles in scratch memory, and
  * the products bound them. So does a weighted blur, which carries the weights as one more slot and
- * divides by it at the end. */
+ * divides by it at the end.
+ *
+ * The strips also take P010, whose samples are subnormal halves just as bytes are. */
 #include "kernels/filter/band_product.cuh"
 #include "kernels/filter/gaussian.h"
 
@@ -17,9 +19,21 @@ namespace {
 constexpr int BLOCK_WARPS = 4, BLOCK_THREADS = WARP * BLOCK_WARPS;
 constexpr int MAX_FUSED_STEPS = 5;
 
+/* Ten bits leave less room for error. So samples are measured from the middle of their range, which
+ * halves the rounding between the passes to 1/8 of a code value, and results are divided by the sum
+ * of the rounded taps. Rounding the taps then costs under 0.19 along an axis, and 0.3 in all. */
+constexpr int TEN_BIT_SHIFT = 6;
+constexpr float TEN_BIT_MIDDLE = 511.5f;
+
+struct alignas (8) Centring {
+  float start; /* of a sum across */
+  float gain;
+};
+
 struct Job {
   Planes planes, weights;
   const uint4 *across, *down;
+  const Centring *centring;
   int steps_x, steps_y;
   int strip_rows, blocks_across, blocks;
   uint4 *fragments; /* [row of tiles][tile][slot][lane] */
@@ -45,7 +59,43 @@ resident_blocks (int slots, int steps)
   return slots == 1 ? (steps == 2 ? 6 : 4) : steps == 2 ? 4 : slots == 2 && steps == 3 ? 3 : 2;
 }
 
-template <int C, int STEPS, int TILES>
+/* halves_of() for the C slots of ten bits in @quad. */
+template <int C>
+__device__ uint32_t
+ten_bit_halves (const Quad<2 * C> &quad, int slot, int pair)
+{
+  uint32_t both = quad.word[pair];
+
+  if constexpr (C == 2)
+    both = __byte_perm (quad.word[2 * pair], quad.word[2 * pair + 1], slot ? 0x7632 : 0x5410);
+  return both >> TEN_BIT_SHIFT & 0x03ff03ff;
+}
+
+template <int C>
+__device__ void
+store_ten_bits (const Sums<C> &sums, float gain, const Planes &planes, int left, int top)
+{
+  /* Once this is added, bits 6 to 15 of the float are the rounded sum. */
+  constexpr float START = (1 << (23 - TEN_BIT_SHIFT)) + TEN_BIT_MIDDLE + 0.5f;
+
+#pragma unroll
+  for (int half = 0; half < 2; half++) {
+    const int x = left + threadIdx.x % 4 * 4, y = top + threadIdx.x / 4 + 8 * half;
+    auto bits = [&] (int i) {
+      return __float_as_uint (sums.sum[i % C][i / C / 2][2 * half + i / C % 2] * gain + START);
+    };
+    Quad<2 * C> quad;
+
+#pragma unroll
+    for (int w = 0; w < 2 * C; w++)
+      quad.word[w] = __byte_perm (bits (2 * w), bits (2 * w + 1), 0x5410) & 0xffc0ffc0;
+    if (x < planes.x.size && y < planes.y.size)
+      *(Quad<2 * C> *) (planes.dst + (ptrdiff_t) y * planes.dst_stride + x * 2 * C) = quad;
+  }
+}
+
+/* A sample has BYTES bytes. */
+template <int C, int STEPS, int TILES, int BYTES = 1>
 __device__ void
 blur_strip (const Job &job, unsigned block)
 {
@@ -54,7 +104,8 @@ blur_strip (const Job &job, unsigned block)
   const int top = block / job.blocks_across * job.strip_rows,
             bottom = min (top + job.strip_rows, job.planes.y.size);
   uint4 across[STEPS], down[STEPS], window[STEPS][TILES][C] = {};
-  Quad<C> input[TILES + STEPS - 1][2];
+  Quad<C * BYTES> input[TILES + STEPS - 1][2];
+  const Centring centring = BYTES == 2 ? *job.centring : Centring{};
 
   if (left >= job.planes.x.size)
     return;
@@ -68,17 +119,26 @@ blur_strip (const Job &job, unsigned block)
 
   for (int y = top - 2 * HALO; y < bottom; y += TILE) {
     /* The next tiles cannot load until these are used up. Narrow pixels gain nothing by this. */
-    if (C > 2 && y + TILE < bottom)
-      prefetch_tiles<C, TILES> (job.planes, left, y + TILE + HALO);
+    if (C * BYTES > 2 && y + TILE < bottom)
+      prefetch_tiles<C * BYTES, TILES> (job.planes, left, y + TILE + HALO);
 #pragma unroll
     for (int n = 0; n < TILES * C; n++) {
       const int tile = n / C, slot = n % C;
-      float sums[2][4] = {};
+      const float start = centring.start;
+      float sums[2][4] = { { start, start, start, start }, { start, start, start, start } };
 
 #pragma unroll
       for (int s = 0; s < STEPS; s++) {
-        add_across (sums[0], across[s], input[tile + s][0], slot);
-        add_across (sums[1], across[s], input[tile + s][1], slot);
+#pragma unroll
+        for (int half = 0; half < 2; half++) {
+          const auto &quad = input[tile + s][half];
+
+          if constexpr (BYTES == 1)
+            add_across (sums[half], across[s], quad, slot);
+          else
+            multiply_add (sums[half], across[s], ten_bit_halves<C> (quad, slot, 0),
+                ten_bit_halves<C> (quad, slot, 1));
+        }
         window[s][tile][slot] = s + 1 < STEPS ? window[s + 1][tile][slot] : to_fragment (sums);
       }
     }
@@ -91,11 +151,15 @@ blur_strip (const Job &job, unsigned block)
     for (int tile = 0; tile < TILES; tile++) {
       Sums<C> output;
 
-      output.add_rounding ();
+      if constexpr (BYTES == 1)
+        output.add_rounding ();
 #pragma unroll
       for (int n = 0; n < STEPS * C; n++)
         output.add_down (down[n / C], window[n / C][tile][n % C], n % C);
-      output.store (job.planes, left + tile * TILE, y);
+      if constexpr (BYTES == 1)
+        output.store (job.planes, left + tile * TILE, y);
+      else
+        store_ten_bits (output, centring.gain, job.planes, left + tile * TILE, y);
     }
   }
 }
@@ -111,17 +175,17 @@ __launch_bounds__ (BLOCK_THREADS, resident_blocks (C, STEPS))
 }
 
 /* Strips of chroma are one tile wide, so that they take no more registers than those of luma. */
-template <int STEPS>
+template <int STEPS, int BYTES>
 __global__ void
-__launch_bounds__ (BLOCK_THREADS, resident_blocks (1, STEPS))
+__launch_bounds__ (BLOCK_THREADS, resident_blocks (BYTES, STEPS))
     blur_nv12_strips (const __grid_constant__ Job luma, const __grid_constant__ Job chroma)
 {
   await_earlier_kernels ();
 
   if (blockIdx.x < luma.blocks)
-    blur_strip<1, STEPS, strip_tiles (1, STEPS)> (luma, blockIdx.x);
+    blur_strip<1, STEPS, strip_tiles (1, STEPS), BYTES> (luma, blockIdx.x);
   else
-    blur_strip<2, halved (STEPS), 1> (chroma, blockIdx.x - luma.blocks);
+    blur_strip<2, halved (STEPS), 1, BYTES> (chroma, blockIdx.x - luma.blocks);
 }
 
 /* In the two passes, a warp makes this many tiles along the axis, which share their input. */
@@ -247,6 +311,7 @@ void
 fill_table (const void *key_bytes, void *table)
 {
   const auto &[key, steps] = *(const TableKey *) key_bytes;
+  double totals[2] = {};
 
   for (int axis = 0; axis < 2; axis++) {
     std::vector<double> taps (2 * key.axes[axis].radius + 1);
@@ -254,7 +319,14 @@ fill_table (const void *key_bytes, void *table)
     cuv_gaussian_weights (&key.axes[axis], taps.data ());
     fill_matrices ((__half *) table + axis * steps[0] * TILE * TILE, taps.data (),
         key.axes[axis].radius, steps[axis], axis == 0);
+    for (const double tap : taps)
+      totals[axis] += __half2float (__double2half (tap * (axis == 0 ? ACROSS_SCALE : DOWN_SCALE)));
   }
+
+  constexpr double UNIT = 1 / (ACROSS_SCALE * DOWN_SCALE);
+  *(Centring *) ((uint4 *) table + (steps[0] + steps[1]) * WARP) = {
+    (float) (-TEN_BIT_MIDDLE * UNIT * totals[0]), (float) (1 / (UNIT * totals[0] * totals[1]))
+  };
 }
 
 Job
@@ -270,9 +342,12 @@ job_for (CuvExecutor *executor, const CuvGaussianJob &plan, int steps_x, int ste
   job.steps_x = steps_x;
   job.steps_y = steps_y;
   job.tiles_x = cuv_ceil_div (plan.src.width, TILE);
-  job.across = (const uint4 *) cuv_table (
-      executor, fill_table, &key, sizeof key, (steps_x + steps_y) * WARP * sizeof (uint4));
-  job.down = job.across ? job.across + steps_x * WARP : nullptr;
+  job.across = (const uint4 *) cuv_table (executor, fill_table, &key, sizeof key,
+      (steps_x + steps_y) * WARP * sizeof (uint4) + sizeof (Centring));
+  if (job.across) {
+    job.down = job.across + steps_x * WARP;
+    job.centring = (const Centring *) (job.down + steps_y * WARP);
+  }
   return job;
 }
 
@@ -321,17 +396,22 @@ blur_fused (CuvExecutor *executor, const CuvGaussianJob &plan)
   });
 }
 
+/* Returns false, having done nothing, unless the planes are laid out as those of NV12. */
+template <int BYTES>
 bool
-blur_nv12_fused (CuvExecutor *executor, const CuvGaussianJob plans[2])
+blur_nv12_fused (CuvExecutor *executor, const CuvGaussianJob *plans, int n_plans)
 {
+  if (n_plans != 2 || plans[1].src.slots != 2 || plans[1].src.grid_y == CUV_GRID_FULL)
+    return false;
+
   return dispatch_fused (plans[0], [&] (auto steps) {
     constexpr int STEPS = decltype (steps)::value;
-    const int third = executor->multiprocessors * resident_blocks (1, STEPS) / 3;
+    const int third = executor->multiprocessors * resident_blocks (BYTES, STEPS) / 3;
     const Job luma = job_in_strips (executor, plans[0], STEPS, strip_tiles (1, STEPS), 2 * third),
               chroma = job_in_strips (executor, plans[1], halved (STEPS), 1, third);
 
-    launch (
-        executor, over_strips (luma.blocks + chroma.blocks), blur_nv12_strips<STEPS>, luma, chroma);
+    launch (executor, over_strips (luma.blocks + chroma.blocks), blur_nv12_strips<STEPS, BYTES>,
+        luma, chroma);
   });
 }
 
@@ -367,8 +447,7 @@ blur_in_two_passes (CuvExecutor *executor, const CuvGaussianJob &plan)
 void
 cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *jobs, int n_jobs)
 {
-  if (n_jobs == 2 && jobs[1].src.slots == 2 && jobs[1].src.grid_y != CUV_GRID_FULL &&
-      blur_nv12_fused (executor, jobs))
+  if (blur_nv12_fused<1> (executor, jobs, n_jobs))
     return;
 
   for (const CuvGaussianJob *job = jobs; job < jobs + n_jobs; job++) {
@@ -381,4 +460,10 @@ cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *jobs, int 
         blur_in_two_passes<C, false> (executor, *job);
     });
   }
+}
+
+bool
+cuv_gaussian_p010_gpu (CuvExecutor *executor, const CuvGaussianJob *jobs, int n_jobs)
+{
+  return jobs->src.type.shift == TEN_BIT_SHIFT && blur_nv12_fused<2> (executor, jobs, n_jobs);
 }

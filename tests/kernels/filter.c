@@ -85,6 +85,18 @@ gaussian_tiles (Rig *rig)
   check_without_tensor_cores (rig, &format, LARGEST_DEEP_RADIUS >> rig_int (rig, 0, 2));
 }
 
+static void
+gaussian_p010 (Rig *rig)
+{
+  const CuvFormat size = rig_format (rig);
+  const CuvFormat format = cuv_format_as_video (
+      &(CuvFormat){ .width = size.width, .height = size.height }, GST_VIDEO_FORMAT_P010_10LE);
+
+  check_gaussian (rig, &format, LARGEST_FUSED_RADIUS >> rig_int (rig, 0, 3));
+  if (rig->on[GPU]->tensor_cores)
+    rig_assert_kernel (rig, "blur on the tensor cores");
+}
+
 /* An interrupted blur makes its first piece, which is then less than the frame, and no other. */
 static void
 gaussian_interrupted (Rig *rig)
@@ -221,6 +233,7 @@ add_filter_tests (void)
   rig_add ("/filter/gaussian/any", gaussian);
   rig_add ("/filter/gaussian/deep", gaussian_deep);
   rig_add_on_gpu ("/filter/gaussian/tiles", gaussian_tiles);
+  rig_add_on_gpu ("/filter/gaussian/p010", gaussian_p010);
   rig_add_on_gpu ("/filter/gaussian/interrupted", gaussian_interrupted);
   rig_add ("/filter/pixelate", pixelate);
   rig_add ("/filter/morph/any-shape", morph_any_shape);
