@@ -217,7 +217,8 @@ cuv_correlation_run (CuvExecutor *executor, const CuvCorrelation *job)
 
   if (!executor->on_gpu)
     correlate_cpu (executor, job);
-  else if (!cuv_correlate_small_gpu (executor, job) && !cuv_correlate_tensor_gpu (executor, job))
+  else if (!cuv_correlate_narrow_gpu (executor, job) && !cuv_correlate_small_gpu (executor, job) &&
+      !cuv_correlate_tensor_gpu (executor, job))
     cuv_correlate_gpu (executor, job);
   cuv_scratch_rewind (executor, mark);
 }

@@ -1,7 +1,7 @@
 /* Correlation with any window, for any type. A block makes a tile of one slot, and stages in shared
  * memory the input that a few rows of the window meet. A thread makes one column of the tile, so
  * each sample that it loads serves all those rows. The multiply-adds and those loads bound it about
- * equally. correlate_small.cu and correlate_tensor.cu have the tuned paths. */
+ * equally. The other correlate_*.cu have the tuned paths. */
 #include "kernels/core/launch.cuh"
 #include "kernels/filter/correlate.h"
 

@@ -100,6 +100,7 @@ void cuv_correlation_run_alone (CuvExecutor *executor, CuvCorrelation *job);
 void cuv_correlate_gpu (CuvExecutor *executor, const CuvCorrelation *job);
 
 /* Each returns false, having done nothing, for a job that it has no kernel for. */
+bool cuv_correlate_narrow_gpu (CuvExecutor *executor, const CuvCorrelation *job);
 bool cuv_correlate_small_gpu (CuvExecutor *executor, const CuvCorrelation *job);
 bool cuv_correlate_tensor_gpu (CuvExecutor *executor, const CuvCorrelation *job);
 

@@ -1,28 +1,17 @@
 /* Correlation of 8-bit samples with any window, on the tensor cores. Each row of the window is a
  * banded matrix, by which a warp multiplies the tiles of band_product.cuh that start at that row.
- * A weight is one half if that is close enough, and else the sum of two, which makes 22 bits. The
- * tiles come from the first-level cache once for each row, and that bounds it about as much as the
- * products do. */
+ * The tiles come from the first-level cache once for each row, and that bounds it about as much as
+ * the products do. */
 #include "kernels/filter/band_product.cuh"
+#include "kernels/filter/half_weights.cuh"
 #include "kernels/filter/outlet.cuh"
-
-#include <algorithm>
 
 using namespace band;
 
 namespace {
 
 constexpr int BLOCK_WARPS = 4, BLOCK_THREADS = WARP * BLOCK_WARPS, RESIDENT_BLOCKS = 4;
-constexpr int MOST_PARTS = 2; /* of a weight */
-constexpr int STEPS = 2;      /* tiles along the window that are taken at once */
-
-/* What a product keeps of a sum, given that it truncates and that bytes are subnormal. */
-constexpr int DIGITS = 20;
-
-/* In code values, what weights of one part may add to the error of the worst frame. */
-constexpr double ONE_PART_TOLERANCE = 0.1;
-
-constexpr double LEAST_HALF = 0x1p-24;
+constexpr int STEPS = 2; /* tiles along the window that are taken at once */
 
 struct Job {
   Planes planes;
@@ -119,30 +108,6 @@ steps_across (const CuvWindow &window)
   return cuv_round_up (cuv_ceil_div (pixels, TILE), STEPS);
 }
 
-/* The power of two that brings the weights near the top of a half's range. */
-double
-weight_scale (const double *weights, int count)
-{
-  constexpr int TOP_EXPONENT = 14;
-
-  return ldexp (1, TOP_EXPONENT - ilogb (cuv_gain_of (weights, count).gain));
-}
-
-bool
-one_part_suffices (const CuvCorrelation *plan, bool whole)
-{
-  const double *weights = plan->terms[0].weights;
-  const int count = plan->window.width * plan->window.height;
-  const double scale = weight_scale (weights, count);
-  double lost = 0;
-
-  for (int i = 0; i < count; i++)
-    lost += fabs (weights[i] - __half2float (__double2half (weights[i] * scale)) / scale);
-  if (whole || cuv_depth_is_float (plan->target.dst.type.depth))
-    return lost == 0;
-  return lost * UINT8_MAX * fabs (plan->target.scaling.scale) <= ONE_PART_TOLERANCE;
-}
-
 void
 fill_table (const void *key_bytes, void *table)
 {
@@ -176,12 +141,9 @@ cuv_correlate_tensor_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
   const CuvWindow &window = plan->window;
   const CuvTerm &term = plan->terms[0];
   const int count = window.width * window.height, steps = steps_across (window);
-  CuvGain gain = cuv_gain_of (term.weights, count);
+  const int parts = parts_for (executor, plan, window.height * steps);
 
-  /* A sum is rounded once for each product, however many taps that has. */
-  gain.taps = std::min (gain.taps, window.height * steps);
-  if (!executor->tensor_cores || term.src.type.depth != CUV_U8 || plan->n_terms > 1 ||
-      !plan->in_floats || !cuv_digits_suffice (DIGITS, gain, &plan->target))
+  if (parts == 0)
     return false;
 
   CuvCorrelationKey key;
@@ -201,9 +163,7 @@ cuv_correlate_tensor_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
         { "correlate on the tensor cores",
             cover (term.src.width, term.src.height, { warp_tiles (C) * TILE, BLOCK_WARPS * TILE }),
             { WARP, BLOCK_WARPS } },
-        work,
-        one_part_suffices (plan, gain.whole) ? correlate_rows<C, 1> : correlate_rows<C, MOST_PARTS>,
-        job);
+        work, parts == 1 ? correlate_rows<C, 1> : correlate_rows<C, MOST_PARTS>, job);
   });
   return true;
 }

@@ -141,13 +141,33 @@ correlate_small (Rig *rig)
   const CuvWindow square = { 2 * radius + 1, 2 * radius + 1, radius, radius };
   const CuvFormat format = as_interleaved (rig, rig_format (rig), depth, channels);
   Case it = case_of (rig, &format);
+  const bool tensor_cores = rig->on[GPU]->tensor_cores;
 
+  rig->on[GPU]->tensor_cores = false;
   check_correlation (rig, &it, depth == CUV_F32 ? square : random_window (rig, radius), FALSE);
+  rig->on[GPU]->tensor_cores = tensor_cores;
 
   /* Floats are too coarse for some fractions of 16-bit samples, and for any s32 of floats. */
   if (result_depth (&it) == CUV_F32 ||
       (depth != CUV_F32 && (radius == 1 || it.src->on[CPU].planes[0].type.bits < 16)))
     rig_assert_kernel (rig, "correlate in registers");
+}
+
+static void
+correlate_narrow (Rig *rig)
+{
+  const int channels = rig_int (rig, 1, 4);
+  const CuvFormat format = as_interleaved (rig, rig_format (rig), CUV_U8, channels);
+  Case it = case_of (rig, &format);
+
+  it.dst = rig_twin_of (rig, &format);
+  /* A steep scale needs weights of two halves. The offset keeps results in range. */
+  if (rig_int (rig, 0, 2) == 0)
+    it.params.scaling = (CuvScaling){ 6, -250, it.params.scaling.absolute };
+  check_correlation (
+      rig, &it, random_window (rig, (int[]){ 3, 2, 1, 1 }[channels - 1]), rig_int (rig, 0, 1));
+  if (rig->on[GPU]->tensor_cores)
+    rig_assert_kernel (rig, "correlate segments on the tensor cores");
 }
 
 static void
@@ -191,7 +211,11 @@ derivative (Rig *rig)
     cuv_differentiate (rig->on[b], &it.params, &kernel, &it.src->on[b], &it.dst->on[b]);
   compare (rig, &it, FALSE);
   if (format.depth == CUV_U8 && taps == 3)
-    rig_assert_kernel (rig, "correlate in registers");
+    rig_assert_kernel (rig,
+        rig->on[GPU]->tensor_cores && result_depth (&it) == CUV_U8 &&
+                kernel.kind != CUV_DERIVATIVE_MAGNITUDE ?
+            "correlate segments on the tensor cores" :
+            "correlate in registers");
 }
 
 static void
@@ -237,6 +261,7 @@ add_linear_tests (void)
 {
   rig_add ("/linear/correlate/any", correlate_any);
   rig_add ("/linear/correlate/small", correlate_small);
+  rig_add_on_gpu ("/linear/correlate/narrow", correlate_narrow);
   rig_add ("/linear/correlate/bytes", correlate_bytes);
   rig_add ("/linear/derivative", derivative);
   rig_add ("/linear/integral", integral);
