@@ -8,6 +8,7 @@
  *
  * The strips also take P010, whose samples are subnormal halves just as bytes are. */
 #include "kernels/filter/band_product.cuh"
+#include "kernels/filter/correlate.h"
 #include "kernels/filter/gaussian.h"
 
 #include <vector>
@@ -18,6 +19,7 @@ namespace {
 
 constexpr int BLOCK_WARPS = 4, BLOCK_THREADS = WARP * BLOCK_WARPS;
 constexpr int MAX_FUSED_STEPS = 5;
+constexpr int MAX_WINDOW = 5;
 
 /* Ten bits leave less room for error. So samples are measured from the middle of their range, which
  * halves the rounding between the passes to 1/8 of a code value, and results are divided by the sum
@@ -415,6 +417,27 @@ blur_nv12_fused (CuvExecutor *executor, const CuvGaussianJob *plans, int n_plans
   });
 }
 
+/* A few taps on pixels of 1 or 3 bytes are faster as one window, whose kernel reads and writes
+ * whole cache lines. */
+bool
+blur_as_window (CuvExecutor *executor, const CuvGaussianJob &plan)
+{
+  const int width = 2 * plan.x.radius + 1, height = 2 * plan.y.radius + 1;
+  double across[MAX_WINDOW], down[MAX_WINDOW], weights[MAX_WINDOW * MAX_WINDOW];
+
+  if (cuv_max (width, height) > MAX_WINDOW || plan.src.slots % 2 == 0)
+    return false;
+
+  cuv_gaussian_weights (&plan.x, across);
+  cuv_gaussian_weights (&plan.y, down);
+  for (int i = 0; i < width * height; i++)
+    weights[i] = down[i / width] * across[i % width];
+
+  const CuvCorrelation job = { { width, height, plan.x.radius, plan.y.radius }, 1,
+    { { plan.src, plan.border, weights } }, false, true, { plan.dst, { 1 }, -1, plan.src } };
+  return cuv_correlate_narrow_gpu (executor, &job);
+}
+
 template <int C, bool WEIGHTED>
 void
 blur_in_two_passes (CuvExecutor *executor, const CuvGaussianJob &plan)
@@ -456,7 +479,7 @@ cuv_gaussian_tensor_gpu (CuvExecutor *executor, const CuvGaussianJob *jobs, int 
 
       if (job->weights.data)
         blur_in_two_passes<C, true> (executor, *job);
-      else if (!blur_fused<C> (executor, *job))
+      else if (!blur_as_window (executor, *job) && !blur_fused<C> (executor, *job))
         blur_in_two_passes<C, false> (executor, *job);
     });
   }

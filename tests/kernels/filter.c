@@ -4,6 +4,7 @@
 #include "tests/kernels/rig.h"
 #include "tests/kernels/suites.h"
 
+enum { LARGEST_WINDOW_RADIUS = 2, LARGEST_WINDOW_BYTES = 4 };
 enum { LARGEST_FUSED_RADIUS = 32, LARGEST_DEEP_RADIUS = 16, LARGEST_DRAWN = 21 };
 
 static CuvGaussianAxis
@@ -29,6 +30,19 @@ check_gaussian (Rig *rig, const CuvFormat *format, int largest)
   return params;
 }
 
+/* Whether the last plane of an 8-bit frame is blurred as one window. */
+static gboolean
+is_one_window (const CuvFormat *format, const CuvGaussianParams *params)
+{
+  const CuvImage shape = cuv_format_shape (format);
+  const CuvPlane *last = &shape.planes[shape.n_planes - 1];
+  const int radius = MAX (cuv_ceil_div (params->x.radius, cuv_grid_span (last->grid_x)),
+      cuv_ceil_div (params->y.radius, cuv_grid_span (last->grid_y)));
+
+  return radius <= LARGEST_WINDOW_RADIUS && radius * last->slots <= LARGEST_WINDOW_BYTES &&
+      last->slots % 2 == 1;
+}
+
 static void
 gaussian (Rig *rig)
 {
@@ -44,8 +58,9 @@ gaussian (Rig *rig)
   if (format.depth == CUV_U8 && rig->on[GPU]->tensor_cores &&
       (radius <= LARGEST_FUSED_RADIUS || !cuv_format_is_subsampled (&format)))
     rig_assert_kernel (rig,
-        radius > LARGEST_FUSED_RADIUS ? "blur columns on the tensor cores" :
-                                        "blur on the tensor cores");
+        is_one_window (&format, &params)  ? "correlate segments on the tensor cores" :
+            radius > LARGEST_FUSED_RADIUS ? "blur columns on the tensor cores" :
+                                            "blur on the tensor cores");
 }
 
 static void
