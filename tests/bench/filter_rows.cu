@@ -42,6 +42,32 @@ gaussian (const std::string &name, const char *format, CuvGaussianAxis axis)
           } };
 }
 
+/* Random bits would be floats of every size, whose sums cancel. */
+Row
+on_photograph (Row row)
+{
+  row.content = Content::PHOTOGRAPH;
+  return row;
+}
+
+/* The weights are the first bytes of each row of the second input. */
+Row
+gaussian_under_mask (const std::string &name, const char *format, CuvGaussianAxis axis)
+{
+  return { name, format, format,
+    [=] (CuvExecutor *executor, const Frames &f) {
+      CuvWeights weights = {};
+      const CuvGaussianParams params = { axis, axis, {}, &weights };
+
+      for (int p = 0; p < f.second.n_planes; p++) {
+        weights.planes[p] = f.second.planes[p];
+        weights.planes[p].slots = weights.planes[p].step = 1;
+      }
+      cuv_gaussian (executor, &params, &f.in, &f.out);
+    },
+    {}, 2 };
+}
+
 Row
 pixelate (const char *format)
 {
@@ -199,6 +225,10 @@ filter_rows ()
     gaussian ("Gaussian NV12, 15 taps", "NV12", { 2.6, 7 }),
     gaussian ("Gaussian P010, 15 taps", "P010_10LE", { 2.6, 7 }),
     gaussian ("Gaussian NV12, sigma 25", "NV12", { 25, 75 }),
+    gaussian ("Gaussian GRAY16, 15 taps", "GRAY16_LE", { 2.6, 7 }),
+    on_photograph (gaussian ("Gaussian f32, 15 taps", "f32x1", { 2.6, 7 })),
+    gaussian ("Gaussian NV12, 65 taps", "NV12", { 10.1, 32 }),
+    gaussian_under_mask ("Gaussian NV12, 65 taps, under a mask", "NV12", { 10.1, 32 }),
     dilate ("GRAY8", 3),
     dilate ("RGBA", 3),
     dilate ("GRAY8", 15),

@@ -45,6 +45,10 @@ SPEEDUPS = {
 # Microseconds on an H200, at most.
 CEILINGS = {
     "Gaussian NV12, sigma 25": 150,
+    "Gaussian GRAY8, 5 taps": 8,
+    "Gaussian P010, 15 taps": 24,
+    "3x3 filter RGBA": 22,
+    "7x7 filter GRAY8": 20,
     "Dilate GRAY8, 151x151": 60,
     "Dilate GRAY8, 31x31 ellipse": 150,
     **{f"{name} GRAY8, {size}": 18 for name in ("Box", "Adaptive threshold") for size in (15, 51)},
@@ -94,6 +98,9 @@ CEILINGS = {
 RELATIVE = {
     "Gaussian NV12, 15 taps": (1.8, "Gaussian GRAY8, 15 taps"),
     "Gaussian P010, 15 taps": (3, "Gaussian NV12, 15 taps"),
+    "Gaussian GRAY16, 15 taps": (2.5, "Gaussian NV12, 15 taps"),
+    "Gaussian f32, 15 taps": (2.5, "Gaussian RGBA, 15 taps"),
+    "Gaussian NV12, 65 taps, under a mask": (2.5, "Gaussian NV12, 65 taps"),
     "7x7 filter NV12": (1.8, "7x7 filter GRAY8"),
     "7x7 filter P010": (3, "7x7 filter NV12"),
     "Sobel 3x3 NV12 to s16": (1.8, "Sobel 3x3 GRAY8 to s16"),
