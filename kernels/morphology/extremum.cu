@@ -1,70 +1,22 @@
 /* Rows are taken as flat bytes, 16 to a thread, whatever the channel count. A shifted tap is two
  * aligned loads and a funnel shift, so the first-level cache bounds a pass with many taps and
  * memory bandwidth one with few. Boxes take their shifts from a tile in shared memory instead, and
- * its bandwidth and the comparisons bound them about equally.
- *
- * The GPU compares pairs of 16-bit numbers but not bytes. The upper byte of a 16-bit extremum is
- * right whatever the lower bytes hold, so odd and even bytes each take one such comparison. */
-#include "kernels/core/launch.cuh"
-#include "kernels/morphology/extremum.h"
+ * its bandwidth and the comparisons bound them about equally. */
+#include "kernels/morphology/chunk.cuh"
+
+using namespace chunk;
 
 namespace {
 
-constexpr int WORDS = 4;
-constexpr int CHUNK = CUV_CHUNK;
 constexpr int BLOCK_ROWS = 8;
-constexpr int SQUARE_ROWS = 4; /* that a thread of the 3×3 kernel makes */
-constexpr int SQUARE_WARPS = 4, SQUARE_THREADS = WARP * SQUARE_WARPS;
 constexpr int TILE_SHARE = 4; /* chunks of a tile that a thread holds */
 constexpr int TILE_THREADS = CUV_TILE_CHUNKS / TILE_SHARE;
 constexpr double TAP_WORK_PER_BYTE = 0.5, STEP_WORK_PER_BYTE = 0.25; /* for launch_in_pieces() */
-
-struct alignas (CHUNK) Chunk {
-  uint32_t word[WORDS];
-};
-
-struct Job {
-  const uint8_t *src, *original;
-  uint8_t *dst;
-  int src_stride, original_stride, dst_stride;
-  int src_bytes, src_rows, dst_bytes, dst_rows;
-  uint32_t neutral;
-  uint32_t alpha[2]; /* its bits in even and odd words */
-  bool accumulate;
-};
 
 struct Taps {
   int count;
   int2 offset[CUV_EXTREMUM_MAX_TAPS]; /* bytes and rows */
 };
-
-template <CuvDepth DEPTH, bool SMALLEST>
-__device__ uint32_t
-pick (uint32_t a, uint32_t b)
-{
-  if constexpr (DEPTH == CUV_F32)
-    return __float_as_uint (SMALLEST ? fminf (__uint_as_float (a), __uint_as_float (b)) :
-                                       fmaxf (__uint_as_float (a), __uint_as_float (b)));
-  else if constexpr (DEPTH == CUV_S32)
-    return SMALLEST ? min ((int) a, (int) b) : max ((int) a, (int) b);
-  else if constexpr (DEPTH == CUV_S16)
-    return SMALLEST ? __vmins2 (a, b) : __vmaxs2 (a, b);
-  else
-    return SMALLEST ? __vminu2 (a, b) : __vmaxu2 (a, b);
-}
-
-/* Puts the upper bytes of two extrema back in order. */
-__device__ uint32_t
-interleave (uint32_t even, uint32_t odd)
-{
-  return __byte_perm (even, odd, 0x7351);
-}
-
-__device__ uint32_t
-select_bits (uint32_t mask, uint32_t set, uint32_t clear)
-{
-  return (set & mask) | (clear & ~mask);
-}
 
 /* Makes neutral what lies past the row's end in the word at @byte. */
 __device__ uint32_t
@@ -130,20 +82,6 @@ load_shifted (const Job &job, const uint8_t *row, int byte)
     with_skip (skip, [&] (auto join) { chunk = join (chunk, next); });
   }
   return chunk;
-}
-
-__device__ void
-store_chunk (const Job &job, int byte, int y, Chunk chunk)
-{
-  if (job.original) {
-    const Chunk original =
-        *(const Chunk *) (job.original + (ptrdiff_t) y * job.original_stride + byte);
-
-#pragma unroll
-    for (int w = 0; w < WORDS; w++)
-      chunk.word[w] = select_bits (job.alpha[w % 2], original.word[w], chunk.word[w]);
-  }
-  *(Chunk *) (job.dst + (ptrdiff_t) y * job.dst_stride + byte) = chunk;
 }
 
 template <CuvDepth DEPTH, bool SMALLEST>
@@ -303,85 +241,6 @@ __launch_bounds__ (TILE_THREADS, 2) extremum_of_tiles (
   }
 }
 
-/* All of a thread's loads are issued before the first is used. A row past the edge repeats the
- * edge, which changes no extremum. */
-template <int C, bool SMALLEST>
-__global__ void
-__launch_bounds__ (SQUARE_THREADS) extremum_of_square (const __grid_constant__ Job job)
-{
-  await_earlier_kernels ();
-
-  const int byte = CHUNK * thread_x (), top = SQUARE_ROWS * thread_y ();
-  uint32_t rows[SQUARE_ROWS + 2][WORDS + 2];
-  auto best_of = [] (uint32_t a, uint32_t b, uint32_t c) {
-    return pick<CUV_U8, SMALLEST> (pick<CUV_U8, SMALLEST> (a, b), c);
-  };
-
-  if (byte >= job.dst_bytes || top >= job.dst_rows)
-    return;
-
-#pragma unroll
-  for (int j = 0; j < SQUARE_ROWS + 2; j++) {
-    const uint8_t *at =
-        job.src + (ptrdiff_t) cuv_clamp (top + j - 1, 0, job.src_rows - 1) * job.src_stride + byte;
-    const Chunk chunk = *(const Chunk *) at;
-
-#pragma unroll
-    for (int w = 0; w < WORDS; w++)
-      rows[j][w + 1] = chunk.word[w];
-    rows[j][0] = byte > 0 ? ((const uint32_t *) at)[-1] : job.neutral;
-    rows[j][WORDS + 1] =
-        byte + CHUNK < job.src_bytes ? ((const uint32_t *) at)[WORDS] : job.neutral;
-  }
-
-#pragma unroll
-  for (int j = 0; j < SQUARE_ROWS; j++) {
-    uint32_t column[WORDS + 2];
-    Chunk result;
-
-#pragma unroll
-    for (int w = 0; w < WORDS + 2; w++)
-      column[w] = interleave (best_of (rows[j][w] << 8, rows[j + 1][w] << 8, rows[j + 2][w] << 8),
-          best_of (rows[j][w], rows[j + 1][w], rows[j + 2][w]));
-    if (byte + CHUNK + C > job.src_bytes) {
-#pragma unroll
-      for (int w = 1; w < WORDS + 2; w++)
-        column[w] = trim (job, column[w], byte + 4 * (w - 1));
-    }
-
-#pragma unroll
-    for (int w = 1; w <= WORDS; w++) {
-      const uint32_t left = __funnelshift_lc (column[w - 1], column[w], 8 * C);
-      const uint32_t right = __funnelshift_rc (column[w], column[w + 1], 8 * C);
-
-      result.word[w - 1] = interleave (
-          best_of (left << 8, column[w] << 8, right << 8), best_of (left, column[w], right));
-    }
-    if (top + j < job.dst_rows)
-      store_chunk (job, byte, top + j, result);
-  }
-}
-
-Job
-job_of (const CuvExtremumPass *pass)
-{
-  const CuvPlane &src = pass->src, &dst = pass->dst;
-  const int size = cuv_depth_size (src.type.depth);
-  Job job = { src.data, nullptr, dst.data, (int) src.stride, 0, (int) dst.stride,
-    cuv_plane_row_bytes (&src), src.height, cuv_plane_row_bytes (&dst), dst.height };
-
-  job.accumulate = pass->accumulate;
-  cuv_extremum_fill_neutral (src.type, pass->smallest, (uint8_t *) &job.neutral, 4 / size);
-  if (pass->alpha_slot >= 0) {
-    job.original = pass->original.data;
-    job.original_stride = pass->original.stride;
-    for (int byte = 0; byte < 8; byte++)
-      if (byte / size % src.slots == pass->alpha_slot)
-        job.alpha[byte / 4] |= 0xffu << byte % 4 * 8;
-  }
-  return job;
-}
-
 } // namespace
 
 void
@@ -420,21 +279,5 @@ cuv_extremum_of_tiles_gpu (
     launch_in_pieces (executor, shape, work_per_block * shape.grid.x * shape.grid.y,
         pass->smallest ? extremum_of_tiles<DEPTH, true> : extremum_of_tiles<DEPTH, false>, job,
         *plan);
-  });
-}
-
-void
-cuv_extremum_3x3_gpu (CuvExecutor *executor, const CuvExtremumPass *pass)
-{
-  const Job job = job_of (pass);
-  const Launch shape = { "find 3x3 extrema",
-    cover (job.dst_bytes, job.dst_rows, { WARP * CHUNK, SQUARE_WARPS * SQUARE_ROWS }),
-    { WARP, SQUARE_WARPS } };
-
-  dispatch<1, 2, 3, 4> (pass->src.slots, [&] (auto slots) {
-    constexpr int C = decltype (slots)::value;
-
-    launch (executor, shape,
-        pass->smallest ? extremum_of_square<C, true> : extremum_of_square<C, false>, job);
   });
 }

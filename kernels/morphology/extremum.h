@@ -37,8 +37,16 @@ int cuv_extremum_most_columns (const CuvPlane *plane, int rows);
 
 enum { CUV_EXTREMUM_MOST_ROWS = 256 }; /* the most rows that the boxes may span */
 
-/* The 3×3 square of 8-bit samples, faster than as a box. */
-void cuv_extremum_3x3_gpu (CuvExecutor *executor, const CuvExtremumPass *pass);
+typedef enum {
+  CUV_SQUARE_ONCE,
+  CUV_SQUARE_TWICE,          /* which makes the 5×5 square */
+  CUV_SQUARE_AFTER_OPPOSITE, /* a pass for the other extremum comes first: an opening or closing */
+} CuvSquarePasses;
+
+/* The 3×3 square, faster than as a box. It takes 8-bit samples, or one channel of u16 or f32, and
+ * does not accumulate. */
+void cuv_extremum_3x3_gpu (
+    CuvExecutor *executor, const CuvExtremumPass *pass, CuvSquarePasses passes);
 
 /* Private to the operation. */
 

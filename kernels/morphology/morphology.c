@@ -48,12 +48,24 @@ pass_to_scratch (CuvExecutor *executor, const CuvExtremumPass *last, int wider)
   return pass;
 }
 
+/* Whether @box is the centred square of @side cells, and cuv_extremum_3x3_gpu() can run @pass. */
+static bool
+is_tuned_square (const CuvExecutor *executor, const CuvExtremumPass *pass, Box box, int side)
+{
+  const CuvDepth depth = pass->src.type.depth;
+
+  return executor->on_gpu && !pass->accumulate &&
+      (depth == CUV_U8 || (pass->src.slots == 1 && (depth == CUV_U16 || depth == CUV_F32))) &&
+      box.x == -side / 2 && box.y == -side / 2 && box.width == side && box.height == side;
+}
+
 static void
 sweep_rectangle (CuvExecutor *executor, CuvExtremumPass pass, Box box)
 {
-  if (executor->on_gpu && !pass.accumulate && pass.src.type.depth == CUV_U8 && box.x == -1 &&
-      box.y == -1 && box.width == 3 && box.height == 3) {
-    cuv_extremum_3x3_gpu (executor, &pass);
+  if (is_tuned_square (executor, &pass, box, 3)) {
+    cuv_extremum_3x3_gpu (executor, &pass, CUV_SQUARE_ONCE);
+  } else if (is_tuned_square (executor, &pass, box, 5)) {
+    cuv_extremum_3x3_gpu (executor, &pass, CUV_SQUARE_TWICE);
   } else if (fits_one_pass (&pass.src, box)) {
     cuv_extremum_of_boxes (executor, &pass, &box, 1);
   } else {
@@ -340,8 +352,13 @@ morph_plane (CuvExecutor *executor, const CuvMorphParams *params, const CuvPlane
   };
 
   if (operation != CUV_MORPH_DILATE && operation != CUV_MORPH_ERODE) {
-    last.src = sweep_to_scratch (executor, params, src, erodes_first);
     last.smallest = !erodes_first;
+    if (!cuv_morph_is_difference (operation) && is_rectangle (params) &&
+        is_tuned_square (executor, &last, bounds_of (params, src), 3)) {
+      cuv_extremum_3x3_gpu (executor, &last, CUV_SQUARE_AFTER_OPPOSITE);
+      return;
+    }
+    last.src = sweep_to_scratch (executor, params, src, erodes_first);
   }
   if (!cuv_morph_is_difference (operation)) {
     sweep_all (executor, params, &last);

@@ -105,15 +105,28 @@ Row
 dilate (const char *format, int side, CuvShape shape = CUV_SHAPE_RECT)
 {
   const std::string size = std::to_string (side) + "x" + std::to_string (side);
-  Row row = { "Dilate " + std::string (format) + ", " + size +
-        (shape == CUV_SHAPE_RECT ? "" : " ellipse"),
-    format, format, [=] (CuvExecutor *executor, const Frames &f) {
+  const std::string name = format,
+                    depth = name == "GRAY16_LE" ? "GRAY16" :
+      name == "f32x1"                           ? "f32" :
+                                                  name;
+  Row row = { "Dilate " + depth + ", " + size + (shape == CUV_SHAPE_RECT ? "" : " ellipse"), format,
+    format, [=] (CuvExecutor *executor, const Frames &f) {
       const CuvMorphParams params = { CUV_MORPH_DILATE, shape, nullptr, side, side, side / 2,
         side / 2, 1, false };
       cuv_morph (executor, &params, &f.in, &f.out);
     } };
 
-  if (side == 3) {
+  if (depth == "GRAY16") {
+    row.npp.push_back ([] (const NppCall &c) {
+      return nppiDilate3x3Border_16u_C1R_Ctx ((const Npp16u *) c.in, c.in_step, c.size, ORIGIN,
+          (Npp16u *) c.out, c.out_step, c.size, EDGE, c.context);
+    });
+  } else if (depth == "f32") {
+    row.npp.push_back ([] (const NppCall &c) {
+      return nppiDilate3x3Border_32f_C1R_Ctx ((const Npp32f *) c.in, c.in_step, c.size, ORIGIN,
+          (Npp32f *) c.out, c.out_step, c.size, EDGE, c.context);
+    });
+  } else if (side == 3) {
     row.npp.push_back ([=] (const NppCall &c) {
       return (is_rgba (format) ? nppiDilate3x3Border_8u_C4R_Ctx : nppiDilate3x3Border_8u_C1R_Ctx) (
           c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step, c.size, EDGE, c.context);
@@ -125,6 +138,30 @@ dilate (const char *format, int side, CuvShape shape = CUV_SHAPE_RECT)
       return status |
           nppiFilterMaxBorder_8u_C1R_Ctx (c.spare[0], c.in_step, c.size, ORIGIN, c.out, c.out_step,
               c.size, { 1, side }, { 0, side / 2 }, EDGE, c.context);
+    });
+  }
+  return row;
+}
+
+Row
+closing (const char *format, int side)
+{
+  const std::string size = std::to_string (side) + "x" + std::to_string (side);
+  Row row = { "Close " + label (format) + ", " + size, format, format,
+    [=] (CuvExecutor *executor, const Frames &f) {
+      const CuvMorphParams params = { CUV_MORPH_CLOSE, CUV_SHAPE_RECT, nullptr, side, side,
+        side / 2, side / 2, 1, true };
+      cuv_morph (executor, &params, &f.in, &f.out);
+    } };
+
+  if (side == 3) {
+    row.npp.push_back ([=] (const NppCall &c) {
+      const bool rgba = is_rgba (format);
+      const int status = (rgba ? nppiDilate3x3Border_8u_C4R_Ctx : nppiDilate3x3Border_8u_C1R_Ctx) (
+          c.in, c.in_step, c.size, ORIGIN, c.spare[0], c.in_step, c.size, EDGE, c.context);
+      return status |
+          (rgba ? nppiErode3x3Border_8u_C4R_Ctx : nppiErode3x3Border_8u_C1R_Ctx) (
+              c.spare[0], c.in_step, c.size, ORIGIN, c.out, c.out_step, c.size, EDGE, c.context);
     });
   }
   return row;
@@ -231,10 +268,15 @@ filter_rows ()
     gaussian_under_mask ("Gaussian NV12, 65 taps, under a mask", "NV12", { 10.1, 32 }),
     dilate ("GRAY8", 3),
     dilate ("RGBA", 3),
+    dilate ("GRAY16_LE", 3),
+    dilate ("f32x1", 3),
     dilate ("GRAY8", 15),
     dilate ("GRAY8", 31),
     dilate ("GRAY8", 151),
     dilate ("GRAY8", 31, CUV_SHAPE_ELLIPSE),
+    closing ("GRAY8", 3),
+    closing ("RGBA", 3),
+    closing ("RGBA", 5),
     convert ("NV12 to RGB, nearest chroma", "NV12", "RGB", { BT709, rgb, true },
         { [] (const NppCall &c) { return npp_nv12_to_rgb (c, c.out); } }),
     convert ("NV12 to RGBA", "NV12", "RGBA", { BT709, rgb }, {}),

@@ -210,20 +210,40 @@ morph_sparse (Rig *rig)
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_morph (rig->on[b], &params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, 0);
-  if ((params.shape != CUV_SHAPE_ELLIPSE || largest == FITS_A_TILE) && format.width > 4)
+  /* The centred 5×5 square has a kernel of its own. */
+  if ((params.shape != CUV_SHAPE_ELLIPSE || largest == FITS_A_TILE) && format.width > 4 &&
+      (params.width != 5 || params.anchor_x != 2))
     rig_assert_kernel (rig, "find extrema in tiles");
+}
+
+static void
+check_square (Rig *rig, int side)
+{
+  const CuvFormat format = rig_format (rig);
+  const CuvImage shape = cuv_format_shape (&format);
+  const gboolean one_slot = shape.planes[shape.n_planes - 1].slots == 1;
+  CuvMorphParams params = { rig_int (rig, 0, CUV_MORPH_CLOSE), .width = side, .height = side,
+    .anchor_x = side / 2, .anchor_y = side / 2, .iterations = 1 };
+
+  check_morph (rig, &params, &format);
+  if ((format.depth == CUV_U8 ||
+          (one_slot && (format.depth == CUV_U16 || format.depth == CUV_F32))) &&
+      MIN (format.width, format.height) >= side)
+    rig_assert_kernel (rig,
+        side == 3 && params.operation < CUV_MORPH_OPEN ? "find 3x3 extrema" :
+                                                         "find 3x3 extrema twice");
 }
 
 static void
 morph_3x3 (Rig *rig)
 {
-  const CuvFormat format = rig_format (rig);
-  CuvMorphParams params = { rig_int (rig, 0, CUV_MORPH_CLOSE), .width = 3, .height = 3,
-    .anchor_x = 1, .anchor_y = 1, .iterations = 1 };
+  check_square (rig, 3);
+}
 
-  check_morph (rig, &params, &format);
-  if (format.depth == CUV_U8 && MIN (format.width, format.height) > 2)
-    rig_assert_kernel (rig, "find 3x3 extrema");
+static void
+morph_5x5 (Rig *rig)
+{
+  check_square (rig, 5);
 }
 
 static void
@@ -254,4 +274,5 @@ add_filter_tests (void)
   rig_add ("/filter/morph/any-shape", morph_any_shape);
   rig_add ("/filter/morph/sparse", morph_sparse);
   rig_add ("/filter/morph/3x3", morph_3x3);
+  rig_add ("/filter/morph/5x5", morph_5x5);
 }
