@@ -1,6 +1,5 @@
 /* The conversion of any layout and depth. A thread makes one pixel of one plane, and looks up the
  * types as it goes, so instructions bound it. patch.cuh has the tuned path. */
-#include "kernels/color/codes.cuh"
 #include "kernels/color/convert.h"
 #include "kernels/color/dither.h"
 #include "kernels/color/mosaic.h"
@@ -91,16 +90,15 @@ convert_any (const __grid_constant__ Job job)
   }
 }
 
-/* @at gives the mosaic's sample at a column and a row. */
-template <class At>
 __device__ CuvColor
-demosaic (const Job &job, int x, int y, At at)
+demosaic (const Job &job, int x, int y)
 {
   const CuvPlane &first = job.channels[0];
   const int left = cuv_mosaic_index (x - 1, first.width),
             right = cuv_mosaic_index (x + 1, first.width),
             above = cuv_mosaic_index (y - 1, first.height),
             below = cuv_mosaic_index (y + 1, first.height);
+  auto at = [&] (int column, int row) { return sample_at (first, column, row); };
   auto beside = [&] (int row) { return at (left, row) + at (right, row); };
 
   return cuv_demosaic (cuv_mosaic_is_green (job.mosaic, x, y),
@@ -115,8 +113,7 @@ decode (const Job &job, int x, int y)
   const CuvPlane &first = job.channels[0];
 
   if (job.mosaic)
-    return demosaic (
-        job, x, y, [&] (int column, int row) { return sample_at (first, column, row); });
+    return demosaic (job, x, y);
   return cuv_space_decode (job.from, first.type.depth == CUV_U8,
       { { sample_at (first, x, y), sample_at (job.channels[1], x, y),
           sample_at (job.channels[2], x, y) } });
@@ -184,28 +181,6 @@ convert_through_rgb (const __grid_constant__ Job job)
   }
 }
 
-/* From a mosaic of u16 to RGBA64, which needs no look-ups. */
-__global__ void
-convert_deep_mosaic (const __grid_constant__ Job job)
-{
-  await_earlier_kernels ();
-
-  const CuvPlane &src = job.channels[0], &dst = job.planes[0];
-  const int x = thread_x (), y = thread_y ();
-
-  if (x >= dst.width || y >= dst.height)
-    return;
-
-  const CuvColor rgb =
-      cuv_color_transform (&job.matrix, demosaic (job, x, y, [&] (int column, int row) {
-        return as_code (((const uint16_t *) cuv_plane_row (&src, row))[column] >> src.type.shift);
-      }));
-  auto code = [] (float value) { return (uint16_t) cuv_clamp (round_code (value), 0, UINT16_MAX); };
-
-  ((ushort4 *) cuv_plane_row (&dst, y))[x] = { code (rgb.c[0]), code (rgb.c[1]), code (rgb.c[2]),
-    UINT16_MAX };
-}
-
 /* From three interleaved floats to three, which needs no look-ups. Memory bounds it. */
 __global__ void
 convert_floats (const __grid_constant__ Job job)
@@ -237,13 +212,6 @@ convert_floats (const __grid_constant__ Job job)
 }
 
 bool
-is_rgba64 (const CuvPlane &plane)
-{
-  return plane.slots == 4 && plane.type.depth == CUV_U16 && plane.type.bits == 16 &&
-      plane.channel[0] == 0;
-}
-
-bool
 is_three_floats (const CuvPlane &plane)
 {
   return plane.type.depth == CUV_F32 && plane.slots == 3;
@@ -262,6 +230,8 @@ cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const C
       src->planes[0].type.depth != CUV_U8 && !conversion->mosaic ? cuv_convert_from_deep_gpu :
                                                                    cuv_convert_bytes_gpu;
 
+  if (conversion->mosaic && !curved && cuv_demosaic_gpu (executor, conversion, src, dst))
+    return;
   if (tuned (executor, conversion, src, dst))
     return;
 
@@ -278,10 +248,6 @@ cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, const C
         { "convert float colours", cover (width, height, { block.x, block.y * FLOAT_ROWS }),
             block },
         convert_floats, job);
-  else if (conversion->mosaic && !curved && src->planes[0].type.depth == CUV_U16 &&
-      is_rgba64 (dst->planes[0]))
-    launch (executor, { "demosaic to RGBA64", cover (width, height, block), block },
-        convert_deep_mosaic, job);
   else
     launch (executor,
         { generic (executor, "convert colours"), cover (width, height, block, dst->n_planes),

@@ -98,6 +98,8 @@ void cuv_convert_gpu (CuvExecutor *executor, const CuvConversion *conversion, co
     const CuvImage *dst);
 
 /* These return false, with nothing done, for a conversion that they do not cover. */
+bool cuv_demosaic_gpu (CuvExecutor *executor, const CuvConversion *conversion, const CuvImage *src,
+    const CuvImage *dst);
 bool cuv_convert_spaces_gpu (CuvExecutor *executor, const CuvConversion *conversion,
     const CuvImage *src, const CuvImage *dst);
 bool cuv_convert_from_deep_gpu (CuvExecutor *executor, const CuvConversion *conversion,

@@ -80,6 +80,8 @@ CEILINGS = {
     "Tone mapping, PQ P010 to NV12": 40,
     "Tone mapping, HLG P010 to NV12": 40,
     "Deinterlace NV12": 25,
+    "Bayer to NV12": 20,
+    "Bayer of 16 bits to RGBA64": 40,
     "CLAHE GRAY8": 30,
     "Background, 1080p NV12": 60,
     "Overlay, RGBA on RGBA": 29,

@@ -101,8 +101,13 @@ demosaic (Rig *rig)
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_convert (rig->on[b], &params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, 1);
-  if (has_tuned_path (&(CuvFormat){ 0 }, &to))
-    rig_assert_kernel (rig, "convert 8-bit colours");
+  if (bits > 8 && to.video == GST_VIDEO_FORMAT_RGBA64_LE)
+    rig_assert_kernel (rig, "demosaic to RGBA64");
+  else if (has_tuned_path (&(CuvFormat){ 0 }, &to))
+    rig_assert_kernel (rig,
+        bits == 8 && cuv_image_chroma (&dst->on[CPU])->grid_y != CUV_GRID_FULL ?
+            "demosaic to 4:2:0" :
+            "convert 8-bit colours");
 }
 
 static CuvFormat
