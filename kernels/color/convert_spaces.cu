@@ -6,9 +6,52 @@ using namespace patch;
 
 namespace {
 
+/* From interleaved RGB to Lab or Luv. Each block tabulates the light of the 256 codes, which halves
+ * the special function unit's steps. */
+template <Layout L, CuvColorFamily TO>
+__global__ void
+__launch_bounds__ (BLOCK_THREADS) encode_by_table (const __grid_constant__ Job job)
+{
+  await_earlier_kernels ();
+
+  __shared__ float lights[UINT8_MAX + 1];
+  const int x = PATCH * thread_x (), y = PATCH * thread_y ();
+  /* The matrix scales all channels alike, and at most swaps the first and the last. */
+  const bool blue_first = job.weight[0][0] == 0;
+  Pixel patch[PATCH][PATCH];
+
+  read_patch<L, STRAIGHT> (job, x < job.width ? x : 0, y, patch);
+#pragma unroll
+  for (int first = 0; first <= UINT8_MAX; first += BLOCK_THREADS) {
+    const int code = first + threadIdx.y * WARP + threadIdx.x;
+
+    lights[code] = cuv_srgb_to_light (
+        fmaf (job.weight[1][1], as_tiny (code), job.offset[1]) * (1 / OFFSET_SCALE));
+  }
+  __syncthreads ();
+
+#pragma unroll
+  for (int j = 0; j < PATCH; j++) {
+    uint32_t word[PATCH];
+
+#pragma unroll
+    for (int i = 0; i < PATCH; i++) {
+      auto light = [&] (int k) { return lights[patch[j][i].sample[k]]; };
+      const float first = light (0), last = light (2);
+      const CuvColor color = cuv_light_to_cie (
+          TO, true, blue_first ? last : first, light (1), blue_first ? first : last);
+
+      word[i] =
+          pack_bytes (round_code (color.c[0]), round_code (color.c[1]), round_code (color.c[2]), 0);
+    }
+    if (y + j < job.height)
+      write_triples (job, y + j, word);
+  }
+}
+
 template <CuvColorFamily TO>
 Kernel
-encoder (const Job &job)
+encoder (const Job &job, CuvColorFamily from)
 {
   Kernel kernel = nullptr;
 
@@ -16,6 +59,11 @@ encoder (const Job &job)
       job.src.layout, [&] (auto layout) {
         kernel = convert_patches<decltype (layout)::value, Result::FULL, STRAIGHT, TO>;
       });
+  if constexpr (TO == CUV_FAMILY_LAB || TO == CUV_FAMILY_LUV) {
+    if (from == CUV_FAMILY_RGB)
+      dispatch<Layout::PACKED3, Layout::PACKED4> (job.src.layout,
+          [&] (auto layout) { kernel = encode_by_table<decltype (layout)::value, TO>; });
+  }
   return job.dst.layout == Layout::PACKED3 ? kernel : nullptr;
 }
 
@@ -47,7 +95,7 @@ cuv_convert_spaces_gpu (CuvExecutor *executor, const CuvConversion *conversion, 
       encodes ? conversion->to : conversion->from, [&] (auto family) {
         constexpr CuvColorFamily FAMILY = decltype (family)::value;
 
-        kernel = encodes ? encoder<FAMILY> (job) : decoder<FAMILY> (job);
+        kernel = encodes ? encoder<FAMILY> (job, conversion->from) : decoder<FAMILY> (job);
       });
   return launch_patches (executor, kernel, job);
 }

@@ -400,12 +400,30 @@ write_deep_channel (const Job &job, int channel, int x, int y, const Pixel (&row
   *(uint2 *) job.dst.at (channel, 2 * x, y) = { pair (0), pair (2) };
 }
 
+/* Writes the low three bytes of each word. Twelve bytes a lane would write each sector in pieces,
+ * so the warp regroups them, and every lane must call this. */
+__device__ inline void
+write_triples (const Job &job, int y, const uint32_t (&word)[PATCH])
+{
+  __shared__ uint32_t staged[BLOCK_WARPS][3 * WARP];
+  uint32_t *words = staged[threadIdx.y];
+  const int lane = threadIdx.x, byte = 3 * PATCH * WARP * blockIdx.x + sizeof (uint4) * lane;
+
+  words[3 * lane] = __byte_perm (word[0], word[1], 0x4210);
+  words[3 * lane + 1] = __byte_perm (word[1], word[2], 0x5421);
+  words[3 * lane + 2] = __byte_perm (word[2], word[3], 0x6542);
+  __syncwarp ();
+  if (4 * lane < 3 * WARP && byte < 3 * job.width)
+    *(uint4 *) job.dst.at (0, byte, y) = { words[4 * lane], words[4 * lane + 1],
+      words[4 * lane + 2], words[4 * lane + 3] };
+  __syncwarp ();
+}
+
 /* Every lane of the warp must call this, since the lanes store three-byte pixels together. */
 template <Layout L, CuvColorFamily TO>
 __device__ void
 write_full (const Job &job, int x, int y, const Pixel (&row)[PATCH])
 {
-  __shared__ uint32_t staged[BLOCK_WARPS][3 * WARP];
   uint32_t word[PATCH];
 
 #pragma unroll
@@ -413,18 +431,7 @@ write_full (const Job &job, int x, int y, const Pixel (&row)[PATCH])
     word[i] = pack_pixel<L, TO> (job, row[i]);
 
   if (TO != STRAIGHT || job.dst.layout == Layout::PACKED3) {
-    /* Twelve bytes a lane would write each sector in pieces, so the warp regroups them. */
-    uint32_t *words = staged[threadIdx.y];
-    const int lane = threadIdx.x, byte = 3 * PATCH * WARP * blockIdx.x + sizeof (uint4) * lane;
-
-    words[3 * lane] = __byte_perm (word[0], word[1], 0x4210);
-    words[3 * lane + 1] = __byte_perm (word[1], word[2], 0x5421);
-    words[3 * lane + 2] = __byte_perm (word[2], word[3], 0x6542);
-    __syncwarp ();
-    if (4 * lane < 3 * WARP && byte < 3 * job.width)
-      *(uint4 *) job.dst.at (0, byte, y) = { words[4 * lane], words[4 * lane + 1],
-        words[4 * lane + 2], words[4 * lane + 3] };
-    __syncwarp ();
+    write_triples (job, y, word);
   } else if (x >= job.width) {
     return;
   } else if (job.dst.layout == Layout::PACKED4) {

@@ -161,12 +161,11 @@ cuv_cie_expand (float f)
   return f > 0.206893F ? f * f * f : (f - 16.F / 116) * (1 / 7.787F);
 }
 
+/* From linear RGB to Lab or Luv. */
 CUV_INLINE CuvColor
-cuv_rgb_to_cie (CuvColorFamily family, bool bytes, CuvColor rgb)
+cuv_light_to_cie (CuvColorFamily family, bool bytes, float r, float g, float b)
 {
   const float matrix[3][3] = CUV_RGB_TO_XYZ;
-  const float r = cuv_srgb_to_light (rgb.c[0]), g = cuv_srgb_to_light (rgb.c[1]),
-              b = cuv_srgb_to_light (rgb.c[2]);
   const float x = cuv_dot (matrix[0], r, g, b), y = cuv_dot (matrix[1], r, g, b),
               z = cuv_dot (matrix[2], r, g, b);
   const float level = cuv_cie_compress (y), lightness = 116 * (level - 16.F / 116);
@@ -219,7 +218,8 @@ CUV_INLINE CuvColor
 cuv_space_encode (CuvColorFamily family, bool bytes, CuvColor rgb)
 {
   if (family == CUV_FAMILY_LAB || family == CUV_FAMILY_LUV)
-    return cuv_rgb_to_cie (family, bytes, rgb);
+    return cuv_light_to_cie (family, bytes, cuv_srgb_to_light (rgb.c[0]),
+        cuv_srgb_to_light (rgb.c[1]), cuv_srgb_to_light (rgb.c[2]));
   return cuv_rgb_to_hue (family, bytes, bytes ? cuv_color_saturate (rgb) : rgb);
 }
 

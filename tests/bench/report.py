@@ -88,6 +88,7 @@ CEILINGS = {
     "Overlay, a 400x200 logo on NV12": 10,
     "Draw, 100 labelled boxes on NV12": 20,
     "Canny GRAY8": 65,
+    "BGR to Lab": 22,
     "VMAF v0.6.1, 1080p NV12": 65,
     "VMAF v0.6.1, 4K NV12": 140,
     "VMAF v1, 1080p NV12": 400,
