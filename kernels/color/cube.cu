@@ -1,13 +1,12 @@
 /* A thread of the tuned kernel grades 4×2 pixels at a time, of 8-bit RGB or of 4:2:0. Scattered
  * reads of the lattice would bound it, so where the card has room, a block copies the lattice to
  * shared memory with a point in a word, and stays for the whole frame. Arithmetic then bounds
- * it. */
+ * it. A larger lattice is stored with the eight corners of each cell side by side, so that a pixel
+ * reads one sector of the second-level cache. */
 #include "kernels/color/codes.cuh"
 #include "kernels/color/cube.h"
 #include "kernels/core/launch.cuh"
 #include "kernels/core/sample.h"
-
-#include <algorithm>
 
 namespace {
 
@@ -17,11 +16,26 @@ constexpr int WIDTH = 4, HEIGHT = 2, THREADS = 1024;
 constexpr uint32_t LEVELS[3] = { 2047, 2047, 1023 };
 constexpr int GREEN_SHIFT = 11, BLUE_SHIFT = 22;
 
+/* The cells of this many points take 8 MiB. More would not stay in the cache. */
+constexpr int MOST_POINTS_IN_CELLS = 65, CELL_CORNERS = 8;
+
 /* In code values. With rounding, the result stays within one. */
 constexpr float PACKING_ERROR = 0.45f;
 
 enum class Layout { RGB3, RGB4, YUV8, YUV16 };
-enum class Lattice { FLOATS, PACKED_TETRAHEDRAL, PACKED_TRILINEAR };
+enum class Lattice {
+  FLOATS,
+  PACKED_TETRAHEDRAL,
+  PACKED_TRILINEAR,
+  CELLS_TETRAHEDRAL,
+  CELLS_TRILINEAR
+};
+
+constexpr __host__ __device__ bool
+is_shared (Lattice kind)
+{
+  return kind == Lattice::PACKED_TETRAHEDRAL || kind == Lattice::PACKED_TRILINEAR;
+}
 
 struct Job : CuvCubeJob {
   CuvPlane src[4], dst[4]; /* planes for the tuned kernel, and channels for the other */
@@ -115,6 +129,25 @@ grade_any (const __grid_constant__ Job job)
 
 extern __shared__ uint4 shared_lattice[];
 
+/* Puts the corners of @cell in the order of cuv_cube_box() or cuv_cube_tetrahedron(). Two wide
+ * loads cost less than four narrow ones. */
+template <bool TRILINEAR>
+__device__ void
+read_cell (const uint8_t *cell, const float (&fraction)[3], uint32_t (&points)[CELL_CORNERS])
+{
+  const uint4 near = __ldg ((const uint4 *) cell), far = __ldg ((const uint4 *) cell + 1);
+  const float r = fraction[0], g = fraction[1], b = fraction[2];
+
+  points[0] = near.x;
+  points[1] = TRILINEAR ? near.y : b > fmaxf (r, g) ? far.x : r > g ? near.y : near.z;
+  points[2] = TRILINEAR ? near.z : b < fminf (r, g) ? near.w : r > g ? far.y : far.z;
+  points[3] = TRILINEAR ? near.w : far.w;
+  points[4] = far.x;
+  points[5] = far.y;
+  points[6] = far.z;
+  points[7] = far.w;
+}
+
 /* As grade_exactly(), where `to_rgb` leads straight to the lattice's axes. */
 template <Lattice K, bool CLIPS>
 __device__ CuvColor
@@ -123,10 +156,16 @@ grade (const TunedJob &job, CuvColor codes)
   if constexpr (K == Lattice::FLOATS) {
     return grade_exactly (job, codes);
   } else {
-    const int size = job.lattice.size, step[3] = { 4, 4 * size, 4 * size * size };
+    constexpr bool TRILINEAR = K == Lattice::PACKED_TRILINEAR || K == Lattice::CELLS_TRILINEAR;
+    constexpr int UNIT = is_shared (K) ? 4 : 4 * CELL_CORNERS;
+    const int size = job.lattice.size, side = is_shared (K) ? size : size - 1;
+    const int step[3] = { UNIT, UNIT * side, UNIT * side * side };
     /* Just short of the last point, so that no cell starts there. */
     const float cells = (size - 1) * (1 - 0x1p-22f);
-    const uint8_t *cell = (const uint8_t *) shared_lattice;
+    const uint8_t *table = (const uint8_t *) (is_shared (K) ? shared_lattice : job.packed);
+    /* A cell's index is read from the bits of 2^23 plus that index. CUDA 13.0 can miscompile a
+     * product with round_code(). */
+    unsigned cell = -__float_as_uint (0x1p23f) * (step[0] + step[1] + step[2]);
     float fraction[3], sum[3] = {};
 
 #pragma unroll
@@ -135,18 +174,22 @@ grade (const TunedJob &job, CuvColor codes)
       /* Luma comes last, so that pixels share the work on their chroma. */
       const float place = __saturatef (fmaf (weight[0], codes.c[0],
           fmaf (weight[1], codes.c[1], fmaf (weight[2], codes.c[2], job.to_rgb.offset[c]))));
-      const float whole = __fmaf_rd (place, cells, 0x1p23f) - 0x1p23f;
+      const float whole = __fmaf_rd (place, cells, 0x1p23f);
 
-      fraction[c] = fmaf (place, cells, -whole);
-      cell += step[c] * round_code (whole);
+      fraction[c] = fmaf (place, cells, 0x1p23f - whole);
+      cell += step[c] * __float_as_uint (whole);
     }
 
-    const CuvCubeCorners corners = K == Lattice::PACKED_TRILINEAR ?
-        cuv_cube_box (fraction, step) :
-        cuv_cube_tetrahedron (fraction, step);
+    const CuvCubeCorners corners =
+        TRILINEAR ? cuv_cube_box (fraction, step) : cuv_cube_tetrahedron (fraction, step);
+    uint32_t points[CELL_CORNERS];
+
+    if constexpr (!is_shared (K))
+      read_cell<TRILINEAR> (table + cell, fraction, points);
 #pragma unroll
-    for (int i = 0; i < cuv_cube_corner_count (K == Lattice::PACKED_TRILINEAR); i++) {
-      const uint32_t point = *(const uint32_t *) (cell + corners.offset[i]);
+    for (int i = 0; i < cuv_cube_corner_count (TRILINEAR); i++) {
+      const uint32_t point =
+          is_shared (K) ? *(const uint32_t *) (table + cell + corners.offset[i]) : points[i];
       const float weight = corners.weight[i] * WEIGHT_SCALE;
 
       sum[0] = fmaf (weight, as_tiny (point & ((1 << GREEN_SHIFT) - 1)), sum[0]);
@@ -282,7 +325,7 @@ __launch_bounds__ (THREADS) grade_patches (const __grid_constant__ TunedJob job)
   const unsigned across = cuv_ceil_div (job.src[0].width, WIDTH),
                  count = across * cuv_ceil_div (job.src[0].height, HEIGHT);
 
-  if constexpr (K != Lattice::FLOATS) {
+  if constexpr (is_shared (K)) {
 #pragma unroll 4
     for (int i = threadIdx.x; i < job.packed_count; i += THREADS)
       shared_lattice[i] = __ldg (job.packed + i);
@@ -310,21 +353,40 @@ count_points (const CuvCube &cube)
   return cube.lattice.size * cube.lattice.size * cube.lattice.size;
 }
 
+uint32_t
+pack_point (const CuvCube &cube, int index)
+{
+  const double span = cube.highest - cube.lowest;
+  auto level = [&] (int c) {
+    return (uint32_t) lrint ((cube.lattice.points[3 * index + c] - cube.lowest) / span * LEVELS[c]);
+  };
+
+  return span > 0 ? level (0) | level (1) << GREEN_SHIFT | level (2) << BLUE_SHIFT : 0;
+}
+
 void
 pack_lattice (const void *key, void *table)
 {
   const CuvCube &cube = *((const PackingKey *) key)->cube;
-  const double span = cube.highest - cube.lowest;
   const int count = count_points (cube);
 
-  std::fill_n ((uint32_t *) table, cuv_round_up (count, 4), 0);
-  for (int i = 0; span > 0 && i < count; i++) {
-    auto level = [&] (int c) {
-      return (uint32_t) lrint ((cube.lattice.points[3 * i + c] - cube.lowest) / span * LEVELS[c]);
-    };
+  for (int i = 0; i < cuv_round_up (count, 4); i++)
+    ((uint32_t *) table)[i] = i < count ? pack_point (cube, i) : 0;
+}
 
-    ((uint32_t *) table)[i] = level (0) | level (1) << GREEN_SHIFT | level (2) << BLUE_SHIFT;
-  }
+/* Red changes fastest, among the cells and among the corners of each. */
+void
+pack_cells (const void *key, void *table)
+{
+  const CuvCube &cube = *((const PackingKey *) key)->cube;
+  const int size = cube.lattice.size;
+  uint32_t *corner = (uint32_t *) table;
+
+  for (int b = 0; b < size - 1; b++)
+    for (int g = 0; g < size - 1; g++)
+      for (int r = 0; r < size - 1; r++)
+        for (int i = 0; i < CELL_CORNERS; i++)
+          *corner++ = pack_point (cube, ((b + i / 4) * size + g + i / 2 % 2) * size + r + i % 2);
 }
 
 bool
@@ -354,21 +416,24 @@ shared_limit (CuvExecutor *executor)
   return bytes;
 }
 
-/* Points @job at a packed lattice, if that is fine enough and takes at most @limit bytes. */
-bool
-use_packed_lattice (CuvExecutor *executor, const CuvCubeParams *params, int limit, TunedJob &job)
+/* Points @job at packed points, if they are fine enough. Shared memory has @limit bytes for them.
+ */
+Lattice
+choose_lattice (CuvExecutor *executor, const CuvCubeParams *params, int limit, TunedJob &job)
 {
   const CuvCube &cube = *params->cube;
   const PackingKey key = { &cube, params->serial };
-  const int count = cuv_ceil_div (count_points (cube), 4);
+  const int count = cuv_ceil_div (count_points (cube), 4), side = cube.lattice.size - 1;
 
-  if (cube.curves.size || count * (int) sizeof (uint4) > limit ||
+  if (cube.curves.size || cube.lattice.size > MOST_POINTS_IN_CELLS ||
       !is_fine_enough_packed (cube, job.from_rgb))
-    return false;
+    return Lattice::FLOATS;
 
+  const bool shared = count * (int) sizeof (uint4) <= limit;
   job.packed =
-      (const uint4 *) cuv_table (executor, pack_lattice, &key, sizeof key, count * sizeof (uint4));
-  job.packed_count = count;
+      (const uint4 *) cuv_table (executor, shared ? pack_lattice : pack_cells, &key, sizeof key,
+          shared ? count * sizeof (uint4) : side * side * side * CELL_CORNERS * sizeof (uint32_t));
+  job.packed_count = shared ? count : 0;
   job.lowest = cube.lowest;
   for (int c = 0; c < 3; c++) {
     job.level[c] =
@@ -377,7 +442,9 @@ use_packed_lattice (CuvExecutor *executor, const CuvCubeParams *params, int limi
     for (int k = 0; k < 3; k++)
       job.to_rgb.weight[c][k] *= job.lattice.scale[c];
   }
-  return true;
+  if (shared)
+    return job.trilinear ? Lattice::PACKED_TRILINEAR : Lattice::PACKED_TETRAHEDRAL;
+  return job.trilinear ? Lattice::CELLS_TRILINEAR : Lattice::CELLS_TETRAHEDRAL;
 }
 
 TunedJob
@@ -409,9 +476,7 @@ void
 launch_tuned (CuvExecutor *executor, const CuvCubeParams *params, TunedJob job, Layout layout)
 {
   const int limit = shared_limit (executor);
-  const Lattice kind = !use_packed_lattice (executor, params, limit, job) ? Lattice::FLOATS :
-      job.trilinear ? Lattice::PACKED_TRILINEAR :
-                      Lattice::PACKED_TETRAHEDRAL;
+  const Lattice kind = choose_lattice (executor, params, limit, job);
   const int patches =
       cuv_ceil_div (job.src[0].width, WIDTH) * cuv_ceil_div (job.src[0].height, HEIGHT);
   const Launch shape = { kind == Lattice::FLOATS ? "grade patches" :
@@ -420,17 +485,17 @@ launch_tuned (CuvExecutor *executor, const CuvCubeParams *params, TunedJob job, 
     job.packed_count * sizeof (uint4) };
 
   dispatch<Layout::RGB3, Layout::RGB4, Layout::YUV8, Layout::YUV16> (layout, [&] (auto l) {
-    dispatch<Lattice::FLOATS, Lattice::PACKED_TETRAHEDRAL, Lattice::PACKED_TRILINEAR> (
-        kind, [&] (auto k) {
-          const auto kernel = grade_patches<decltype (l)::value, decltype (k)::value>;
+    dispatch<Lattice::FLOATS, Lattice::PACKED_TETRAHEDRAL, Lattice::PACKED_TRILINEAR,
+        Lattice::CELLS_TETRAHEDRAL, Lattice::CELLS_TRILINEAR> (kind, [&] (auto k) {
+      const auto kernel = grade_patches<decltype (l)::value, decltype (k)::value>;
 
-          /* All that there is, since other threads launch the same kernel with other cubes. */
-          if (shape.shared_bytes)
-            cuv_check (executor,
-                cudaFuncSetAttribute (kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit),
-                shape.name);
-          launch (executor, shape, kernel, job);
-        });
+      /* All that there is, since other threads launch the same kernel with other cubes. */
+      if (shape.shared_bytes)
+        cuv_check (executor,
+            cudaFuncSetAttribute (kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit),
+            shape.name);
+      launch (executor, shape, kernel, job);
+    });
   });
 }
 

@@ -313,8 +313,8 @@ apply_cube (Rig *rig)
       in->n_planes == out->n_planes &&
       (in->planes[0].slots >= 3 || cuv_image_chroma (in)->grid_y != CUV_GRID_FULL)) {
     g_assert_true (g_str_has_prefix (rig->on[GPU]->last_kernel, "grade patches"));
-    /* Every card has room for 17 points. */
-    if (!steps && side <= 17)
+    /* No card's shared memory holds 40 points, so those are packed by cells. */
+    if (!steps)
       rig_assert_kernel (rig, "grade patches by a packed cube");
   }
 }
