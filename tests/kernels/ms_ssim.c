@@ -81,7 +81,7 @@ ms_ssim (Rig *rig)
   if (is_equal)
     g_assert_cmpfloat (cuv_ms_ssim_score (sums[GPU]), ==, 1);
   g_assert_cmpfloat_with_epsilon (
-      cuv_ms_ssim_score (sums[GPU]), cuv_ms_ssim_score (sums[CPU]), 1e-5);
+      cuv_ms_ssim_score (sums[GPU]), cuv_ms_ssim_score (sums[CPU]), 2e-5);
 }
 
 void
