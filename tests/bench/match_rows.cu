@@ -2,6 +2,7 @@
 #include "kernels/objects/peaks.h"
 #include "tests/bench/rows.cuh"
 
+#include <map>
 #include <memory>
 
 namespace {
@@ -14,12 +15,14 @@ constexpr int CORNER = 512;
 Row
 match (const char *format, int side)
 {
-  const auto on_gpu = std::make_shared<CuvTemplate> ();
+  /* By the frame's width, since the template is cut from the frame. */
+  const auto on_gpu = std::make_shared<std::map<int, CuvTemplate>> ();
   const std::string size = std::to_string (side) + "x" + std::to_string (side);
   Row row = { "Match " + label (format) + ", " + size, format, "f32x1",
     [=] (CuvExecutor *executor, const Frames &f) {
       const CuvPeaksParams params = { 0.8f, side / 2 - 1, side / 2 - 1, 256 };
-      CuvTemplate on_cpu = {}, *prepared = executor->on_gpu ? on_gpu.get () : &on_cpu;
+      CuvTemplate on_cpu = {},
+                  *prepared = executor->on_gpu ? &(*on_gpu)[f.in.planes[0].width] : &on_cpu;
       CuvPlane scores = f.out.planes[0];
       CuvImage part = f.in;
 

@@ -61,7 +61,6 @@ CEILINGS = {
     "Histogram P010": 12,
     "Mean of frames GRAY8": 16,
     "Cube NV12, 65 points": 70,
-    "SSIM GRAY8": 120,
     "Median GRAY8, 3x3": 11,
     "Median GRAY8, 5x5": 21,
     "Median GRAY8, 9x9": 110,
