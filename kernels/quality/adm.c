@@ -2,87 +2,9 @@
 #include "kernels/quality/adm.h"
 
 #include "kernels/quality/adm_scale.h"
+#include "kernels/quality/adm_sensitivity.h"
 
-enum {
-  USUAL_DISTANCE = 3 * 1080, /* in pixels */
-  DIAGONAL = 2,
-  LOW_TAPS_SUM = 46342,
-};
-
-/* Netflix's blend of Barten's and Watson's sensitivities, which it gives only as numbers: for
- * upright and for diagonal details, at each scale. */
-typedef struct {
-  double display_height, distance;
-  float sensitivity[2][CUV_ADM_SCALES];
-} Blend;
-
-static const Blend blends[] = {
-  { 720, 5,
-      { { .010144F, .022561F, .040309F, .05672F }, { .003463F, .010282F, .021839F, .034641F } } },
-  { 1080, 3,
-      { { .01183F, .025026F, .04295F, .058621F }, { .004302F, .011778F, .023918F, .035901F } } },
-  { 1080, 5,
-      { { .004212F, .014809F, .029642F, .047464F }, { .000984F, .005852F, .0146F, .027574F } } },
-  { 2160, 3,
-      { { .00226F, .01183F, .025026F, .04295F }, { .000479F, .004302F, .011778F, .023918F } } },
-  { 2160, 5,
-      { { .000092F, .004212F, .014809F, .029642F }, { .00005F, .000984F, .005852F, .0146F } } },
-};
-
-static const Blend *
-find_blend (const CuvAdmParams *params)
-{
-  const int times = params->display_height == 2160 && params->distance == 1.5 ? 2 : 1;
-
-  for (const Blend *blend = blends; blend < blends + sizeof blends / sizeof *blends; blend++)
-    if (blend->display_height * times == params->display_height &&
-        blend->distance == params->distance * times)
-      return blend;
-  return NULL;
-}
-
-bool
-cuv_adm_knows_display (const CuvAdmParams *params)
-{
-  return params->distance * params->display_height >= USUAL_DISTANCE &&
-      params->display_height == floor (params->display_height) &&
-      (params->sensitivity == CUV_ADM_WATSON || find_blend (params));
-}
-
-/* The inverse of the coarsest quantisation that is not seen, by Watson, Yang, Solomon and
- * Villasenor, "Visibility of Wavelet Quantization Noise", 1997. */
-static float
-watson_sensitivity (const CuvAdmParams *params, int level, bool is_diagonal)
-{
-  static const double amplitudes[2][CUV_ADM_SCALES] = { { 0.67234, 0.41317, 0.22727, 0.11792 },
-    { 0.72709, 0.49428, 0.28688, 0.15214 } };
-  const double pixels_per_degree = params->distance * params->display_height * M_PI / 180;
-  const double best_frequency = 0.401 * (is_diagonal ? 0.534 : 1);
-  const double decades = log10 (pixels_per_degree / (2 << level) / best_frequency);
-
-  return amplitudes[is_diagonal][level] / (2 * 0.495 * pow (10, 0.466 * decades * decades));
-}
-
-static double
-sensitivity_of (const CuvAdmParams *params, int level, int detail)
-{
-  return params->sensitivity == CUV_ADM_BLEND ?
-      find_blend (params)->sensitivity[detail == DIAGONAL][level] :
-      watson_sensitivity (params, level, detail == DIAGONAL);
-}
-
-/* At the finest scale, the parts are weighed with 16 bits. For the usual display, libvmaf has
- * constants that are a little off its formula. */
-static double
-short_sensitivity (const CuvAdmParams *params, int detail)
-{
-  const double unit = detail == DIAGONAL ? 0x1p-23 : 0x1p-21;
-
-  if (params->sensitivity == CUV_ADM_WATSON &&
-      fabs (params->distance * params->display_height - USUAL_DISTANCE) < 1e-8)
-    return unit * (detail == DIAGONAL ? 49417 : 36453);
-  return unit * floor (sensitivity_of (params, 0, detail) / unit);
-}
+enum { LOW_TAPS_SUM = 46342 };
 
 static int
 band_side (int side, int level)
@@ -144,12 +66,12 @@ plan_finest (const CuvAdmParams *params, CuvAdmScale *scale)
   scale->low_start = scale->high_start * (1 - LOW_TAPS_SUM);
   scale->counts_per_cube = ldexpf (1, -cube_bits);
   for (int i = 0; i < CUV_ADM_DETAILS; i++) {
-    scale->weight[i] = ldexp (short_sensitivity (params, i), size_bits - detail_bits);
-    scale->square_step[i] = i == DIAGONAL ? 0x1p6F : 0x1p9F;
+    scale->weight[i] = ldexp (cuv_adm_short_sensitivity (params, i), size_bits - detail_bits);
+    scale->square_step[i] = i == CUV_ADM_DIAGONAL ? 0x1p6F : 0x1p9F;
     for (CuvAdmTerm part = 0; part < CUV_ADM_REFERENCE; part++)
       set_unit (&scale->units, part, i, 0, ldexp (1, cube_bits - 3 * size_bits));
     set_unit (&scale->units, CUV_ADM_REFERENCE, i, 0,
-        ldexp (pow (sensitivity_of (params, 0, i), 3), -3 * detail_bits));
+        ldexp (pow (cuv_adm_sensitivity (params, 0, i), 3), -3 * detail_bits));
   }
 }
 
@@ -170,7 +92,7 @@ plan_coarser (const CuvAdmParams *params, int level, CuvAdmScale *scale)
   scale->per_reference_cube = ldexpf (1, -reference_bits);
   scale->counts_per_cube = ldexpf (1, -cube_bits);
   for (int i = 0; i < CUV_ADM_DETAILS; i++) {
-    const double sensitivity = sensitivity_of (params, level, i);
+    const double sensitivity = cuv_adm_sensitivity (params, level, i);
 
     scale->weight[i] = ldexp (sensitivity, weight_bits);
     scale->square_step[i] = ldexpf (1, square_bits);
