@@ -63,7 +63,9 @@ cuv_excerpt (const char *word, gsize length)
 char *
 cuv_name_excerpt (const char *name)
 {
-  return make_visible (name, strnlen (name, LONGEST_NAME));
+  g_autofree char *visible = make_visible (name, strnlen (name, LONGEST_NAME));
+
+  return g_strndup (visible, LONGEST_NAME);
 }
 
 static GBytes *
