@@ -158,7 +158,9 @@ def test_progress_and_ctrl_c():
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
     words = "score", "long.y4m", "long.y4m", "--metrics=psnr", "--csv=all.csv"
-    with subprocess.Popen([sys.executable, "-m", "cudavision", *words], stderr=theirs) as command:
+    # A shell's background jobs inherit an ignored SIGINT.
+    python = "env", "--default-signal=INT", sys.executable
+    with subprocess.Popen([*python, "-m", "cudavision", *words], stderr=theirs) as command:
         os.close(theirs)
         shown = b""
         while b"/5000" not in shown:
