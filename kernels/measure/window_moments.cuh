@@ -284,7 +284,8 @@ private:
       return *(const Run *) start;
     } else {
       const uint4 *chunks = (const uint4 *) start;
-      const uint4 first = chunks[0], second = chunks[run_start + 4 < planes[0].width];
+      [[maybe_unused]] const uint4 first = chunks[0],
+                                   second = chunks[run_start + 4 < planes[0].width];
 
       return { { first.x, first.y, first.z, first.w, second.x, second.y, second.z, second.w } };
     }
