@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/core/sample.h"
+#include "kernels/core/unfused.h"
 #include "kernels/objects/hysteresis.h"
 
 CUV_BEGIN_DECLS
@@ -41,16 +42,6 @@ typedef struct {
 /* The line that a gradient is nearest to. A falling one goes down to the right. */
 typedef enum { CUV_ACROSS, CUV_DOWN, CUV_FALLING, CUV_RISING } CuvHeading;
 
-CUV_INLINE float
-cuv_square (float value)
-{
-#ifdef __CUDA_ARCH__
-  return __fmul_rn (value, value);
-#else
-  return value * value;
-#endif
-}
-
 /* Each row has three samples, with the pixel's column in the middle. */
 CUV_INLINE CuvGradient
 cuv_gradient (const float *above, const float *own, const float *below, bool l2)
@@ -59,7 +50,7 @@ cuv_gradient (const float *above, const float *own, const float *below, bool l2)
   const float falling = below[2] - above[0], rising = above[2] - below[0];
   const float dx = (falling + rising) + (across + across), dy = (falling - rising) + (down + down);
   const CuvGradient gradient = { dx, dy,
-    l2 ? cuv_square (dx) + cuv_square (dy) : fabsf (dx) + fabsf (dy) };
+    l2 ? cuv_times (dx, dx) + cuv_times (dy, dy) : fabsf (dx) + fabsf (dy) };
 
   return gradient;
 }

@@ -6,6 +6,7 @@
  * by most of the range of luma. That is left out, as it mostly is in libvmaf's own vector code. */
 #pragma once
 
+#include "kernels/color/model.h"
 #include "kernels/core/real.h"
 #include "kernels/quality/adm.h"
 
@@ -114,31 +115,10 @@ cuv_adm_is_aligned (double x, double y, double other_x, double other_y)
   return dot * fabs (dot) >= CUV_ADM_COSINE_SQUARED * length * other_length;
 }
 
-/* Unlike fminf() and fmaxf(), these vectorise. Both give @b if @a is NaN. */
-CUV_INLINE float
-cuv_adm_lesser (float a, float b)
-{
-#ifdef __CUDA_ARCH__
-  return fminf (a, b);
-#else
-  return a < b ? a : b;
-#endif
-}
-
-CUV_INLINE float
-cuv_adm_greater (float a, float b)
-{
-#ifdef __CUDA_ARCH__
-  return fmaxf (a, b);
-#else
-  return a > b ? a : b;
-#endif
-}
-
 CUV_INLINE float
 cuv_adm_saturate (float value)
 {
-  return cuv_adm_lesser (cuv_adm_greater (value, 0), 1);
+  return cuv_lesser (cuv_greater (value, 0), 1);
 }
 
 /* Floats from this one to its double are whole, so adding it rounds. */
@@ -189,10 +169,10 @@ cuv_adm_restore (
 
   if (is_finest)
     return cuv_adm_saturate (reference * distorted) *
-        cuv_adm_lesser (fabsf (distorted), fabsf (reference) * (is_aligned ? most_gain : 1));
+        cuv_lesser (fabsf (distorted), fabsf (reference) * (is_aligned ? most_gain : 1));
 
   const float kept = fabsf (reference) * cuv_adm_share (reference, distorted);
-  return is_aligned ? cuv_adm_lesser (fabsf (distorted), kept * most_gain) : kept;
+  return is_aligned ? cuv_lesser (fabsf (distorted), kept * most_gain) : kept;
 }
 
 /* The restored or the added part of one place. */
@@ -245,7 +225,7 @@ cuv_adm_split (const CuvAdmScale *scale, bool is_finest, bool is_aligned, const 
 CUV_INLINE float
 cuv_adm_masked_cube (const CuvAdmScale *scale, int detail, float size, float threshold)
 {
-  const float seen = cuv_adm_greater (size - threshold, 0);
+  const float seen = cuv_greater (size - threshold, 0);
 
   return cuv_adm_round (seen * seen, scale->square_step[detail]) * seen;
 }

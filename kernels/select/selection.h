@@ -4,6 +4,7 @@
 #include "kernels/core/executor.h"
 #include "kernels/core/half.h"
 #include "kernels/core/sample.h"
+#include "kernels/core/unfused.h"
 
 CUV_BEGIN_DECLS
 
@@ -84,18 +85,6 @@ cuv_paint_row (const CuvPainting *job, int index, int y)
   return cuv_rect_intersect (row, all);
 }
 
-/* A product that is never fused with a following sum, so that both backends round a tie between two
- * weights the same way. */
-CUV_INLINE float
-cuv_mask_product (float a, float b)
-{
-#ifdef __CUDA_ARCH__
-  return __fmul_rn (a, b);
-#else
-  return a * b;
-#endif
-}
-
 CUV_INLINE float
 cuv_mask_value (const CuvMask *mask, int x, int y)
 {
@@ -106,7 +95,7 @@ cuv_mask_value (const CuvMask *mask, int x, int y)
     const uint8_t *at = cuv_plane_row (channel, y) + x * channel->step;
     const CuvDepth depth = channel->type.depth;
 
-    sum += cuv_mask_product (mask->share[c],
+    sum += cuv_times (mask->share[c],
         depth == CUV_F16     ? cuv_half_to_float (*(const uint16_t *) at) :
             depth == CUV_F32 ? *(const float *) at :
             depth == CUV_F64 ? (float) *(const double *) at :
@@ -148,7 +137,7 @@ cuv_mask_weight (const CuvSelection *selection, int x, int y)
     const float share = (i % 2 ? right : 1 - right) * (i / 2 ? lower : 1 - lower);
 
     if (share > 0)
-      value += cuv_mask_product (
+      value += cuv_times (
           share, fminf (fmaxf (cuv_mask_value (mask, columns[i % 2], rows[i / 2]), 0), 1));
   }
   return (int) rintf (UINT8_MAX * value);

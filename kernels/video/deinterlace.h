@@ -3,6 +3,7 @@
 
 #include "kernels/core/executor.h"
 #include "kernels/core/sample.h"
+#include "kernels/core/unfused.h"
 
 CUV_BEGIN_DECLS
 
@@ -59,17 +60,6 @@ cuv_field_row (int y, int height)
   return cuv_max (cuv_clamp (y, y & 1, height - 1 - ((height - 1 - y) & 1)), 0);
 }
 
-/* A product that is rounded before any sum takes it, as it is on the CPU. */
-CUV_INLINE float
-cuv_field_product (float a, float b)
-{
-#ifdef __CUDA_ARCH__
-  return __fmul_rn (a, b);
-#else
-  return a * b;
-#endif
-}
-
 /* 1 / @value, correctly rounded, for a value from 2^-100 to 2^100. The GPU's steps are those of
  * __frcp_rn(), without its branch for other values. */
 CUV_INLINE float
@@ -121,7 +111,7 @@ cuv_field_guess (const CuvFieldColumn *c)
 CUV_INLINE float
 cuv_field_mix (const CuvFieldGuesses *guesses, float moving_share)
 {
-  return guesses->still + cuv_field_product (moving_share, guesses->moving - guesses->still);
+  return guesses->still + cuv_times (moving_share, guesses->moving - guesses->still);
 }
 
 /* The missing sample of a column of biased integers: biased too, rounded, and not yet saturated.
@@ -133,14 +123,14 @@ cuv_field_fill (const CuvFieldColumn *column, bool adaptive)
     return column->own[1] + cuv_field_step_down (column->own);
 
   const CuvFieldGuesses guesses = cuv_field_guess (column);
-  const float motion = cuv_field_product (guesses.motion, guesses.motion),
-              total = motion + cuv_field_product (guesses.detail, guesses.detail);
+  const float motion = cuv_times (guesses.motion, guesses.motion),
+              total = motion + cuv_times (guesses.detail, guesses.detail);
   /* Any total but 0 is larger than this. */
   const float least = 0x1p-10F;
 
   return column->earlier[1] +
-      cuv_field_mix (&guesses,
-          cuv_field_product (motion, cuv_field_reciprocal (total > least ? total : least)));
+      cuv_field_mix (
+          &guesses, cuv_times (motion, cuv_field_reciprocal (total > least ? total : least)));
 }
 
 /* Whether cuv_field_fill() serves the samples of @plane. */
@@ -192,7 +182,7 @@ cuv_deinterlace_sample (const CuvDeinterlaceJob *job, int i, int y)
   /* The squares themselves could overflow. */
   const float ratio = job->adaptive ? guesses.detail / guesses.motion : 0;
   const float value = job->adaptive ?
-      column.earlier[1] + cuv_field_mix (&guesses, 1 / (1 + cuv_field_product (ratio, ratio))) :
+      column.earlier[1] + cuv_field_mix (&guesses, 1 / (1 + cuv_times (ratio, ratio))) :
       column.own[1] + cuv_field_step_down (column.own);
   if (type.depth == CUV_F32) {
     ((float *) out)[i] = value;
