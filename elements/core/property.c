@@ -13,3 +13,10 @@ cuv_bad_property (GError **error, const char *property, const char *format, ...)
       property, problem);
   return FALSE;
 }
+
+gboolean
+cuv_check_odd_size (int size, const char *property, GError **error)
+{
+  return size == 0 || size % 2 ||
+      cuv_bad_property (error, property, "expected an odd number, not %d", size);
+}

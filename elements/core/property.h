@@ -87,3 +87,6 @@ typedef struct {
 /* Sets @error to a sentence on what @property should have been, and returns FALSE. */
 gboolean cuv_bad_property (GError **error, const char *property, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
+
+/* Refuses a window's @size that is even. 0 passes, for a property where that means "automatic". */
+gboolean cuv_check_odd_size (int size, const char *property, GError **error);

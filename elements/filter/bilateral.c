@@ -35,9 +35,8 @@ check (gconstpointer settings, GError **error)
 {
   const Settings *self = settings;
 
-  if (self->kernel_size > 0 && self->kernel_size % 2 == 0)
-    return cuv_bad_property (
-        error, "kernel-size", "expected an odd number, not %d", self->kernel_size);
+  if (!cuv_check_odd_size (self->kernel_size, "kernel-size", error))
+    return FALSE;
   if (self->sigma_color < 0 && self->sigma_color != AUTOMATIC)
     return cuv_bad_property (error, "sigma-color", "expected -1, or a number from 0 up");
   if (radius_of (self) > CUV_BILATERAL_MAX_RADIUS)

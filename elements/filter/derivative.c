@@ -47,9 +47,8 @@ check (gconstpointer settings, GError **error)
   const Settings *self = settings;
   const int taps = cuv_derivative_taps (self->kernel_size);
 
-  if (self->kernel_size % 2 == 0)
-    return cuv_bad_property (
-        error, "kernel-size", "expected an odd number, not %d", self->kernel_size);
+  if (!cuv_check_odd_size (self->kernel_size, "kernel-size", error))
+    return FALSE;
   if (self->scharr && (self->kernel_size != SCHARR_SIZE || self->dx + self->dy > 1))
     return cuv_bad_property (
         error, "scharr", "expected a kernel-size of 3, and dx + dy of at most 1");

@@ -38,9 +38,7 @@ check_axis (double sigma, const char *sigma_name, int size, const char *size_nam
 {
   if (sigma < 0 && sigma != AUTOMATIC)
     return cuv_bad_property (error, sigma_name, "expected -1, or a number from 0 up");
-  if (size > 0 && size % 2 == 0)
-    return cuv_bad_property (error, size_name, "expected an odd number, not %d", size);
-  return TRUE;
+  return cuv_check_odd_size (size, size_name, error);
 }
 
 static gboolean

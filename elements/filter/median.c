@@ -16,10 +16,7 @@ static const CuvProperty properties[] = {
 static gboolean
 check (gconstpointer settings, GError **error)
 {
-  const int size = ((const Settings *) settings)->kernel_size;
-
-  return size % 2 ||
-      cuv_bad_property (error, "kernel-size", "expected an odd number, not %d", size);
+  return cuv_check_odd_size (((const Settings *) settings)->kernel_size, "kernel-size", error);
 }
 
 /* The radius of chroma is rounded up. */

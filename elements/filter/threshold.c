@@ -51,10 +51,7 @@ is_adaptive (const Settings *self)
 static gboolean
 check (gconstpointer settings, GError **error)
 {
-  const Settings *self = settings;
-
-  return self->kernel_size % 2 ||
-      cuv_bad_property (error, "kernel-size", "expected an odd number, not %d", self->kernel_size);
+  return cuv_check_odd_size (((const Settings *) settings)->kernel_size, "kernel-size", error);
 }
 
 /* A list may leave alpha out. */
