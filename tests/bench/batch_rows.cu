@@ -40,9 +40,7 @@ batch_of (const std::string &name, const char *format, int n_frames, const std::
   Row row = { "Tensor, " + name + " to " + std::to_string (side) + "x" + std::to_string (side) +
         " f16",
     format, "f16x3p", [=] (CuvExecutor *executor, const Frames &f) {
-      const CuvColorModel rgb = { CUV_FAMILY_RGB },
-                          bt709 = { CUV_FAMILY_YUV, true, 0.2126, 0.0722 };
-      std::vector<CuvBatchFrame> frames (n_frames, { f.in, f.in.n_planes > 1 ? bt709 : rgb });
+      std::vector<CuvBatchFrame> frames (n_frames, { f.in, f.in.n_planes > 1 ? BT709 : RGB });
       std::vector<CuvBatchItem> items;
 
       for (int n = 0; n < n_frames; n++) {

@@ -1,10 +1,8 @@
 #include "kernels/video/blend.h"
-#include "tests/bench/detections.h"
+#include "tests/bench/operations.h"
 #include "tests/bench/rows.cuh"
 
 namespace {
-
-constexpr CuvColorModel RGB = { CUV_FAMILY_RGB }, BT709 = { CUV_FAMILY_YUV, true, 0.2126, 0.0722 };
 
 /* The input is the layer, and the output is the frame that is drawn on. */
 Row

@@ -7,29 +7,26 @@
 
 namespace {
 
-constexpr NppiPoint ORIGIN = { 0, 0 };
 constexpr int OFFSET = 5;
 
+/* NPP's own box filter reads the whole window for each pixel, so a row and a column are faster. */
 Row
 box (const char *format, int size)
 {
+  const int half = 2 * ((size / 2 + 1) / 2) + 1;
+  const Uploaded<float> taps[] = { Uploaded (std::vector (size, 1.f / size)),
+    Uploaded (std::vector (half, 1.f / half)) };
+
   return { "Box " + label (format) + ", " + std::to_string (size), format, format,
     [=] (CuvExecutor *executor, const Frames &f) {
       const CuvBoxParams params = { size, size, { CUV_BORDER_REPLICATE } };
       cuv_box (executor, &params, &f.in, &f.out);
-    } };
-}
+    },
+    { on_each_plane ([=] (const NppCall &c) {
+      const bool chroma = c.plane.grid_x != CUV_GRID_FULL;
 
-Row
-box_against_npp (int size)
-{
-  Row row = box ("GRAY8", size);
-
-  row.npp.push_back ([=] (const NppCall &c) {
-    return nppiFilterBoxBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step,
-        c.size, { size, size }, { size / 2, size / 2 }, NPP_BORDER_REPLICATE, c.context);
-  });
-  return row;
+      return npp_separable (c, c.in, c.spare[0], taps[chroma].get (), chroma ? half : size);
+    }) } };
 }
 
 Row
@@ -42,18 +39,25 @@ adaptive (int size)
     },
     { [=] (const NppCall &c) {
       return nppiFilterThresholdAdaptiveBoxBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN,
-          c.out, c.out_step, c.size, { size, size }, OFFSET, 255, 0, NPP_BORDER_REPLICATE,
+          c.out, c.out_step, c.size, { size, size }, OFFSET, 255, 0, EDGE,
           c.context);
     } } };
 }
 
 Row
-range (const std::string &name, const char *format, double upper)
+range (const std::string &name, const char *format, double upper, std::vector<NppWay> npp = {})
 {
   return { name, format, "GRAY8", [=] (CuvExecutor *executor, const Frames &f) {
             const CuvRangeParams params = { { 128, 20, 20, 20 }, { upper, upper, upper, upper } };
             cuv_mark_range (executor, &params, &f.in, f.out.planes);
-          } };
+          }, npp };
+}
+
+int
+npp_threshold (const NppCall &c)
+{
+  return nppiCompareC_8u_C1R_Ctx (
+      c.in, c.in_step, 127, c.out, c.out_step, c.size, NPP_CMP_GREATER, c.context);
 }
 
 Row
@@ -90,11 +94,9 @@ guided (const char *format, CuvColorModel model, int radius)
 std::vector<Row>
 box_rows ()
 {
-  const CuvColorModel gray = { CUV_FAMILY_GRAY }, bt709 = { CUV_FAMILY_YUV, true, 0.2126, 0.0722 };
-
   return {
-    box_against_npp (15),
-    box_against_npp (51),
+    box ("GRAY8", 15),
+    box ("GRAY8", 51),
     box ("GRAY8", 255),
     box ("GRAY8", CUV_BOX_MAX_SIZE),
     box ("NV12", 15),
@@ -102,12 +104,12 @@ box_rows ()
     box ("P010_10LE", 15),
     adaptive (15),
     adaptive (51),
-    range ("Threshold GRAY8", "GRAY8", 255),
+    range ("Threshold GRAY8", "GRAY8", 255, { npp_threshold }),
     range ("Range RGBA", "RGBA", 200),
     range ("Range NV12", "NV12", 200),
     otsu (),
-    guided ("GRAY8", gray, 8),
-    guided ("GRAY8", gray, 60),
-    guided ("NV12", bt709, 8),
+    guided ("GRAY8", GRAY, 8),
+    guided ("GRAY8", GRAY, 60),
+    guided ("NV12", BT709, 8),
   };
 }

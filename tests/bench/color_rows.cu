@@ -7,8 +7,7 @@
 
 namespace {
 
-constexpr CuvColorModel RGB = { CUV_FAMILY_RGB }, BT709 = { CUV_FAMILY_YUV, true, 0.2126, 0.0722 },
-                        BAYER = { CUV_FAMILY_RGB, false, 0, 0, CUV_MOSAIC_RGGB },
+constexpr CuvColorModel                         BAYER = { CUV_FAMILY_RGB, false, 0, 0, CUV_MOSAIC_RGGB },
                         HSV = { CUV_FAMILY_HSV }, LAB = { CUV_FAMILY_LAB };
 
 Row
@@ -50,28 +49,59 @@ npp_bayer_to_rgba (const NppCall &c)
       even (c), c.out, c.out_step, NPPI_BAYER_RGGB, NPPI_INTER_UNDEFINED, UINT8_MAX, c.context);
 }
 
-/* Any bytes on the GPU serve as its table. */
 int
-npp_table (const NppCall &c)
+npp_deep_bayer (const NppCall &c)
 {
-  return nppiLUTPalette_8u_C1R_Ctx (
-      c.in, c.in_step, c.out, c.out_step, c.size, (const Npp8u *) c.taps, 8, c.context);
+  return nppiCFAToRGBA_16u_C1AC4R_Ctx (c.in, c.in_step, { even (c).width, even (c).height },
+      even (c), c.out, c.out_step, NPPI_BAYER_RGGB, NPPI_INTER_UNDEFINED, UINT16_MAX, c.context);
 }
 
-Row
-table (const std::string &name, const char *format, int bits, std::vector<NppWay> npp = {})
+int
+npp_nv12_to_rgb (const NppCall &c)
 {
-  const int top = (1 << bits) - 1;
+  const Npp8u *planes[] = { c.in, c.frames.in.planes[1].data };
+
+  return nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx (
+      planes, c.in_step, c.out, c.out_step, { even (c).width, even (c).height }, c.context);
+}
+
+int
+npp_to_gray (const NppCall &c)
+{
+  return nppiRGBToGray_8u_AC4C1R_Ctx (c.in, c.in_step, c.out, c.out_step, c.size, c.context);
+}
+
+int
+npp_change_depth (const NppCall &c)
+{
+  return c.plane.type.depth == CUV_U8 ?
+      nppiScale_8u16u_C1R_Ctx (c.in, c.in_step, c.out, c.out_step, c.size, c.context) :
+      nppiScale_16u8u_C1R_Ctx (
+          c.in, c.in_step, c.out, c.out_step, c.size, NPP_ALG_HINT_NONE, c.context);
+}
+
+template <class T>
+Row
+table (const char *format)
+{
+  constexpr int BITS = 8 * sizeof (T), TOP = (1 << BITS) - 1;
   const auto gamma = std::make_shared<std::vector<double>> ();
 
-  for (int i = 0; i <= top; i++)
-    gamma->push_back (top * pow ((double) i / top, 1 / 2.2));
-  return { name, format, format,
+  for (int i = 0; i <= TOP; i++)
+    gamma->push_back (TOP * pow ((double) i / TOP, 1 / 2.2));
+  return { "Table " + label (format), format, format,
     [=] (CuvExecutor *executor, const Frames &f) {
       const CuvLookupParams params = { gamma->data (), 1 };
       cuv_lookup (executor, &params, &f.in, &f.out);
     },
-    npp };
+    { [table = Uploaded (std::vector<T> (gamma->begin (), gamma->end ()))] (const NppCall &c) {
+      /* All channels have one table, so NPP may take them as one. */
+      const NppiSize samples = { c.size.width * c.plane.slots, c.size.height };
+
+      return c.choose (nppiLUTPalette_8u_C1R_Ctx, nppiLUTPalette_8u_C1R_Ctx,
+          nppiLUTPalette_16u_C1R_Ctx) (
+          c.in, c.in_step, c.out, c.out_step, samples, table.get (), BITS);
+    } } };
 }
 
 /* More contrast, and some of each channel in the next. */
@@ -94,16 +124,38 @@ struct Look {
   }
 };
 
+/* NPP has only trilinear interpolation, and bytes for points. */
+NppWay
+npp_cube (const Look &look, int size)
+{
+  std::vector<Npp8u> points, levels;
+
+  for (int i = 0; i < 4 * size * size * size; i++)
+    points.push_back (i % 4 < 3 ? lrintf (UINT8_MAX * look.points[i / 4 * 3 + i % 4]) : 0);
+  for (int i = 0; i < size; i++)
+    levels.push_back (lrint (UINT8_MAX * i / (size - 1.0)));
+  return [=, values = Uploaded (points)] (const NppCall &c) mutable {
+    Npp8u *edges[] = { levels.data (), levels.data (), levels.data () };
+    int sizes[] = { size, size, size };
+
+    return nppiLUT_Trilinear_8u_AC4R_Ctx (
+        c.in, c.in_step, c.out, c.out_step, c.size, values.get (), edges, sizes, c.context);
+  };
+}
+
 Row
 cube (const std::string &name, const char *format, CuvColorModel model, int size,
     CuvCubeInterpolation interpolation = CUV_CUBE_TETRAHEDRAL)
 {
   const auto look = std::make_shared<Look> (size);
-
-  return { name, format, format, [=] (CuvExecutor *executor, const Frames &f) {
+  Row row = { name, format, format, [=] (CuvExecutor *executor, const Frames &f) {
             const CuvCubeParams params = { &look->cube, 0, interpolation, model };
             cuv_cube_apply (executor, &params, &f.in, &f.out);
           } };
+
+  if (model.family == CUV_FAMILY_RGB)
+    row.npp.push_back (npp_cube (*look, size));
+  return row;
 }
 
 } // namespace
@@ -118,19 +170,23 @@ color_rows ()
     convert ("Bayer to RGB", "GRAY8", "RGB", { BAYER, RGB }, { npp_bayer_to_rgb }),
     convert ("Bayer to RGBA", "GRAY8", "RGBA", { BAYER, RGB }, { npp_bayer_to_rgba }),
     convert ("Bayer to NV12", "GRAY8", "NV12", { BAYER, BT709 }),
-    convert ("Bayer of 16 bits to RGBA64", "GRAY16_LE", "RGBA64_LE", { BAYER, RGB }),
-    convert ("P010 to NV12", "P010_10LE", "NV12", { BT709, BT709 }),
+    convert ("Bayer of 16 bits to RGBA64", "GRAY16_LE", "RGBA64_LE", { BAYER, RGB }, { npp_deep_bayer }),
+    convert ("NV12 to RGB, nearest chroma", "NV12", "RGB", { BT709, RGB, true }, { npp_nv12_to_rgb }),
+    convert ("NV12 to RGBA", "NV12", "RGBA", { BT709, RGB }),
+    convert ("RGBA to NV12", "RGBA", "NV12", { RGB, BT709 }),
+    convert ("RGBA to GRAY8", "RGBA", "GRAY8", { RGB, GRAY }, { npp_to_gray }),
+    convert ("P010 to NV12", "P010_10LE", "NV12", { BT709, BT709 }, { on_each_plane (npp_change_depth) }),
     convert ("P010 to NV12, dithered", "P010_10LE", "NV12", { BT709, BT709, false, true }),
     convert ("P010 to RGBA", "P010_10LE", "RGBA", { BT709, RGB }),
-    convert ("NV12 to P010", "NV12", "P010_10LE", { BT709, BT709 }),
+    convert ("NV12 to P010", "NV12", "P010_10LE", { BT709, BT709 }, { on_each_plane (npp_change_depth) }),
     convert ("RGBA to P010", "RGBA", "P010_10LE", { RGB, BT709 }),
     convert ("I422_10LE to NV12", "I422_10LE", "NV12", { BT709, BT709 }),
     convert ("I422_10LE to RGBA", "I422_10LE", "RGBA", { BT709, RGB }),
     convert ("NV12 to I422_10LE", "NV12", "I422_10LE", { BT709, BT709 }),
     convert ("RGBA to I422_10LE", "RGBA", "I422_10LE", { RGB, BT709 }),
-    table ("Table GRAY8", "GRAY8", 8, { npp_table }),
-    table ("Table RGBA", "RGBA", 8),
-    table ("Table GRAY16", "GRAY16_LE", 16),
+    table<Npp8u> ("GRAY8"),
+    table<Npp8u> ("RGBA"),
+    table<Npp16u> ("GRAY16_LE"),
     cube ("Cube NV12, 33 points", "NV12", BT709, 33),
     cube ("Cube NV12, 33 points, trilinear", "NV12", BT709, 33, CUV_CUBE_TRILINEAR),
     cube ("Cube NV12, 65 points", "NV12", BT709, 65),

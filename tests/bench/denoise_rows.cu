@@ -4,45 +4,46 @@
 
 namespace {
 
-constexpr NppiPoint ORIGIN = { 0, 0 };
+/* Beyond this, NPP takes seconds for a frame. */
+constexpr int NPP_LARGEST_MEDIAN = 15;
 
-std::string
-name_of (const char *filter, const char *format, int side)
+int
+npp_median (const NppCall &c, NppiSize window)
 {
-  return filter + (" " + label (format)) + ", " + std::to_string (side) + "x" +
-      std::to_string (side);
+  Npp32u needed = 0;
+
+  c.choose (NPP_INTEGERS (nppiFilterMedianBorderGetBufferSize)) (c.size, window, &needed, EDGE);
+  return needed > 2 * SPARE_BYTES ?
+      NPP_NO_MEMORY_ERROR :
+      c.choose (NPP_INTEGERS (nppiFilterMedianBorder)) (c.in, c.in_step, c.size, ORIGIN, c.out,
+          c.out_step, c.size, window, NppiPoint{ window.width / 2, window.height / 2 }, c.spare[0],
+          EDGE);
 }
 
+/* Chroma has half the radius, for NPP as for us. */
 Row
 median (const char *format, int side)
 {
-  Row row = { name_of ("Median", format, side), format, format,
+  Row row = { "Median " + label (format) + ", " + square (side), format, format,
     [=] (CuvExecutor *executor, const Frames &f) {
       const CuvMedianParams params = { side / 2, true };
       cuv_median (executor, &params, &f.in, &f.out);
     } };
 
   row.content = Content::PHOTOGRAPH;
-  return row;
-}
+  if (side <= NPP_LARGEST_MEDIAN)
+    row.npp.push_back (on_each_plane ([=] (const NppCall &c) {
+      const int own = 2 * cuv_ceil_div (side / 2, cuv_grid_span (c.plane.grid_x)) + 1;
 
-Row
-median_against_npp (int side)
-{
-  Row row = median ("GRAY8", side);
-
-  row.npp.push_back ([=] (const NppCall &c) {
-    return nppiFilterMedianBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step,
-        c.size, { side, side }, { side / 2, side / 2 }, c.spare[0], NPP_BORDER_REPLICATE,
-        c.context);
-  });
+      return npp_median (c, { own, own });
+    }));
   return row;
 }
 
 Row
 bilateral (const char *format, bool is_yuv, std::vector<NppWay> npp = {})
 {
-  return { name_of ("Bilateral", format, 9), format, format,
+  return { "Bilateral " + label (format) + ", 9x9", format, format,
     [=] (CuvExecutor *executor, const Frames &f) {
       const CuvBilateralParams params = { 4, 25, 3, is_yuv, true };
       cuv_bilateral (executor, &params, &f.in, &f.out);
@@ -54,7 +55,7 @@ int
 npp_bilateral (const NppCall &c)
 {
   return nppiFilterBilateralGaussBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN, c.out,
-      c.out_step, c.size, 4, 1, 25 * 25, 3 * 3, NPP_BORDER_REPLICATE, c.context);
+      c.out_step, c.size, 4, 1, 25 * 25, 3 * 3, EDGE, c.context);
 }
 
 } // namespace
@@ -63,9 +64,9 @@ std::vector<Row>
 denoise_rows ()
 {
   return {
-    median_against_npp (3),
-    median_against_npp (5),
-    median_against_npp (9),
+    median ("GRAY8", 3),
+    median ("GRAY8", 5),
+    median ("GRAY8", 9),
     median ("GRAY8", 15),
     median ("GRAY8", 63),
     median ("NV12", 5),

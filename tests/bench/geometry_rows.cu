@@ -1,65 +1,50 @@
 #include "kernels/geometry/flip.h"
 #include "kernels/geometry/remap.h"
 #include "kernels/geometry/resize.h"
+#include "kernels/geometry/warp.h"
 #include "tests/bench/rows.cuh"
 
 #include <map>
 
 namespace {
 
-NppiRect
-all_of (const CuvPlane &plane)
+using Resizing = std::function<NppiSize (NppiSize)>;
+
+CuvHomography
+affine_map (int width, int height)
 {
-  return { 0, 0, plane.width, plane.height };
+  return { { { 0.985, -0.174, height * 0.1 }, { 0.174, 0.985, width * -0.08 }, { 0, 0, 1 } } };
 }
 
-NppiSize
-size_of (const CuvPlane &plane)
+CuvHomography
+perspective_map (int, int)
 {
-  return { plane.width, plane.height };
+  return { { { 1.1, 0.1, -20 }, { 0.02, 1.15, -30 }, { 2e-5, 4e-5, 1 } } };
 }
 
-int
-npp_method (CuvMethod method)
+Row
+warp (const char *format, bool perspective = false)
 {
-  constexpr int METHODS[] = { NPPI_INTER_LINEAR, NPPI_INTER_NN, NPPI_INTER_CUBIC,
-    NPPI_INTER_SUPER };
+  const auto map = perspective ? perspective_map : affine_map;
+  const NppWay npp = [=] (const NppCall &c) {
+    const CuvHomography forward = map (c.size.width, c.size.height);
 
-  return METHODS[method];
-}
-
-using PlaneCall = std::function<int (const CuvPlane &in, const CuvPlane &out, NppStreamContext)>;
-
-/* NPP has no call for pairs of U and V, so it gets each half of their plane as a plane, and is
- * spared the splitting and merging. */
-NppWay
-on_each_channel (PlaneCall call)
-{
-  return [=] (const NppCall &c) {
-    int status = 0;
-
-    for (int p = 0; p < c.frames.in.n_planes; p++) {
-      CuvPlane in = c.frames.in.planes[p], out = c.frames.out.planes[p];
-
-      if (in.slots == 2) {
-        in.slots = out.slots = 1;
-        status |= call (in, out, c.context);
-        in.data += in.stride / 2;
-        out.data += out.stride / 2;
-      }
-      status |= call (in, out, c.context);
-    }
-    return status;
+    return (perspective                 ? c.choose (NPP_ALL_TYPES (nppiWarpPerspective)) :
+            c.plane.step == 2 * 4 ? c.choose (nppiWarpAffine_8u_C1R_Ctx, nppiWarpAffine_8u_C4R_Ctx,
+                                        nppiWarpAffine_16u_C4R_Ctx, nppiWarpAffine_32f_C1R_Ctx) :
+                                    c.choose (NPP_ALL_TYPES (nppiWarpAffine))) (
+        c.in, c.size, c.in_step, c.all, c.out, c.out_step, c.all, forward.m, NPPI_INTER_LINEAR);
   };
-}
 
-/* Calls @body with the NPP function for @plane, and a sample of its type. */
-template <class Bytes, class Words, class Body>
-int
-by_type (const CuvPlane &plane, Bytes gray, Bytes rgba, Words deep, Body body)
-{
-  return plane.type.depth == CUV_U16 ? body (deep, Npp16u ()) :
-                                       body (plane.slots == 1 ? gray : rgba, Npp8u ());
+  return { "Warp " + label (format) + (perspective ? ", perspective" : ", affine"), format, format,
+    [=] (CuvExecutor *executor, const Frames &f) {
+      const CuvHomography forward = map (f.in.planes[0].width, f.in.planes[0].height);
+      CuvWarpParams params = { {}, CUV_METHOD_BILINEAR, { CUV_BORDER_CONSTANT } };
+
+      cuv_homography_invert (&forward, &params.to_source);
+      cuv_warp (executor, &params, &f.in, &f.out);
+    },
+    { on_each_plane (npp) }, 1, content_for (format) };
 }
 
 /* A barrel's distortion. */
@@ -88,159 +73,158 @@ fill_map (const void *key, void *table)
     ((CuvMapEntry *) table)[i] = source_of (size, i % map_pitch (size), i / map_pitch (size));
 }
 
-/* All of x, and then all of y. NPP reports a failure here as a null pointer. */
+/* All of x, and then all of y. */
 const Npp32f *
 npp_map (NppiSize size)
 {
-  static std::map<int, Npp32f *> by_width;
-  Npp32f *&map = by_width[size.width];
+  static std::map<std::pair<int, int>, Uploaded<Npp32f>> by_size;
+  const std::pair key = { size.width, size.height };
   const int count = map_pitch (size) * size.height;
 
-  if (map)
-    return map;
+  if (!by_size.count (key)) {
+    std::vector<Npp32f> map (2 * count);
 
-  std::vector<Npp32f> host (2 * count);
-  for (int i = 0; i < count; i++) {
-    const CuvMapEntry source = source_of (size, i % map_pitch (size), i / map_pitch (size));
+    for (int i = 0; i < count; i++) {
+      const CuvMapEntry source = source_of (size, i % map_pitch (size), i / map_pitch (size));
 
-    host[i] = source.x;
-    host[count + i] = source.y;
+      map[i] = source.x;
+      map[count + i] = source.y;
+    }
+    by_size.emplace (key, std::move (map));
   }
-  if (cudaMalloc (&map, host.size () * sizeof (Npp32f)) != cudaSuccess ||
-      cudaMemcpy (map, host.data (), host.size () * sizeof (Npp32f), cudaMemcpyHostToDevice) !=
-          cudaSuccess)
-    map = nullptr;
-  return map;
+  return by_size.at (key).get ();
 }
 
 Row
-remap (const std::string &name, const char *format, CuvMethod method = CUV_METHOD_BILINEAR)
+remap (const char *format)
 {
-  Row row = { name, format, format, [=] (CuvExecutor *executor, const Frames &f) {
-               const NppiSize size = size_of (f.out.planes[0]);
-               CuvRemapParams params = { cuv_plane_shape (size.width, size.height, 2, CUV_F32),
-                 method, { CUV_BORDER_CONSTANT } };
+  Row row = { "Remap " + label (format), format, format,
+    [=] (CuvExecutor *executor, const Frames &f) {
+      const NppiSize size = { f.out.planes[0].width, f.out.planes[0].height };
+      CuvRemapParams params = { cuv_plane_shape (size.width, size.height, 2, CUV_F32),
+        CUV_METHOD_BILINEAR, { CUV_BORDER_CONSTANT } };
 
-               params.map.stride = map_pitch (size) * sizeof (CuvMapEntry);
-               params.map.data = (uint8_t *) cuv_table (
-                   executor, fill_map, &size, sizeof size, params.map.stride * size.height);
-               cuv_remap (executor, &params, &f.in, &f.out);
-             } };
+      params.map.stride = map_pitch (size) * sizeof (CuvMapEntry);
+      params.map.data = (uint8_t *) cuv_table (
+          executor, fill_map, &size, sizeof size, params.map.stride * size.height);
+      cuv_remap (executor, &params, &f.in, &f.out);
+    },
+    { on_each_plane ([] (const NppCall &c) {
+      const Npp32f *xs = npp_map (c.size);
+      const int pitch = map_pitch (c.size), step = pitch * sizeof (Npp32f);
+
+      return c.choose (NPP_INTEGERS (nppiRemap)) (c.in, c.size, c.in_step, c.all, xs, step,
+          xs + pitch * c.size.height, step, c.out, c.out_step, c.size, NPPI_INTER_LINEAR);
+    }) } };
 
   row.map_bytes = sizeof (CuvMapEntry);
-  row.npp.push_back (
-      on_each_channel ([=] (const CuvPlane &in, const CuvPlane &out, NppStreamContext context) {
-        const Npp32f *xs = npp_map (size_of (out));
-        const int pitch = map_pitch (size_of (out)), step = pitch * sizeof (Npp32f);
-
-        return by_type (in, nppiRemap_8u_C1R_Ctx, nppiRemap_8u_C4R_Ctx, nppiRemap_16u_C1R_Ctx,
-            [&] (auto function, auto sample) {
-              using T = decltype (sample);
-
-              return function ((T *) in.data, size_of (in), in.stride, all_of (in), xs, step,
-                  xs + pitch * out.height, step, (T *) out.data, out.stride, size_of (out),
-                  npp_method (method), context);
-            });
-      }));
   return row;
 }
 
-Row
-resize (const std::string &name, const char *format, int numerator, int denominator,
-    CuvMethod method = CUV_METHOD_BILINEAR)
+std::vector<NppWay>
+npp_resizes (CuvMethod method)
 {
-  Row row = { name, format, format, [=] (CuvExecutor *executor, const Frames &f) {
-               const CuvPlane &in = f.in.planes[0], &out = f.out.planes[0];
-               const CuvResizeParams params = { { 0, 0, in.width, in.height },
-                 { 0, 0, out.width, out.height }, method };
+  const int interpolation = method == CUV_METHOD_NEAREST ? NPPI_INTER_NN :
+      method == CUV_METHOD_BICUBIC                       ? NPPI_INTER_CUBIC :
+      method == CUV_METHOD_AREA                          ? NPPI_INTER_SUPER :
+      method == CUV_METHOD_LANCZOS                       ? NPPI_INTER_LANCZOS :
+                                                           NPPI_INTER_LINEAR;
+  std::vector<NppWay> ways = { on_each_plane ([=] (const NppCall &c) {
+    return c.choose (c.plane.slots == 3 ? nppiResize_8u_C3R_Ctx : nppiResize_8u_C1R_Ctx,
+        nppiResize_8u_C4R_Ctx, nppiResize_16u_C1R_Ctx, nppiResize_32f_C1R_Ctx) (c.in, c.in_step,
+        c.size, c.all, c.out, c.out_step, c.out_size, c.out_all, interpolation);
+  }) };
 
-               cuv_resize (executor, &params, &f.in, &f.out);
-             } };
+  /* This one does not widen Lanczos's window, and so aliases. */
+  if (method != CUV_METHOD_LANCZOS)
+    ways.push_back (on_each_plane ([=] (const NppCall &c) {
+      return c.choose (NPP_ALL_TYPES (nppiResizeSqrPixel)) (c.in, c.size, c.in_step, c.all, c.out,
+          c.out_step, c.out_all, (double) c.out_size.width / c.size.width,
+          (double) c.out_size.height / c.size.height, 0, 0, interpolation);
+    }));
+  return ways;
+}
 
-  row.out_size = [=] (NppiSize in) {
+Row
+resize (const std::string &name, const char *format, Resizing out_size, CuvMethod method,
+    bool antialias)
+{
+  Row row = { name, format, format,
+    [=] (CuvExecutor *executor, const Frames &f) {
+      const CuvPlane &in = f.in.planes[0], &out = f.out.planes[0];
+      const CuvResizeParams params = { { 0, 0, in.width, in.height },
+        { 0, 0, out.width, out.height }, method, {}, antialias };
+
+      cuv_resize (executor, &params, &f.in, &f.out);
+    },
+    {}, 1, content_for (format) };
+
+  row.out_size = out_size;
+  if (!antialias || method == CUV_METHOD_LANCZOS)
+    row.npp = npp_resizes (method);
+  return row;
+}
+
+Resizing
+times (int numerator, int denominator)
+{
+  return [=] (NppiSize in) {
     return NppiSize{ in.width * numerator / denominator, in.height * numerator / denominator };
   };
-  row.npp.push_back (
-      on_each_channel ([=] (const CuvPlane &in, const CuvPlane &out, NppStreamContext context) {
-        return by_type (in, nppiResize_8u_C1R_Ctx, nppiResize_8u_C4R_Ctx, nppiResize_16u_C1R_Ctx,
-            [&] (auto function, auto sample) {
-              using T = decltype (sample);
-
-              return function ((T *) in.data, in.stride, size_of (in), all_of (in), (T *) out.data,
-                  out.stride, size_of (out), all_of (out), npp_method (method), context);
-            });
-      }));
-  row.npp.push_back (
-      on_each_channel ([=] (const CuvPlane &in, const CuvPlane &out, NppStreamContext context) {
-        return by_type (in, nppiResizeSqrPixel_8u_C1R_Ctx, nppiResizeSqrPixel_8u_C4R_Ctx,
-            nppiResizeSqrPixel_16u_C1R_Ctx, [&] (auto function, auto sample) {
-              using T = decltype (sample);
-
-              return function ((T *) in.data, size_of (in), in.stride, all_of (in), (T *) out.data,
-                  out.stride, all_of (out), (double) out.width / in.width,
-                  (double) out.height / in.height, 0, 0, npp_method (method), context);
-            });
-      }));
-  return row;
 }
 
-/* Random bits are floats of every size, which leave no range to be accurate in. */
+std::string
+to_ratio (const char *format, int numerator, int denominator)
+{
+  return label (format) + " to " + std::to_string (numerator) + "/" + std::to_string (denominator);
+}
+
 Row
-resize_floats (const std::string &name, int numerator, int denominator)
+resize (const char *format, int numerator, int denominator, const char *suffix = "",
+    CuvMethod method = CUV_METHOD_BILINEAR)
 {
-  Row row = resize (name, "f32x1", numerator, denominator);
-
-  row.content = Content::PHOTOGRAPH;
-  row.npp = { [] (const NppCall &c) {
-    const CuvPlane &in = c.frames.in.planes[0], &out = c.frames.out.planes[0];
-
-    return nppiResize_32f_C1R_Ctx ((Npp32f *) in.data, in.stride, size_of (in), all_of (in),
-        (Npp32f *) out.data, out.stride, size_of (out), all_of (out), NPPI_INTER_LINEAR, c.context);
-  } };
-  return row;
+  return resize ("Resize " + to_ratio (format, numerator, denominator) + suffix, format,
+      times (numerator, denominator), method, false);
 }
 
-/* To NPP, a pair of U and V is one wider sample. */
-int
-npp_flip (const CuvPlane &in, const CuvPlane &out, bool transpose, NppStreamContext context)
+Row
+lanczos (const char *format, int numerator, int denominator)
 {
-  auto call = [&] (auto mirror, auto swap_axes, auto sample) {
-    using T = decltype (sample);
+  return resize ("Lanczos " + to_ratio (format, numerator, denominator), format,
+      times (numerator, denominator), CUV_METHOD_LANCZOS, true);
+}
 
-    return transpose ?
-        swap_axes ((T *) in.data, in.stride, (T *) out.data, out.stride, size_of (in), context) :
-        mirror ((T *) in.data, in.stride, (T *) out.data, out.stride, size_of (in),
-            NPP_VERTICAL_AXIS, context);
+/* RGBA may be faster as one s32 than as four bytes. */
+NppWay
+npp_flip (bool transpose, bool as_words)
+{
+  const NppWay way = [=] (const NppCall &c) {
+    auto call = [&] (auto mirror, auto swap_axes) {
+      return transpose ?
+          swap_axes (c.in, c.in_step, c.out, c.out_step, c.size, c.context) :
+          mirror (c.in, c.in_step, c.out, c.out_step, c.size, NPP_VERTICAL_AXIS, c.context);
+    };
+
+    return c.plane.step == 1 ? call (nppiMirror_8u_C1R_Ctx, nppiTranspose_8u_C1R_Ctx) :
+        c.plane.step == 2    ? call (nppiMirror_16u_C1R_Ctx, nppiTranspose_16u_C1R_Ctx) :
+        c.plane.slots == 4 && !as_words ? call (nppiMirror_8u_C4R_Ctx, nppiTranspose_8u_C4R_Ctx) :
+                                          call (nppiMirror_32s_C1R_Ctx, nppiTranspose_32s_C1R_Ctx);
   };
 
-  return in.step == 1 ? call (nppiMirror_8u_C1R_Ctx, nppiTranspose_8u_C1R_Ctx, Npp8u ()) :
-      in.step == 2    ? call (nppiMirror_16u_C1R_Ctx, nppiTranspose_16u_C1R_Ctx, Npp16u ()) :
-      in.slots == 4   ? call (nppiMirror_8u_C4R_Ctx, nppiTranspose_8u_C4R_Ctx, Npp8u ()) :
-                        call (nppiMirror_32s_C1R_Ctx, nppiTranspose_32s_C1R_Ctx, Npp32s ());
+  return on_each_plane (way, true);
 }
 
 Row
-flip (const std::string &name, const char *format, bool transpose = false)
+flip (const char *format, bool transpose = false)
 {
-  Row row = { name, format, format, [=] (CuvExecutor *executor, const Frames &f) {
-               cuv_flip (executor, { !transpose, false, transpose }, &f.in, &f.out);
-             } };
+  Row row = { (transpose ? "Transpose " : "Flip ") + label (format), format, format,
+    [=] (CuvExecutor *executor, const Frames &f) {
+      cuv_flip (executor, { !transpose, false, transpose }, &f.in, &f.out);
+    },
+    { npp_flip (transpose, false), npp_flip (transpose, true) } };
 
   if (transpose)
     row.out_size = [] (NppiSize in) { return NppiSize{ in.height, in.width }; };
-  /* RGBA may be faster as one s32 than as four bytes. */
-  for (const bool as_one_sample : { false, true })
-    row.npp.push_back ([=] (const NppCall &c) {
-      int status = 0;
-
-      for (int p = 0; p < c.frames.in.n_planes; p++) {
-        CuvPlane in = c.frames.in.planes[p];
-
-        in.slots = as_one_sample ? 1 : in.slots;
-        status |= npp_flip (in, c.frames.out.planes[p], transpose, c.context);
-      }
-      return status;
-    });
   return row;
 }
 
@@ -249,27 +233,53 @@ flip (const std::string &name, const char *format, bool transpose = false)
 std::vector<Row>
 geometry_rows ()
 {
+  const Resizing thumbnail = [] (NppiSize) { return NppiSize{ 97, 55 }; };
+
   return {
-    remap ("Remap RGBA", "RGBA"),
-    remap ("Remap GRAY8", "GRAY8"),
-    remap ("Remap NV12", "NV12"),
-    remap ("Remap P010", "P010_10LE"),
-    resize ("Resize RGBA to 2/3", "RGBA", 2, 3),
-    resize ("Resize GRAY8 to 2/3", "GRAY8", 2, 3),
-    resize ("Resize NV12 to 2/3", "NV12", 2, 3),
-    resize ("Resize P010 to 2/3", "P010_10LE", 2, 3),
-    resize ("Resize GRAY16 to 2/3", "GRAY16_LE", 2, 3),
-    resize_floats ("Resize f32 to 2/3", 2, 3),
-    resize ("Resize RGBA to 2/3, nearest", "RGBA", 2, 3, CUV_METHOD_NEAREST),
-    resize ("Resize RGBA to 2/3, bicubic", "RGBA", 2, 3, CUV_METHOD_BICUBIC),
-    resize ("Resize NV12 to 2/3, bicubic", "NV12", 2, 3, CUV_METHOD_BICUBIC),
-    resize ("Resize RGBA to 1/3, area", "RGBA", 1, 3, CUV_METHOD_AREA),
-    resize ("Resize NV12 to 1/3, area", "NV12", 1, 3, CUV_METHOD_AREA),
-    flip ("Flip RGBA", "RGBA"),
-    flip ("Flip GRAY8", "GRAY8"),
-    flip ("Flip NV12", "NV12"),
-    flip ("Flip P010", "P010_10LE"),
-    flip ("Transpose RGBA", "RGBA", true),
-    flip ("Transpose NV12", "NV12", true),
+    warp ("RGBA"),
+    warp ("RGBA", true),
+    warp ("GRAY8"),
+    warp ("NV12"),
+    warp ("P010_10LE"),
+    warp ("GRAY16_LE"),
+    warp ("f32x1"),
+    warp ("RGBA64_LE"),
+    remap ("RGBA"),
+    remap ("GRAY8"),
+    remap ("NV12"),
+    remap ("P010_10LE"),
+    resize ("RGBA", 2, 3),
+    resize ("GRAY8", 2, 3),
+    resize ("NV12", 2, 3),
+    resize ("P010_10LE", 2, 3),
+    resize ("GRAY16_LE", 2, 3),
+    resize ("f32x1", 2, 3),
+    resize ("RGBA", 2, 3, ", nearest", CUV_METHOD_NEAREST),
+    resize ("RGBA", 2, 3, ", bicubic", CUV_METHOD_BICUBIC),
+    resize ("NV12", 2, 3, ", bicubic", CUV_METHOD_BICUBIC),
+    resize ("RGBA", 1, 3, ", area", CUV_METHOD_AREA),
+    resize ("NV12", 1, 3, ", area", CUV_METHOD_AREA),
+    flip ("RGBA"),
+    flip ("GRAY8"),
+    flip ("NV12"),
+    flip ("P010_10LE"),
+    flip ("RGBA", true),
+    flip ("NV12", true),
+    lanczos ("RGBA", 2, 3),
+    lanczos ("RGBA", 1, 2),
+    lanczos ("RGBA", 1, 3),
+    lanczos ("RGBA", 1, 6),
+    lanczos ("NV12", 2, 3),
+    lanczos ("NV12", 1, 2),
+    lanczos ("NV12", 1, 3),
+    lanczos ("NV12", 1, 6),
+    resize ("Lanczos NV12 to 97x55", "NV12", thumbnail, CUV_METHOD_LANCZOS, true),
+    lanczos ("NV12", 1, 12),
+    lanczos ("NV12", 1, 15),
+    lanczos ("RGB", 1, 2),
+    lanczos ("P010_10LE", 1, 2),
+    lanczos ("I420_10LE", 1, 2),
+    lanczos ("GRAY16_LE", 1, 2),
+    resize ("Antialiased bilinear NV12 to 1/3", "NV12", times (1, 3), CUV_METHOD_BILINEAR, true),
   };
 }

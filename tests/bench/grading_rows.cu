@@ -4,8 +4,6 @@
 
 namespace {
 
-constexpr CuvColorModel RGB = { CUV_FAMILY_RGB }, BT709 = { CUV_FAMILY_YUV, true, 0.2126, 0.0722 };
-
 Row
 balance (const char *format, CuvColorModel model, double gamma)
 {

@@ -17,8 +17,7 @@ match (const char *format, int side)
 {
   /* By the frame's width, since the template is cut from the frame. */
   const auto on_gpu = std::make_shared<std::map<int, CuvTemplate>> ();
-  const std::string size = std::to_string (side) + "x" + std::to_string (side);
-  Row row = { "Match " + label (format) + ", " + size, format, "f32x1",
+  Row row = { "Match " + label (format) + ", " + square (side), format, "f32x1",
     [=] (CuvExecutor *executor, const Frames &f) {
       const CuvPeaksParams params = { 0.8f, side / 2 - 1, side / 2 - 1, 256 };
       CuvTemplate on_cpu = {},
@@ -38,18 +37,12 @@ match (const char *format, int side)
   row.out_size = [=] (NppiSize in) {
     return NppiSize{ in.width - side + 1, in.height - side + 1 };
   };
-  return row;
-}
-
-Row
-match_against_npp (int side)
-{
-  Row row = match ("GRAY8", side);
-
   row.npp.push_back ([=] (const NppCall &c) {
-    return nppiCrossCorrValid_NormLevel_8u32f_C1R_Ctx (c.in, c.in_step, c.size,
-        c.in + CORNER * c.in_step + CORNER, c.in_step, { side, side }, (Npp32f *) c.out, c.out_step,
-        c.spare[0], c.context);
+    const Samples part = { cuv_plane_row (&c.plane, CORNER) + CORNER * c.plane.step };
+
+    return c.choose (nppiCrossCorrValid_NormLevel_8u32f_C1R_Ctx, nullptr,
+        nppiCrossCorrValid_NormLevel_16u32f_C1R_Ctx) (c.in, c.in_step, c.size, part, c.in_step,
+        NppiSize{ side, side }, c.out, c.out_step, c.spare[0]);
   });
   return row;
 }
@@ -59,6 +52,6 @@ match_against_npp (int side)
 std::vector<Row>
 match_rows ()
 {
-  return { match_against_npp (32), match ("GRAY8", 64), match ("GRAY8", 256),
+  return { match ("GRAY8", 32), match ("GRAY8", 64), match ("GRAY8", 256),
     match ("P010_10LE", 32) };
 }

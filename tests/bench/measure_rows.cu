@@ -5,6 +5,8 @@
 
 namespace {
 
+constexpr int BINS = 256, CHECKED_BIN = 77; /* which a flat frame fills */
+
 template <class Result>
 Result *
 results_of (CuvExecutor *executor)
@@ -12,59 +14,124 @@ results_of (CuvExecutor *executor)
   return (Result *) cuv_results (executor, RESULT_BYTES);
 }
 
-Row
-histogram (
-    const std::string &name, const char *format, std::vector<NppWay> npp = {}, bool flat = false)
+int
+npp_histogram (const NppCall &c)
 {
-  Row row = { name, format, nullptr,
-    [] (CuvExecutor *executor, const Frames &f) {
-      const CuvHistogramParams params = { 256, 0, exp2 (f.in.planes[0].type.bits) };
-      cuv_histogram (executor, &params, &f.in, nullptr, results_of<uint32_t> (executor));
-    },
-    npp };
-
-  row.content = flat ? Content::FLAT : Content::NOISE;
-  row.figure = [] (const void *results) { return ((const uint32_t *) results)[100]; };
-  return row;
+  return c.choose (nppiHistogramEven_8u_C1R_Ctx, nullptr, nppiHistogramEven_16u_C1R_Ctx) (c.in,
+      c.in_step, c.size, c.out, BINS + 1, 0, 1 << 8 * cuv_depth_size (c.plane.type.depth), c.spare[0]);
 }
 
 Row
-stats (const std::string &name, const char *format, std::vector<NppWay> npp = {})
+histogram (const std::string &name, const char *format, Content content = Content::NOISE)
+{
+  Row row = { name, format, nullptr,
+    [] (CuvExecutor *executor, const Frames &f) {
+      const CuvHistogramParams params = { BINS, 0, exp2 (f.in.planes[0].type.bits) };
+      cuv_histogram (executor, &params, &f.in, nullptr, results_of<uint32_t> (executor));
+    },
+    { on_each_plane (npp_histogram) }, 1, content };
+
+  row.figure = [] (const void *results) { return ((const uint32_t *) results)[CHECKED_BIN]; };
+  row.npp_ratio = [figure = row.figure] (const void *npps, const void *results) {
+    return figure (npps) / figure (results);
+  };
+  return row;
+}
+
+int
+npp_deviation (const NppCall &c)
+{
+  return c.choose (nppiMean_StdDev_8u_C1R_Ctx, nullptr, nppiMean_StdDev_16u_C1R_Ctx,
+      nppiMean_StdDev_32f_C1R_Ctx) (c.in, c.in_step, c.size, c.spare[0], (Npp64f *) c.out + 1, c.out);
+}
+
+/* NPP has only the mean and deviation in one call, and not for four channels. It takes P010's
+ * samples for 64 times as much. */
+Row
+stats (const std::string &name, const char *format)
 {
   Row row = { name, format, nullptr,
     [] (CuvExecutor *executor, const Frames &f) {
       cuv_stats (executor, &f.in, nullptr, results_of<CuvStats> (executor));
     },
-    npp };
+    {}, 1, content_for (format) };
+  const double unit = label (format) == "P010" ? 64 : 1;
 
+  if (label (format) != "RGBA")
+    row.npp.push_back (on_each_plane (npp_deviation));
   row.figure = [] (const void *results) {
     return cuv_moments_variance (
         &((const CuvStats *) results)->moments, ((const CuvStats *) results)->count);
+  };
+  row.npp_ratio = [=, figure = row.figure] (const void *npps, const void *results) {
+    return *(const Npp64f *) npps / unit / sqrt (figure (results));
   };
   return row;
 }
 
 /* One kernel serves q, PSNR and the norms. */
 Row
-pair_sums (const std::string &name, const char *format, std::vector<NppWay> npp = {})
+pair_sums (const std::string &name, const char *format, NppWay npp,
+    std::function<double (const void *, const void *)> npp_ratio)
 {
-  Row row = { name, format, nullptr,
+  return { name, format, nullptr,
     [] (CuvExecutor *executor, const Frames &f) {
       cuv_pair_sums (executor, &f.in, &f.second, nullptr, results_of<CuvPairSums> (executor));
     },
-    npp, 2 };
-
-  row.figure = [] (const void *results) {
-    return ((const CuvPairSums *) results)->squared *
-        cuv_pair_quality_index ((const CuvPairSums *) results);
-  };
-  return row;
+    { on_each_plane (npp) }, 2, content_for (format),
+    [] (const void *results) {
+      return ((const CuvPairSums *) results)->squared *
+          cuv_pair_quality_index ((const CuvPairSums *) results);
+    },
+    npp_ratio };
 }
 
 Row
-similarity (const std::string &name, const char *format, CuvSimilarityWindow window)
+norms ()
 {
-  Row row = { name, format, nullptr,
+  return pair_sums (
+      "Norms of a difference GRAY8", "GRAY8",
+      [] (const NppCall &c) {
+        return nppiNormDiff_L2_8u_C1R_Ctx (
+            c.in, c.in_step, c.second, c.in_step, c.size, c.out, c.spare[0], c.context);
+      },
+      [] (const void *npps, const void *results) {
+        return *(const Npp64f *) npps / sqrt (((const CuvPairSums *) results)->squared);
+      });
+}
+
+Row
+quality_index (const char *format)
+{
+  return pair_sums (
+      "Quality index q " + label (format), format,
+      [] (const NppCall &c) {
+        return c.choose (nppiQualityIndex_8u32f_C1R_Ctx, nullptr, nppiQualityIndex_16u32f_C1R_Ctx,
+            nppiQualityIndex_32f_C1R_Ctx) (
+            c.in, c.in_step, c.second, c.in_step, c.size, c.out, c.spare[0]);
+      },
+      [] (const void *npps, const void *results) {
+        return *(const Npp32f *) npps / cuv_pair_quality_index ((const CuvPairSums *) results);
+      });
+}
+
+int
+npp_ssim (const NppCall &c)
+{
+  return nppiSSIM_8u_C1R_Ctx (
+      c.in, c.in_step, c.second, c.in_step, c.size, c.out, c.spare[0], c.context);
+}
+
+double
+mean_score (const void *results)
+{
+  return ((const CuvScoreSum *) results)->sum / ((const CuvScoreSum *) results)->count;
+}
+
+Row
+similarity (const char *format, CuvSimilarityWindow window, std::vector<NppWay> npp = {})
+{
+  return { (window == CUV_WINDOW_SSIM ? "SSIM " : "UQI ") + label (format), format, nullptr,
     [=] (CuvExecutor *executor, const Frames &f) {
       const CuvSampleType type = f.in.planes[0].type;
       const CuvSimilarityParams params = { window,
@@ -72,20 +139,10 @@ similarity (const std::string &name, const char *format, CuvSimilarityWindow win
       cuv_similarity (
           executor, &params, &f.in, &f.second, nullptr, results_of<CuvScoreSum> (executor));
     },
-    {}, 2 };
-
-  row.figure = [] (const void *results) {
-    return 0.1 + ((const CuvScoreSum *) results)->sum / ((const CuvScoreSum *) results)->count;
-  };
-  return row;
-}
-
-/* Random bits would be floats of every size. */
-Row
-of_photograph (Row row)
-{
-  row.content = Content::PHOTOGRAPH;
-  return row;
+    npp, 2, content_for (format), [] (const void *results) { return 0.1 + mean_score (results); },
+    [] (const void *npps, const void *results) {
+      return *(const Npp32f *) npps / mean_score (results);
+    } };
 }
 
 } // namespace
@@ -93,44 +150,28 @@ of_photograph (Row row)
 std::vector<Row>
 measure_rows ()
 {
-  const NppWay even_bins = [] (const NppCall &c) {
-    return nppiHistogramEven_8u_C1R_Ctx (
-        c.in, c.in_step, c.size, (Npp32s *) c.spare[1], 257, 0, 256, c.spare[0], c.context);
-  };
-  const NppWay mean_and_deviation = [] (const NppCall &c) {
-    return nppiMean_StdDev_8u_C1R_Ctx (c.in, c.in_step, c.size, c.spare[0], (Npp64f *) c.spare[1],
-        (Npp64f *) c.spare[1] + 1, c.context);
-  };
-  const NppWay norm = [] (const NppCall &c) {
-    return nppiNormDiff_L2_8u_C1R_Ctx (c.in, c.in_step, c.frames.second.planes[0].data, c.in_step,
-        c.size, (Npp64f *) c.spare[1], c.spare[0], c.context);
-  };
-  const NppWay quality_index = [] (const NppCall &c) {
-    return nppiQualityIndex_8u32f_C1R_Ctx (c.in, c.in_step, c.frames.second.planes[0].data,
-        c.in_step, c.size, (Npp32f *) c.spare[1], c.spare[0], c.context);
-  };
-
   return {
-    histogram ("Histogram GRAY8, random", "GRAY8", { even_bins }),
-    histogram ("Histogram GRAY8, flat", "GRAY8", { even_bins }, true),
+    histogram ("Histogram GRAY8, random", "GRAY8"),
+    histogram ("Histogram GRAY8, flat", "GRAY8", Content::FLAT),
     histogram ("Histogram NV12", "NV12"),
     histogram ("Histogram P010", "P010_10LE"),
-    stats ("All statistics GRAY8, against mean and deviation", "GRAY8", { mean_and_deviation }),
+    histogram ("Histogram GRAY16", "GRAY16_LE"),
+    stats ("All statistics GRAY8, against mean and deviation", "GRAY8"),
     stats ("All statistics RGBA", "RGBA"),
     stats ("All statistics NV12", "NV12"),
     stats ("All statistics P010", "P010_10LE"),
-    of_photograph (stats ("All statistics f32", "f32x1")),
-    pair_sums ("Norms of a difference GRAY8", "GRAY8", { norm }),
-    pair_sums ("Quality index q GRAY8", "GRAY8", { quality_index }),
-    pair_sums ("Quality index q NV12", "NV12"),
-    pair_sums ("Quality index q P010", "P010_10LE"),
-    of_photograph (pair_sums ("Quality index q f32", "f32x1")),
-    similarity ("SSIM GRAY8", "GRAY8", CUV_WINDOW_SSIM),
-    similarity ("SSIM NV12", "NV12", CUV_WINDOW_SSIM),
-    similarity ("SSIM P010", "P010_10LE", CUV_WINDOW_SSIM),
-    similarity ("SSIM GRAY16", "GRAY16_LE", CUV_WINDOW_SSIM),
-    of_photograph (similarity ("SSIM f32", "f32x1", CUV_WINDOW_SSIM)),
-    similarity ("UQI GRAY8", "GRAY8", CUV_WINDOW_UQI),
-    similarity ("UQI GRAY16", "GRAY16_LE", CUV_WINDOW_UQI),
+    stats ("All statistics f32", "f32x1"),
+    norms (),
+    quality_index ("GRAY8"),
+    quality_index ("NV12"),
+    quality_index ("P010_10LE"),
+    quality_index ("f32x1"),
+    similarity ("GRAY8", CUV_WINDOW_SSIM, { npp_ssim }),
+    similarity ("NV12", CUV_WINDOW_SSIM, { on_each_plane (npp_ssim) }),
+    similarity ("P010_10LE", CUV_WINDOW_SSIM),
+    similarity ("GRAY16_LE", CUV_WINDOW_SSIM),
+    similarity ("f32x1", CUV_WINDOW_SSIM),
+    similarity ("GRAY8", CUV_WINDOW_UQI),
+    similarity ("GRAY16_LE", CUV_WINDOW_UQI),
   };
 }

@@ -62,11 +62,11 @@ object_rows ()
 {
   const NppWay label_markers = [] (const NppCall &c) {
     return nppiLabelMarkersUF_8u32u_C1R_Ctx (
-        c.in, c.in_step, (Npp32u *) c.out, c.out_step, c.size, nppiNormInf, c.spare[0], c.context);
+        c.in, c.in_step, c.out, c.out_step, c.size, nppiNormInf, c.spare[0], c.context);
   };
   const NppWay edges = [] (const NppCall &c) {
-    return nppiFilterCannyBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, { 0, 0 }, c.out, c.out_step,
-        c.size, NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, LOW, HIGH, nppiNormL1, NPP_BORDER_REPLICATE,
+    return nppiFilterCannyBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step,
+        c.size, NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, LOW, HIGH, nppiNormL1, EDGE,
         c.spare[0], c.context);
   };
   const NppWay banding = [] (const NppCall &c) {
@@ -74,15 +74,15 @@ object_rows ()
 
     /* Its scratch memory may take both spare frames, which lie end to end. */
     nppiDistanceTransformPBAGetBufferSize (c.size, &needed);
-    return needed > 2 * (size_t) (c.spare[1] - c.spare[0]) ?
+    return needed > 2 * SPARE_BYTES ?
         NPP_NO_MEMORY_ERROR :
         nppiDistanceTransformPBA_8u32f_C1R_Ctx (c.in, c.in_step, 0, 0, nullptr, 0, nullptr, 0,
-            nullptr, 0, (Npp32f *) c.out, c.out_step, c.size, c.spare[0], c.context);
+            nullptr, 0, c.out, c.out_step, c.size, c.spare[0], c.context);
   };
 
   return {
     canny ("Canny GRAY8", "GRAY8", Content::PHOTOGRAPH, { edges }),
-    canny ("Canny GRAY8, noise", "GRAY8", Content::NOISE),
+    canny ("Canny GRAY8, noise", "GRAY8", Content::NOISE, { edges }),
     canny ("Canny RGBA", "RGBA", Content::PHOTOGRAPH),
     components ("Components GRAY8", Content::MASK, false),
     components ("Components GRAY8, with labels", Content::MASK, true, { label_markers }),

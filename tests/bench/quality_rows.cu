@@ -1,5 +1,5 @@
+#include "tests/bench/operations.h"
 #include "tests/bench/rows.cuh"
-#include "tests/bench/scoring.h"
 
 namespace {
 
@@ -27,8 +27,7 @@ score (const std::string &name, const char *format, const std::string &metric, N
 int
 npp_ms_ssim (const NppCall &c)
 {
-  return nppiWMSSSIM_8u_C1R_Ctx (c.in, c.in_step, c.frames.second.planes[0].data, c.in_step, c.size,
-      (Npp32f *) c.spare[1], c.spare[0], c.context);
+  return nppiWMSSSIM_8u_C1R_Ctx (c.in, c.in_step, c.second, c.in_step, c.size, c.out, c.spare[0], c.context);
 }
 
 } // namespace
@@ -40,6 +39,9 @@ quality_rows ()
   Row ms_ssim = score ("MS-SSIM GRAY8", "GRAY8", "ms-ssim");
 
   ms_ssim.npp = { npp_ms_ssim };
+  ms_ssim.npp_ratio = [] (const void *npps, const void *results) {
+    return *(const Npp32f *) npps / *(const double *) results;
+  };
   return {
     score ("VMAF v0.6.1, 1080p NV12", "NV12", "vmaf", HD),
     score ("VMAF v0.6.1, 4K NV12", "NV12", "vmaf", UHD, "vmaf_4k_v0.6.1"),

@@ -8,7 +8,7 @@
 namespace {
 
 constexpr NppiSize HD = { 1920, 1080 };
-constexpr CuvBackgroundParams BACKGROUND = { { CUV_FAMILY_YUV, true, 0.2126, 0.0722 }, false, 500,
+constexpr CuvBackgroundParams BACKGROUND = { BT709, false, 500,
   16, -1 };
 
 /* The clip of a fixed camera. Its frames are several times the L2 cache. */
