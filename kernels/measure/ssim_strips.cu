@@ -14,8 +14,8 @@ using namespace moments;
 constexpr int RADIUS = CUV_WINDOW_SSIM / 2;
 
 /* A longer strip wastes less on its first step, and a shorter one stays nearer to its pivots. */
-constexpr int STRIPS = 4, THREADS = STRIPS * WARP, BLOCKS_PER_MULTIPROCESSOR = 2;
-constexpr int MOST_TILES = 12;
+constexpr int STRIPS = 4, THREADS = STRIPS * WARP, BLOCKS_PER_MULTIPROCESSOR = 3;
+constexpr int MOST_TILES = 36;
 
 struct Channel {
   CuvPlane planes[2], weights;
@@ -33,29 +33,32 @@ struct Scoring {
 void
 fill_window (const void *taps, void *window)
 {
-  ((Window *) window)->fill (Taps ((const double *) taps, RADIUS), Pivots::SEPARATE);
+  ((Window *) window)->fill (Taps ((const double *) taps, RADIUS), Use::SSIM);
 }
 
-/* A bit for each of this lane's windows that fits the planes and is selected. */
-template <class AnyStrip>
+/* A bit for each of this lane's windows in the tile at @left and @top, if it fits the planes and is
+ * selected. */
 __device__ unsigned
-counted_windows (const Channel &channel, const AnyStrip &strip)
+counted_windows (const Channel &channel, int left, int top)
 {
   const CuvPlane &plane = channel.planes[0];
   unsigned counted = 0;
 
 #pragma unroll
-  for (int i = 0; i < AnyStrip::WINDOWS; i++)
-    if ((unsigned) (strip.window (i).x - RADIUS) <= plane.width - CUV_WINDOW_SSIM &&
-        (unsigned) (strip.window (i).y - RADIUS) <= plane.height - CUV_WINDOW_SSIM)
-      counted |= 1 << i;
-  if (!channel.weights.data)
-    return counted;
+  for (int i = 0; i < WINDOWS; i++) {
+    const int2 at = centre_of (i, left, top);
+
+    counted |= ((unsigned) (at.x - RADIUS) <= plane.width - CUV_WINDOW_SSIM &&
+                   (unsigned) (at.y - RADIUS) <= plane.height - CUV_WINDOW_SSIM)
+        << i;
+  }
+  if (channel.weights.data) {
 #pragma unroll
-  for (int i = 0; i < AnyStrip::WINDOWS; i++)
-    if (counted >> i & 1 &&
-        !cuv_plane_row (&channel.weights, strip.window (i).y)[strip.window (i).x])
-      counted ^= 1 << i;
+    for (int i = 0; i < WINDOWS; i++)
+      if (const int2 at = centre_of (i, left, top);
+          counted >> i & 1 && !cuv_plane_row (&channel.weights, at.y)[at.x])
+        counted ^= 1 << i;
+  }
   return counted;
 }
 
@@ -64,7 +67,7 @@ template <class Sample, int SLOTS>
 __device__ CuvScoreSum
 score_strip (const Channel &channel, const Scoring &scoring, int left, int top, int tiles)
 {
-  Strip<Sample, SLOTS, Pivots::SEPARATE> strip (
+  Strip<Sample, SLOTS, Use::SSIM> strip (
       channel.planes, scoring.window, left, top, tiles, channel.slot);
   const float norm = scoring.window->norm, c2 = scoring.c2 / norm;
   float losses = 0;
@@ -72,26 +75,24 @@ score_strip (const Channel &channel, const Scoring &scoring, int left, int top, 
 
 #pragma unroll 1
   for (int tile = -1; tile < tiles; tile++) {
-    strip.advance ();
-    if (tile < 0)
-      continue;
-
-    const unsigned counted = counted_windows (channel, strip);
+    const unsigned counted = tile < 0 ? 0 : counted_windows (channel, left, top + tile * TILE);
     float of_tile = 0;
+
+    /* With no branch from here on, the scores are computed while the tensor cores work. */
+    strip.advance ();
 #pragma unroll
-    for (int i = 0; i < strip.WINDOWS; i++) {
+    for (int i = 0; i < WINDOWS; i++) {
       const Moments window = strip.window (i);
       const float *m = window.sums, gap = m[X] - m[Y];
       const float x = fmaf (m[X], norm, strip.pivots[0]), y = fmaf (m[Y], norm, strip.pivots[1]);
-      const float spreads =
-          fmaf (-norm, fmaf (m[X], m[X], m[Y] * m[Y]), m[X_SQUARED] + m[Y_SQUARED]);
+      const float spreads = fmaf (-norm, fmaf (m[X], m[X], m[Y] * m[Y]), m[X_SQUARED]);
       const float luminance =
           (x - y) * (x - y) * cuv_reciprocal (fmaf (x, x, fmaf (y, y, scoring.c1)));
       const float structure =
           fmaf (-norm * gap, gap, m[DIFFERENCE_SQUARED]) * cuv_reciprocal (spreads + c2);
+      const float loss = fmaf (-luminance, structure, luminance + structure);
 
-      if (counted >> i & 1)
-        of_tile += fmaf (-luminance, structure, luminance + structure);
+      of_tile += counted >> i & 1 ? loss : 0;
     }
     losses += of_tile;
     count += __popc (counted);

@@ -22,9 +22,10 @@ constexpr int RANGE = 128;     /* the value of a sample that is 1 above the high
 /* The windows' moments are the weighted sums of these. */
 enum { X, Y, X_SQUARED, Y_SQUARED, DIFFERENCE_SQUARED, MOMENTS };
 
-/* Whether both planes take the first one's pivot. With one for each, a difference in brightness
- * costs no precision, but differences span twice the range. */
-enum class Pivots { SHARED, SEPARATE };
+/* For MS-SSIM both planes take the first one's pivot. For SSIM each has its own, so that a
+ * difference in brightness costs no precision, though differences then span twice the range. SSIM
+ * also needs only the sum of the squares, which is in X_SQUARED, and Y_SQUARED is 0. */
+enum class Use { MS_SSIM, SSIM };
 
 /* The column of a strip that is an @input of one @part of the product across. */
 inline int
@@ -92,9 +93,9 @@ struct Window {
   Matrix across[2], down[2];
   float norm;
 
-  void fill (const Taps &taps, Pivots pivots = Pivots::SHARED)
+  void fill (const Taps &taps, Use use = Use::MS_SSIM)
   {
-    const double headroom = pivots == Pivots::SEPARATE ? 4 : 1;
+    const double headroom = use == Use::SSIM ? 4 : 1;
 
     for (int part = 0; part < 2; part++) {
       across[part].fill ([&] (int column, int input) {
@@ -154,27 +155,28 @@ subtract_halves (float (&sums)[4], uint32_t first, uint32_t second)
 /* A tile that has been filtered across, by its upper and lower rows and its left and right side. */
 class Filtered {
 public:
-  /* @pair_at takes the indices of a row and a pair, as Strip::samples does. The tensor cores
-   * truncate as they add, so the low parts go first. */
-  template <bool HAS_LOW, class PairAt>
-  static __device__ Filtered across (const uint4 (&matrices)[2], PairAt pair_at)
+  /* Filters the sum of some terms. Each @pair_at takes the indices of a row and a pair, as
+   * Strip::samples does. The tensor cores truncate as they add, so the low parts go first. */
+  template <bool HAS_LOW, class... PairAt>
+  static __device__ Filtered across (const uint4 (&matrices)[2], PairAt... pair_at)
   {
     Filtered tile;
 
 #pragma unroll
     for (int half = 0; half < 2; half++) {
-      const Pair pairs[] = { pair_at (half, 0), pair_at (half, 1), pair_at (half, 2),
-        pair_at (half, 3) };
+      constexpr int PARTS = 2 * sizeof...(PairAt);
+      const Pair pairs[][4] = { { pair_at (half, 0), pair_at (half, 1), pair_at (half, 2),
+          pair_at (half, 3) }... };
       float sums[4] = {};
 
 #pragma unroll
-      for (int part = 0; HAS_LOW && part < 2; part++)
-        band::multiply_add (
-            sums, matrices[part], bits_of (pairs[2 * part].low), bits_of (pairs[2 * part + 1].low));
+      for (int i = 0; HAS_LOW && i < PARTS; i++)
+        band::multiply_add (sums, matrices[i % 2], bits_of (pairs[i / 2][i % 2 * 2].low),
+            bits_of (pairs[i / 2][i % 2 * 2 + 1].low));
 #pragma unroll
-      for (int part = 0; part < 2; part++)
-        band::multiply_add (sums, matrices[part], bits_of (pairs[2 * part].high),
-            bits_of (pairs[2 * part + 1].high));
+      for (int i = 0; i < PARTS; i++)
+        band::multiply_add (sums, matrices[i % 2], bits_of (pairs[i / 2][i % 2 * 2].high),
+            bits_of (pairs[i / 2][i % 2 * 2 + 1].high));
 
       tile.high[half] = { band::to_halves (sums[0], sums[1]), band::to_halves (sums[2], sums[3]) };
       subtract_halves (sums, tile.high[half].x, tile.high[half].y);
@@ -193,6 +195,17 @@ private:
   uint2 high[2], low[2];
 };
 
+constexpr int WINDOWS = TILE * TILE / WARP; /* of a tile, in each lane */
+
+/* The centre of one of this lane's WINDOWS, in the tile at @left and @top. */
+__device__ inline int2
+centre_of (int index, int left, int top)
+{
+  const int lane = threadIdx.x % WARP;
+
+  return { left + index / 4 * 8 + lane % 4 * 2 + index % 2, top + lane / 4 + index / 2 % 2 * 8 };
+}
+
 struct Moments {
   int x, y;            /* the window's centre */
   float sums[MOMENTS]; /* of samples less the pivot; times Window::norm, they are means */
@@ -201,10 +214,9 @@ struct Moments {
 /* The planes have one or two SLOTS, and the same size and type. Rows beyond them are mirrored, with
  * the edge repeated, and columns beyond them hold any samples. Call advance() once to begin, and
  * then once for each tile. */
-template <class Sample, int SLOTS = 1, Pivots PIVOTS = Pivots::SHARED> class Strip {
+template <class Sample, int SLOTS = 1, Use USE = Use::MS_SSIM> class Strip {
 public:
   static constexpr bool IS_DEEP = sizeof (Sample) > 1;
-  static constexpr int WINDOWS = TILE * TILE / WARP; /* of a tile, in each lane */
 
   float pivots[2];
   Pair samples[2][2][4]; /* of the last step and less the pivot: by plane, row and pair */
@@ -222,7 +234,7 @@ public:
     auto middle = [&] (int p) {
       return ((const Sample *) cuv_plane_row (&planes[p], y))[x * SLOTS + slot];
     };
-    const uint32_t middles[] = { middle (0), middle (PIVOTS == Pivots::SEPARATE) };
+    const uint32_t middles[] = { middle (0), middle (USE == Use::SSIM) };
 
     load ();
 #pragma unroll
@@ -242,12 +254,18 @@ public:
     next_top += TILE;
     load ();
 
+    auto squares = [&] (int p) {
+      return
+          [this, p] (int half, int i) { return samples[p][half][i].template squared<IS_DEEP> (); };
+    };
 #pragma unroll
     for (int p = 0; p < 2; p++) {
       filter<IS_DEEP> (X + p, [&] (int half, int i) { return samples[p][half][i]; });
-      filter<true> (X_SQUARED + p,
-          [&] (int half, int i) { return samples[p][half][i].template squared<IS_DEEP> (); });
+      if constexpr (USE == Use::MS_SSIM)
+        filter<true> (X_SQUARED + p, squares (p));
     }
+    if constexpr (USE == Use::SSIM)
+      filter<true> (X_SQUARED, squares (0), squares (1));
     filter<true> (DIFFERENCE_SQUARED, [&] (int half, int i) {
       return (samples[0][half][i] - samples[1][half][i]).template squared<IS_DEEP> ();
     });
@@ -256,13 +274,12 @@ public:
   /* One of this lane's WINDOWS of the completed tile. It may reach outside the planes. */
   __device__ Moments window (int index) const
   {
-    const int lane = threadIdx.x % WARP, side = index / 4, i = index % 4;
-    Moments window = { left + 8 * side + lane % 4 * 2 + i % 2,
-      next_top - 2 * TILE + lane / 4 + i / 2 * 8 };
+    const int2 centre = centre_of (index, left, next_top - 2 * TILE);
+    Moments window = { centre.x, centre.y };
 
 #pragma unroll
     for (int m = 0; m < MOMENTS; m++)
-      window.sums[m] = completed[m][side][i];
+      window.sums[m] = completed[m][index / 4][index % 4];
     return window;
   }
 
@@ -328,9 +345,9 @@ private:
       IS_DEEP ? raised_low - __float2half2_rn (2 + HALF_OF_LOW) : __half2{} };
   }
 
-  template <bool HAS_LOW, class PairAt> __device__ void filter (int moment, PairAt pair_at)
+  template <bool HAS_LOW, class... PairAt> __device__ void filter (int moment, PairAt... pair_at)
   {
-    const Filtered tile = Filtered::across<HAS_LOW> (across, pair_at);
+    const Filtered tile = Filtered::across<HAS_LOW> (across, pair_at...);
 
 #pragma unroll
     for (int side = 0; side < 2; side++) {
@@ -353,7 +370,7 @@ private:
   const int slot;
   __half2 raised_pivots[2];
   Run loaded[2][2];
-  float begun[MOMENTS][2][4] = {}, completed[MOMENTS][2][4];
+  float begun[MOMENTS][2][4] = {}, completed[MOMENTS][2][4] = {};
 };
 
 } // namespace moments

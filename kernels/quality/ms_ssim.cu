@@ -187,7 +187,7 @@ score_strip (const Scale &scale, const Matrices *matrices, int left, int top, in
       continue;
 
 #pragma unroll
-    for (int i = 0; i < Strip<Sample>::WINDOWS; i++)
+    for (int i = 0; i < WINDOWS; i++)
       losses.add (strip.window (i), IS_LAST);
     if (!IS_LAST && x < scale.halved[0].width && y < scale.halved[0].height)
       for (int p = 0; p < 2; p++)
