@@ -180,7 +180,8 @@ void
 launch_strips (CuvExecutor *executor, Job &job, bool magnitude)
 {
   constexpr int PIXELS = C == 1 && sizeof (T) < 4 ? 8 : 4, AHEAD = SIZE == 3 ? 2 : 1;
-  auto kernel = magnitude ? correlate_strips<T, C, SIZE, 2, PIXELS, AHEAD> :
+  constexpr int MOST_TERMS = C == 1 || SIZE == 3 ? 2 : 1;
+  auto kernel = magnitude ? correlate_strips<T, C, SIZE, MOST_TERMS, PIXELS, AHEAD> :
                             correlate_strips<T, C, SIZE, 1, PIXELS, AHEAD>;
 
   /* Short strips are to be resident all at once. A magnitude takes too many registers for that. */
@@ -228,9 +229,10 @@ cuv_correlate_small_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
   const int radius = std::max ({ 1, window.anchor_x, window.width - 1 - window.anchor_x,
       window.anchor_y, window.height - 1 - window.anchor_y });
   const int size = 2 * radius + 1;
+  /* Beyond 3×3, several slots leave no registers for a second term, and tensor cores are faster. */
   const bool has_kernel = src.slots == 1 ?
-      size <= CUV_SMALL_WINDOW && (depth == CUV_U8 || depth == CUV_U16 || real) :
-      size == 3 && depth == CUV_U8;
+      depth == CUV_U8 || depth == CUV_U16 || real :
+      depth == CUV_U8 && (size == 3 || (!plan->magnitude && !executor->tensor_cores));
   const bool one_input =
       plan->n_terms == 1 || (plan->magnitude && plan->terms[1].src.data == src.data);
   /* Zeros around a smaller window would spread a NaN too far. */
@@ -239,7 +241,7 @@ cuv_correlate_small_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
     Fold::of (term.border.mode, src.width), Fold::of (term.border.mode, src.height),
     term.border.mode == CUV_BORDER_CONSTANT };
 
-  if (!plan->in_floats || !has_kernel || !one_input || spreads ||
+  if (!plan->in_floats || size > CUV_SMALL_WINDOW || !has_kernel || !one_input || spreads ||
       !place_weights (job, plan, radius, real ? 1 : WEIGHT_SCALE))
     return false;
 
@@ -251,12 +253,12 @@ cuv_correlate_small_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
       memcpy (&job.outside[slot], &code, sizeof code);
   }
 
-  dispatch<2, 3, 4> (src.slots, [&] (auto slots) {
-    launch_strips<uint8_t, decltype (slots)::value, 3> (executor, job, plan->magnitude);
-  });
   dispatch<3, 5, (int) CUV_SMALL_WINDOW> (size, [&] (auto side) {
     constexpr int SIZE = decltype (side)::value;
 
+    dispatch<2, 3, 4> (src.slots, [&] (auto slots) {
+      launch_strips<uint8_t, decltype (slots)::value, SIZE> (executor, job, plan->magnitude);
+    });
     if (src.slots == 1)
       (real                    ? launch_strips<float, 1, SIZE> :
               depth == CUV_U16 ? launch_strips<uint16_t, 1, SIZE> :

@@ -137,7 +137,7 @@ correlate_small (Rig *rig)
   const int channels = rig_int (rig, 0, 1) ? 1 : rig_int (rig, 2, 4);
   const CuvDepth depth =
       channels > 1 ? CUV_U8 : (CuvDepth[]){ CUV_U8, CUV_U16, CUV_F32 }[rig_int (rig, 0, 2)];
-  const int radius = channels > 1 ? 1 : rig_int (rig, 1, CUV_SMALL_WINDOW / 2);
+  const int radius = rig_int (rig, 1, CUV_SMALL_WINDOW / 2);
   const CuvWindow square = { 2 * radius + 1, 2 * radius + 1, radius, radius };
   const CuvFormat format = as_interleaved (rig, rig_format (rig), depth, channels);
   Case it = case_of (rig, &format);
