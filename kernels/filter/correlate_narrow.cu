@@ -4,7 +4,7 @@
  * A warp makes 128 bytes of a few rows. It cuts each row into 16 segments of 8 bytes, which with
  * their margins are the rows of a 16×16 matrix. One product with a band applies a row of the
  * window to them all, whatever the slots. The input is loaded once, before any of it is used, and
- * the latency of memory bounds the kernel. */
+ * memory bounds the kernel. */
 #include "kernels/filter/band_product.cuh"
 #include "kernels/filter/half_weights.cuh"
 
@@ -17,7 +17,22 @@ namespace {
 constexpr int MARGIN = 4, SEGMENT = 8, WARP_BYTES = TILE * SEGMENT;
 constexpr int MAX_RADIUS = CUV_SMALL_WINDOW / 2;
 constexpr int WARPS_ACROSS = 2, WARPS_DOWN = 2, BLOCK_THREADS = WARP * WARPS_ACROSS * WARPS_DOWN;
-constexpr int ROWS = 8; /* that a warp makes */
+
+/* Registers hold too little input to keep memory busy, so each warp also starts rows on their way
+ * into the L2 cache that lie this many bytes further down. */
+constexpr int PREFETCH_BYTES = 3 << 20;
+
+constexpr __host__ __device__ int
+warp_rows (int radius)
+{
+  return radius < MAX_RADIUS ? 8 : 12;
+}
+
+constexpr __host__ __device__ int
+resident_blocks (int radius, int parts)
+{
+  return parts > 1 ? 4 : radius == 1 ? 8 : 6;
+}
 
 struct Scaling {
   float scale, offset;
@@ -28,81 +43,117 @@ struct Job {
   int slots, row_bytes;
   const uint2 *bands;  /* [row][part][lane] */
   Scaling scalings[4]; /* for each byte of a word */
-  uint32_t kept_bits;  /* of a result: all, or all but the sign */
+  int prefetch_rows;
 };
 
-/* The word at @byte of the rows from @top on, which start at @starts. */
-template <int LINES>
-__device__ void
-load_column (
-    const Job &job, int byte, int top, const uint32_t (&starts)[LINES], uint32_t (&words)[LINES])
+/* The word at @byte of @row, of which any part may lie outside the frame. A constant border's rows
+ * are null. */
+__device__ uint32_t
+gather_word (const Job &job, const uint8_t *row, int byte)
 {
   const Planes &planes = job.planes;
-  uint32_t outside = 0;
-
-  if (byte >= 0 && byte + 4 <= job.row_bytes) {
-#pragma unroll
-    for (int j = 0; j < LINES; j++)
-      words[j] = *(const uint32_t *) (planes.src + byte + starts[j]);
-  } else if (byte < job.row_bytes + MARGIN) {
-    int from[4];
+  uint32_t bytes[4];
 
 #pragma unroll
-    for (int i = 0; i < 4; i++) {
-      const unsigned shifted = byte + i + MARGIN * job.slots;
-      const int x = (int) (shifted / job.slots) - MARGIN;
+  for (int i = 0; i < 4; i++) {
+    const unsigned shifted = byte + i + MARGIN * job.slots, slot = shifted % job.slots;
+    const int x = (int) (shifted / job.slots) - MARGIN;
 
-      from[i] = planes.x (x) * job.slots + shifted % job.slots;
-      outside |= planes.x.holds (x) ? 0 : 0xffu << 8 * i;
-    }
+    bytes[i] = planes.constant_border && !(row && planes.x.holds (x)) ?
+        byte_of (planes.border_pixel, slot) :
+        row[planes.x (x) * job.slots + slot];
+  }
+  return quad_of<1> (bytes).word[0];
+}
+
+/* Loads this lane's two columns of words, for a warp that meets the border. At most three words of
+ * a line cross the frame's sides. Lane j gathers those of line j, and hands them round. */
+template <int LINES>
+__device__ void
+load_at_border (const Job &job, int left, int column, int top, uint32_t (&words)[2][LINES])
+{
+  static_assert (LINES <= WARP);
+  const Planes &planes = job.planes;
+  const int lane = threadIdx.x % WARP, columns[2] = { column, column + WARP_BYTES / 2 };
+  const uint32_t start = (uint32_t) planes.y (top + lane) * planes.src_stride;
+
+#pragma unroll
+  for (int j = 0; j < LINES; j++) {
+    const uint8_t *row = planes.src + __shfl_sync (ALL_LANES, start, j);
+
+#pragma unroll
+    for (int half = 0; half < 2; half++)
+      words[half][j] =
+          ((const uint32_t *) row)[cuv_clamp (columns[half], 0, job.row_bytes - 1) / 4];
+  }
+
+#pragma unroll 1
+  for (int n = 0; n < 3; n++) {
+    const int byte = n == 0 ? -MARGIN : (job.row_bytes / 4 + n - 1) * 4;
+
+    if (byte < left - MARGIN || byte > left + WARP_BYTES || byte >= job.row_bytes + MARGIN)
+      continue;
+
+    const uint32_t own = gather_word (job, planes.src + start, byte);
 #pragma unroll
     for (int j = 0; j < LINES; j++) {
-      const uint8_t *row = planes.src + starts[j];
+      const uint32_t word = __shfl_sync (ALL_LANES, own, j);
 
-      words[j] = quad_of<1> ({ row[from[0]], row[from[1]], row[from[2]], row[from[3]] }).word[0];
+#pragma unroll
+      for (int half = 0; half < 2; half++)
+        words[half][j] = columns[half] == byte ? word : words[half][j];
     }
   }
 
   if (planes.constant_border) {
-    uint32_t fill = 0;
+#pragma unroll
+    for (int half = 0; half < 2; half++) {
+      const uint32_t outside = gather_word (job, nullptr, columns[half]);
 
 #pragma unroll
-    for (int i = 0; i < 4; i++)
-      fill |= byte_of (planes.border_pixel, (byte + i + MARGIN * job.slots) % job.slots) << 8 * i;
-#pragma unroll
-    for (int j = 0; j < LINES; j++)
-      words[j] = planes.y.holds (top + j) ? (words[j] & ~outside) | (fill & outside) : fill;
+      for (int j = 0; j < LINES; j++)
+        words[half][j] = planes.y.holds (top + j) ? words[half][j] : outside;
+    }
   }
 }
 
-template <int RADIUS, int PARTS>
+template <int RADIUS, int PARTS, bool ABSOLUTE>
 __global__ void
-__launch_bounds__ (BLOCK_THREADS) correlate_segments (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS, resident_blocks (RADIUS, PARTS))
+    correlate_segments (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
 
-  constexpr int SIZE = 2 * RADIUS + 1, LINES = ROWS + 2 * RADIUS;
+  constexpr int SIZE = 2 * RADIUS + 1, ROWS = warp_rows (RADIUS), LINES = ROWS + 2 * RADIUS;
   const Planes &planes = job.planes;
   const int lane = threadIdx.x % WARP, quarter = lane % 4, top = thread_y () * ROWS;
   const int left = thread_x () / WARP * WARP_BYTES, first = left + lane / 4 * SEGMENT;
-  uint32_t starts[LINES], words[2][LINES] = {};
+  uint32_t words[2][LINES];
   uint2 bands[SIZE * PARTS];
 
-  static_assert (LINES <= WARP);
   if (left >= job.row_bytes || top >= planes.y.size)
     return;
 
-  const uint32_t start = (uint32_t) planes.y (top - RADIUS + lane) * planes.src_stride;
+  const int column = first - MARGIN + 4 * quarter;
+
+  if (left > 0 && left + WARP_BYTES + MARGIN <= job.row_bytes && top >= RADIUS &&
+      top + ROWS + RADIUS <= planes.y.size) {
+    const uint8_t *from = planes.src + (ptrdiff_t) (top - RADIUS) * planes.src_stride + column;
+
 #pragma unroll
-  for (int j = 0; j < LINES; j++)
-    starts[j] = __shfl_sync (ALL_LANES, start, j);
-#pragma unroll
-  for (int half = 0; half < 2; half++)
-    load_column (job, first + half * WARP_BYTES / 2 - MARGIN + 4 * quarter, top - RADIUS, starts,
-        words[half]);
+    for (int n = 0; n < 2 * LINES; n++)
+      words[n % 2][n / 2] = *(const uint32_t *) (from + (ptrdiff_t) (n / 2) * planes.src_stride +
+          n % 2 * WARP_BYTES / 2);
+  } else {
+    load_at_border (job, left, column, top - RADIUS, words);
+  }
 #pragma unroll
   for (int n = 0; n < SIZE * PARTS; n++)
     bands[n] = job.bands[(n / PARTS * MOST_PARTS + n % PARTS) * WARP + lane];
+
+  if (const int y = top + job.prefetch_rows + lane; lane < ROWS && y < planes.y.size)
+    asm volatile(
+        "prefetch.global.L2 [%0];" ::"l"(planes.src + (ptrdiff_t) y * planes.src_stride + left));
 
   /* A lane gets two bytes of two segments. It trades with its neighbour for four bytes of one. */
   const int odd = lane % 2, byte = first + odd * WARP_BYTES / 2 + quarter / 2 * 4;
@@ -111,7 +162,7 @@ __launch_bounds__ (BLOCK_THREADS) correlate_segments (const __grid_constant__ Jo
   uint8_t *to = planes.dst + (ptrdiff_t) top * planes.dst_stride + byte;
 
 #pragma unroll
-  for (int j = 0; j < ROWS; j++, to += planes.dst_stride) {
+  for (int j = 0; j < ROWS; j++) {
     float sums[4] = {};
 
 #pragma unroll
@@ -128,14 +179,14 @@ __launch_bounds__ (BLOCK_THREADS) correlate_segments (const __grid_constant__ Jo
       const float value = sums[i] * scalings[i % 2].scale + scalings[i % 2].offset;
 
       /* Scaling into the subnormals rounds: see bytes.cuh. */
-      return (int) (__float_as_uint (value * 0x1p-149f) & job.kept_bits);
+      return __float_as_int ((ABSOLUTE ? fabsf (value) : value) * 0x1p-149f);
     };
     const uint32_t own = pack_bytes (code (0), code (1), code (2), code (3));
     const uint32_t word =
         __byte_perm (own, __shfl_xor_sync (ALL_LANES, own, 1), odd ? 0x3276 : 0x5410);
 
     if (j < rows)
-      *(uint32_t *) to = word;
+      *(uint32_t *) (to + (ptrdiff_t) j * planes.dst_stride) = word;
   }
 }
 
@@ -214,17 +265,23 @@ cuv_correlate_narrow_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
         Scaling{ 1 / LEAST_HALF, 0 } :
         Scaling{ (float) (target.scaling.scale / scale / LEAST_HALF),
           (float) target.scaling.offset };
-  job.kept_bits = target.scaling.absolute ? INT32_MAX : UINT32_MAX;
+  job.prefetch_rows = PREFETCH_BYTES / job.row_bytes;
 
   dispatch<1, 2, MAX_RADIUS> (radius, [&] (auto known) {
     constexpr int RADIUS = decltype (known)::value;
 
-    launch (executor,
-        { "correlate segments on the tensor cores",
-            cover (
-                job.row_bytes, term.src.height, { WARPS_ACROSS * WARP_BYTES, WARPS_DOWN * ROWS }),
-            { WARPS_ACROSS * WARP, WARPS_DOWN } },
-        parts == 1 ? correlate_segments<RADIUS, 1> : correlate_segments<RADIUS, MOST_PARTS>, job);
+    dispatch<false, true> (target.scaling.absolute, [&] (auto absolute) {
+      constexpr bool ABSOLUTE = decltype (absolute)::value;
+
+      launch (executor,
+          { "correlate segments on the tensor cores",
+              cover (job.row_bytes, term.src.height,
+                  { WARPS_ACROSS * WARP_BYTES, WARPS_DOWN * warp_rows (RADIUS) }),
+              { WARPS_ACROSS * WARP, WARPS_DOWN } },
+          parts == 1 ? correlate_segments<RADIUS, 1, ABSOLUTE> :
+                       correlate_segments<RADIUS, MOST_PARTS, ABSOLUTE>,
+          job);
+    });
   });
   return true;
 }
