@@ -40,7 +40,7 @@ template <class Sample, int WIDTH> struct Window {
           (const Sample *) cuv_plane_row (&src, cuv_mosaic_index (y + j - 1, src.height));
       const Words words = *(const Words *) (row + x);
 
-      raw[j][0] = as_tiny (row[max (x - 2, 0)]);
+      raw[j][0] = as_tiny (row[cuv_mosaic_index (x - 2, src.width)]);
       raw[j][1] = as_tiny (row[cuv_mosaic_index (x - 1, src.width)]);
       raw[j][LEFT + WIDTH] = as_tiny (row[cuv_mosaic_index (x + WIDTH, src.width)]);
 #pragma unroll

@@ -17,12 +17,13 @@ cuv_mosaic_is_green (CuvMosaic mosaic, int x, int y)
   return ((x ^ y) & 1) != (mosaic >= CUV_MOSAIC_GRBG);
 }
 
-/* The index to read for @i, which is at most one outside the frame. Mirroring lands on a sample of
- * the same colour. */
+/* The index to read for @i. Mirroring lands on a sample of the same colour. */
 CUV_INLINE int
 cuv_mosaic_index (int i, int size)
 {
-  return i < 0 ? cuv_min (1, size - 1) : i < size ? i : cuv_max (size - 2, 0);
+  const int along = cuv_max (i, -i);
+
+  return cuv_max (cuv_min (along, 2 * size - 2 - along), 0);
 }
 
 /* A pixel's RGB × CUV_DEMOSAIC_UNIT, from its @own sample and the sums of its neighbours: the two
