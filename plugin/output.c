@@ -90,11 +90,12 @@ run (CuvTransform *self, CuvCall call, GstBuffer *out, GstBuffer *carrier, GErro
   if (!(self->element->flags & CUV_REPORTS))
     return run_on (self, &self->kept, call, out, error);
 
-  g_autoptr (GstStructure) report = call.report =
-      cuv_reporter_begin (&self->reporter, call.frame, frame->buffer, &self->parent.segment);
+  GstCustomMeta *meta = cuv_reporter_begin (
+      &self->reporter, call.frame, frame->buffer, &self->parent.segment, carrier);
+  call.report = gst_custom_meta_get_structure (meta);
   return run_on (self, &self->kept, call, out, error) &&
       (was_interrupted (self) ||
-          cuv_reporter_send (&self->reporter, settings, carrier, report, error));
+          cuv_reporter_send (&self->reporter, settings, carrier, meta, error));
 }
 
 gboolean
@@ -212,8 +213,9 @@ cuv_output_make (CuvTransform *self, int index, int count, gboolean ending, GstB
 GstFlowReturn
 cuv_output_skip (CuvTransform *self)
 {
+  g_autoptr (GstBuffer) unsent = gst_buffer_new ();
   GError *error = NULL;
 
-  run (self, (CuvCall){ 0 }, NULL, NULL, &error);
+  run (self, (CuvCall){ 0 }, NULL, unsent, &error);
   return cuv_post_error (self, &error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }

@@ -4,14 +4,15 @@ CuvFieldName
 cuv_field_name (const char *stem, const CuvFormat *format, int channel)
 {
   CuvFieldName name;
+  char *end = g_stpcpy (name.text, stem);
 
+  /* A report has dozens of fields, and printing each name would take as long as a kernel. */
   if (channel == CUV_OVERALL)
-    g_strlcpy (name.text, stem, sizeof name.text);
-  else if (cuv_format_is_matrix (format))
-    g_snprintf (name.text, sizeof name.text, "%s-c%d", stem, channel);
+    return name;
+  if (cuv_format_is_matrix (format))
+    g_snprintf (end, name.text + sizeof name.text - end, "-c%d", channel);
   else
-    g_snprintf (name.text, sizeof name.text, "%s-%c", stem,
-        (cuv_format_is_yuv (format) ? "yuva" : "rgba")[channel]);
+    g_stpcpy (end, (char[]){ '-', (cuv_format_is_yuv (format) ? "yuva" : "rgba")[channel], 0 });
   return name;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
   char text[32];
 } CuvFieldName;
 
-/* Such as "mean-r", "mean-u" or "mean-c0", or for CUV_OVERALL just @stem. */
+/* Such as "mean-r", "mean-u" or "mean-c0", or for CUV_OVERALL just @stem, which is short. */
 CuvFieldName cuv_field_name (const char *stem, const CuvFormat *format, int channel);
 
 /* How many channels, from the first, the overall fields are about: luma, or all but alpha. */

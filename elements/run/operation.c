@@ -5,9 +5,11 @@
 #include "elements/run/operand.h"
 #include "elements/run/selection.h"
 #include "kernels/core/copy.h"
+#include "kernels/core/passengers.h"
 
 /* What a work points to. */
 typedef struct {
+  CuvImage frame; /* the input, with any planes that a filter of luma passes on */
   CuvSelection selection;
   gboolean mixes; /* the result is mixed with the input by that selection */
   CuvWeights weights;
@@ -124,21 +126,27 @@ drop_chroma (CuvImage *image)
   image->n_planes = 2;
 }
 
-/* A filter of luma also gets YUV's alpha, if it is to process that and its result has alpha. */
+/* A filter of luma needs YUV's other planes only if its result has them. */
 static CuvImage
-read_frame (const CuvOperation *operation, const CuvFormats *formats, const CuvView *view,
-    CuvExecutor *executor)
+read_frame (const CuvFormats *formats, const CuvView *view, CuvExecutor *executor)
 {
-  const gboolean luma_only = formats->wanted.luma_only;
-  const gboolean with_alpha = luma_only && cuv_format_has_alpha (&formats->result) &&
-      cuv_processes_alpha (operation->element, operation->settings->own);
-  CuvImage image =
-      cuv_view_read (view, executor, luma_only && !with_alpha ? 1 : view->image.n_planes);
+  const gboolean whole = !formats->wanted.luma_only || cuv_format_is_yuv (&formats->result);
 
-  if (with_alpha) {
+  return cuv_view_read (view, executor, whole ? view->image.n_planes : 1);
+}
+
+/* What process() gets of a frame. A filter of luma also gets YUV's alpha, if it is to process that
+ * and its result has alpha. */
+static CuvImage
+planes_to_process (const CuvOperation *operation, const CuvFormats *formats, CuvImage image)
+{
+  if (!formats->wanted.luma_only)
+    return image;
+  if (image.n_planes > CUV_ALPHA &&
+      cuv_processes_alpha (operation->element, operation->settings->own)) {
     drop_chroma (&image);
-  } else if (luma_only) {
-    image.channels = 1;
+  } else {
+    image.n_planes = image.channels = 1;
     image.has_alpha = false;
   }
   return image;
@@ -199,11 +207,13 @@ read_other_frames (const CuvOperation *operation, const CuvCall *call, Inputs *i
     work->sides[side] = &inputs->sides[side];
   }
   for (int i = 0; i < CUV_MAX_HISTORY && call->before[i]; i++) {
-    inputs->before[i] = read_frame (operation, call->formats, call->before[i], work->executor);
+    inputs->before[i] = planes_to_process (
+        operation, call->formats, read_frame (call->formats, call->before[i], work->executor));
     work->before[i] = &inputs->before[i];
   }
   for (int i = 0; i < CUV_MAX_HISTORY && call->after[i]; i++) {
-    inputs->after[i] = read_frame (operation, call->formats, call->after[i], work->executor);
+    inputs->after[i] = planes_to_process (
+        operation, call->formats, read_frame (call->formats, call->after[i], work->executor));
     work->after[i] = &inputs->after[i];
   }
   return TRUE;
@@ -228,16 +238,23 @@ shape_of_result (const CuvElement *element, const CuvFormats *formats)
   return shape;
 }
 
-/* Narrows the output to the planes that process() reads, and carries any others over. */
+/* Narrows the output to the planes that process() reads. Each other plane of the @frame becomes a
+ * passenger, or part of the @canvas if that is to be copied to the output anyway. */
 static void
-set_chroma_aside (CuvWork *work, const CuvImage *input)
+set_chroma_aside (CuvWork *work, const CuvImage *frame, const CuvView *out, CuvImage *canvas,
+    CuvPassengers *chroma)
 {
   if (work->out.n_planes <= 1 || cuv_format_is_matrix (work->out_format))
     return;
 
-  CuvImage chroma = { .n_planes = work->out.n_planes - work->in.n_planes };
-  memcpy (chroma.planes, work->out.planes + 1, chroma.n_planes * sizeof (CuvPlane));
-  cuv_copy (work->executor, input, &chroma);
+  for (int p = 1; p <= work->out.n_planes - work->in.n_planes; p++) {
+    if (canvas->planes[p].data == out->image.planes[p].data) {
+      chroma->src[chroma->count] = frame->planes[p];
+      chroma->dst[chroma->count++] = canvas->planes[p];
+    } else {
+      canvas->planes[p] = frame->planes[p];
+    }
+  }
   if (work->in.has_alpha)
     drop_chroma (&work->out);
   else
@@ -310,8 +327,10 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
   const CuvElement *element = operation->element;
   const gboolean draws = call->out && !cuv_formats_only_measure (call->formats, element);
   gconstpointer settings = operation->settings->own;
+  CuvPassengers chroma;
   CuvImage canvas;
 
+  chroma.count = 0;
   if (draws && call->formats->wanted.dense) {
     work->out = canvas = call->out->image;
   } else if (draws) {
@@ -320,11 +339,12 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
   }
   if (draws && call->formats->wanted.shortcut == CUV_DRAWS_ON_INPUT)
     fill_canvas (work->executor, &work->in, &canvas);
-  if (call->formats->wanted.luma_only)
-    set_chroma_aside (work, &call->in->image);
+  if (draws && call->formats->wanted.luma_only)
+    set_chroma_aside (work, &inputs->frame, call->out, &canvas, &chroma);
   if (cuv_executor_failure (work->executor))
     return;
 
+  work->executor->passengers = &chroma;
   if (call->ending)
     element->finish (settings, work);
   else if (splits_fields (call, inputs, work))
@@ -333,6 +353,7 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
     cuv_selection_filter (&inputs->selection, element, settings, work);
   else
     element->process (settings, work);
+  cuv_passengers_finish (work->executor);
   if (draws)
     cuv_view_commit (call->out, work->executor, &canvas);
   if (draws && element->move_boxes && call->regions && call->new_regions)
@@ -347,7 +368,8 @@ process (CuvOperation *operation, const CuvCall *call, CuvWork work)
 
   work.in_format = &formats->in;
   work.out_format = &formats->result;
-  work.in = read_frame (operation, formats, call->in, work.executor);
+  inputs.frame = read_frame (formats, call->in, work.executor);
+  work.in = planes_to_process (operation, formats, inputs.frame);
   work.side_formats = formats->sides;
   inputs.mixes = FALSE;
   if (call->ending ||

@@ -7,7 +7,7 @@
 #include "kernels/color/equalize.h"
 #include "kernels/core/border.h"
 #include "kernels/core/bytes.cuh"
-#include "kernels/core/launch.cuh"
+#include "kernels/core/passengers.cuh"
 
 #include <cub/block/block_scan.cuh>
 
@@ -152,10 +152,12 @@ __launch_bounds__ (COUNT_THREADS)
 
 /* A block takes a tile, and a thread a run of its levels. It leaves the counts at zero. */
 __global__ void
-__launch_bounds__ (TABLE_THREADS)
-    tabulate (const __grid_constant__ CuvEqualizeJob job, int *all_counts)
+__launch_bounds__ (TABLE_THREADS) tabulate (const __grid_constant__ CuvEqualizeJob job,
+    int *all_counts, const __grid_constant__ Passengers passengers)
 {
   await_earlier_kernels ();
+  if (passengers.carry ())
+    return;
 
   using Scan = cub::BlockScan<int, TABLE_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;
@@ -343,8 +345,8 @@ cuv_equalize_gpu (CuvExecutor *executor, const CuvEqualizeJob *job)
   launch (executor,
       { "count the levels of tiles", dim3 (strips, job->tiles, job->tiles), COUNT_THREADS },
       bytes ? count_bytes : count_deep, *job, counts);
-  launch (executor, { "make the tables of tiles", dim3 (tiles), TABLE_THREADS }, tabulate, *job,
-      counts);
+  launch_with_passengers (executor, { "make the tables of tiles", dim3 (tiles), TABLE_THREADS },
+      tabulate, *job, counts);
   if (bytes && cells <= MOST_CELLS)
     launch (executor,
         { "equalise 8-bit samples", cover (width, height, dim3 (BLEND_WIDTH, BLEND_HEIGHT)),

@@ -2,6 +2,7 @@
  * lie in shared memory, where a table of bytes has only two words in a bank, and memory bounds the
  * kernel. Those of 16-bit input are left to the cache. */
 #include "kernels/color/lookup.h"
+#include "kernels/core/passengers.cuh"
 #include "kernels/point/frame.cuh"
 
 using namespace point;
@@ -12,9 +13,12 @@ constexpr int BYTE_VALUES = 256;
 
 template <int BYTES, class Entry, int ROWS>
 __global__ void
-__launch_bounds__ (THREADS) look_up (const __grid_constant__ CuvLookupJob job)
+__launch_bounds__ (THREADS) look_up (
+    const __grid_constant__ CuvLookupJob job, const __grid_constant__ Passengers passengers)
 {
   await_earlier_kernels ();
+  if (passengers.carry ())
+    return;
 
   constexpr int SIZE = sizeof (Entry), WORDS = BYTE_VALUES * SIZE / 4;
   const int p = blockIdx.z, group = thread_x (), top = blockIdx.y * ROWS;
@@ -71,7 +75,7 @@ cuv_lookup_gpu (CuvExecutor *executor, const CuvLookupJob *job)
   dispatch<1, 2> (job->src_bytes, [&] (auto bytes) {
     constexpr int BYTES = decltype (bytes)::value, ROWS = 8 / BYTES;
 
-    launch (executor, over_groups ("look samples up", samples, ROWS, job->n_planes),
+    launch_with_passengers (executor, over_groups ("look samples up", samples, ROWS, job->n_planes),
         job->dst_bytes == 1     ? look_up<BYTES, uint8_t, ROWS> :
             job->dst_bytes == 2 ? look_up<BYTES, uint16_t, ROWS> :
                                   look_up<BYTES, uint32_t, ROWS>,

@@ -66,6 +66,8 @@ copy_runs (const __grid_constant__ Runs runs)
 void
 cuv_copy_gpu (CuvExecutor *executor, const CuvCopyRun *runs, int n_runs)
 {
+  if (n_runs > 0 && cuv_weave_gpu (executor, runs, n_runs))
+    return;
   for (int first = 0; first < n_runs; first += RUNS_PER_LAUNCH) {
     const int count = cuv_min (n_runs - first, RUNS_PER_LAUNCH);
     Runs batch = {};

@@ -43,4 +43,7 @@ cuv_copy_item (const CuvCopyRun *run, int x, int y)
 
 void cuv_copy_gpu (CuvExecutor *executor, const CuvCopyRun *runs, int n_runs);
 
+/* Returns false, having done nothing, unless the runs unpack or pack a format such as YUY2. */
+bool cuv_weave_gpu (CuvExecutor *executor, const CuvCopyRun *runs, int n_runs);
+
 CUV_END_DECLS

@@ -32,6 +32,7 @@ typedef struct {
   bool starts_early;       /* the loaded code has griddepcontrol */
   double launch_work;      /* the most work for one launch, as launch.cuh counts it */
   const char *last_kernel; /* lets tests see which path was taken */
+  const struct CuvPassengers *passengers; /* that wait for a launch: see passengers.h */
 
   /* Called with `listener` for each cuv_note(), unless it is NULL. @what is a string constant. */
   void (*listen) (void *listener, CuvNote note, const char *what);

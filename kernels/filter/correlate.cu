@@ -2,7 +2,7 @@
  * memory the input that a few rows of the window meet. A thread makes one column of the tile, so
  * each sample that it loads serves all those rows. The multiply-adds and those loads bound it about
  * equally. The other correlate_*.cu have the tuned paths. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/passengers.cuh"
 #include "kernels/filter/correlate.h"
 
 namespace {
@@ -105,10 +105,12 @@ add_band (Real (&sums)[TILE_HEIGHT], const Stage<Real> &stage, const Column<Real
 
 template <class Real>
 __global__ void
-__launch_bounds__ (TILE_WIDTH)
-    correlate_tiles (const __grid_constant__ Job<Real> job, int first_row)
+__launch_bounds__ (TILE_WIDTH) correlate_tiles (const __grid_constant__ Job<Real> job,
+    const __grid_constant__ Passengers passengers, int first_row)
 {
   await_earlier_kernels ();
+  if (passengers.carry (first_row))
+    return;
 
   __shared__ Stage<Real> stage;
   const CuvWindow &window = job.plan.window;
@@ -207,8 +209,8 @@ correlate (CuvExecutor *executor, const CuvCorrelation *plan, const char *name)
 
   const double work_per_block = TAP_WORK<Real> * TILE_WIDTH * TILE_HEIGHT * plan->n_terms *
       plan->window.width * plan->window.height;
-  launch_in_pieces (executor, { name, grid, TILE_WIDTH }, work_per_block * grid.x * grid.y,
-      correlate_tiles<Real>, job);
+  launch_pieces_with_passengers (executor, { name, grid, TILE_WIDTH },
+      work_per_block * grid.x * grid.y, correlate_tiles<Real>, job);
 }
 
 } // namespace

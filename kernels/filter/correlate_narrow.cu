@@ -5,6 +5,7 @@
  * their margins are the rows of a 16×16 matrix. One product with a band applies a row of the
  * window to them all, whatever the slots. The input is loaded once, before any of it is used, and
  * memory bounds the kernel. */
+#include "kernels/core/passengers.cuh"
 #include "kernels/filter/band_product.cuh"
 #include "kernels/filter/half_weights.cuh"
 
@@ -119,10 +120,12 @@ load_at_border (const Job &job, int left, int column, int top, uint32_t (&words)
 
 template <int RADIUS, int PARTS, bool ABSOLUTE>
 __global__ void
-__launch_bounds__ (BLOCK_THREADS, resident_blocks (RADIUS, PARTS))
-    correlate_segments (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS, resident_blocks (RADIUS, PARTS)) correlate_segments (
+    const __grid_constant__ Job job, const __grid_constant__ Passengers passengers)
 {
   await_earlier_kernels ();
+  if (passengers.carry ())
+    return;
 
   constexpr int SIZE = 2 * RADIUS + 1, ROWS = warp_rows (RADIUS), LINES = ROWS + 2 * RADIUS;
   const Planes &planes = job.planes;
@@ -273,7 +276,7 @@ cuv_correlate_narrow_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
     dispatch<false, true> (target.scaling.absolute, [&] (auto absolute) {
       constexpr bool ABSOLUTE = decltype (absolute)::value;
 
-      launch (executor,
+      launch_with_passengers (executor,
           { "correlate segments on the tensor cores",
               cover (job.row_bytes, term.src.height,
                   { WARPS_ACROSS * WARP_BYTES, WARPS_DOWN * warp_rows (RADIUS) }),

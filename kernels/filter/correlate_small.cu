@@ -2,7 +2,7 @@
  * It reads each row once, and adds it to the sums of all the output rows whose window it lies in.
  * The weights are operands in the kernel's parameters, so nearly every instruction of a 7×7 window
  * is a multiply-add. Memory bounds a 3×3 one. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/passengers.cuh"
 #include "kernels/filter/fold.cuh"
 #include "kernels/filter/outlet.cuh"
 
@@ -118,9 +118,12 @@ finish_row (const Job &job, int x, int y, const float (&sums)[TERMS][N])
 
 template <class T, int C, int SIZE, int TERMS, int PIXELS, int AHEAD>
 __global__ void
-__launch_bounds__ (THREADS) correlate_strips (const __grid_constant__ Job job)
+__launch_bounds__ (THREADS) correlate_strips (
+    const __grid_constant__ Job job, const __grid_constant__ Passengers passengers)
 {
   await_earlier_kernels ();
+  if (passengers.carry ())
+    return;
 
   constexpr int RADIUS = SIZE / 2;
   using Row = Line<T, C, PIXELS, RADIUS>;
@@ -190,7 +193,7 @@ launch_strips (CuvExecutor *executor, Job &job, bool magnitude)
       cuv_ceil_div (across * job.src.height, executor->multiprocessors * RESIDENT_BLOCKS);
 
   job.strip_rows = SIZE == 3 ? cuv_clamp (cuv_round_up (even, AHEAD), 4, magnitude ? 6 : 10) : 12;
-  launch (executor,
+  launch_with_passengers (executor,
       { "correlate in registers",
           cover (job.src.width, job.src.height, dim3 (THREADS * PIXELS, job.strip_rows)), THREADS },
       kernel, job);

@@ -2,6 +2,7 @@
  * banded matrix, by which a warp multiplies the tiles of band_product.cuh that start at that row.
  * The tiles come from the first-level cache once for each row, and that bounds it about as much as
  * the products do. */
+#include "kernels/core/passengers.cuh"
 #include "kernels/filter/band_product.cuh"
 #include "kernels/filter/half_weights.cuh"
 #include "kernels/filter/outlet.cuh"
@@ -50,10 +51,12 @@ add_products (Sums<C> (&output)[TILES], const Quad<C> (&input)[TILES + STEPS - 1
 
 template <int C, int PARTS>
 __global__ void
-__launch_bounds__ (BLOCK_THREADS, RESIDENT_BLOCKS)
-    correlate_rows (const __grid_constant__ Job job, int first_row)
+__launch_bounds__ (BLOCK_THREADS, RESIDENT_BLOCKS) correlate_rows (
+    const __grid_constant__ Job job, const __grid_constant__ Passengers passengers, int first_row)
 {
   await_earlier_kernels ();
+  if (passengers.carry (first_row))
+    return;
 
   constexpr int TILES = warp_tiles (C);
   const int left = blockIdx.x * TILES * TILE, top = (first_row * BLOCK_WARPS + thread_y ()) * TILE;
@@ -159,7 +162,7 @@ cuv_correlate_tensor_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
   dispatch<1, 2, 3, 4> (term.src.slots, [&] (auto slots) {
     constexpr int C = decltype (slots)::value;
 
-    launch_in_pieces (executor,
+    launch_pieces_with_passengers (executor,
         { "correlate on the tensor cores",
             cover (term.src.width, term.src.height, { warp_tiles (C) * TILE, BLOCK_WARPS * TILE }),
             { WARP, BLOCK_WARPS } },

@@ -1,6 +1,7 @@
 /* The guided filter: a pass that packs pixels, and two operations for box_sum.cuh. G is the number
  * of the guide's colours. The first operation is bound by instructions, and the second by reading
  * the fits. */
+#include "kernels/core/passengers.cuh"
 #include "kernels/filter/box_sum.cuh"
 #include "kernels/filter/guided_job.h"
 
@@ -27,9 +28,11 @@ struct Pixels : box::Bytes<PIXELS *(G + 1) * (BYTES ? 1 : 4)> {
 
 template <int G, bool BYTES>
 __global__ void
-pack (const __grid_constant__ CuvGuidedJob job)
+pack (const __grid_constant__ CuvGuidedJob job, const __grid_constant__ Passengers passengers)
 {
   await_earlier_kernels ();
+  if (passengers.carry ())
+    return;
 
   constexpr int SAMPLES = CUV_GUIDED_GROUP * (G + 1);
   const int x = thread_x () * CUV_GUIDED_GROUP, y = thread_y ();
@@ -162,7 +165,7 @@ filter (CuvExecutor *executor, const CuvGuidedJob &job)
 {
   const dim3 block (2 * WARP, 4);
 
-  launch (executor,
+  launch_with_passengers (executor,
       { "pack a guide",
           cover (job.packed.width, job.packed.height, { block.x * CUV_GUIDED_GROUP, block.y }),
           block },

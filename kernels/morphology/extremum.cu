@@ -2,6 +2,7 @@
  * aligned loads and a funnel shift, so the first-level cache bounds a pass with many taps and
  * memory bandwidth one with few. Boxes take their shifts from a tile in shared memory instead, and
  * its bandwidth and the comparisons bound them about equally. */
+#include "kernels/core/passengers.cuh"
 #include "kernels/morphology/chunk.cuh"
 
 using namespace chunk;
@@ -86,9 +87,12 @@ load_shifted (const Job &job, const uint8_t *row, int byte)
 
 template <CuvDepth DEPTH, bool SMALLEST>
 __global__ void
-extremum_of_taps (const __grid_constant__ Job job, const __grid_constant__ Taps taps, int first_row)
+extremum_of_taps (const __grid_constant__ Job job, const __grid_constant__ Taps taps,
+    const __grid_constant__ Passengers passengers, int first_row)
 {
   await_earlier_kernels ();
+  if (passengers.carry (first_row))
+    return;
 
   const int byte = CHUNK * thread_x (), y = first_row * BLOCK_ROWS + thread_y ();
   Chunk best = { { job.neutral, job.neutral, job.neutral, job.neutral } }, even = best;
@@ -190,10 +194,13 @@ merge_shifted (Share &share, const Chunk *tile, int shift, int count)
 
 template <CuvDepth DEPTH, bool SMALLEST>
 __global__ void
-__launch_bounds__ (TILE_THREADS, 2) extremum_of_tiles (
-    const __grid_constant__ Job job, const __grid_constant__ CuvTilePlan plan, int first_row)
+__launch_bounds__ (TILE_THREADS, 2)
+    extremum_of_tiles (const __grid_constant__ Job job, const __grid_constant__ CuvTilePlan plan,
+        const __grid_constant__ Passengers passengers, int first_row)
 {
   await_earlier_kernels ();
+  if (passengers.carry (first_row))
+    return;
 
   /* A thread whose first chunk counts reads all of its own. */
   __shared__ Chunk tile[CUV_TILE_CHUNKS + WARP * TILE_SHARE];
@@ -257,7 +264,8 @@ cuv_extremum_of_taps_gpu (
   dispatch<CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F32> (pass->src.type.depth, [&] (auto depth) {
     constexpr CuvDepth DEPTH = decltype (depth)::value;
 
-    launch_in_pieces (executor, shape, TAP_WORK_PER_BYTE * job.dst_bytes * job.dst_rows * n_taps,
+    launch_pieces_with_passengers (executor, shape,
+        TAP_WORK_PER_BYTE * job.dst_bytes * job.dst_rows * n_taps,
         pass->smallest ? extremum_of_taps<DEPTH, true> : extremum_of_taps<DEPTH, false>, job, taps);
   });
 }
@@ -276,7 +284,7 @@ cuv_extremum_of_tiles_gpu (
   dispatch<CUV_U8, CUV_U16, CUV_S16, CUV_S32, CUV_F32> (pass->src.type.depth, [&] (auto depth) {
     constexpr CuvDepth DEPTH = decltype (depth)::value;
 
-    launch_in_pieces (executor, shape, work_per_block * shape.grid.x * shape.grid.y,
+    launch_pieces_with_passengers (executor, shape, work_per_block * shape.grid.x * shape.grid.y,
         pass->smallest ? extremum_of_tiles<DEPTH, true> : extremum_of_tiles<DEPTH, false>, job,
         *plan);
   });

@@ -5,6 +5,7 @@
  *
  * Rows past the edge mirror the frame. That changes no extremum, and the first pass's result is
  * then mirrored too. Columns past the edge are made neutral in each pass. */
+#include "kernels/core/passengers.cuh"
 #include "kernels/morphology/chunk.cuh"
 
 using namespace chunk;
@@ -115,9 +116,12 @@ sweep (const Job &job, int byte, Line<DEPTH> *lines)
 /* STEP is the bytes of a pixel. The last pass takes the minimum if SMALLEST. */
 template <CuvDepth DEPTH, int STEP, CuvSquarePasses PASSES, bool SMALLEST>
 __global__ void
-__launch_bounds__ (BLOCK_THREADS) extremum_of_squares (const __grid_constant__ Job job)
+__launch_bounds__ (BLOCK_THREADS) extremum_of_squares (
+    const __grid_constant__ Job job, const __grid_constant__ Passengers passengers)
 {
   await_earlier_kernels ();
+  if (passengers.carry ())
+    return;
 
   constexpr int REACH = PASSES == CUV_SQUARE_ONCE ? 1 : 2;
   const int lane = threadIdx.x, byte = CHUNK * ((int) blockIdx.x * WARP_CHUNKS + lane - 1),
@@ -176,7 +180,7 @@ launch_squares (CuvExecutor *executor, const CuvExtremumPass *pass, CuvSquarePas
       passes, [&] (auto choice) {
         constexpr CuvSquarePasses PASSES = decltype (choice)::value;
 
-        launch (executor, shape,
+        launch_with_passengers (executor, shape,
             pass->smallest ? extremum_of_squares<DEPTH, STEP, PASSES, true> :
                              extremum_of_squares<DEPTH, STEP, PASSES, false>,
             job);

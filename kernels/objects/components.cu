@@ -134,7 +134,6 @@ __global__ void
 __launch_bounds__ (TILE_WORDS, RESIDENT_TILES) measure_pieces (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
-  admit_next_kernel ();
 
   __shared__ TileForest tile;
   __shared__ TileSums totals[TILE_WORDS];
@@ -183,7 +182,6 @@ __global__ void
 number_roots (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
-  admit_next_kernel ();
 
   const auto warp = cg::tiled_partition<WARP> (cg::this_thread_block ());
   const Forest &forest = job.forest;
@@ -235,7 +233,6 @@ __global__ void
 merge_pieces (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
-  admit_next_kernel ();
 
   merge_tile (job, [] (int, int) {});
 }
@@ -246,7 +243,6 @@ __launch_bounds__ (TILE_WORDS, RESIDENT_TILES)
     merge_and_label_pieces (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
-  admit_next_kernel ();
 
   constexpr int WORD_THREADS = WORD_BITS / 4, ROW_THREADS = TILE_COLUMNS * WORD_THREADS;
   __shared__ int numbers[TILE_WORDS * WORD_RUNS];

@@ -1,5 +1,6 @@
 /* Samples are worked on as floats, in the groups of frame.cuh, and memory bounds it. Where floats
  * are too coarse, a thread makes one sample in double. */
+#include "kernels/core/passengers.cuh"
 #include "kernels/point/arithmetic.h"
 #include "kernels/point/frame.cuh"
 
@@ -20,10 +21,12 @@ struct Scalars {
 /* Only a division depends on whether it is of WHOLE numbers. */
 template <int BYTES, CuvSampleOp OPERATION, bool WHOLE>
 __global__ void
-__launch_bounds__ (THREADS) operate_on_groups (
-    const __grid_constant__ CuvArithmeticJob job, const __grid_constant__ Scalars scalars)
+__launch_bounds__ (THREADS) operate_on_groups (const __grid_constant__ CuvArithmeticJob job,
+    const __grid_constant__ Scalars scalars, const __grid_constant__ Passengers passengers)
 {
   await_earlier_kernels ();
+  if (passengers.carry ())
+    return;
 
   const int group = thread_x (), top = blockIdx.y * ROWS<BYTES>;
   const bool paired = OPERATION < CUV_OP_EXP && job.operand.data;
@@ -66,10 +69,12 @@ __launch_bounds__ (THREADS) operate_on_groups (
 /* From bytes to bytes, the choices that the above makes for each sample would bound it. */
 template <CuvSampleOp OPERATION, bool PAIRED>
 __global__ void
-__launch_bounds__ (THREADS) operate_on_bytes (
-    const __grid_constant__ CuvArithmeticJob job, const __grid_constant__ Scalars scalars)
+__launch_bounds__ (THREADS) operate_on_bytes (const __grid_constant__ CuvArithmeticJob job,
+    const __grid_constant__ Scalars scalars, const __grid_constant__ Passengers passengers)
 {
   await_earlier_kernels ();
+  if (passengers.carry ())
+    return;
 
   const int group = thread_x (), top = blockIdx.y * ROWS<1>;
   const uint32_t kept = job.kept_slot < 0 ? 0 : 0xffu << 8 * job.kept_slot;
@@ -168,7 +173,8 @@ launch_groups (CuvExecutor *executor, const CuvArithmeticJob &job, const Scalars
     constexpr CuvSampleOp OPERATION = (CuvSampleOp) decltype (operation)::value;
     constexpr bool WHOLE_DIFFERS = OPERATION == CUV_OP_DIVIDE && BYTES != 4;
 
-    launch (executor, over_groups ("operate on samples as floats", job.src, ROWS<BYTES>),
+    launch_with_passengers (executor,
+        over_groups ("operate on samples as floats", job.src, ROWS<BYTES>),
         job.whole ? operate_on_groups<BYTES, OPERATION, WHOLE_DIFFERS> :
                     operate_on_groups<BYTES, OPERATION, false>,
         job, scalars);
@@ -198,7 +204,8 @@ cuv_arithmetic_gpu (CuvExecutor *executor, const CuvArithmeticJob *job)
         job->operation, [&] (auto operation) {
           constexpr CuvSampleOp OPERATION = decltype (operation)::value;
 
-          launch (executor, over_groups ("operate on bytes as floats", job->src, ROWS<1>),
+          launch_with_passengers (executor,
+              over_groups ("operate on bytes as floats", job->src, ROWS<1>),
               job->operand.data ? operate_on_bytes<OPERATION, true> :
                                   operate_on_bytes<OPERATION, false>,
               *job, scalars);

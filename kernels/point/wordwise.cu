@@ -1,5 +1,6 @@
 /* A thread takes 16 bytes of each of two rows, with the instructions for four bytes in a word.
  * Memory bounds it. */
+#include "kernels/core/passengers.cuh"
 #include "kernels/point/frame.cuh"
 #include "kernels/point/wordwise.h"
 
@@ -50,9 +51,12 @@ operate (uint32_t a, uint32_t b)
 /* Threads follow each other from the end of a row into the next, so that no block is half idle. */
 template <CuvSampleOp OPERATION>
 __global__ void __launch_bounds__ (2 * THREADS)
-    operate_on_words (const __grid_constant__ CuvWordwiseJob job, unsigned across)
+    operate_on_words (const __grid_constant__ CuvWordwiseJob job, unsigned across,
+        const __grid_constant__ Passengers passengers)
 {
   await_earlier_kernels ();
+  if (passengers.carry ())
+    return;
 
   const int x = (unsigned) thread_x () % across, top = (unsigned) thread_x () / across * ROWS;
   const int phase = job.src.slots == 3 ? x % 3 * WORDS : 0;
@@ -92,6 +96,7 @@ cuv_wordwise_gpu (CuvExecutor *executor, const CuvWordwiseJob *job)
   dispatch<CUV_OP_ADD, CUV_OP_SUBTRACT, CUV_OP_ABSDIFF, CUV_OP_MIN, CUV_OP_MAX, CUV_OP_GT,
       CUV_OP_GE, CUV_OP_LT, CUV_OP_LE, CUV_OP_EQ, CUV_OP_NE, CUV_OP_AND, CUV_OP_OR, CUV_OP_XOR,
       CUV_OP_COPY> (job->operation, [&] (auto operation) {
-    launch (executor, shape, operate_on_words<decltype (operation)::value>, *job, across);
+    launch_with_passengers (
+        executor, shape, operate_on_words<decltype (operation)::value>, *job, across);
   });
 }

@@ -35,13 +35,13 @@ cuv_reporter_flush (CuvReporter *reporter)
   reporter->last_posted = GST_CLOCK_TIME_NONE;
 }
 
-static GstStructure *
-new_message (const CuvReporter *reporter, const char *name)
+static void
+name_instance (const CuvReporter *reporter, GstStructure *message)
 {
   g_autofree char *instance = gst_element_get_name (reporter->instance);
   g_autofree char *text = g_utf8_make_valid (instance, -1);
 
-  return gst_structure_new (name, "element", G_TYPE_STRING, text, NULL);
+  gst_structure_set (message, "element", G_TYPE_STRING, text, NULL);
 }
 
 static void
@@ -58,32 +58,21 @@ cuv_reporter_number (CuvReporter *reporter, gboolean repeats)
   return reporter->frames - 1;
 }
 
-GstStructure *
-cuv_reporter_begin (
-    const CuvReporter *reporter, guint64 frame, GstBuffer *buffer, const GstSegment *segment)
+GstCustomMeta *
+cuv_reporter_begin (const CuvReporter *reporter, guint64 frame, GstBuffer *buffer,
+    const GstSegment *segment, GstBuffer *carrier)
 {
   const GstClockTime time = GST_BUFFER_PTS (buffer);
   const GstClockTime running = segment->format == GST_FORMAT_TIME ?
       gst_segment_to_running_time (segment, GST_FORMAT_TIME, time) :
       GST_CLOCK_TIME_NONE;
-  GstStructure *report = new_message (reporter, reporter->element->name);
+  GstCustomMeta *meta = gst_buffer_add_custom_meta (carrier, reporter->element->name);
+  GstStructure *report = gst_custom_meta_get_structure (meta);
 
+  name_instance (reporter, report);
   gst_structure_set (report, "frame", G_TYPE_UINT64, frame, "timestamp", G_TYPE_UINT64, time,
       "running-time", G_TYPE_UINT64, running, NULL);
-  return report;
-}
-
-static void
-attach (GstBuffer *buffer, const GstStructure *report)
-{
-  GstStructure *fields = gst_custom_meta_get_structure (
-      gst_buffer_add_custom_meta (buffer, gst_structure_get_name (report)));
-
-  for (int f = 0; f < gst_structure_n_fields (report); f++) {
-    const char *name = gst_structure_nth_field_name (report, f);
-
-    gst_structure_set_value (fields, name, gst_structure_get_value (report, name));
-  }
+  return meta;
 }
 
 /* Times are cut into slots of one interval, so that rounding in them makes no drift. */
@@ -122,15 +111,18 @@ write_row (CuvReporter *reporter, const GstStructure *report, GError **error)
 }
 
 gboolean
-cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings, GstBuffer *buffer,
-    const GstStructure *report, GError **error)
+cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings, GstBuffer *carrier,
+    GstCustomMeta *meta, GError **error)
 {
-  if (gst_structure_n_fields (report) == COMMON_FIELDS)
+  const GstStructure *report = gst_custom_meta_get_structure (meta);
+
+  if (gst_structure_n_fields (report) == COMMON_FIELDS) {
+    gst_buffer_remove_meta (carrier, &meta->meta);
     return TRUE;
+  }
 
   if (reporter->csv && !write_row (reporter, report, error))
     return FALSE;
-  attach (buffer, report);
   if (settings->post_messages && is_due (reporter, settings->interval, report))
     post (reporter, gst_structure_copy (report));
   return TRUE;
@@ -140,8 +132,9 @@ void
 cuv_reporter_summarize (CuvReporter *reporter, CuvOperation *operation)
 {
   g_autofree char *name = g_strconcat (reporter->element->name, "-summary", NULL);
-  g_autoptr (GstStructure) summary = new_message (reporter, name);
+  g_autoptr (GstStructure) summary = gst_structure_new_empty (name);
 
+  name_instance (reporter, summary);
   if (cuv_operation_summarize (operation, summary))
     post (reporter, g_steal_pointer (&summary));
 }

@@ -25,12 +25,14 @@ void cuv_reporter_flush (CuvReporter *reporter);
 /* Counts a frame, unless it @repeats to give a further output, and returns its number. */
 guint64 cuv_reporter_number (CuvReporter *reporter, gboolean repeats);
 
-/* A report with the fields that all have. */
-GstStructure *cuv_reporter_begin (
-    const CuvReporter *reporter, guint64 frame, GstBuffer *buffer, const GstSegment *segment);
+/* Gives the writable @carrier a meta for the report on @buffer, with the fields that all have. The
+ * element adds to that meta's own structure, since GStreamer can only copy into it field by field.
+ */
+GstCustomMeta *cuv_reporter_begin (const CuvReporter *reporter, guint64 frame, GstBuffer *buffer,
+    const GstSegment *segment, GstBuffer *carrier);
 
-/* Sends @report, if the element has added to it. @buffer is writable. */
+/* Sends the report out, or removes it if the element has added nothing. */
 gboolean cuv_reporter_send (CuvReporter *reporter, const CuvReportSettings *settings,
-    GstBuffer *buffer, const GstStructure *report, GError **error);
+    GstBuffer *carrier, GstCustomMeta *meta, GError **error);
 
 void cuv_reporter_summarize (CuvReporter *reporter, CuvOperation *operation);

@@ -39,18 +39,19 @@ adaptive (int size)
     },
     { [=] (const NppCall &c) {
       return nppiFilterThresholdAdaptiveBoxBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN,
-          c.out, c.out_step, c.size, { size, size }, OFFSET, 255, 0, EDGE,
-          c.context);
+          c.out, c.out_step, c.size, { size, size }, OFFSET, 255, 0, EDGE, c.context);
     } } };
 }
 
 Row
 range (const std::string &name, const char *format, double upper, std::vector<NppWay> npp = {})
 {
-  return { name, format, "GRAY8", [=] (CuvExecutor *executor, const Frames &f) {
-            const CuvRangeParams params = { { 128, 20, 20, 20 }, { upper, upper, upper, upper } };
-            cuv_mark_range (executor, &params, &f.in, f.out.planes);
-          }, npp };
+  return { name, format, "GRAY8",
+    [=] (CuvExecutor *executor, const Frames &f) {
+      const CuvRangeParams params = { { 128, 20, 20, 20 }, { upper, upper, upper, upper } };
+      cuv_mark_range (executor, &params, &f.in, f.out.planes);
+    },
+    npp };
 }
 
 int

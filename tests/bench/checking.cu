@@ -41,8 +41,9 @@ double
 sample_of (const CuvPlane &plane, const uint8_t *row, int i)
 {
   row += i / plane.slots * plane.step;
-  return plane.type.depth == CUV_F16 ? cuv_half_to_float (((const uint16_t *) row)[i % plane.slots]) :
-                                       cuv_sample_get (plane.type, row, i % plane.slots);
+  return plane.type.depth == CUV_F16 ?
+      cuv_half_to_float (((const uint16_t *) row)[i % plane.slots]) :
+      cuv_sample_get (plane.type, row, i % plane.slots);
 }
 
 /* Random bits are floats of every size, and NaN. */

@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr CuvColorModel                         BAYER = { CUV_FAMILY_RGB, false, 0, 0, CUV_MOSAIC_RGGB },
+constexpr CuvColorModel BAYER = { CUV_FAMILY_RGB, false, 0, 0, CUV_MOSAIC_RGGB },
                         HSV = { CUV_FAMILY_HSV }, LAB = { CUV_FAMILY_LAB };
 
 Row
@@ -98,8 +98,8 @@ table (const char *format)
       /* All channels have one table, so NPP may take them as one. */
       const NppiSize samples = { c.size.width * c.plane.slots, c.size.height };
 
-      return c.choose (nppiLUTPalette_8u_C1R_Ctx, nppiLUTPalette_8u_C1R_Ctx,
-          nppiLUTPalette_16u_C1R_Ctx) (
+      return c.choose (
+          nppiLUTPalette_8u_C1R_Ctx, nppiLUTPalette_8u_C1R_Ctx, nppiLUTPalette_16u_C1R_Ctx) (
           c.in, c.in_step, c.out, c.out_step, samples, table.get (), BITS);
     } } };
 }
@@ -149,9 +149,9 @@ cube (const std::string &name, const char *format, CuvColorModel model, int size
 {
   const auto look = std::make_shared<Look> (size);
   Row row = { name, format, format, [=] (CuvExecutor *executor, const Frames &f) {
-            const CuvCubeParams params = { &look->cube, 0, interpolation, model };
-            cuv_cube_apply (executor, &params, &f.in, &f.out);
-          } };
+               const CuvCubeParams params = { &look->cube, 0, interpolation, model };
+               cuv_cube_apply (executor, &params, &f.in, &f.out);
+             } };
 
   if (model.family == CUV_FAMILY_RGB)
     row.npp.push_back (npp_cube (*look, size));
@@ -170,15 +170,19 @@ color_rows ()
     convert ("Bayer to RGB", "GRAY8", "RGB", { BAYER, RGB }, { npp_bayer_to_rgb }),
     convert ("Bayer to RGBA", "GRAY8", "RGBA", { BAYER, RGB }, { npp_bayer_to_rgba }),
     convert ("Bayer to NV12", "GRAY8", "NV12", { BAYER, BT709 }),
-    convert ("Bayer of 16 bits to RGBA64", "GRAY16_LE", "RGBA64_LE", { BAYER, RGB }, { npp_deep_bayer }),
-    convert ("NV12 to RGB, nearest chroma", "NV12", "RGB", { BT709, RGB, true }, { npp_nv12_to_rgb }),
+    convert (
+        "Bayer of 16 bits to RGBA64", "GRAY16_LE", "RGBA64_LE", { BAYER, RGB }, { npp_deep_bayer }),
+    convert (
+        "NV12 to RGB, nearest chroma", "NV12", "RGB", { BT709, RGB, true }, { npp_nv12_to_rgb }),
     convert ("NV12 to RGBA", "NV12", "RGBA", { BT709, RGB }),
     convert ("RGBA to NV12", "RGBA", "NV12", { RGB, BT709 }),
     convert ("RGBA to GRAY8", "RGBA", "GRAY8", { RGB, GRAY }, { npp_to_gray }),
-    convert ("P010 to NV12", "P010_10LE", "NV12", { BT709, BT709 }, { on_each_plane (npp_change_depth) }),
+    convert ("P010 to NV12", "P010_10LE", "NV12", { BT709, BT709 },
+        { on_each_plane (npp_change_depth) }),
     convert ("P010 to NV12, dithered", "P010_10LE", "NV12", { BT709, BT709, false, true }),
     convert ("P010 to RGBA", "P010_10LE", "RGBA", { BT709, RGB }),
-    convert ("NV12 to P010", "NV12", "P010_10LE", { BT709, BT709 }, { on_each_plane (npp_change_depth) }),
+    convert ("NV12 to P010", "NV12", "P010_10LE", { BT709, BT709 },
+        { on_each_plane (npp_change_depth) }),
     convert ("RGBA to P010", "RGBA", "P010_10LE", { RGB, BT709 }),
     convert ("I422_10LE to NV12", "I422_10LE", "NV12", { BT709, BT709 }),
     convert ("I422_10LE to RGBA", "I422_10LE", "RGBA", { BT709, RGB }),

@@ -139,8 +139,8 @@ npp_main_line ()
     const Frames in_rgba = { c.frames.out, c.frames.out };
     const CuvHomography turn =
         cuv_homography_rotation ({ (c.size.width - 1) / 2.0, (c.size.height - 1) / 2.0 }, 5, 1);
-    int status = nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx (
-        planes, c.in_step, c.spare[0], step, c.size, c.context);
+    int status =
+        nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx (planes, c.in_step, c.spare[0], step, c.size, c.context);
 
     status |= nppiSwapChannels_8u_C3C4R_Ctx (
         c.spare[0], step, c.spare[1], step, c.size, with_alpha, UINT8_MAX, c.context);

@@ -29,7 +29,7 @@ warp (const char *format, bool perspective = false)
   const NppWay npp = [=] (const NppCall &c) {
     const CuvHomography forward = map (c.size.width, c.size.height);
 
-    return (perspective                 ? c.choose (NPP_ALL_TYPES (nppiWarpPerspective)) :
+    return (perspective           ? c.choose (NPP_ALL_TYPES (nppiWarpPerspective)) :
             c.plane.step == 2 * 4 ? c.choose (nppiWarpAffine_8u_C1R_Ctx, nppiWarpAffine_8u_C4R_Ctx,
                                         nppiWarpAffine_16u_C4R_Ctx, nppiWarpAffine_32f_C1R_Ctx) :
                                     c.choose (NPP_ALL_TYPES (nppiWarpAffine))) (
@@ -131,8 +131,8 @@ npp_resizes (CuvMethod method)
                                                            NPPI_INTER_LINEAR;
   std::vector<NppWay> ways = { on_each_plane ([=] (const NppCall &c) {
     return c.choose (c.plane.slots == 3 ? nppiResize_8u_C3R_Ctx : nppiResize_8u_C1R_Ctx,
-        nppiResize_8u_C4R_Ctx, nppiResize_16u_C1R_Ctx, nppiResize_32f_C1R_Ctx) (c.in, c.in_step,
-        c.size, c.all, c.out, c.out_step, c.out_size, c.out_all, interpolation);
+        nppiResize_8u_C4R_Ctx, nppiResize_16u_C1R_Ctx, nppiResize_32f_C1R_Ctx) (
+        c.in, c.in_step, c.size, c.all, c.out, c.out_step, c.out_size, c.out_all, interpolation);
   }) };
 
   /* This one does not widen Lanczos's window, and so aliases. */
@@ -205,8 +205,8 @@ npp_flip (bool transpose, bool as_words)
           mirror (c.in, c.in_step, c.out, c.out_step, c.size, NPP_VERTICAL_AXIS, c.context);
     };
 
-    return c.plane.step == 1 ? call (nppiMirror_8u_C1R_Ctx, nppiTranspose_8u_C1R_Ctx) :
-        c.plane.step == 2    ? call (nppiMirror_16u_C1R_Ctx, nppiTranspose_16u_C1R_Ctx) :
+    return c.plane.step == 1            ? call (nppiMirror_8u_C1R_Ctx, nppiTranspose_8u_C1R_Ctx) :
+        c.plane.step == 2               ? call (nppiMirror_16u_C1R_Ctx, nppiTranspose_16u_C1R_Ctx) :
         c.plane.slots == 4 && !as_words ? call (nppiMirror_8u_C4R_Ctx, nppiTranspose_8u_C4R_Ctx) :
                                           call (nppiMirror_32s_C1R_Ctx, nppiTranspose_32s_C1R_Ctx);
   };

@@ -69,15 +69,15 @@ derivative (const std::string &name, const char *in, const char *out, CuvDerivat
 int
 npp_sobel (const NppCall &c)
 {
-  return nppiFilterSobelHorizBorder_8u16s_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN,
-      c.out, c.out_step, c.size, NPP_MASK_SIZE_3_X_3, EDGE, c.context);
+  return nppiFilterSobelHorizBorder_8u16s_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN, c.out,
+      c.out_step, c.size, NPP_MASK_SIZE_3_X_3, EDGE, c.context);
 }
 
 int
 npp_laplacian (const NppCall &c)
 {
-  return nppiFilterLaplaceBorder_8u16s_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN, c.out,
-      c.out_step, c.size, NPP_MASK_SIZE_3_X_3, EDGE, c.context);
+  return nppiFilterLaplaceBorder_8u16s_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step,
+      c.size, NPP_MASK_SIZE_3_X_3, EDGE, c.context);
 }
 
 int

@@ -18,10 +18,10 @@ main (int argc, char **argv)
 
   if (job != "check" && job != "time" && job != "profile")
     fail ("expected check, time or profile, a photograph, a pattern of names, and sizes");
-  for (const auto group : { color_rows, grading_rows, scene_rows, tonemap_rows, filter_rows,
-           morphology_rows, box_rows, linear_rows, denoise_rows, geometry_rows, batch_rows,
-           deinterlace_rows, blend_rows, point_rows, packed_rows, measure_rows, quality_rows,
-           object_rows, match_rows })
+  for (const auto group :
+      { color_rows, grading_rows, scene_rows, tonemap_rows, filter_rows, morphology_rows, box_rows,
+          linear_rows, denoise_rows, geometry_rows, batch_rows, deinterlace_rows, blend_rows,
+          point_rows, packed_rows, measure_rows, quality_rows, object_rows, match_rows })
     for (const Row &row : group ())
       if (std::regex_search (row.name, std::regex (argv[3])))
         rows.push_back (row);

@@ -18,7 +18,8 @@ int
 npp_histogram (const NppCall &c)
 {
   return c.choose (nppiHistogramEven_8u_C1R_Ctx, nullptr, nppiHistogramEven_16u_C1R_Ctx) (c.in,
-      c.in_step, c.size, c.out, BINS + 1, 0, 1 << 8 * cuv_depth_size (c.plane.type.depth), c.spare[0]);
+      c.in_step, c.size, c.out, BINS + 1, 0, 1 << 8 * cuv_depth_size (c.plane.type.depth),
+      c.spare[0]);
 }
 
 Row
@@ -42,7 +43,8 @@ int
 npp_deviation (const NppCall &c)
 {
   return c.choose (nppiMean_StdDev_8u_C1R_Ctx, nullptr, nppiMean_StdDev_16u_C1R_Ctx,
-      nppiMean_StdDev_32f_C1R_Ctx) (c.in, c.in_step, c.size, c.spare[0], (Npp64f *) c.out + 1, c.out);
+      nppiMean_StdDev_32f_C1R_Ctx) (
+      c.in, c.in_step, c.size, c.spare[0], (Npp64f *) c.out + 1, c.out);
 }
 
 /* NPP has only the mean and deviation in one call, and not for four channels. It takes P010's

@@ -5,7 +5,7 @@ endif
 
 # NVIDIA's wheels have no unversioned names for their libraries.
 npp_link_args = []
-foreach name : ['c', 'ial', 'icc', 'idei', 'if', 'ig', 'im', 'ist']
+foreach name : ['c', 'ial', 'icc', 'idei', 'if', 'ig', 'im', 'ist', 'itc']
   found = run_command('find', '-L', npp_root / 'lib', '-maxdepth', '2', '-name', 'libnpp@0@.so.??'.format(name), check: true).stdout().split('\n')[0]
   npp_link_args += found
 endforeach

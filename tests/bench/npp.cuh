@@ -106,7 +106,7 @@ public:
             cudaMemcpy (shared->on_gpu, shared->values.data (), size, cudaMemcpyDefault) !=
                 cudaSuccess))
       shared->on_gpu = nullptr;
-    return { shared->on_gpu };
+    return Samples{ shared->on_gpu };
   }
 
 private:
@@ -121,9 +121,9 @@ private:
 inline int
 npp_separable (const NppCall &c, Samples in, Samples between, Samples taps, int count)
 {
-  const int status = c.choose (NPP_INTEGERS (nppiFilterRowBorder32f),
-      nppiFilterRowBorder_32f_C1R_Ctx) (
-      in, c.out_step, c.size, ORIGIN, between, c.out_step, c.size, taps, count, count / 2, EDGE);
+  const int status =
+      c.choose (NPP_INTEGERS (nppiFilterRowBorder32f), nppiFilterRowBorder_32f_C1R_Ctx) (in,
+          c.out_step, c.size, ORIGIN, between, c.out_step, c.size, taps, count, count / 2, EDGE);
 
   return status |
       c.choose (NPP_INTEGERS (nppiFilterColumnBorder32f), nppiFilterColumnBorder_32f_C1R_Ctx) (

@@ -66,8 +66,8 @@ object_rows ()
   };
   const NppWay edges = [] (const NppCall &c) {
     return nppiFilterCannyBorder_8u_C1R_Ctx (c.in, c.in_step, c.size, ORIGIN, c.out, c.out_step,
-        c.size, NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, LOW, HIGH, nppiNormL1, EDGE,
-        c.spare[0], c.context);
+        c.size, NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, LOW, HIGH, nppiNormL1, EDGE, c.spare[0],
+        c.context);
   };
   const NppWay banding = [] (const NppCall &c) {
     size_t needed = 0;

@@ -24,7 +24,9 @@ stream_enter (CuvExecutor *executor, const char *element_name, const char *setti
     const char *name, const CuvImage *frame)
 {
   static Stream *kept;
-  const CuvFormat size = { .width = frame->planes[0].width, .height = frame->planes[0].height, .aspect_n = 1, .aspect_d = 1 };
+  const CuvFormat size = {
+    .width = frame->planes[0].width, .height = frame->planes[0].height, .aspect_n = 1, .aspect_d = 1
+  };
   g_autofree char *key = g_strdup_printf ("%s %s %s %d", element_name, settings, name, size.width);
 
   if (executor->on_gpu && kept && g_str_equal (key, kept->key))

@@ -1,5 +1,6 @@
-/* All that an element does for a frame. @name is the frame's video format. The GPU is timed, so there
- * like calls make one stream. The CPU only checks one result, so there each call stands alone. */
+/* All that an element does for a frame. @name is the frame's video format. The GPU is timed, so
+ * there like calls make one stream. The CPU only checks one result, so there each call stands
+ * alone. */
 #pragma once
 
 #include "kernels/core/executor.h"

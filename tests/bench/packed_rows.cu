@@ -43,7 +43,8 @@ packed_rows ()
         {
             filter (name + " to NV12", format, "NV12", "cudacvtcolor", "format=NV12"),
             filter (name + " to RGBA", format, "RGBA", "cudacvtcolor", "format=RGBA"),
-            filter ("Gaussian " + name + ", 15 taps", format, format, "cudagaussian", "kernel-size=15"),
+            filter (
+                "Gaussian " + name + ", 15 taps", format, format, "cudagaussian", "kernel-size=15"),
             filter ("Multiply " + name + " by 1.2", format, format, "cudaarith",
                 "operation=multiply value=1.2"),
             halve (format),

@@ -50,7 +50,8 @@ polar (const std::string &name, const char *out, CuvPolarOperation operation)
 /* A state stays in one place from frame to frame, for us as for NPP. Ours is the executor's, so
  * each size and backend starts with a frame that shows it, which is the one that is checked. */
 Row
-accumulate (const std::string &name, CuvStatistic statistic, const char *in, const char *out, bool shows, NppWay npp)
+accumulate (const std::string &name, CuvStatistic statistic, const char *in, const char *out,
+    bool shows, NppWay npp)
 {
   struct Run {
     CuvAccumulator accumulator;
@@ -79,7 +80,8 @@ std::vector<NppWay>
 npp_of_two (Function function, More... more)
 {
   return { [=] (const NppCall &c) {
-    return function (c.second, c.in_step, c.in, c.in_step, c.out, c.out_step, c.size, more..., c.context);
+    return function (
+        c.second, c.in_step, c.in, c.in_step, c.out, c.out_step, c.size, more..., c.context);
   } };
 }
 
@@ -98,7 +100,8 @@ npp_multiply (const NppCall &c)
 {
   const Npp8u factors[] = { 154, 154, 154 };
 
-  return nppiMulC_8u_AC4RSfs_Ctx (c.in, c.in_step, factors, c.out, c.out_step, c.size, 7, c.context);
+  return nppiMulC_8u_AC4RSfs_Ctx (
+      c.in, c.in_step, factors, c.out, c.out_step, c.size, 7, c.context);
 }
 
 int
@@ -120,9 +123,10 @@ npp_merge (const NppCall &c)
 Row
 sum_of_squares ()
 {
-  Row row = accumulate ("Sum of squares GRAY8, emit=last", CUV_STATISTIC_SUM_SQUARES, "GRAY8", "f32x1", false,
-      [] (const NppCall &c) {
-        return nppiAddSquare_8u32f_C1IR_Ctx (c.in, c.in_step, c.spare[0], c.out_step, c.size, c.context);
+  Row row = accumulate ("Sum of squares GRAY8, emit=last", CUV_STATISTIC_SUM_SQUARES, "GRAY8",
+      "f32x1", false, [] (const NppCall &c) {
+        return nppiAddSquare_8u32f_C1IR_Ctx (
+            c.in, c.in_step, c.spare[0], c.out_step, c.size, c.context);
       });
 
   row.npp_output = [] (const NppCall &c) {
@@ -140,9 +144,9 @@ mean_of_frames (const char *format)
   return accumulate ("Mean of frames " + label (format), CUV_STATISTIC_MEAN, format, format, true,
       [frames = 0] (const NppCall &c) mutable {
         const int step = cuv_round_up (c.size.width * sizeof (Npp32f), 512);
-        const int status =
-            c.choose (nppiAddWeighted_8u32f_C1IR_Ctx, nullptr, nullptr, nppiAddWeighted_32f_C1IR_Ctx) (
-                c.in, c.in_step, c.spare[0], step, c.size, 1.f / ++frames);
+        const int status = c.choose (
+            nppiAddWeighted_8u32f_C1IR_Ctx, nullptr, nullptr, nppiAddWeighted_32f_C1IR_Ctx) (
+            c.in, c.in_step, c.spare[0], step, c.size, 1.f / ++frames);
 
         return status |
             (c.plane.type.depth == CUV_F32 ?
@@ -158,9 +162,11 @@ std::vector<Row>
 point_rows ()
 {
   return {
-    arithmetic ("Absdiff RGBA", "RGBA", "RGBA", CUV_OP_ABSDIFF, 2, 0, npp_of_two (nppiAbsDiff_8u_C4R_Ctx)),
+    arithmetic (
+        "Absdiff RGBA", "RGBA", "RGBA", CUV_OP_ABSDIFF, 2, 0, npp_of_two (nppiAbsDiff_8u_C4R_Ctx)),
     arithmetic ("Multiply RGBA by 1.2", "RGBA", "RGBA", CUV_OP_MULTIPLY, 1, 1.2, { npp_multiply }),
-    arithmetic ("Divide RGBA", "RGBA", "RGBA", CUV_OP_DIVIDE, 2, 0, npp_of_two (nppiDiv_8u_AC4RSfs_Ctx, 0)),
+    arithmetic (
+        "Divide RGBA", "RGBA", "RGBA", CUV_OP_DIVIDE, 2, 0, npp_of_two (nppiDiv_8u_AC4RSfs_Ctx, 0)),
     arithmetic ("Add f32", "f32x1", "f32x1", CUV_OP_ADD, 2, 0, npp_of_two (nppiAdd_32f_C1R_Ctx)),
     arithmetic ("XOR RGB", "RGB", "RGB", CUV_OP_XOR, 2, 0, npp_of_two (nppiXor_8u_C3R_Ctx)),
     arithmetic ("Compare GRAY8 with a number", "GRAY8", "GRAY8", CUV_OP_GT, 1, 25, { npp_compare }),

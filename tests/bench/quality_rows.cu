@@ -27,7 +27,8 @@ score (const std::string &name, const char *format, const std::string &metric, N
 int
 npp_ms_ssim (const NppCall &c)
 {
-  return nppiWMSSSIM_8u_C1R_Ctx (c.in, c.in_step, c.second, c.in_step, c.size, c.out, c.spare[0], c.context);
+  return nppiWMSSSIM_8u_C1R_Ctx (
+      c.in, c.in_step, c.second, c.in_step, c.size, c.out, c.spare[0], c.context);
 }
 
 } // namespace

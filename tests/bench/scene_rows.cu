@@ -8,8 +8,7 @@
 namespace {
 
 constexpr NppiSize HD = { 1920, 1080 };
-constexpr CuvBackgroundParams BACKGROUND = { BT709, false, 500,
-  16, -1 };
+constexpr CuvBackgroundParams BACKGROUND = { BT709, false, 500, 16, -1 };
 
 /* The clip of a fixed camera. Its frames are several times the L2 cache. */
 constexpr int CLIP_FRAMES = 96, WALKERS = 24, WALKER_WIDTH = 64, WALKER_HEIGHT = 192;

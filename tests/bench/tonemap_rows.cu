@@ -3,7 +3,7 @@
 
 namespace {
 
-constexpr CuvColorModel                         BT2020 = { CUV_FAMILY_YUV, true, 0.2627, 0.0593 };
+constexpr CuvColorModel BT2020 = { CUV_FAMILY_YUV, true, 0.2627, 0.0593 };
 constexpr CuvPrimaries WIDE = {
   { { 0.708, 0.292 }, { 0.170, 0.797 }, { 0.131, 0.046 }, { 0.3127, 0.3290 } },
 };

@@ -1,4 +1,8 @@
 #include "kernels/core/copy.h"
+#include "kernels/core/passengers.h"
+#include "kernels/filter/correlate.h"
+#include "kernels/morphology/morphology.h"
+#include "kernels/point/arithmetic.h"
 #include "tests/kernels/rig.h"
 #include "tests/kernels/suites.h"
 
@@ -62,9 +66,87 @@ copy_packed (Rig *rig)
   }
 }
 
+static void
+copy_woven (Rig *rig)
+{
+  static const GstVideoFormat videos[] = { GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_UYVY,
+    GST_VIDEO_FORMAT_Y210, GST_VIDEO_FORMAT_AYUV, GST_VIDEO_FORMAT_VUYA };
+  const CuvFormat size = rig_format (rig);
+  const CuvFormat format =
+      cuv_format_as_video (&size, videos[rig_int (rig, 0, G_N_ELEMENTS (videos) - 1)]);
+  const CuvImage shape = cuv_format_shape (&format);
+  const int stride = cuv_round_up (cuv_round_up (format.width, 2) * shape.planes[0].step, 16);
+  const CuvImage bytes = { 1, 1, .planes = { cuv_plane_shape (stride, format.height, 1, CUV_U8) } };
+  Twin *src = rig_twin (rig, &bytes), *dst = rig_twin (rig, &bytes),
+       *loose = rig_twin (rig, &shape);
+
+  for (Backend b = CPU; b < N_BACKENDS; b++) {
+    const CuvPlane *in = src->on[b].planes, *out = dst->on[b].planes;
+    const CuvImage from = cuv_format_image (
+                       &format, &(CuvLayout){ .stride = { (int) in->stride } }, in->data),
+                   to = cuv_format_image (
+                       &format, &(CuvLayout){ .stride = { (int) out->stride } }, out->data);
+
+    cuv_copy (rig->on[b], &from, &loose->on[b]);
+    if (b == GPU)
+      rig_assert_kernel (rig, "unweave samples");
+    cuv_copy (rig->on[b], &loose->on[b], &to);
+  }
+  rig_assert_kernel (rig, "weave samples");
+  rig_compare (rig, loose, 0);
+  rig_compare (rig, dst, 0);
+}
+
+static void
+filter_luma (CuvExecutor *executor, int choice, int side, const CuvImage *src, const CuvImage *dst)
+{
+  static const double ones[CUV_WINDOW_MAX_TAPS] = { 1 };
+
+  if (choice == 0)
+    cuv_correlate (
+        executor, &(CuvLinearParams){ { 1 } }, (CuvWindow){ side, side }, ones, src, dst);
+  else if (choice == 1)
+    cuv_morph (executor,
+        &(CuvMorphParams){
+            CUV_MORPH_CLOSE, CUV_SHAPE_RECT, NULL, side, side, side / 2, side / 2, 1 },
+        src, dst);
+  else
+    cuv_arithmetic (executor,
+        &(CuvArithmeticParams){ choice == 2 ? CUV_OP_ADD : CUV_OP_MULTIPLY, NULL, { side }, 1 },
+        src, dst);
+}
+
+static void
+carry_passengers (Rig *rig)
+{
+  static const GstVideoFormat videos[] = { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_I420,
+    GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_Y444, GST_VIDEO_FORMAT_A420 };
+  const CuvFormat size = rig_format (rig);
+  const CuvFormat format =
+      cuv_format_as_video (&size, videos[rig_int (rig, 0, G_N_ELEMENTS (videos) - 1)]);
+  const int choice = rig_int (rig, 0, 3), side = 2 * rig_int (rig, 1, 5) + 1;
+  Twin *src = rig_twin_of (rig, &format), *dst = rig_twin_of (rig, &format);
+
+  for (Backend b = CPU; b < N_BACKENDS; b++) {
+    const CuvImage *in = &src->on[b], *out = &dst->on[b];
+    CuvPassengers chroma = { in->n_planes - 1 };
+
+    memcpy (chroma.src, in->planes + 1, sizeof chroma.src);
+    memcpy (chroma.dst, out->planes + 1, sizeof chroma.dst);
+    rig->on[b]->passengers = &chroma;
+    filter_luma (rig->on[b], choice, side, &(CuvImage){ 1, 1, .planes = { in->planes[0] } },
+        &(CuvImage){ 1, 1, .planes = { out->planes[0] } });
+    g_assert_true (rig->on[b]->on_gpu == !rig->on[b]->passengers);
+    cuv_passengers_finish (rig->on[b]);
+  }
+  rig_compare (rig, dst, 0);
+}
+
 void
 add_core_tests (void)
 {
   rig_add ("/core/copy", copy_between_layouts);
   rig_add ("/core/copy-packed", copy_packed);
+  rig_add ("/core/copy-woven", copy_woven);
+  rig_add ("/core/passengers", carry_passengers);
 }
