@@ -16,14 +16,13 @@ struct Launch {
 };
 
 /* Every kernel must call this first. From sm_90 on, launch() lets a kernel start while the previous
- * kernel still runs, which hides the gap between them. This call waits until the previous kernel's
- * results can be read, and then lets the next kernel's blocks come and wait in their turn. */
+ * kernel is being retired, which hides most of the gap between them. This call waits until the
+ * previous kernel's results can be read. */
 __device__ inline void
 await_earlier_kernels ()
 {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

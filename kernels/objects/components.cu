@@ -134,6 +134,7 @@ __global__ void
 __launch_bounds__ (TILE_WORDS, RESIDENT_TILES) measure_pieces (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
+  admit_next_kernel ();
 
   __shared__ TileForest tile;
   __shared__ TileSums totals[TILE_WORDS];
@@ -182,6 +183,7 @@ __global__ void
 number_roots (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
+  admit_next_kernel ();
 
   const auto warp = cg::tiled_partition<WARP> (cg::this_thread_block ());
   const Forest &forest = job.forest;
@@ -233,6 +235,7 @@ __global__ void
 merge_pieces (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
+  admit_next_kernel ();
 
   merge_tile (job, [] (int, int) {});
 }
@@ -243,6 +246,7 @@ __launch_bounds__ (TILE_WORDS, RESIDENT_TILES)
     merge_and_label_pieces (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
+  admit_next_kernel ();
 
   constexpr int WORD_THREADS = WORD_BITS / 4, ROW_THREADS = TILE_COLUMNS * WORD_THREADS;
   __shared__ int numbers[TILE_WORDS * WORD_RUNS];

@@ -37,6 +37,7 @@ __global__ void
 join_seams (const __grid_constant__ Forest forest)
 {
   await_earlier_kernels ();
+  admit_next_kernel ();
 
   const int2 place = place_on_edge ();
   const int column = blockIdx.x * TILE_COLUMNS + place.x, y = blockIdx.y * TILE_ROWS + place.y;

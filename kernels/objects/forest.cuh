@@ -29,6 +29,15 @@ constexpr int GROUND = 0;
 /* A root has a negative mark in the place of its parent. An operation may use other marks too. */
 constexpr int PLAIN_ROOT = -1;
 
+/* Lets the next kernel's blocks wait on the multiprocessors, which shortens the gap before them. */
+__device__ inline void
+admit_next_kernel ()
+{
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 __device__ inline uint32_t
 run_starts (uint32_t word)
 {

@@ -51,6 +51,7 @@ __global__ void
 __launch_bounds__ (TILE_WORDS, RESIDENT_TILES) ground_pieces (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
+  admit_next_kernel ();
 
   __shared__ TileForest tile;
   const Forest &forest = job.forest;
