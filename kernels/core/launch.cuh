@@ -101,6 +101,13 @@ dispatch (Value value, Body body)
       ...);
 }
 
+/* Starts the 128 bytes around @address on their way into the L2 cache. */
+__device__ inline void
+prefetch (const void *address)
+{
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 __device__ inline int
 thread_x ()
 {

@@ -6,8 +6,6 @@
 
 namespace batch {
 
-using band::to_halves;
-
 /* Four adjacent samples, at a multiple of four. */
 template <class Sample>
 __device__ void

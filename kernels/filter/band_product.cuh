@@ -8,9 +8,8 @@
 
 #include "kernels/core/bytes.cuh"
 #include "kernels/core/launch.cuh"
+#include "kernels/core/tensor_cores.cuh"
 #include "kernels/filter/fold.cuh"
-
-#include <cuda_fp16.h>
 
 namespace band {
 
@@ -76,19 +75,6 @@ struct Planes {
     return planes;
   }
 };
-
-__device__ inline void
-multiply_add (float (&sum)[4], const uint4 &matrix, uint32_t first, uint32_t second)
-{
-#if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
-      : "r"(matrix.x), "r"(matrix.y), "r"(matrix.z), "r"(matrix.w), "r"(first), "r"(second));
-#else
-  __trap ();
-#endif
-}
 
 template <int C>
 __device__ Quad<C>
@@ -179,8 +165,7 @@ prefetch_tiles (const Planes &planes, int left, int top)
             y = top + threadIdx.x / 2;
 
   if (planes.y.holds (y))
-    asm volatile(
-        "prefetch.global.L2 [%0];" ::"l"(planes.src + (ptrdiff_t) y * planes.src_stride + x * C));
+    prefetch (planes.src + (ptrdiff_t) y * planes.src_stride + x * C);
 }
 
 /* One slot of the pixels 2 × @pair and 2 × @pair + 1, as halves. */
@@ -220,7 +205,6 @@ add_across (
 {
   /* 1024 + w as a half has w in its low bits. The scale lifts products out of the subnormals. */
   constexpr uint32_t TWICE_1024 = 0x64006400, TWICE_128 = 0x58005800, TWICE_255 = 0x00ff00ff;
-  auto as_halves = [] (uint32_t bits) { return *(const __half2 *) &bits; };
   __half2 weighted[2];
 
 #pragma unroll
@@ -231,15 +215,7 @@ add_across (
     weighted[pair] = __hmul2 (as_halves (slot < C ? halves_of (quad, slot, pair) : TWICE_255),
         __hmul2 (weight, as_halves (TWICE_128)));
   }
-  multiply_add (sum, matrix, *(const uint32_t *) &weighted[0], *(const uint32_t *) &weighted[1]);
-}
-
-__device__ inline uint32_t
-to_halves (float first, float second)
-{
-  const __half2 both = __floats2half2_rn (first, second);
-
-  return *(const uint32_t *) &both;
+  multiply_add (sum, matrix, as_bits (weighted[0]), as_bits (weighted[1]));
 }
 
 /* One slot of a tile that has been filtered across, from the sums of its upper and lower rows. */

@@ -11,9 +11,7 @@
 
 namespace resample {
 
-using band::multiply_add;
 using band::TILE;
-using band::to_halves;
 
 /* Slabs of 16 rows × 64 bytes that each warp has in flight. Deeper queues gain little. */
 constexpr int QUEUE_DEPTH = 2, SLAB = 2 * WARP, QUEUE = QUEUE_DEPTH * SLAB;

@@ -107,18 +107,6 @@ struct Window {
   }
 };
 
-__device__ inline uint32_t
-bits_of (__half2 halves)
-{
-  return *(const uint32_t *) &halves;
-}
-
-__device__ inline __half2
-halves_of (uint32_t bits)
-{
-  return *(const __half2 *) &bits;
-}
-
 /* Two values, each the sum of its parts. */
 struct Pair {
   __half2 high, low;
@@ -171,24 +159,24 @@ public:
 
 #pragma unroll
       for (int i = 0; HAS_LOW && i < PARTS; i++)
-        band::multiply_add (sums, matrices[i % 2], bits_of (pairs[i / 2][i % 2 * 2].low),
-            bits_of (pairs[i / 2][i % 2 * 2 + 1].low));
+        multiply_add (sums, matrices[i % 2], as_bits (pairs[i / 2][i % 2 * 2].low),
+            as_bits (pairs[i / 2][i % 2 * 2 + 1].low));
 #pragma unroll
       for (int i = 0; i < PARTS; i++)
-        band::multiply_add (sums, matrices[i % 2], bits_of (pairs[i / 2][i % 2 * 2].high),
-            bits_of (pairs[i / 2][i % 2 * 2 + 1].high));
+        multiply_add (sums, matrices[i % 2], as_bits (pairs[i / 2][i % 2 * 2].high),
+            as_bits (pairs[i / 2][i % 2 * 2 + 1].high));
 
-      tile.high[half] = { band::to_halves (sums[0], sums[1]), band::to_halves (sums[2], sums[3]) };
+      tile.high[half] = { to_halves (sums[0], sums[1]), to_halves (sums[2], sums[3]) };
       subtract_halves (sums, tile.high[half].x, tile.high[half].y);
-      tile.low[half] = { band::to_halves (sums[0], sums[1]), band::to_halves (sums[2], sums[3]) };
+      tile.low[half] = { to_halves (sums[0], sums[1]), to_halves (sums[2], sums[3]) };
     }
     return tile;
   }
 
   __device__ void add_down (float (&sums)[4], const uint4 &matrix, int side) const
   {
-    band::multiply_add (sums, matrix, side ? low[0].y : low[0].x, side ? low[1].y : low[1].x);
-    band::multiply_add (sums, matrix, side ? high[0].y : high[0].x, side ? high[1].y : high[1].x);
+    multiply_add (sums, matrix, side ? low[0].y : low[0].x, side ? low[1].y : low[1].x);
+    multiply_add (sums, matrix, side ? high[0].y : high[0].x, side ? high[1].y : high[1].x);
   }
 
 private:
@@ -327,11 +315,11 @@ private:
   __device__ __half2 raise_high (uint32_t word, int pair) const
   {
     if constexpr (IS_DEEP)
-      return halves_of ((word << spare_bits >> 6 & 0x3ff * TWICE) | 0x5800 * TWICE);
+      return as_halves ((word << spare_bits >> 6 & 0x3ff * TWICE) | 0x5800 * TWICE);
     else if constexpr (SLOTS == 2)
-      return halves_of (__byte_perm (word, 0x60, slot ? 0x4341 : 0x4240));
+      return as_halves (__byte_perm (word, 0x60, slot ? 0x4341 : 0x4240));
     else
-      return halves_of (__byte_perm (word, 0x60, pair % 2 ? 0x4342 : 0x4140));
+      return as_halves (__byte_perm (word, 0x60, pair % 2 ? 0x4342 : 0x4140));
   }
 
   __device__ Pair convert (const Run &run, int pair, __half2 raised_pivot) const
@@ -339,7 +327,7 @@ private:
     const uint32_t *words = run.words + pair * STEP / 2;
     const uint32_t word =
         STEP == 4 ? __byte_perm (words[0], words[STEP / 4], slot ? 0x7632 : 0x5410) : words[0];
-    const __half2 raised_low = halves_of ((word << spare_bits & low_mask) | 0x4000 * TWICE);
+    const __half2 raised_low = as_halves ((word << spare_bits & low_mask) | 0x4000 * TWICE);
 
     return { raise_high (word, pair) - raised_pivot,
       IS_DEEP ? raised_low - __float2half2_rn (2 + HALF_OF_LOW) : __half2{} };

@@ -5,9 +5,8 @@
  * pairs before and after it. Comparisons give masks, and nothing branches. Instructions bound it.
  */
 #include "kernels/core/launch.cuh"
+#include "kernels/core/tensor_cores.cuh"
 #include "kernels/objects/canny.h"
-
-#include <cuda_fp16.h>
 
 namespace {
 
@@ -28,18 +27,6 @@ using Row = uint32_t[SPAN];
 struct Headings {
   uint32_t across, down, rising;
 };
-
-__device__ half2
-as_halves (uint32_t bits)
-{
-  return *(const half2 *) &bits;
-}
-
-__device__ uint32_t
-as_bits (half2 pair)
-{
-  return *(const uint32_t *) &pair;
-}
 
 __device__ uint32_t
 greater (uint32_t a, uint32_t b)

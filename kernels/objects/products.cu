@@ -5,6 +5,7 @@
  * The pattern's form has a word for each byte of a row: that byte and the next three, with zeros
  * around the row. So any four entries of a banded matrix are one aligned load. */
 #include "kernels/core/launch.cuh"
+#include "kernels/core/tensor_cores.cuh"
 #include "kernels/objects/products.h"
 
 namespace {
@@ -69,20 +70,6 @@ load_matrix (const uint8_t *shared)
   return matrix;
 }
 
-/* The sums wrap, so they may be read as unsigned. */
-__device__ void
-multiply_add (uint4 &sums, const uint4 &input, uint32_t first, uint32_t second)
-{
-#if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
-      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+r"(sums.x), "+r"(sums.y), "+r"(sums.z), "+r"(sums.w)
-      : "r"(input.x), "r"(input.y), "r"(input.z), "r"(input.w), "r"(first), "r"(second));
-#else
-  __trap ();
-#endif
-}
-
 /* What lies outside the plane affects no sum that is kept. */
 __device__ void
 load_input (const Job &job, int left, int top, int rows, uint4 *input)
@@ -108,7 +95,7 @@ __launch_bounds__ (BLOCK_THREADS, 4) multiply_bands (const __grid_constant__ Job
   const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, pitch = form.input_pitch ();
   const int left = blockIdx.x * BLOCK_WIDTH, top = (first_row + blockIdx.y) * BLOCK_HEIGHT;
   const int own_x = warp % WARPS_EACH_WAY * WARP_WIDTH, own_y = warp / WARPS_EACH_WAY * WARP_HEIGHT;
-  uint4 sums[DOWN][ACROSS] = {};
+  uint32_t sums[DOWN][ACROSS][4] = {};
 
   for (int part = 0; part < form.height; part += PART_ROWS) {
     const int rows = min (PART_ROWS, form.height - part);
@@ -147,11 +134,11 @@ __launch_bounds__ (BLOCK_THREADS, 4) multiply_bands (const __grid_constant__ Job
   for (int i = 0; i < 2 * DOWN * ACROSS; i++) {
     const int eight = i / ACROSS, x = left + own_x + i % ACROSS * PRODUCT_COLUMNS + lane % 4 * 2,
               y = top + own_y + 8 * eight + lane / 4;
-    const uint4 &four = sums[eight / 2][i % ACROSS];
+    const auto &four = sums[eight / 2][i % ACROSS];
 
     if (x < job.sums.width && y < job.sums.height)
       ((uint2 *) cuv_plane_row (&job.sums, y))[x / 2] =
-          eight % 2 ? uint2{ four.z, four.w } : uint2{ four.x, four.y };
+          eight % 2 ? uint2{ four[2], four[3] } : uint2{ four[0], four[1] };
   }
 }
 

@@ -75,19 +75,7 @@ fill_matrices (const void *key, void *table)
     fill_lane (((Matrices *) table)[i], i / WARP, i % WARP);
 }
 
-__device__ inline __half2
-as_halves (uint32_t bits)
-{
-  return *(const __half2 *) &bits;
-}
-
-__device__ inline uint32_t
-as_bits (__half2 halves)
-{
-  return *(const uint32_t *) &halves;
-}
-
-/* A lane's share of 16×8 sums: two adjacent ones in row lane / 4, and the two 8 rows below. */
+/* A lane's share of 16×8 sums. */
 struct Integers {
   uint32_t at[4];
 };
@@ -95,14 +83,7 @@ struct Integers {
 __device__ inline Integers
 multiply_bytes (const uint4 &left, const uint2 &right, Integers sums = {})
 {
-#if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
-      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+r"(sums.at[0]), "+r"(sums.at[1]), "+r"(sums.at[2]), "+r"(sums.at[3])
-      : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "r"(right.x), "r"(right.y));
-#else
-  __trap ();
-#endif
+  multiply_add (sums.at, left, right.x, right.y);
   return sums;
 }
 
@@ -255,8 +236,8 @@ centre (const Column &column, int odd)
 __device__ inline void
 add_product (float (&sums)[4], const uint4 (&matrix)[2], const uint2 &first, const uint2 &second)
 {
-  band::multiply_add (sums, matrix[0], first.x, first.y);
-  band::multiply_add (sums, matrix[1], second.x, second.y);
+  multiply_add (sums, matrix[0], first.x, first.y);
+  multiply_add (sums, matrix[1], second.x, second.y);
 }
 
 /* The tensor cores truncate as they add, so here and across, the small parts come first. */
@@ -348,7 +329,7 @@ filter_difference_down (
     const __half2 high = __floats2half2_rn (square[0], square[1]);
 
     filtered.moments[DIFFERENCE][lower][odd] = { as_bits (high),
-      band::to_halves (square[0] - __low2float (high), square[1] - __high2float (high)) };
+      to_halves (square[0] - __low2float (high), square[1] - __high2float (high)) };
   }
 }
 
