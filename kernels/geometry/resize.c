@@ -133,7 +133,8 @@ static void
 run_jobs (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs)
 {
   if (executor->on_gpu) {
-    cuv_resize_gpu (executor, jobs, n_jobs);
+    if (!cuv_resize_ratio_gpu (executor, jobs, n_jobs))
+      cuv_resize_gpu (executor, jobs, n_jobs);
     return;
   }
   for (int p = 0; p < n_jobs; p++) {

@@ -114,4 +114,8 @@ void cuv_resize_bars_gpu (CuvExecutor *executor, const CuvResizeJob *job);
 void cuv_resize_cpu (CuvExecutor *executor, const CuvResizeJob *job);
 void cuv_resize_gpu (CuvExecutor *executor, CuvResizeJob *jobs, int n_jobs);
 
+/* Returns false, having done nothing, unless bytes fill dst at 1/2, 1/3, 1/4 or 2/3 of their size.
+ */
+bool cuv_resize_ratio_gpu (CuvExecutor *executor, const CuvResizeJob *jobs, int n_jobs);
+
 CUV_END_DECLS

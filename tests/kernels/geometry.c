@@ -225,7 +225,10 @@ check_resize (Rig *rig, const CuvFormat *in, const CuvFormat *out, CuvResizePara
 
   const gboolean copies = cuv_format_equal (in, out),
                  modest = params.to.width <= 256 * params.from.width;
-  if (!copies && blends_as_word (&src->on[CPU]) &&
+  if (g_strcmp0 (rig->on[GPU]->last_kernel, "resize by a simple ratio") == 0)
+    g_assert_cmpint (
+        params.from.width * params.to.height, ==, params.from.height * params.to.width);
+  else if (!copies && blends_as_word (&src->on[CPU]) &&
       (params.method != CUV_METHOD_AREA || (src->on[CPU].planes[0].type.bits <= 10 && modest)))
     rig_assert_kernel (rig, "resize words");
   else if (!copies && !blends_as_word (&src->on[CPU]))
@@ -240,6 +243,32 @@ resize_any_rects (Rig *rig)
 
   params.to = random_rect (rig, &out);
   check_resize (rig, &in, &out, params);
+}
+
+static void
+resize_by_ratios (Rig *rig)
+{
+  static const GstVideoFormat videos[] = { GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12,
+    GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_Y42B, GST_VIDEO_FORMAT_A420, GST_VIDEO_FORMAT_BGRx };
+  const int from = rig_int (rig, 2, 4), to = from == 3 ? rig_int (rig, 1, 2) : 1;
+  const int across = 2 * rig_int (rig, 1, 150), down = 2 * rig_int (rig, 1, 12);
+  CuvFormat in = cuv_format_as_video (&(CuvFormat){ .width = from * across, .height = from * down },
+      videos[rig_int (rig, 0, G_N_ELEMENTS (videos) - 1)]);
+
+  in.chroma_site = rig_int (rig, 0, 1) ? GST_VIDEO_CHROMA_SITE_MPEG2 : GST_VIDEO_CHROMA_SITE_JPEG;
+
+  CuvFormat out = in;
+  out.width = to * across;
+  out.height = to * down;
+
+  const CuvResizeParams params = { { 0, 0, in.width, in.height }, { 0, 0, out.width, out.height },
+    rig_int (rig, 0, 1) ? CUV_METHOD_AREA : CUV_METHOD_BILINEAR };
+  const Twin *src = rig_twin_of (rig, &in);
+  Twin *dst = rig_twin_of (rig, &out);
+  for (Backend b = CPU; b < N_BACKENDS; b++)
+    cuv_resize (rig->on[b], &params, &src->on[b], &dst->on[b]);
+  rig_compare (rig, dst, 1);
+  rig_assert_kernel (rig, "resize by a simple ratio");
 }
 
 static void
@@ -315,6 +344,7 @@ add_geometry_tests (void)
   rig_add ("/geometry/remap/bounds", remap_bounds);
   rig_add ("/geometry/lens/map", lens_map);
   rig_add ("/geometry/resize/any-rects", resize_any_rects);
+  rig_add_on_gpu ("/geometry/resize/ratios", resize_by_ratios);
   rig_add ("/geometry/resize/widest-frames", resize_widest_frames);
   rig_add ("/geometry/resize/row-to-column", resize_row_to_column);
   rig_add ("/geometry/flip/any-way", flip_any_way);
