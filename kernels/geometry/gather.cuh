@@ -80,6 +80,34 @@ gather (const CuvSampler &src, const Position (&at)[COUNT], uint32_t (&pixels)[C
         plane.stride, at[i].fx, at[i].fy, plane.type);
 }
 
+/* The pixel at @at, whose taps all lie in a @plane of four 16-bit slots, such as RGBA64 has. */
+template <int N>
+__device__ uint2
+blend_wide_pixels (
+    const CuvPlane &plane, Position at, const float (&across)[N], const float (&down)[N])
+{
+  using Pair = WordPixel<uint16_t, 2>;
+  constexpr CuvSampleType TYPE = { CUV_U16, 16 };
+  const uint8_t *row =
+      plane.data + (ptrdiff_t) at.y * (int) plane.stride + (unsigned) at.x * sizeof (uint2);
+  float sums[2][2] = {};
+
+#pragma unroll
+  for (int j = 0; j < N; j++, row += plane.stride) {
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+      const uint2 pixel = ((const uint2 *) row)[i];
+      const float weight = Pair::UNIT_WEIGHT * down[j] * across[i];
+
+#pragma unroll
+      for (int slot = 0; slot < 4; slot++)
+        sums[slot / 2][slot % 2] +=
+            weight * Pair::sample (slot < 2 ? pixel.x : pixel.y, slot % 2, TYPE);
+    }
+  }
+  return { Pair::pack (sums[0], TYPE), Pair::pack (sums[1], TYPE) };
+}
+
 /* Writes the pixel at @at to @out, for u16, s16 or f32 in any number of slots. */
 template <int N>
 __device__ void
@@ -90,6 +118,17 @@ gather_samples (const CuvSampler &src, Position at, uint8_t *out)
   int columns[N], rows[N];
   float across[N] = { 1 }, down[N] = { 1 };
 
+  if constexpr (N > 1) {
+    weigh_axis (at.fx, 1, across);
+    weigh_axis (at.fy, 1, down);
+  }
+  if (type.depth == CUV_U16 && type.bits == 16 && plane.slots == 4 &&
+      (unsigned) at.x < (unsigned) max (plane.width - N + 1, 0) &&
+      (unsigned) at.y < (unsigned) max (plane.height - N + 1, 0)) {
+    *(uint2 *) out = blend_wide_pixels (plane, at, across, down);
+    return;
+  }
+
   auto index = [&] (int i, int size) {
     return (unsigned) i < (unsigned) size ? i : index_beyond (src.border.mode, i, size);
   };
@@ -97,10 +136,6 @@ gather_samples (const CuvSampler &src, Position at, uint8_t *out)
   for (int i = 0; i < N; i++) {
     columns[i] = index (at.x + i, plane.width);
     rows[i] = index (at.y + i, plane.height);
-  }
-  if constexpr (N > 1) {
-    weigh_axis (at.fx, 1, across);
-    weigh_axis (at.fy, 1, down);
   }
 
   auto blend_slots = [&] (auto load) {

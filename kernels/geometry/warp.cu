@@ -344,7 +344,22 @@ warp_tile (const CuvWarpJob &job, int left, int top)
     warp_tile_in_double (job, left, top);
 }
 
-/* For pixels that are no words. */
+__device__ void
+prefetch_taps (const CuvPlane &src, const Tile &tile)
+{
+  constexpr int LINE = 128, LANES = 8; /* that share a row */
+  const int thread = threadIdx.y * WARP + threadIdx.x;
+  const int first = max (tile.x.low, 0) * src.step,
+            end = min (tile.x.low + tile.x.count, src.width) * src.step;
+
+  for (int y = max (tile.y.low, 0) + thread / LANES;
+       y < min (tile.y.low + tile.y.count, src.height); y += BLOCK_THREADS / LANES)
+    for (int at = (first & -LINE) + thread % LANES * LINE; at < end; at += LANES * LINE)
+      prefetch (cuv_plane_row (&src, y) + at);
+}
+
+/* For pixels that are no words. A thread has one at a time, so the latency of its taps bounds it.
+ */
 template <int N>
 __device__ void
 warp_samples (const CuvWarpJob &job, int left, int top)
@@ -355,12 +370,22 @@ warp_samples (const CuvWarpJob &job, int left, int top)
 
   if (tile.kind == TileKind::WILD)
     return warp_tile_in_double (job, left, top);
+  /* A great reduction skips most of what its tile covers. */
+  if (tile.x.count * tile.y.count <= 4 * TILE_WIDTH * SHORT)
+    prefetch_taps (job.src.plane, tile);
 #pragma unroll 1
-  for (int y = threadIdx.y; y < height; y += BLOCK_ROWS)
+  for (int x = threadIdx.x; x < width; x += WARP) {
+    uint8_t *out = cuv_plane_row (&job.dst, top + threadIdx.y) + (left + x) * job.dst.step;
+    const float dx = x - TILE_WIDTH / 2;
+    float dy = (int) threadIdx.y - job.tile_height / 2;
+
 #pragma unroll 1
-    for (int x = threadIdx.x; x < width; x += WARP)
-      gather_samples<N> (job.src, locate<true> (tile, x - TILE_WIDTH / 2, y - job.tile_height / 2),
-          cuv_plane_row (&job.dst, top + y) + (left + x) * job.dst.step);
+    for (int y = threadIdx.y; y < height; y += BLOCK_ROWS) {
+      gather_samples<N> (job.src, locate<true> (tile, dx, dy), out);
+      out += BLOCK_ROWS * job.dst.stride;
+      dy += BLOCK_ROWS;
+    }
+  }
 }
 
 /* Shared memory comes out of the cache, which gathered tiles need. So ask for no more than the
