@@ -109,8 +109,8 @@ cuv_median_gpu (CuvExecutor *executor, const CuvMedianJob *job)
 {
   const CuvPlane &src = job->src;
 
-  if (src.type.depth == CUV_U8 &&
-      (cuv_median_small_gpu (executor, job) || cuv_median_tensor_gpu (executor, job)))
+  if (cuv_median_small_gpu (executor, job) ||
+      (src.type.depth == CUV_U8 && cuv_median_tensor_gpu (executor, job)))
     return;
 
   const auto kernel = job->height <= 3 ? select_by_bits<3> :

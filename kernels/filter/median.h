@@ -68,7 +68,8 @@ void cuv_median_by_sliding (CuvExecutor *executor, const CuvMedianJob *job);
 
 void cuv_median_gpu (CuvExecutor *executor, const CuvMedianJob *job);
 
-/* For 8 bits. These return false, with nothing done, for a job that they do not cover. */
+/* These return false, with nothing done, for a job that they do not cover. The second is for
+ * 8 bits. */
 bool cuv_median_small_gpu (CuvExecutor *executor, const CuvMedianJob *job);
 bool cuv_median_tensor_gpu (CuvExecutor *executor, const CuvMedianJob *job);
 

@@ -1,9 +1,10 @@
-/* Medians of 8-bit samples in windows of up to 5×5, by merging networks.
+/* Medians of 8-bit and 16-bit samples in windows of up to 5×5, by merging networks.
  *
- * A register holds two samples, each in the high byte of a half, whatever the low byte holds. A
- * thread goes down a few columns of bytes. It sorts each row of a window once, and windows that lie
- * above one another share the merges of their common rows. The networks are written whole, and the
- * compiler drops what the median does not need. The rate of comparisons bounds it. */
+ * A register holds two samples, each in the high byte of a half, whatever the low byte holds. So
+ * the medians of the odd bytes are also those of 16-bit samples. A thread goes down a few columns
+ * of bytes. It sorts each row of a window once, and windows that lie above one another share the
+ * merges of their common rows. The networks are written whole, and the compiler drops what the
+ * median does not need. The rate of comparisons bounds it. */
 #include "kernels/core/launch.cuh"
 #include "kernels/filter/median.h"
 
@@ -224,7 +225,7 @@ template <int C, int W, int H> struct Strip {
   }
 };
 
-template <int C, int W, int H>
+template <int C, int W, int H, bool DEEP>
 __global__ void
 __launch_bounds__ (WARP *BLOCK_WARPS)
     merge_windows (const __grid_constant__ CuvMedianJob job, Summed order)
@@ -261,10 +262,10 @@ __launch_bounds__ (WARP *BLOCK_WARPS)
       const uint2 evens = two_medians<H> (even[w] + y, order),
                   odds = two_medians<H> (odd[w] + y, order);
 
-      results[0].word[w] = __byte_perm (evens.x, odds.x, 0x7351);
-      results[1].word[w] = __byte_perm (evens.y, odds.y, 0x7351);
+      results[0].word[w] = DEEP ? odds.x : __byte_perm (evens.x, odds.x, 0x7351);
+      results[1].word[w] = DEEP ? odds.y : __byte_perm (evens.y, odds.y, 0x7351);
 #pragma unroll
-      for (int i = 0; C == 4 && i < 2; i++)
+      for (int i = 0; C == 4 && !DEEP && i < 2; i++)
         results[i].word[w] =
             __byte_perm (results[i].word[w], strip.input[y + i + H / 2][S::HALO + w], keeper);
     }
@@ -275,7 +276,7 @@ __launch_bounds__ (WARP *BLOCK_WARPS)
   }
 }
 
-template <int C, int W, int H>
+template <int C, int W, int H, bool DEEP>
 void
 launch_network (CuvExecutor *executor, const CuvMedianJob &job)
 {
@@ -285,7 +286,18 @@ launch_network (CuvExecutor *executor, const CuvMedianJob &job)
       { "find medians by networks",
           cover (job.src.width * C, job.src.height, { WARP * 4 * S::WORDS, BLOCK_WARPS * S::ROWS }),
           { WARP, BLOCK_WARPS } },
-      merge_windows<C, W, H>, job, Summed{ 1 });
+      merge_windows<C, W, H, DEEP>, job, Summed{ 1 });
+}
+
+/* Only the chroma of 4:2:2 has a window that is not square. */
+template <int C, bool DEEP>
+void
+launch_for_window (CuvExecutor *executor, const CuvMedianJob &job)
+{
+  if constexpr (C <= 2 || DEEP)
+    if (job.width < job.height)
+      return launch_network<C, 3, 5, DEEP> (executor, job);
+  (job.width == 3 ? launch_network<C, 3, 3, DEEP> : launch_network<C, 5, 5, DEEP>) (executor, job);
 }
 
 } // namespace
@@ -293,15 +305,16 @@ launch_network (CuvExecutor *executor, const CuvMedianJob &job)
 bool
 cuv_median_small_gpu (CuvExecutor *executor, const CuvMedianJob *job)
 {
+  const CuvPlane &src = job->src;
+
   if (job->height > CUV_MEDIAN_SMALL_SIDE)
     return false;
-
-  /* Only the chroma of 4:2:2 has a window that is not square. */
-  if (job->width < job->height)
-    dispatch<1, 2> (job->src.slots, [&] (auto c) { launch_network<c, 3, 5> (executor, *job); });
+  if (src.type.depth == CUV_U8)
+    dispatch<1, 2, 3, 4> (
+        src.slots, [&] (auto c) { launch_for_window<c, false> (executor, *job); });
+  else if (src.type.depth == CUV_U16 && src.slots <= 2)
+    dispatch<2, 4> (src.step, [&] (auto c) { launch_for_window<c, true> (executor, *job); });
   else
-    dispatch<1, 2, 3, 4> (job->src.slots, [&] (auto c) {
-      (job->width == 3 ? launch_network<c, 3, 3> : launch_network<c, 5, 5>) (executor, *job);
-    });
+    return false;
   return true;
 }

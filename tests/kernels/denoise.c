@@ -46,11 +46,12 @@ check_median (Rig *rig, const CuvFormat *format, int radius)
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_median (rig->on[b], &params, &src->on[b], &dst->on[b]);
   rig_compare (rig, dst, 0);
-  if (format->depth != CUV_U8 || radius == 0 || (image->has_alpha && image->n_planes > 1))
+  if (format->depth > CUV_U16 || last->step > 4 || radius == 0 ||
+      (image->has_alpha && image->n_planes > 1))
     return;
   if (cuv_ceil_div (radius, cuv_grid_span (last->grid_y)) <= 2)
     rig_assert_kernel (rig, "find medians by networks");
-  else if (rig->on[GPU]->tensor_cores)
+  else if (rig->on[GPU]->tensor_cores && format->depth == CUV_U8)
     rig_assert_kernel (rig, "find medians on the tensor cores");
 }
 
