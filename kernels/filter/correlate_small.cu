@@ -94,25 +94,16 @@ template <class T, int C, int PIXELS, int RADIUS> struct Line {
   }
 };
 
-/* Sums of integers can neither overflow nor vanish when they are squared. */
-template <class T>
-__device__ float
-magnitude_of (float a, float b)
-{
-  float root;
-
-  if constexpr (std::is_same_v<T, float>)
-    return hypotf (a, b);
-  asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(a * a + b * b));
-  return root;
-}
-
 template <class T, int C, int TERMS, int N>
 __device__ void
 finish_row (const Job &job, int x, int y, const float (&sums)[TERMS][N])
 {
   job.outlet.store<C, N> (x, y, [&] (int i) {
-    return TERMS > 1 ? magnitude_of<T> (sums[0][i], sums[TERMS - 1][i]) : sums[0][i];
+    const float first = sums[0][i], last = sums[TERMS - 1][i];
+
+    return TERMS == 1            ? first :
+        std::is_same_v<T, float> ? hypotf (first, last) :
+                                   length_of (first, last);
   });
 }
 

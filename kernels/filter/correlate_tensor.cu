@@ -1,7 +1,7 @@
-/* Correlation of 8-bit samples with any window, on the tensor cores. Each row of the window is a
- * banded matrix, by which a warp multiplies the tiles of band_product.cuh that start at that row.
- * The tiles come from the first-level cache once for each row, and that bounds it about as much as
- * the products do. */
+/* Correlation of 8-bit samples, or of the luma of P010, with any window, on the tensor cores. Each
+ * row of the window is a banded matrix, by which a warp multiplies the tiles of band_product.cuh
+ * that start at that row. The tiles come from the first-level cache once for each row, and that
+ * bounds it about as much as the products do. */
 #include "kernels/core/passengers.cuh"
 #include "kernels/filter/band_product.cuh"
 #include "kernels/filter/half_weights.cuh"
@@ -13,6 +13,7 @@ namespace {
 
 constexpr int BLOCK_WARPS = 4, BLOCK_THREADS = WARP * BLOCK_WARPS, RESIDENT_BLOCKS = 4;
 constexpr int STEPS = 2; /* tiles along the window that are taken at once */
+constexpr int P010_SHIFT = 6;
 
 struct Job {
   Planes planes;
@@ -28,16 +29,27 @@ warp_tiles (int slots)
   return slots > 2 ? 2 : 4;
 }
 
-template <int PARTS, int C, int TILES>
+/* The ten bits of P010 are a subnormal half too. Only its pixels have more BYTES than slots. */
+template <int C, int BYTES>
+__device__ uint32_t
+samples_of (const Quad<BYTES> &quad, int slot, int pair)
+{
+  if constexpr (BYTES == C)
+    return halves_of (quad, slot, pair);
+  else
+    return quad.word[pair] >> P010_SHIFT & 0x03ff03ff;
+}
+
+template <int PARTS, int C, int BYTES, int TILES>
 __device__ void
-add_products (Sums<C> (&output)[TILES], const Quad<C> (&input)[TILES + STEPS - 1][2],
+add_products (Sums<C> (&output)[TILES], const Quad<BYTES> (&input)[TILES + STEPS - 1][2],
     const uint4 (&matrices)[STEPS * PARTS])
 {
 #pragma unroll
   for (int n = 0; n < (TILES + STEPS - 1) * C; n++) {
     const int i = n / C, slot = n % C;
-    const uint4 tile = { halves_of (input[i][0], slot, 0), halves_of (input[i][1], slot, 0),
-      halves_of (input[i][0], slot, 1), halves_of (input[i][1], slot, 1) };
+    auto pair = [&] (int half, int index) { return samples_of<C> (input[i][half], slot, index); };
+    const uint4 tile = { pair (0, 0), pair (1, 0), pair (0, 1), pair (1, 1) };
 
 #pragma unroll
     for (int m = 0; m < STEPS * PARTS; m++) {
@@ -49,7 +61,7 @@ add_products (Sums<C> (&output)[TILES], const Quad<C> (&input)[TILES + STEPS - 1
   }
 }
 
-template <int C, int PARTS>
+template <int C, int PARTS, int BYTES = C>
 __global__ void
 __launch_bounds__ (BLOCK_THREADS, RESIDENT_BLOCKS) correlate_rows (
     const __grid_constant__ Job job, const __grid_constant__ Passengers passengers, int first_row)
@@ -72,7 +84,7 @@ __launch_bounds__ (BLOCK_THREADS, RESIDENT_BLOCKS) correlate_rows (
 
 #pragma unroll 1
     for (int step = 0; step < job.steps; step += STEPS) {
-      Quad<C> input[TILES + STEPS - 1][2];
+      Quad<BYTES> input[TILES + STEPS - 1][2];
       uint4 matrices[STEPS * PARTS];
 
       load_tiles (job.planes, left - job.halo_x + step * TILE, top - job.halo_y + row, input);
@@ -144,9 +156,10 @@ cuv_correlate_tensor_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
   const CuvWindow &window = plan->window;
   const CuvTerm &term = plan->terms[0];
   const int count = window.width * window.height, steps = steps_across (window);
-  const int parts = parts_for (executor, plan, window.height * steps);
+  const int parts = parts_for (executor, plan, term, window.height * steps);
+  const bool is_p010 = term.src.type.shift == P010_SHIFT && term.src.slots == 1;
 
-  if (parts == 0)
+  if (parts == 0 || plan->n_terms > 1 || (term.src.type.depth != CUV_U8 && !is_p010))
     return false;
 
   CuvCorrelationKey key;
@@ -166,7 +179,11 @@ cuv_correlate_tensor_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
         { "correlate on the tensor cores",
             cover (term.src.width, term.src.height, { warp_tiles (C) * TILE, BLOCK_WARPS * TILE }),
             { WARP, BLOCK_WARPS } },
-        work, parts == 1 ? correlate_rows<C, 1> : correlate_rows<C, MOST_PARTS>, job);
+        work,
+        is_p010        ? correlate_rows<1, MOST_PARTS, 2> :
+            parts == 1 ? correlate_rows<C, 1> :
+                         correlate_rows<C, MOST_PARTS>,
+        job);
   });
   return true;
 }

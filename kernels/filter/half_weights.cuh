@@ -8,7 +8,7 @@
 
 constexpr int MOST_PARTS = 2; /* of a weight */
 
-/* What a product keeps of a sum, given that it truncates and that bytes are subnormal. */
+/* What a product keeps of a sum, given that it truncates and that samples are subnormal. */
 constexpr int DIGITS = 20;
 
 /* In code values, what weights of one part may add to the error of the worst frame. */
@@ -26,9 +26,9 @@ weight_scale (const double *weights, int count)
 }
 
 inline bool
-one_part_suffices (const CuvCorrelation *plan, bool whole)
+one_part_suffices (const CuvCorrelation *plan, const CuvTerm &term, bool whole)
 {
-  const double *weights = plan->terms[0].weights;
+  const double *weights = term.weights;
   const int count = plan->window.width * plan->window.height;
   const double scale = weight_scale (weights, count);
   double lost = 0;
@@ -37,20 +37,21 @@ one_part_suffices (const CuvCorrelation *plan, bool whole)
     lost += fabs (weights[i] - __half2float (__double2half (weights[i] * scale)) / scale);
   if (whole || cuv_depth_is_float (plan->target.dst.type.depth))
     return lost == 0;
-  return lost * UINT8_MAX * fabs (plan->target.scaling.scale) <= ONE_PART_TOLERANCE;
+  return lost * cuv_sample_highest (term.src.type) * fabs (plan->target.scaling.scale) <=
+      ONE_PART_TOLERANCE;
 }
 
-/* How many halves each weight needs, or 0 if the tensor cores cannot do the job. A sum is rounded
- * once for each of its @products, however many taps that has. */
+/* How many halves each weight of a @term needs, or 0 if the tensor cores cannot do the job. A sum
+ * is rounded once for each of its @products, however many taps that has. */
 inline int
-parts_for (const CuvExecutor *executor, const CuvCorrelation *plan, int products)
+parts_for (
+    const CuvExecutor *executor, const CuvCorrelation *plan, const CuvTerm &term, int products)
 {
-  const CuvTerm &term = plan->terms[0];
   CuvGain gain = cuv_gain_of (term.weights, plan->window.width * plan->window.height);
 
   gain.taps = cuv_min (gain.taps, products);
-  if (!executor->tensor_cores || term.src.type.depth != CUV_U8 || plan->n_terms > 1 ||
-      !plan->in_floats || !cuv_digits_suffice (DIGITS, gain, &plan->target))
+  if (!executor->tensor_cores || !plan->in_floats ||
+      !cuv_digits_suffice (DIGITS, gain, &plan->target))
     return 0;
-  return one_part_suffices (plan, gain.whole) ? 1 : MOST_PARTS;
+  return one_part_suffices (plan, term, gain.whole) ? 1 : MOST_PARTS;
 }

@@ -19,6 +19,16 @@ pack_shorts (int a, int b)
   return word;
 }
 
+/* For sums of integers, which can neither overflow nor vanish when they are squared. */
+__device__ inline float
+length_of (float a, float b)
+{
+  float root;
+
+  asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(a * a + b * b));
+  return root;
+}
+
 struct Outlet {
   CuvSumTarget target;
   float scale, offset;

@@ -190,6 +190,26 @@ correlate_bytes (Rig *rig)
 }
 
 static void
+correlate_p010 (Rig *rig)
+{
+  CuvWindow window = random_window (rig, (int[]){ 4, 9, 31 }[rig_int (rig, 0, 2)]);
+
+  window.width = MAX (window.width, CUV_SMALL_WINDOW + 1);
+
+  const CuvFormat size = format_for (rig, window);
+  const CuvFormat format = cuv_format_as_video (&size, GST_VIDEO_FORMAT_P010_10LE);
+  CuvImage luma = cuv_format_shape (&format);
+  Case it = case_of (rig, &format);
+
+  luma.n_planes = luma.channels = 1;
+  it.src = rig_twin (rig, &luma);
+  it.dst = rig_twin (rig, &luma);
+  check_correlation (rig, &it, window, FALSE);
+  if (rig->on[GPU]->tensor_cores && window.height < 10)
+    rig_assert_kernel (rig, "correlate on the tensor cores");
+}
+
+static void
 derivative (Rig *rig)
 {
   const CuvFormat format = rig_format (rig);
@@ -212,8 +232,9 @@ derivative (Rig *rig)
   compare (rig, &it, FALSE);
   if (format.depth == CUV_U8 && taps == 3)
     rig_assert_kernel (rig,
-        rig->on[GPU]->tensor_cores && result_depth (&it) == CUV_U8 &&
-                kernel.kind != CUV_DERIVATIVE_MAGNITUDE ?
+        rig->on[GPU]->tensor_cores &&
+                (result_depth (&it) == CUV_U8 ||
+                    (result_depth (&it) == CUV_S16 && kernel.kind != CUV_DERIVATIVE_MAGNITUDE)) ?
             "correlate segments on the tensor cores" :
             "correlate in registers");
 }
@@ -263,6 +284,7 @@ add_linear_tests (void)
   rig_add ("/linear/correlate/small", correlate_small);
   rig_add_on_gpu ("/linear/correlate/narrow", correlate_narrow);
   rig_add ("/linear/correlate/bytes", correlate_bytes);
+  rig_add_on_gpu ("/linear/correlate/p010", correlate_p010);
   rig_add ("/linear/derivative", derivative);
   rig_add ("/linear/integral", integral);
 }
