@@ -2,8 +2,8 @@
  *
  * For planes of 8 or 10 bits a block counts values rather than bins, in as many copies as fit. With
  * 8 bits that is one for each bank, so that lanes never collide, whether the frame is noise or
- * flat. Samples of 10 bits count as 8 if the bins allow it. Shared atomics and memory bound it
- * about equally. */
+ * flat. Samples of 10 or 16 bits count as 8 if the bins allow it. Shared atomics and memory bound
+ * it about equally. */
 #include "kernels/core/sample.h"
 #include "kernels/measure/groups.cuh"
 #include "kernels/measure/histogram.h"
@@ -12,10 +12,12 @@
 namespace {
 
 constexpr int THREADS = 1024;
-constexpr int COUNTERS = 256 * WARP;
+constexpr int COUNTERS = 256 * WARP, IN_FLIGHT = 4;
 
 struct Job : CuvHistogramJob {
   unsigned *arrived, *tally; /* the blocks that are done, and their counts for each slot */
+  const float *edges;        /* NULL, or the least float of each bin, and of all above the last */
+  float bins_per_unit;
 };
 
 __device__ void
@@ -130,7 +132,64 @@ __launch_bounds__ (THREADS) count_values (const __grid_constant__ PlaneJobs<Job>
   hand_over (own);
 }
 
+/* cuv_histogram_bin() with no double. A guess is nearly always right, or else a search follows. */
+__device__ int
+bin_of_float (const Job &job, float value)
+{
+  const float *edges = job.edges;
+  int low = 0, high = job.params.bins;
+
+  if (!(value >= edges[low] && value < edges[high]))
+    return -1;
+
+  const int guess = cuv_clamp ((int) ((value - edges[0]) * job.bins_per_unit), 0, high - 1);
+  if (value >= edges[guess] && value < edges[guess + 1])
+    return guess;
+  while (high - low > 1) {
+    const int middle = (low + high) / 2;
+
+    low = value >= edges[middle] ? middle : low;
+    high = value >= edges[middle] ? high : middle;
+  }
+  return low;
+}
+
+/* Floats in the order of their values, as the numbers from 0 for -inf up. */
+constexpr int64_t ZERO_RANK = 0x7f800000;
+
+float
+float_of_rank (int64_t rank)
+{
+  const uint32_t bits = rank < ZERO_RANK ? 0x80000000 | (ZERO_RANK - rank) : rank - ZERO_RANK;
+  float value;
+
+  memcpy (&value, &bits, sizeof value);
+  return value;
+}
+
+/* The key is the bins, the lower bound and the upper bound. */
+void
+fill_edges (const void *key, void *table)
+{
+  const double *numbers = (const double *) key;
+  const CuvHistogramParams params = { (int) numbers[0], numbers[1], numbers[2] };
+
+  for (int bin = 0; bin <= params.bins; bin++) {
+    int64_t before = 0, reached = 2 * ZERO_RANK;
+
+    while (reached - before > 1) {
+      const int64_t middle = (before + reached) / 2;
+      const float value = float_of_rank (middle);
+
+      (value >= params.upper || cuv_histogram_bin (&params, value) >= bin ? reached : before) =
+          middle;
+    }
+    ((float *) table)[bin] = float_of_rank (reached);
+  }
+}
+
 /* A block takes one slot of every so many rows. */
+template <class Real>
 __global__ void
 __launch_bounds__ (THREADS) count_any (const __grid_constant__ PlaneJobs<Job> all_jobs)
 {
@@ -146,16 +205,27 @@ __launch_bounds__ (THREADS) count_any (const __grid_constant__ PlaneJobs<Job> al
   for (int y = own.block / plane.slots; y < plane.height; y += own.blocks / plane.slots) {
     const uint8_t *row = cuv_plane_row (&plane, y);
 
-    for (int x = threadIdx.x; x < plane.width; x += THREADS) {
-      const int bin =
-          cuv_histogram_bin (&job.params, cuv_sample_get (plane.type, row, x * plane.slots + slot));
-
-      if (bin < 0 || (job.weights.data && !cuv_plane_row (&job.weights, y)[x]))
-        continue;
+    auto count = [&] (int x, int bin) {
+      if (x >= plane.width || bin < 0 || (job.weights.data && !cuv_plane_row (&job.weights, y)[x]))
+        return;
       if (bin < COUNTERS)
         atomicAdd (&counters[bin], 1);
       else
         add_to_grid (job, slot, bin, 1);
+    };
+
+    for (int x = threadIdx.x; x < plane.width; x += IN_FLIGHT * THREADS) {
+      Real values[IN_FLIGHT];
+
+#pragma unroll
+      for (int i = 0; i < IN_FLIGHT; i++)
+        values[i] = load_sample<Real> (
+            plane.type, row, min (x + i * THREADS, plane.width - 1) * plane.slots + slot);
+#pragma unroll
+      for (int i = 0; i < IN_FLIGHT; i++)
+        count (x + i * THREADS,
+            sizeof (Real) == sizeof (float) ? bin_of_float (job, values[i]) :
+                                              cuv_histogram_bin (&job.params, values[i]));
     }
   }
   __syncthreads ();
@@ -171,8 +241,18 @@ void
 cuv_histogram_gpu (CuvExecutor *executor, const CuvHistogramParams *params, const CuvImage *image,
     const CuvWeights *weights, uint32_t *counts)
 {
+  const CuvDepth depth = image->planes[0].type.depth;
   const int bits = image->planes[0].type.bits;
-  const bool by_value = bits == 8 || (bits == 10 && most_slots (image) <= 2);
+  const bool top_byte_decides =
+      params->lower == 0 && fmod (params->upper, ldexp (params->bins, bits - 8)) == 0;
+  const bool by_value = bits == 8 ||
+      (depth == CUV_U16 && most_slots (image) <= 2 &&
+          (bits == 10 || (bits == 16 && top_byte_decides)));
+  const bool in_floats = !by_value && depth != CUV_S32 && depth != CUV_F64;
+  const double key[] = { (double) params->bins, params->lower, params->upper };
+  const float *edges = !in_floats ? nullptr :
+                                    (const float *) cuv_table (executor, fill_edges, key,
+                                        sizeof key, (params->bins + 1) * sizeof (float));
   const int each = 1 + most_slots (image) * params->bins;
   unsigned *memory =
       (unsigned *) cuv_tally (executor, sizeof (unsigned) * PLANES_PER_LAUNCH * each);
@@ -186,22 +266,21 @@ cuv_histogram_gpu (CuvExecutor *executor, const CuvHistogramParams *params, cons
         const int due = cuv_min (fair_share (executor->multiprocessors, image, p), plane.height);
         unsigned *own = memory + all_jobs.planes * each;
 
-        all_jobs.add (
-            { { *params, plane, cuv_weights_for (weights, &plane), counts }, own, own + 1 },
+        all_jobs.add ({ { *params, plane, cuv_weights_for (weights, &plane), counts }, own, own + 1,
+                          edges, (float) (params->bins / (params->upper - params->lower)) },
             by_value ? due : cuv_max (due / plane.slots, 1) * plane.slots);
       },
       [&] (const PlaneJobs<Job> &all_jobs) {
-        const Launch shape = { by_value ? "count 8- or 10-bit samples" : "count samples",
-          all_jobs.grid, THREADS };
+        const Launch shape = { by_value ? "count values" : "count samples", all_jobs.grid,
+          THREADS };
 
         if (!by_value)
-          launch (executor, shape, count_any, all_jobs);
+          launch (executor, shape, in_floats ? count_any<float> : count_any<double>, all_jobs);
+        else if (bits == 16)
+          launch (executor, shape, count_values<16, 8, 2>, all_jobs);
         else if (bits == 10)
           launch (executor, shape,
-              params->lower == 0 && fmod (params->upper, 4 * params->bins) == 0 ?
-                  count_values<10, 2, 2> :
-                  count_values<10, 0, 2>,
-              all_jobs);
+              top_byte_decides ? count_values<10, 2, 2> : count_values<10, 0, 2>, all_jobs);
         else
           dispatch<1, 2, 3, 4> (most_slots (image), [&] (auto slots) {
             launch (executor, shape, count_values<8, 0, decltype (slots)::value>, all_jobs);

@@ -177,7 +177,7 @@ histogram (Rig *rig)
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_histogram (rig->on[b], &params, &c.a->on[b], c.weights[b], c.results[b]);
   const gboolean tuned = has_few_bits (&c) && c.a->on[CPU].planes[0].step <= 4;
-  if (!finish (rig, &c, tuned ? "count 8- or 10-bit samples" : NULL))
+  if (!finish (rig, &c, tuned ? "count values" : NULL))
     return;
 
   const gsize size = sizeof (uint32_t) * params.bins * c.format.channels;
