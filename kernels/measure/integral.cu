@@ -33,14 +33,16 @@ template <class T, int N> struct alignas (sizeof (T) * N % 16 ? 4 : 16) Vector {
 };
 
 template <class Sum> struct Job : CuvIntegralJob {
-  Sum *above; /* [band][sample] */
-  int above_stride, bands;
+  /* The bands come in parts of `share`. These are the sums from the top of its part to each band,
+   * and from the top of the frame to each part. */
+  Sum *above_band, *above_part;
+  int above_stride, bands, share;
 };
 
 /* The terms that 4 × C samples add, from sample @first on. Those of Any type lie @spacing apart. */
-template <class T, int C, class Sum>
+template <class T, int C, class Sum, class Squared>
 __device__ Vector<Sum, QUAD * C>
-load_terms (const Job<Sum> &job, int first, int spacing, int y)
+load_terms (const Job<Sum> &job, Squared, int first, int spacing, int y)
 {
   const CuvPlane &src = job.src;
   const int count = src.width * src.slots;
@@ -73,42 +75,64 @@ load_terms (const Job<Sum> &job, int first, int spacing, int y)
   }
 #pragma unroll
   for (int i = 0; i < QUAD * C; i++)
-    terms.at[i] *= job.squared ? terms.at[i] : 1;
+    terms.at[i] *= Squared::value ? terms.at[i] : 1;
   return terms;
+}
+
+/* Calls @body with whether terms are squared, as a constant. A choice for each term would double
+ * the instructions. */
+template <class Body>
+__device__ void
+with_squaring (const CuvIntegralJob &job, Body body)
+{
+  if (job.squared)
+    body (std::true_type ());
+  else
+    body (std::false_type ());
 }
 
 /* A block takes a narrow strip of the whole height, and a thread a few bands of that. */
 template <class T, class Sum, int BAND>
 __global__ void
-__launch_bounds__ (STRIP_THREADS) sum_columns (const __grid_constant__ Job<Sum> job)
+__launch_bounds__ (STRIP_THREADS, 1) sum_columns (const __grid_constant__ Job<Sum> job)
 {
   await_earlier_kernels ();
 
-  constexpr int BANDS_IN_FLIGHT = (std::is_same_v<T, Any> ? 8 : 24) / BAND;
+  constexpr int IN_FLIGHT = std::is_same_v<T, Any> ? 2 : 4; /* bands */
   using Sums = Vector<Sum, QUAD>;
   __shared__ Sums totals[STRIP_PARTS][STRIP_QUADS];
-  const int first = QUAD * thread_x (), share = cuv_ceil_div (job.bands, STRIP_PARTS);
-  const int begin = threadIdx.y * share, end = min (begin + share, job.bands);
+  const int first = QUAD * thread_x (), begin = threadIdx.y * job.share;
+  const int end = first < job.above_stride ? min (begin + job.share, job.bands) : 0;
   Sums sums = {};
-  auto add_band = [&] (int band) {
-#pragma unroll
-    for (int j = 0; j < BAND; j++)
-      sums = sums + load_terms<T, 1> (job, first, 1, band * BAND + j);
-  };
 
-#pragma unroll BANDS_IN_FLIGHT
-  for (int band = begin; band < end; band++)
-    add_band (band);
+#pragma unroll 1
+  for (int band = begin; band < end; band += IN_FLIGHT) {
+    Sums own[IN_FLIGHT] = {};
+
+    with_squaring (job, [&] (auto squared) {
+#pragma unroll
+      for (int j = 0; j < IN_FLIGHT * BAND; j++)
+        own[j / BAND] = own[j / BAND] + load_terms<T, 1> (job, squared, first, 1, band * BAND + j);
+    });
+#pragma unroll
+    for (int i = 0; i < IN_FLIGHT && band + i < end; i++) {
+      *(Sums *) (job.above_band + (size_t) (band + i) * job.above_stride + first) = sums;
+      sums = sums + own[i];
+    }
+  }
   totals[threadIdx.y][threadIdx.x] = sums;
   __syncthreads ();
 
-  sums = {};
-  for (int part = 0; begin < end && part < threadIdx.y; part++)
-    sums = sums + totals[part][threadIdx.x];
-#pragma unroll 1
-  for (int band = begin; first < job.above_stride && band < end; band++) {
-    *(Sums *) (job.above + (size_t) band * job.above_stride + first) = sums;
-    add_band (band);
+  const int own = threadIdx.y * STRIP_QUADS + threadIdx.x,
+            column = blockIdx.x * STRIP_QUADS * QUAD + own;
+  Sum sum = 0;
+
+  if (own >= STRIP_QUADS * QUAD || column >= job.above_stride)
+    return;
+#pragma unroll 8
+  for (int part = 0; part < STRIP_PARTS; part++) {
+    job.above_part[part * job.above_stride + column] = sum;
+    sum += totals[part][own / QUAD].at[own % QUAD];
   }
 }
 
@@ -170,12 +194,17 @@ kept_sample (const Job<Sum> &job, int x, int y)
       cuv_plane_row (&src, y), x * src.slots + job.kept_slot);
 }
 
+__device__ void
+prefetch_near (const void *address)
+{
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
 /* A block makes all C slots of a band, or one slot if the type is Any. A Sum has to hold only the
  * columns that the block takes in one turn. */
 template <class T, int C, class Sum, class Total, int BAND>
 __global__ void
-__launch_bounds__ (BAND_THREADS, C * sizeof (Sum) == 4 ? 3 : 2)
-    sum_bands (const __grid_constant__ Job<Sum> job)
+__launch_bounds__ (BAND_THREADS, 2) sum_bands (const __grid_constant__ Job<Sum> job)
 {
   await_earlier_kernels ();
 
@@ -185,7 +214,8 @@ __launch_bounds__ (BAND_THREADS, C * sizeof (Sum) == 4 ? 3 : 2)
   using Scan = cub::BlockScan<Rows, BAND_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage storage;
   const int slots = ANY ? job.src.slots : C, slot = blockIdx.x, top = blockIdx.y * BAND;
-  const Sum *above = job.above + (size_t) blockIdx.y * job.above_stride;
+  const Sum *above_band = job.above_band + (size_t) blockIdx.y * job.above_stride,
+            *above_part = job.above_part + blockIdx.y / job.share * job.above_stride;
   Total earlier[BAND * C] = {};
 
   for (int left = 0; left < job.dst.width; left += QUAD * BAND_THREADS) {
@@ -196,16 +226,27 @@ __launch_bounds__ (BAND_THREADS, C * sizeof (Sum) == 4 ? 3 : 2)
     if constexpr (ANY) {
 #pragma unroll
       for (int i = 0; i < QUAD; i++)
-        columns[0].at[i] = above[first + i * slots];
+        columns[0].at[i] = above_band[first + i * slots] + above_part[first + i * slots];
     } else {
-      columns[0] = *(const Columns *) (above + first);
+      columns[0] =
+          *(const Columns *) (above_band + first) + *(const Columns *) (above_part + first);
     }
+    with_squaring (job, [&] (auto squared) {
 #pragma unroll
-    for (int j = 0; j < BAND; j++) {
-      columns[j] = columns[max (j - 1, 0)] + load_terms<T, C> (job, first, slots, top + j);
+      for (int j = 0; j < BAND; j++)
+        columns[j] =
+            columns[max (j - 1, 0)] + load_terms<T, C> (job, squared, first, slots, top + j);
+    });
 #pragma unroll
-      for (int i = 0; i < QUAD * C; i++)
-        own.at[j * C + i % C] += columns[j].at[i];
+    for (int i = 0; i < BAND * QUAD * C; i++)
+      own.at[i / (QUAD * C) * C + i % C] += columns[i / (QUAD * C)].at[i % (QUAD * C)];
+    if (const int next = x + QUAD * BAND_THREADS; !ANY && next < job.src.width) {
+      prefetch_near (above_band + next * C);
+      prefetch_near (above_part + next * C);
+      /* A few adjacent threads read from the same line of each row. */
+      for (int j = threadIdx.x % 4; j < BAND; j += 4)
+        prefetch_near (
+            cuv_plane_row (&job.src, min (top + j, job.src.height - 1)) + next * job.src.step);
     }
     __syncthreads ();
     Scan (storage).ExclusiveScan (
@@ -241,8 +282,8 @@ __launch_bounds__ (BAND_THREADS, C * sizeof (Sum) == 4 ? 3 : 2)
   }
 }
 
-/* A band is as high as the registers allow. */
-template <class T, int C, class Sum, class Total = Sum, int BAND = C * sizeof (Sum) == 4 ? 8 : 4>
+/* A band is as high as the registers allow. Nine rows divide the usual heights. */
+template <class T, int C, class Sum, class Total = Sum, int BAND = C * sizeof (Sum) == 4 ? 9 : 4>
 void
 integrate (CuvExecutor *executor, const CuvIntegralJob *plan)
 {
@@ -251,7 +292,9 @@ integrate (CuvExecutor *executor, const CuvIntegralJob *plan)
 
   job.bands = cuv_ceil_div (job.src.height, BAND);
   job.above_stride = cuv_round_up (job.src.width, QUAD) * job.src.slots;
-  job.above = (Sum *) cuv_scratch (executor, sizeof (Sum) * job.bands * job.above_stride);
+  job.share = cuv_ceil_div (job.bands, STRIP_PARTS);
+  job.above_band = (Sum *) cuv_scratch (executor, sizeof (Sum) * job.bands * job.above_stride);
+  job.above_part = (Sum *) cuv_scratch (executor, sizeof (Sum) * STRIP_PARTS * job.above_stride);
   launch (executor,
       { "sum columns", cover (job.above_stride, 1, QUAD * STRIP_QUADS),
           { STRIP_QUADS, STRIP_PARTS } },
