@@ -3,6 +3,8 @@
 #include "kernels/measure/sums.h"
 #include "tests/bench/rows.cuh"
 
+#include <numeric>
+
 namespace {
 
 constexpr int BINS = 256, CHECKED_BIN = 77; /* which a flat frame fills */
@@ -14,9 +16,26 @@ results_of (CuvExecutor *executor)
   return (Result *) cuv_results (executor, RESULT_BYTES);
 }
 
+bool
+is_real (const CuvPlane &plane)
+{
+  return plane.type.depth == CUV_F32;
+}
+
+/* NPP has no even bins for floats, so it gets a list of edges. */
 int
 npp_histogram (const NppCall &c)
 {
+  static const Uploaded<Npp32f> edges ([] {
+    std::vector<Npp32f> each (BINS + 1);
+
+    std::iota (each.begin (), each.end (), 0.f);
+    return each;
+  }());
+
+  if (is_real (c.plane))
+    return nppiHistogramRange_32f_C1R_Ctx (
+        c.in, c.in_step, c.size, c.out, edges.get (), BINS + 1, c.spare[0], c.context);
   return c.choose (nppiHistogramEven_8u_C1R_Ctx, nullptr, nppiHistogramEven_16u_C1R_Ctx) (c.in,
       c.in_step, c.size, c.out, BINS + 1, 0, 1 << 8 * cuv_depth_size (c.plane.type.depth),
       c.spare[0]);
@@ -27,7 +46,8 @@ histogram (const std::string &name, const char *format, Content content = Conten
 {
   Row row = { name, format, nullptr,
     [] (CuvExecutor *executor, const Frames &f) {
-      const CuvHistogramParams params = { BINS, 0, exp2 (f.in.planes[0].type.bits) };
+      const CuvHistogramParams params = { BINS, 0,
+        is_real (f.in.planes[0]) ? BINS : exp2 (f.in.planes[0].type.bits) };
       cuv_histogram (executor, &params, &f.in, nullptr, results_of<uint32_t> (executor));
     },
     { on_each_plane (npp_histogram) }, 1, content };
@@ -158,6 +178,7 @@ measure_rows ()
     histogram ("Histogram NV12", "NV12"),
     histogram ("Histogram P010", "P010_10LE"),
     histogram ("Histogram GRAY16", "GRAY16_LE"),
+    histogram ("Histogram f32", "f32x1", Content::PHOTOGRAPH),
     stats ("All statistics GRAY8, against mean and deviation", "GRAY8"),
     stats ("All statistics RGBA", "RGBA"),
     stats ("All statistics NV12", "NV12"),

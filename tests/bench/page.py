@@ -3,6 +3,7 @@
 import argparse
 import html
 import json
+import math
 from pathlib import Path
 
 import report
@@ -12,7 +13,8 @@ LABELS, BARS, ROW = 320, 400, 20  # in pixels
 
 
 def chart(speedups: dict[str, float]) -> str:
-    unit = BARS / max(speedups.values())
+    """The scale is logarithmic, and starts at half of NPP's speed."""
+    unit = BARS / math.log2(2 * max(speedups.values()))
     height = ROW * (len(speedups) + 2)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{LABELS + BARS + 60}" height="{height}"'
@@ -20,7 +22,7 @@ def chart(speedups: dict[str, float]) -> str:
         '<rect width="100%" height="100%" fill="white"/>',
     ]
     for line, (name, ratio) in enumerate(sorted(speedups.items(), key=lambda item: -item[1]), 1):
-        y, length = ROW * line, ratio * unit
+        y, length = ROW * line, max(math.log2(2 * ratio), 0) * unit
         parts += [
             f'<text x="{LABELS - 8}" y="{y + 11}" text-anchor="end">{html.escape(name)}</text>',
             f'<rect x="{LABELS}" y="{y}" width="{length:.0f}" height="14" fill="#3b7dbd"/>',

@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import itertools
+import math
 import statistics
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,7 +15,7 @@ WIDTH, HEIGHT = 3840, 2160
 AFFINE = np.array([[0.985, -0.174, HEIGHT * 0.1], [0.174, 0.985, WIDTH * -0.08]])
 PERSPECTIVE = np.array([[1.1, 0.1, -20], [0.02, 1.15, -30], [2e-5, 4e-5, 1]])
 RING_BYTES = 400 << 20
-BATCHES, LAUNCHES = 7, 20
+BATCHES, MOST_LAUNCHES, BATCH_MICROSECONDS = 7, 20, 20_000
 HEAD_START = 10**7  # GPU cycles
 
 
@@ -36,17 +37,19 @@ def ring(channels: int, height: int = HEIGHT, width: int = WIDTH, depth: str = "
 
 def microseconds(frames: list[Any], call: Callable[..., object]) -> float:
     """The GPU is held up while a batch is queued, so that Python's time does not count."""
-    turns, batches = itertools.cycle(frames), []
-    for _ in range(1 + BATCHES):
+    turns, launches, batches = itertools.cycle(frames), 1, []
+    for batch in range(-2, BATCHES):
         start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         torch.cuda._sleep(HEAD_START)
         start.record()
-        for _ in range(LAUNCHES):
+        for _ in range(launches):
             call(*next(turns))
         stop.record()
         stop.synchronize()
-        batches.append(1000 * start.elapsed_time(stop) / LAUNCHES)
-    return float(statistics.median(batches[1:]))
+        batches.append(1000 * start.elapsed_time(stop) / launches)
+        if batch < 0:
+            launches = int(np.clip(BATCH_MICROSECONDS / batches[-1], 1, MOST_LAUNCHES))
+    return float(statistics.median(batches[2:]))
 
 
 def barrel() -> Any:
@@ -108,19 +111,22 @@ def pytorch_work() -> Iterator[Work]:
     yield "SSIM GRAY8", list(zip(ring(1), ring(1), strict=True)), ssim
 
 
-def cvcuda_work() -> Iterator[Work]:
+def row(name: str, operator: str, source: Any, target: Any, *args: Any, **options: Any) -> Work:
+    """A call of CV-CUDA from one ring to another."""
+    function = getattr(cvcuda, f"{operator}_into")
+    stream = cvcuda.as_stream(torch.cuda.current_stream())
+    frames = [
+        [cvcuda.as_tensor(frame, "NHWC") for frame in pair]
+        for pair in zip(target, source, strict=False)
+    ]
+    return name, frames, lambda *pair: function(*pair, *args, stream=stream, **options)
+
+
+def cvcuda_basics() -> Iterator[Work]:
     cv, stream = cvcuda, cvcuda.as_stream(torch.cuda.current_stream())
     rgba, rgb, gray = ring(4), ring(3), ring(1)
     to_rgba, to_rgb, to_gray = ring(4), ring(3), ring(1)
     codes, border = cv.ColorConversion, cv.Border
-
-    def row(name: str, operator: str, source: Any, target: Any, *args: Any, **options: Any) -> Work:
-        function = getattr(cv, f"{operator}_into")
-        frames = [
-            [cv.as_tensor(frame, "NHWC") for frame in pair]
-            for pair in zip(target, source, strict=False)
-        ]
-        return name, frames, lambda *pair: function(*pair, *args, stream=stream, **options)
 
     formats = {"RGBA": (rgba, to_rgba), "GRAY8": (gray, to_gray)}
     for format, taps in ("RGBA", 5), ("RGBA", 15), ("RGBA", 31), ("GRAY8", 5), ("GRAY8", 15):
@@ -174,14 +180,76 @@ def cvcuda_work() -> Iterator[Work]:
         )
 
 
-def measure() -> dict[str, dict[str, float]]:
-    """For each peer and its version, the time of each row."""
-    peers = [("PyTorch", torch, pytorch_work), ("CV-CUDA", torch and cvcuda, cvcuda_work)]
-    figures = {}
-    for name, module, work in peers:
+def cvcuda_analysis(photograph: str) -> Iterator[Work]:
+    cv, stream = cvcuda, cvcuda.as_stream(torch.cuda.current_stream())
+    small = np.asarray(cv2.imread(photograph, cv2.IMREAD_GRAYSCALE))
+    picture = cv2.resize(small, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+    luma = torch.tensor(picture, device="cuda").view(1, HEIGHT, WIDTH, 1)
+    gray, to_gray, rgba, to_rgba = ring(1), ring(1), ring(4), ring(4)
+    pictures = [luma.clone() for _ in gray]
+    edge, binary = cv.Border.REPLICATE, cv.ThresholdType.BINARY
+
+    for side in 3, 5, 9, 15:
+        yield row(f"Median GRAY8, {side}x{side}", "median_blur", pictures, to_gray, (side, side))
+    yield row("Bilateral GRAY8, 9x9", "bilateral_filter", gray, to_gray, 9, 25, 3, edge)
+    yield row("Bilateral RGBA, 9x9", "bilateral_filter", rgba, to_rgba, 9, 25, 3, edge)
+    for side in 15, 51:
+        yield row(f"Box GRAY8, {side}", "averageblur", gray, to_gray, (side, side), border=edge)
+    rule = 255, cv.AdaptiveThresholdType.MEAN_C, binary, 15, 5  # It fails on a window of 51.
+    yield row("Adaptive threshold GRAY8, 15", "adaptivethreshold", gray, to_gray, *rule)
+    levels = [cv.as_tensor(torch.tensor([x], device="cuda").double(), "N") for x in (127, 255)]
+    yield row("Threshold GRAY8", "threshold", gray, to_gray, *levels, int(binary))
+    otsu = int(binary) | int(cv.ThresholdType.OTSU)
+    yield row("Otsu's threshold GRAY8", "threshold", pictures, to_gray, *levels, otsu)
+    yield row("Equalise GRAY8", "histogrameq", pictures, to_gray)
+    yield row("CLAHE GRAY8", "clahe", pictures, to_gray, 2)
+
+    labels = cv.Tensor((1, HEIGHT, WIDTH, 1), np.int32, "NHWC")
+    yield (
+        "Components GRAY8, with labels",
+        [[cv.as_tensor((frame > 127).to(torch.uint8), "NHWC")] for frame in pictures],
+        lambda mask: cv.label_into(labels, None, None, mask, stream=stream),  # four neighbours only
+    )
+
+
+def cvcuda_scaling() -> Iterator[Work]:
+    cv, stream = cvcuda, cvcuda.as_stream(torch.cuda.current_stream())
+    rgba, lanczos = ring(4), cv.Interp.LANCZOS
+
+    for times, parts in (2, 3), (1, 2), (1, 3), (1, 6):
+        name = f"Lanczos RGBA to {times}/{parts}"
+        smaller = ring(4, HEIGHT * times // parts, WIDTH * times // parts)
+        yield row(name, "hq_resize", rgba, smaller, antialias=True, interpolation=lanczos)
+        yield row(name, "pillowresize", rgba, smaller, cv.Format.RGBA8, lanczos)
+
+    def tensor(name: str, count: int) -> Work:
+        """Its fastest way, which neither antialiases nor draws the bars of a letterbox."""
+        rgb = cv.Tensor((count, 1080, 1920, 3), np.uint8, "NHWC")
+        batch = cv.Tensor((count, 3, 360, 640), np.float16, "NCHW")
+
+        def call(nv12: Any) -> None:
+            cv.cvtcolor_into(rgb, nv12, cv.ColorConversion.YUV2RGB_NV12, stream=stream)
+            cv.resize_crop_convert_reformat_into(
+                batch, rgb, (640, 360), cv.Interp.LINEAR, (0, 0), scale=1 / 255, stream=stream
+            )
+
+        frames = [frame.view(count, 1620, 1920, 1) for frame in ring(1, count * 1620, 1920)]
+        name = f"Tensor, {name} to 640x640 f16"
+        return name, [[cv.as_tensor(frame, "NHWC")] for frame in frames], call
+
+    yield tensor("1080p NV12", 1)
+    yield tensor("16 frames of 1080p NV12", 16)
+
+
+def measure(photograph: str) -> dict[str, dict[str, float]]:
+    """For each peer and its version, the time of its fastest way through each row."""
+    cvcuda_work = itertools.chain(cvcuda_basics(), cvcuda_analysis(photograph), cvcuda_scaling())
+    peers = [("PyTorch", torch, pytorch_work()), ("CV-CUDA", torch and cvcuda, cvcuda_work)]
+    figures: dict[str, dict[str, float]] = {}
+    for peer, module, work in peers:
         if module:
+            times = figures[f"{peer} {module.__version__}"] = {}
             with torch.cuda.stream(torch.cuda.Stream()):
-                figures[f"{name} {module.__version__}"] = {
-                    row: microseconds(frames, call) for row, frames, call in work()
-                }
+                for name, frames, call in work:
+                    times[name] = min(microseconds(frames, call), times.get(name, math.inf))
     return figures

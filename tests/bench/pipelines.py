@@ -100,6 +100,7 @@ def measure(machine: dict[str, Any]) -> list[dict[str, object]]:
             blur_within("800,300,400,400"),
             blur_within("0,0,3840,2160"),
         ),
+        "`cudastats` on resident 1080p NV12": (per_frame(resident("cudastats", "NV12", HD)), None),
         "An element in a chain of six on 64x64 frames": (each_of_six(), machine["launch"]),
     }
     return [{"name": name, "ours": ours, "baseline": base} for name, (ours, base) in rows.items()]

@@ -1,185 +1,13 @@
 """The benchmark's figures as Markdown tables, with each missed target marked."""
 
+import math
 import statistics
-from pathlib import Path
 from typing import Any
+
+import targets
 
 UHD, HD, EIGHT_K, AWKWARD = "3840x2160", "1920x1080", "7680x4320", "3839x2159"
 SIZES = [UHD, HD, EIGHT_K, AWKWARD]
-
-# NPP's time over ours, at least.
-SPEEDUPS = {
-    "Gaussian RGBA, 5 taps": 3.5,
-    "Gaussian RGBA, 15 taps": 7,
-    "Gaussian RGBA, 31 taps": 10,
-    "Gaussian GRAY8, 5 taps": 2,
-    "Gaussian GRAY8, 15 taps": 10,
-    "Dilate GRAY8, 3x3": 1.5,
-    "Dilate RGBA, 3x3": 2,
-    "Dilate GRAY8, 15x15": 8,
-    "Dilate GRAY8, 31x31": 10,
-    "7x7 filter RGBA": 3,
-    "Sobel 3x3 GRAY8 to s16": 1.4,
-    "Integral GRAY8 to s32": 8,
-    "NV12 to RGB, nearest chroma": 2.5,
-    "RGBA to GRAY8": 1.2,
-    "RGB to HSV": 1,
-    "HSV to RGB": 1,
-    "BGR to Lab": 1,
-    "Bayer to RGB": 1,
-    "Bayer to RGBA": 1,
-    "Table GRAY8": 2,
-    "Warp RGBA, affine": 1.6,
-    "Warp RGBA, perspective": 1.7,
-    "Remap RGBA": 1.4,
-    "Resize RGBA to 2/3": 1.4,
-    "Flip RGBA": 1.4,
-    "Absdiff RGBA": 1,
-    "Sum of squares GRAY8, emit=last": 1,
-    "Histogram GRAY8, random": 1.2,
-    "Histogram GRAY8, flat": 1.2,
-    "All statistics GRAY8, against mean and deviation": 2,
-    "Norms of a difference GRAY8": 2,
-    "Quality index q GRAY8": 8,
-}
-# Microseconds on an H200, at most.
-CEILINGS = {
-    "Gaussian NV12, sigma 25": 150,
-    "Gaussian GRAY8, 5 taps": 8,
-    "Gaussian P010, 15 taps": 24,
-    "3x3 filter RGBA": 22,
-    "7x7 filter GRAY8": 20,
-    "Dilate GRAY8, 151x151": 60,
-    "Dilate GRAY8, 31x31 ellipse": 150,
-    **{f"{name} GRAY8, {size}": 18 for name in ("Box", "Adaptive threshold") for size in (15, 51)},
-    **{f"Guided by GRAY8, radius {radius}": 120 for radius in (8, 60)},
-    "Warp GRAY8, affine": 15,
-    "Warp NV12, affine": 20,
-    "Cube NV12, 33 points": 60,
-    "SSIM GRAY8": 48,
-    "SSIM NV12": 70,
-    "Histogram P010": 12,
-    "Mean of frames GRAY8": 16,
-    "Cube NV12, 65 points": 70,
-    "Median GRAY8, 3x3": 11,
-    "Median GRAY8, 5x5": 21,
-    "Median GRAY8, 9x9": 110,
-    "Median GRAY8, 15x15": 100,
-    "Median GRAY8, 63x63": 290,
-    "Bilateral GRAY8, 9x9": 120,
-    "Match GRAY8, 32x32": 250,
-    "Match GRAY8, 64x64": 700,
-    "UQI GRAY8": 120,
-    **{f"Lanczos RGBA to {ratio}": 24 for ratio in ("2/3", "1/2", "1/3", "1/6")},
-    **{f"Lanczos NV12 to {ratio}": 14 for ratio in ("2/3", "1/2", "1/3", "1/6")},
-    "Lanczos GRAY16_LE to 1/2": 24,
-    "Lanczos NV12 to 97x55": 40,
-    "Resize RGBA to 2/3, bicubic": 22,
-    "Tensor, 1080p NV12 to 640x640 f16": 8,
-    "Tensor, 64 crops of 1080p NV12 to 224x224 f16": 25,
-    "Tensor, 16 frames of 1080p NV12 to 640x640 f16": 70,
-    "Tone mapping, PQ P010 to NV12": 40,
-    "Tone mapping, HLG P010 to NV12": 40,
-    "Deinterlace NV12": 25,
-    "Bayer to NV12": 20,
-    "Bayer of 16 bits to RGBA64": 40,
-    "CLAHE GRAY8": 30,
-    "Background, 1080p NV12": 60,
-    "Overlay, RGBA on RGBA": 29,
-    "Overlay, a 400x200 logo on NV12": 10,
-    "Draw, 100 labelled boxes on NV12": 20,
-    "Canny GRAY8": 65,
-    "BGR to Lab": 22,
-    "VMAF v0.6.1, 1080p NV12": 65,
-    "VMAF v0.6.1, 4K NV12": 140,
-    "VMAF v1, 1080p NV12": 400,
-    "MS-SSIM GRAY8": 100,
-    "Components GRAY8": 40,
-    "Components GRAY8, with labels": 50,
-    "Distance transform GRAY8": 300,
-}
-# Our time over that of another row, or of the copy, at most.
-RELATIVE = {
-    "Gaussian NV12, 15 taps": (1.8, "Gaussian GRAY8, 15 taps"),
-    "Gaussian P010, 15 taps": (3, "Gaussian NV12, 15 taps"),
-    "Gaussian GRAY16, 15 taps": (2.5, "Gaussian NV12, 15 taps"),
-    "Gaussian f32, 15 taps": (2.5, "Gaussian RGBA, 15 taps"),
-    "Gaussian NV12, 65 taps, under a mask": (2.5, "Gaussian NV12, 65 taps"),
-    "Close GRAY8, 3x3": (1.3, "copy"),
-    "Close RGBA, 3x3": (1.3, "copy"),
-    "Dilate GRAY16, 3x3": (2.5, "copy"),
-    "Dilate f32, 3x3": (2.5, "Dilate RGBA, 3x3"),
-    "7x7 filter NV12": (1.8, "7x7 filter GRAY8"),
-    "7x7 filter P010": (3, "7x7 filter NV12"),
-    "Sobel 3x3 NV12 to s16": (1.8, "Sobel 3x3 GRAY8 to s16"),
-    "Sobel 3x3 P010 to s16": (3, "Sobel 3x3 NV12 to s16"),
-    "Integral NV12 to s32": (1.8, "Integral GRAY8 to s32"),
-    "Integral P010 to s32": (3, "Integral NV12 to s32"),
-    "Warp NV12, affine": (1.8, "Warp GRAY8, affine"),
-    "Warp P010, affine": (3, "Warp NV12, affine"),
-    "Warp GRAY16, affine": (2.5, "Warp NV12, affine"),
-    "Warp f32, affine": (2.5, "Warp RGBA, affine"),
-    "Resize GRAY16 to 2/3": (2.5, "Resize NV12 to 2/3"),
-    "Resize f32 to 2/3": (2.5, "Resize RGBA to 2/3"),
-    "Remap NV12": (1.8, "Remap GRAY8"),
-    "Remap P010": (3, "Remap NV12"),
-    "Resize NV12 to 2/3": (1.8, "Resize GRAY8 to 2/3"),
-    "Resize P010 to 2/3": (3, "Resize NV12 to 2/3"),
-    "Flip NV12": (1.8, "Flip GRAY8"),
-    "Flip P010": (3, "Flip NV12"),
-    "Histogram NV12": (1.8, "Histogram GRAY8, random"),
-    "All statistics NV12": (1.8, "All statistics GRAY8, against mean and deviation"),
-    "All statistics P010": (3, "All statistics NV12"),
-    "Quality index q NV12": (1.8, "Quality index q GRAY8"),
-    "Quality index q P010": (3, "Quality index q NV12"),
-    "SSIM GRAY16": (5, "SSIM GRAY8"),
-    "SSIM f32": (10, "SSIM GRAY8"),
-    "All statistics f32": (2.5, "All statistics RGBA"),
-    "Mean of frames f32": (10, "Mean of frames GRAY8"),
-    "SSIM P010": (3, "SSIM NV12"),
-    "Cube P010, 33 points": (3, "Cube NV12, 33 points"),
-}
-POINTWISE = [
-    "NV12 to RGBA",
-    "RGBA to NV12",
-    "Multiply RGBA by 1.2",
-    "Divide RGBA",
-    "Add f32",
-    "XOR RGB",
-    "Table RGBA",
-    "Compare GRAY8 with a number",
-    "Threshold GRAY8",
-    "Range RGBA",
-    "Range NV12",
-    "Logarithm of GRAY8",
-    "Magnitude of s16",
-    "Cartesian s16 to polar",
-    "RGB to planar f32",
-    "GRAY8 to f32",
-    "One channel of RGBA",
-    "Merge RGBP to RGB",
-    "Balance NV12",
-    "Balance NV12, with gamma",
-    "Balance RGBA",
-    "Chroma key NV12",
-    "Chroma key RGBA",
-]
-RELATIVE |= dict.fromkeys(POINTWISE, (1.3, "copy"))
-FIRST_ROWS = Path(__file__).with_name("first_rows.txt").read_text().splitlines()[1:]
-MEAN_COST, MEAN_SPEEDUP = 1.8, 3.1
-AWKWARD_COST = 1.5
-PIPELINES = {
-    "Main line on resident NV12": (3, "the same chain of NPP calls"),
-    "Resident NV12 to RGBA": (1.8, "`cudaconvert`"),
-    "Host NV12 to host RGBA": (3, "`cudaupload ! cudaconvert ! cudadownload`"),
-    "Sigma 25 within a 400x400 box of resident NV12": (1, "a box of the whole frame"),
-    "An element in a chain of six on 64x64 frames": (0.5, "a bare launch"),
-}
-PCIE_SHARE = 0.8
-CPU_COST = 4
-FRAMES_AN_ELEMENT = 6
-HANDOVER_NOISE = 1.1
-CALL_CEILING = 25
 
 Figures = dict[str, Any]
 
@@ -195,15 +23,15 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 def target(row: Figures, rows: dict[tuple[str, str], Figures]) -> str:
     name, ours = row["name"], row["ours"]
-    if name in SPEEDUPS:
-        return marked(f"{SPEEDUPS[name]}×", row["npp"] / ours >= SPEEDUPS[name])
-    if name in CEILINGS:
-        return marked(f"{CEILINGS[name]} µs", ours <= CEILINGS[name])
-    factor, other = RELATIVE.get(name, (0, ""))
+    if name in targets.SPEEDUPS:
+        return marked(f"{targets.SPEEDUPS[name]}×", row["npp"] / ours >= targets.SPEEDUPS[name])
+    if name in targets.CEILINGS:
+        return marked(f"{targets.CEILINGS[name]} µs", ours <= targets.CEILINGS[name])
+    factor, other = targets.RELATIVE.get(name, (0, ""))
     if other == "copy":
         return marked(f"{factor}× the copy", ours <= factor * row["copy"])
     if (other, UHD) in rows:
-        label = "NV12" if "NV12" in other else "GRAY8"
+        label = next(word for word in ("NV12", "NV16", "RGBA", "GRAY8") if word in other)
         return marked(f"{factor}× {label}", ours <= factor * rows[other, UHD]["ours"])
     return ""
 
@@ -214,11 +42,24 @@ def other_size(row: Figures | None, uhd: float) -> str:
     ours, npp = row["ours"], row["npp"]
     if row["size"] == HD:
         return marked(f"{ours:.1f} ({npp:.0f})", ours <= npp) if npp else f"{ours:.1f}"
-    return marked(f"{ours:.1f}", ours <= uhd * (4 if row["size"] == EIGHT_K else AWKWARD_COST))
+    return marked(
+        f"{ours:.1f}", ours <= uhd * (4 if row["size"] == EIGHT_K else targets.AWKWARD_COST)
+    )
+
+
+def npp_cell(row: Figures, distances: dict[str, float]) -> str:
+    if not row["npp"]:
+        return ""
+    return f"{row['npp']:.1f}" + (" ≠" if distances[row["name"]] > targets.SAME_OUTPUT else "")
+
+
+def older_cell(row: Figures | None) -> str:
+    return marked(f"{row['ours']:.1f}", row["ours"] <= (row["npp"] or math.inf)) if row else ""
 
 
 def kernel_table(figures: Figures) -> str:
     rows = {(row["name"], row["size"]): row for row in figures["kernels"]}
+    older = {row["name"]: row for row in figures.get("older", {}).get("kernels", [])}
     header = [
         "Operation",
         "Ours",
@@ -229,6 +70,7 @@ def kernel_table(figures: Figures) -> str:
         "1080p (NPP)",
         "8K",
         AWKWARD,
+        "compute_75",
     ]
     return table(
         header,
@@ -236,11 +78,12 @@ def kernel_table(figures: Figures) -> str:
             [
                 name,
                 f"{row['ours']:.1f}",
-                f"{row['npp']:.1f}" if row["npp"] else "",
+                npp_cell(row, figures["npp_distances"]),
                 f"{row['copy']:.1f}",
                 f"{row['npp'] / row['ours']:.1f}×" if row["npp"] else "",
                 target(row, rows),
                 *(other_size(rows.get((name, other)), row["ours"]) for other in SIZES[1:]),
+                older_cell(older.get(name)),
             ]
             for (name, size), row in rows.items()
             if size == UHD
@@ -251,8 +94,14 @@ def kernel_table(figures: Figures) -> str:
 def pipeline_table(figures: Figures) -> str:
     lines = []
     for row in figures["pipelines"]:
-        speedup, baseline_name = PIPELINES[row["name"]]
         ours, baseline = row["ours"], row["baseline"]
+        if ceiling := targets.PIPELINE_CEILINGS.get(row["name"]):
+            lines.append(
+                [row["name"], f"{ours:.1f}", "", "", marked(f"{ceiling} µs", ours <= ceiling)]
+            )
+        if row["name"] not in targets.PIPELINES:
+            continue
+        speedup, baseline_name = targets.PIPELINES[row["name"]]
         compared = ["not available", "", f"{speedup}×"]
         if baseline:
             ratio = baseline / ours
@@ -263,7 +112,7 @@ def pipeline_table(figures: Figures) -> str:
             compared = [
                 f"{figures['download']:.0f}",
                 f"{share:.0%}",
-                marked(f"{PCIE_SHARE:.0%}", share >= PCIE_SHARE),
+                marked(f"{targets.PCIE_SHARE:.0%}", share >= targets.PCIE_SHARE),
             ]
             lines.append(
                 [f"{row['name']}, against a bare pinned download", f"{ours:.1f}", *compared]
@@ -279,7 +128,7 @@ def cpu_table(figures: Figures) -> str:
             "OpenCV",
             "GStreamer's",
             "FFmpeg",
-            f"Ours ÷ OpenCV, at most {CPU_COST}",
+            f"Ours ÷ OpenCV, at most {targets.CPU_COST}",
         ],
         [
             [
@@ -289,7 +138,8 @@ def cpu_table(figures: Figures) -> str:
                     for who in ("ours", "opencv", "gstreamer", "ffmpeg")
                 ),
                 marked(
-                    f"{row['ours'] / row['opencv']:.1f}×", row["ours"] <= CPU_COST * row["opencv"]
+                    f"{row['ours'] / row['opencv']:.1f}×",
+                    row["ours"] <= targets.CPU_COST * row["opencv"],
                 ),
             ]
             for row in figures["cpu"]
@@ -340,28 +190,69 @@ def means(title: str, rows: list[Figures], has_targets: bool) -> list[str]:
     return [
         title,
         str(len(costs)),
-        marked(f"{cost:.2f}×", not has_targets or cost <= MEAN_COST),
+        marked(f"{cost:.2f}×", not has_targets or cost <= targets.MEAN_COST),
         f"{statistics.median(costs):.2f}×",
         str(len(gains)),
-        marked(f"{gain:.2f}×", not has_targets or gain >= MEAN_SPEEDUP),
+        marked(f"{gain:.2f}×", not has_targets or gain >= targets.MEAN_SPEEDUP),
         f"{statistics.median(gains):.2f}×",
     ]
 
 
-def means_table(rows: list[Figures], first: list[Figures]) -> str:
+def means_table(figures: Figures, rows: list[Figures]) -> str:
     header = ["Rows", "Count", "Ours ÷ copy: mean", "Median", "With NPP", "NPP ÷ ours: mean"]
-    title = f"Those of the first release, with the targets {MEAN_COST}× and {MEAN_SPEEDUP}×"
-    return table([*header, "Median"], [means("All", rows, False), means(title, first, True)])
+    title = "Those of the first release, with the targets "
+    title += f"{targets.MEAN_COST}× and {targets.MEAN_SPEEDUP}×"
+    first = [
+        row if targets.FIRST_ROWS[row["name"]] else row | {"npp": None}
+        for row in rows
+        if row["name"] in targets.FIRST_ROWS
+    ]
+    ordinary = [row | {"ours": row["ordinary"]} for row in rows]
+    lines = [means("All", rows, False), means(title, first, True)]
+    lines.append(means("All, without programmatic launch", ordinary, False))
+    if "older" in figures:
+        lines.append(means("All, from compute_75 PTX", figures["older"]["kernels"], False))
+    saving = statistics.median(row["ordinary"] - row["ours"] for row in rows)
+    text = "Those means are geometric. Programmatic launch saves "
+    return f"{table([*header, 'Median'], lines)}\n\n{text}{saving:.1f} µs in the median row."
 
 
 def kernel_section(figures: Figures) -> str:
     parts = [f"{figures['card']}, NPP {figures['npp']}."]
     rows = [row for row in figures["kernels"] if row["size"] == UHD]
-    first = [row for row in rows if row["name"] in FIRST_ROWS]
-    if len(first) == len(FIRST_ROWS):
-        parts += [means_table(rows, first), "Those means are geometric."]
+    if {row["name"] for row in rows} >= targets.FIRST_ROWS.keys():
+        parts.append(means_table(figures, rows))
     parts[-1] += f" Below are microseconds a frame, at {UHD} unless named."
     return "\n\n".join([*parts, kernel_table(figures)])
+
+
+def doubles_section(figures: Figures) -> str:
+    shares = sorted(figures["doubles"].items(), key=lambda item: -item[1])
+    if not shares:
+        return "Nsight Compute is not installed, so instructions are not counted."
+    over = sum(share > targets.DOUBLES_SHARE for _, share in shares)
+    rows = [
+        [name, marked(f"{share:.1%}", share <= targets.DOUBLES_SHARE)]
+        for name, share in shares[: over + 5]
+    ]
+    text = f"{figures['card']}. Of {len(shares)} rows, these spend the largest share of their "
+    text += f"instructions on doubles. The target is {targets.DOUBLES_SHARE:.0%}."
+    return f"{text}\n\n{table(['Operation', 'Share'], rows)}"
+
+
+def jobs_section(figures: Figures) -> str:
+    alone = figures["jobs"]["Decoding alone"]
+    rows = [
+        [
+            name,
+            *(f"{rate:.0f} ({rate / most:.0%})" for rate, most in zip(rates, alone, strict=True)),
+        ]
+        for name, rates in figures["jobs"].items()
+    ]
+    text = (
+        f"{figures['card']}, {figures['gstreamer']}. Frames a second, and as a share of decoding."
+    )
+    return f"{text}\n\n{table(['Job', 'One stream', 'Eight streams'], rows)}"
 
 
 def peer_section(figures: Figures) -> str:
@@ -399,7 +290,7 @@ def load_section(figures: Figures) -> str:
         [
             "GPU memory at 720p, in RGBA frames per element",
             f"{frames:.1f}",
-            marked(str(FRAMES_AN_ELEMENT), frames <= FRAMES_AN_ELEMENT),
+            marked(str(targets.FRAMES_AN_ELEMENT), frames <= targets.FRAMES_AN_ELEMENT),
         ],
         [
             f"Growth in bytes over {load['frames']:,} frames, after the first tenth",
@@ -413,7 +304,7 @@ def load_section(figures: Figures) -> str:
 
 def handover_section(figures: Figures) -> str:
     tiny, uhd = figures["handover"]["tiny"], figures["handover"]["uhd"]
-    large = marked(f"{uhd:.1f} µs", uhd <= tiny * HANDOVER_NOISE)
+    large = marked(f"{uhd:.1f} µs", uhd <= tiny * targets.HANDOVER_NOISE)
     text = f"{figures['card']}, {figures['gstreamer']}. From an `appsink` to a DLPack capsule, a\n"
     return f"{text}frame of 64x64 takes {tiny:.1f} µs, and one of {UHD} takes {large}."
 
@@ -422,11 +313,11 @@ def calls_section(figures: Figures) -> str:
     calls = figures["calls"]
     header = ["Input", *(f"`{name}`" for name in next(iter(calls.values())))]
     rows = [
-        [kind, *(marked(f"{time:.1f}", time <= CALL_CEILING) for time in times.values())]
+        [kind, *(marked(f"{time:.1f}", time <= targets.CALL_CEILING) for time in times.values())]
         for kind, times in calls.items()
     ]
     text = f"{figures['card']}, {figures['gstreamer']}. Microseconds on the host for a call on "
-    text += f"64x64 RGBA. The target is {CALL_CEILING}."
+    text += f"64x64 RGBA. The target is {targets.CALL_CEILING}."
     return f"{text}\n\n{table(header, rows)}"
 
 
@@ -451,19 +342,22 @@ def quality_section(figures: Figures) -> str:
             f"{row['ours'] / 1000:.0f}",
             f"{row['libvmaf'] / 1000:.0f}",
             marked(
-                f"{row['ours'] / row['libvmaf']:.1f}×", row["ours"] <= CPU_COST * row["libvmaf"]
+                f"{row['ours'] / row['libvmaf']:.1f}×",
+                row["ours"] <= targets.CPU_COST * row["libvmaf"],
             ),
         ]
         for row in figures["quality"]
     ]
-    header = ["Metric", "Ours", "libvmaf 3.2", f"Ours ÷ libvmaf, at most {CPU_COST}"]
+    header = ["Metric", "Ours", "libvmaf 3.2", f"Ours ÷ libvmaf, at most {targets.CPU_COST}"]
     text = f"{figures['processor']}. Milliseconds a frame of {HD}, on one thread."
     return f"{text}\n\n{table(header, rows)}"
 
 
 SECTIONS = {
     "kernels": kernel_section,
+    "doubles": doubles_section,
     "peers": peer_section,
+    "jobs": jobs_section,
     "pipelines": pipeline_section,
     "segmentation": segmentation_section,
     "load": load_section,
