@@ -21,7 +21,12 @@ public:
         cuv_ceil_div (words, WARP) * cuv_ceil_div (src.height, ROWS) };
       warps += planes[p].warps;
     }
-    shape.grid.y += cuv_ceil_div (warps * WARP, shape.grid.x * shape.block.x * shape.block.y);
+
+    /* Over a small box of a huge frame, they could need more rows than a grid may have. */
+    const int rows = cuv_ceil_div (warps * WARP, shape.grid.x * shape.block.x * shape.block.y);
+    if (first_row + rows > MOST_GRID_ROWS)
+      return;
+    shape.grid.y += rows;
     executor->passengers = nullptr;
   }
 
@@ -46,7 +51,7 @@ public:
   }
 
 private:
-  static constexpr int ROWS = 4;
+  static constexpr int ROWS = 4, MOST_GRID_ROWS = 65535;
 
   struct Plane {
     const uint8_t *src;
