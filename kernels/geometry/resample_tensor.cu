@@ -7,6 +7,7 @@
 #include "kernels/geometry/resample.h"
 #include "kernels/geometry/resample_product.cuh"
 
+#include <cstring>
 #include <vector>
 
 using namespace resample;
@@ -243,6 +244,26 @@ struct Tiling {
   }
 };
 
+/* Tiling::axis() visits every tile, which takes about as long as a launch. So each thread keeps its
+ * latest results. An unused entry has no outputs, and matches no tiling. */
+Axis
+remembered_axis (const Tiling &tiling)
+{
+  constexpr int COUNT = 4 * CUV_RESAMPLE_PLANES; /* both axes of two calls */
+  static thread_local struct {
+    Tiling tiling;
+    Axis axis;
+  } known[COUNT];
+  static thread_local int newest;
+
+  for (const auto &entry : known)
+    if (memcmp (&entry.tiling, &tiling, sizeof tiling) == 0)
+      return entry.axis;
+  newest = (newest + 1) % COUNT;
+  known[newest] = { tiling, tiling.axis () };
+  return known[newest].axis;
+}
+
 void
 fill_weights (const void *key, void *table)
 {
@@ -291,7 +312,7 @@ plane_of (CuvExecutor *executor, const CuvResampleJob &job, Layout layout)
   const Tiling y = { job.y, 0, 0, layout.weight_parts (), false, job.interpolates };
   Plane plane = { src.data - x.skipped_inputs * src.step, dst.data - x.skipped_outputs * dst.step,
     (unsigned) src.stride, (unsigned) dst.stride, x.skipped_outputs + dst.width, dst.height,
-    src.slots, src.type.shift, x.axis (), y.axis () };
+    src.slots, src.type.shift, remembered_axis (x), remembered_axis (y) };
 
   plane.x_weights = weights_of (executor, x, plane.x);
   plane.y_weights = weights_of (executor, y, plane.y);
