@@ -46,25 +46,6 @@ typedef struct {
   const CuvImage *src, *dst;
 } Job;
 
-/* Mixes @far into @near by @share, and spreads the result over the pixels. */
-CUV_VECTORIZED static void
-upsample (float *restrict pixels, float *restrict near, const float *restrict far, float share,
-    const CuvPlane *plane)
-{
-  const float before = (float) cuv_upsample_quarters (plane->grid_x, false, false) / 4,
-              after = (float) cuv_upsample_quarters (plane->grid_x, true, false) / 4;
-  const int count = plane->width;
-
-  for (int i = 0; i < count; i++)
-    near[i] += share * (far[i] - near[i]);
-  near[-1] = near[0];
-  near[count] = near[count - 1];
-  for (int i = 0; i < count; i++) {
-    pixels[2 * i] = near[i] + before * (near[i - 1] - near[i]);
-    pixels[2 * i + 1] = near[i] + after * (near[i + 1] - near[i]);
-  }
-}
-
 /* Reads @plane as it is on row @y of the pixels. */
 static void
 read_plane (const CuvFloatRows rows[ROW_SETS], const CuvPlane *plane, int y)
@@ -82,7 +63,8 @@ read_plane (const CuvFloatRows rows[ROW_SETS], const CuvPlane *plane, int y)
   for (int slot = 0; slot < plane->slots; slot++) {
     const int c = cuv_color_row (plane, slot);
 
-    upsample (rows[0].of[c], rows[1].of[c], rows[2].of[c], share, plane);
+    cuv_float_row_blend (rows[1].of[c], rows[2].of[c], share, plane->width);
+    cuv_float_row_upsample (rows[0].of[c], rows[1].of[c], plane->width, plane->grid_x, false);
   }
 }
 

@@ -131,13 +131,6 @@ read_group (const Converter *self, const Group *group, int y, const CuvFloatRows
     curve (false, conversion->from, group->planes, rows);
 }
 
-CUV_VECTORIZED static void
-blend (float *restrict row, const float *restrict other, float share, int width)
-{
-  for (int x = 0; x < width; x++)
-    row[x] += share * (other[x] - row[x]);
-}
-
 /* Reads @group as it is on row @y of @grid: a mean of up to three of its own rows. */
 static void
 resample_down (const Converter *self, const Group *group, CuvGrid grid, int y)
@@ -151,23 +144,9 @@ resample_down (const Converter *self, const Group *group, CuvGrid grid, int y)
       continue;
     read_group (self, group, taps.first + t, total > 0 ? &self->spare : &self->in);
     for (int c = group->first_channel; total > 0 && c < group->end_channel; c++)
-      blend (self->in.of[c], self->spare.of[c], taps.weight[t] / (total + taps.weight[t]),
-          group->planes->width);
+      cuv_float_row_blend (self->in.of[c], self->spare.of[c],
+          taps.weight[t] / (total + taps.weight[t]), group->planes->width);
     total += taps.weight[t];
-  }
-}
-
-CUV_VECTORIZED static void
-upsample (float *restrict pixels, float *restrict samples, int count, CuvGrid grid, bool nearest)
-{
-  const float before = (float) cuv_upsample_quarters (grid, false, nearest) / 4,
-              after = (float) cuv_upsample_quarters (grid, true, nearest) / 4;
-
-  samples[-1] = samples[0];
-  samples[count] = samples[count - 1];
-  for (int i = 0; i < count; i++) {
-    pixels[2 * i] = samples[i] + before * (samples[i - 1] - samples[i]);
-    pixels[2 * i + 1] = samples[i] + after * (samples[i + 1] - samples[i]);
   }
 }
 
@@ -201,7 +180,8 @@ resample_across (Converter *self, const Group *group, CuvGrid grid)
     float **row = &self->in.of[c], **spare = &self->spare.of[c];
 
     if (own != CUV_GRID_FULL) {
-      upsample (*spare, *row, group->planes->width, own, self->conversion->nearest_chroma);
+      cuv_float_row_upsample (
+          *spare, *row, group->planes->width, own, self->conversion->nearest_chroma);
       swap_rows (row, spare);
     }
     if (grid != CUV_GRID_FULL) {

@@ -1,5 +1,6 @@
 #include "kernels/color/float_rows.h"
 
+#include "kernels/color/convert.h"
 #include "kernels/core/row.h"
 #include "kernels/core/sample.h"
 
@@ -111,4 +112,26 @@ CUV_VECTORIZED void
 cuv_float_rows_write (const CuvFloatRows *rows, const CuvPlane *plane, int y)
 {
   move_any (true, rows, plane, y);
+}
+
+CUV_VECTORIZED void
+cuv_float_row_blend (float *restrict row, const float *restrict other, float share, int width)
+{
+  for (int x = 0; x < width; x++)
+    row[x] += share * (other[x] - row[x]);
+}
+
+CUV_VECTORIZED void
+cuv_float_row_upsample (
+    float *restrict pixels, float *restrict samples, int count, CuvGrid grid, bool nearest)
+{
+  const float before = (float) cuv_upsample_quarters (grid, false, nearest) / 4,
+              after = (float) cuv_upsample_quarters (grid, true, nearest) / 4;
+
+  samples[-1] = samples[0];
+  samples[count] = samples[count - 1];
+  for (int i = 0; i < count; i++) {
+    pixels[2 * i] = samples[i] + before * (samples[i - 1] - samples[i]);
+    pixels[2 * i + 1] = samples[i] + after * (samples[i + 1] - samples[i]);
+  }
 }
