@@ -9,8 +9,8 @@ namespace {
 constexpr int TURNS = 4, ROWS = 4, THREADS = 128, CHUNK = sizeof (uint4);
 
 struct Job {
-  /* By their first turn, and with no rows where none starts. One that takes every second turn is
-   * `wide`. */
+  /* A run is one channel, and is stored at the index of its first turn. The other entries are
+   * zeros. A run that takes every second turn, as the luma of YUY2 does, is `wide`. */
   CuvCopyRun runs[TURNS];
   bool wide[2];
   uint8_t *woven;
@@ -84,7 +84,7 @@ __launch_bounds__ (THREADS) weave (const __grid_constant__ Job job)
     return;
   }
 
-  /* The next threads share the rest of each row. */
+  /* The threads past the whole chunks copy the rest of each row, a sample each. */
   for (const CuvCopyRun &run : job.runs) {
     const int item =
         x - job.whole_chunks + job.whole_chunks * CHUNK / max (max (run.src_step, run.dst_step), 1);
@@ -94,7 +94,7 @@ __launch_bounds__ (THREADS) weave (const __grid_constant__ Job job)
   }
 }
 
-/* One side of a run. */
+/* The source or the destination of a run. */
 struct Side {
   uintptr_t address;
   ptrdiff_t stride;

@@ -136,7 +136,7 @@ store_if (bool condition, uint8_t *to, uint32_t word)
 template <Ending ENDING> struct Writer {
   const Job &job;
   uint8_t *to;
-  int rows[2]; /* that are left, for each word that it stores */
+  int rows[2]; /* for each word that the lane stores, the rows down to the frame's end */
 
   __device__ Writer (const Job &job, int x, int top) : job (job)
   {
@@ -299,7 +299,7 @@ plan_border (Job &job, const CuvTerm &term)
 
 using Kernel = void (*) (Job, Passengers);
 
-/* Returns null if there is none. */
+/* Returns null if no kernel covers @plan. */
 template <int RADIUS>
 Kernel
 kernel_for (const CuvExecutor *executor, const CuvCorrelation *plan)

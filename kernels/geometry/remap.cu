@@ -75,7 +75,7 @@ remap_tile (const CuvRemapJob &job, int left, int top)
   }
 }
 
-/* Pixels that are no words are never subsampled. */
+/* For pixels that blends_as_word() refuses, which are never subsampled. */
 template <int N>
 __device__ void
 remap_samples (const CuvRemapJob *job, int x, int y)

@@ -18,7 +18,7 @@ constexpr int GROUP = 4, WARPS = WARP / GROUP, BAND_SAMPLES = 4 * WARP;
 constexpr double MAX_SCALE = 8;
 constexpr int MIN_GROUPS = 2;
 
-/* Of columns, for a block. */
+/* The most groups of columns that a block makes. */
 constexpr int MAX_GROUPS = 32;
 
 /* What the table of an axis depends on. The struct has no padding. */

@@ -11,11 +11,11 @@
 
 namespace {
 
-/* Of the output, for each thread. */
+/* The rows of output that a thread makes, and for an area the pixels. */
 template <int N> constexpr int ROWS = N == 4 ? 1 : 4;
 template <class Pixel> constexpr int BOXES = 4 / Pixel::Luma::BYTES;
 
-/* Of the source, for each thread. */
+/* For an area: the columns of a box that a thread sums, and the source's words that it stages. */
 constexpr int TAPS_PER_LANE = 4, STAGED_WORDS = 4;
 constexpr int STAGED_BYTES = WARP * STAGED_WORDS * 4;
 

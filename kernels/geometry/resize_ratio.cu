@@ -11,14 +11,15 @@ namespace {
 constexpr int PERIODS = 2, EIGHTHS = 8;
 
 template <int IN, int OUT> struct Job {
-  /* Of input, that a word of output reads. They start a word early, for chroma that is sited on the
-   * left. */
+  /* How many words of input a word of output reads. They start a word early, for chroma that is
+   * sited on the left. */
   static constexpr int REACH = OUT == 1 ? IN + 1 : IN;
 
-  CuvPlane src, dst; /* as bytes */
-  int edge_shift;    /* moves a word's first pixel to its end */
-  uint32_t across[OUT][4][REACH], down[OUT][IN];
-  float scale;
+  CuvPlane src, dst;              /* as bytes */
+  int edge_shift;                 /* moves a word's first pixel to its end */
+  uint32_t across[OUT][4][REACH]; /* for each byte of output, a weight for each byte of input */
+  uint32_t down[OUT][IN];         /* for each row of output, a weight for each row of input */
+  float scale;                    /* 1 / the sum of a sample's weights */
 
   static constexpr __host__ __device__ int first_word (int word) { return word * IN / OUT - 1; }
 };
@@ -102,6 +103,7 @@ as_bytes (CuvPlane plane)
   return plane;
 }
 
+/* Returns false unless @from has this ratio, and weights that are whole eighths within reach. */
 template <int IN, int OUT>
 bool
 plan (const CuvResizeJob &from, Job<IN, OUT> &job)

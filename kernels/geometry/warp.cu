@@ -358,8 +358,8 @@ prefetch_taps (const CuvPlane &src, const Tile &tile)
       prefetch (cuv_plane_row (&src, y) + at);
 }
 
-/* For pixels that are no words. A thread has one at a time, so the latency of its taps bounds it.
- */
+/* For pixels that blends_as_word() refuses. A thread makes one at a time, so the latency of its
+ * taps bounds it. */
 template <int N>
 __device__ void
 warp_samples (const CuvWarpJob &job, int left, int top)
