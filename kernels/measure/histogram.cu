@@ -3,8 +3,11 @@
  * For planes of 8 or 10 bits a block counts values rather than bins, in as many copies as fit. With
  * 8 bits that is one for each bank, so that lanes never collide, whether the frame is noise or
  * flat. Samples of 10 or 16 bits count as 8 if the bins allow it. Shared atomics and memory bound
- * it about equally. */
+ * it about equally.
+ *
+ * Other samples are counted by bin, which is found among cuv_bin_edges() if a float holds them. */
 #include "kernels/core/sample.h"
+#include "kernels/measure/bin_edges.h"
 #include "kernels/measure/groups.cuh"
 #include "kernels/measure/histogram.h"
 #include "kernels/measure/reduce.cuh"
@@ -16,7 +19,7 @@ constexpr int COUNTERS = 256 * WARP, IN_FLIGHT = 4;
 
 struct Job : CuvHistogramJob {
   unsigned *arrived, *tally; /* the blocks that are done, and their counts for each slot */
-  const float *edges;        /* NULL, or the least float of each bin, and of all above the last */
+  const float *edges;        /* from cuv_bin_edges(), or NULL */
   float bins_per_unit;
 };
 
@@ -35,7 +38,7 @@ add_to_grid (const Job &job, int slot, int bin, unsigned count)
     atomicAdd (&job.tally[slot * job.params.bins + bin], count);
 }
 
-/* Of a sample that has more bits than its format says. */
+/* Counts a sample that has more bits than its format says. */
 __device__ __noinline__ void
 add_stray (const Job &job, int slot, uint32_t value)
 {
@@ -132,7 +135,7 @@ __launch_bounds__ (THREADS) count_values (const __grid_constant__ PlaneJobs<Job>
   hand_over (own);
 }
 
-/* cuv_histogram_bin() with no double. A guess is nearly always right, or else a search follows. */
+/* cuv_histogram_bin() without doubles. The guess is nearly always right, or a search follows. */
 __device__ int
 bin_of_float (const Job &job, float value)
 {
@@ -152,40 +155,6 @@ bin_of_float (const Job &job, float value)
     high = value >= edges[middle] ? high : middle;
   }
   return low;
-}
-
-/* Floats in the order of their values, as the numbers from 0 for -inf up. */
-constexpr int64_t ZERO_RANK = 0x7f800000;
-
-float
-float_of_rank (int64_t rank)
-{
-  const uint32_t bits = rank < ZERO_RANK ? 0x80000000 | (ZERO_RANK - rank) : rank - ZERO_RANK;
-  float value;
-
-  memcpy (&value, &bits, sizeof value);
-  return value;
-}
-
-/* The key is the bins, the lower bound and the upper bound. */
-void
-fill_edges (const void *key, void *table)
-{
-  const double *numbers = (const double *) key;
-  const CuvHistogramParams params = { (int) numbers[0], numbers[1], numbers[2] };
-
-  for (int bin = 0; bin <= params.bins; bin++) {
-    int64_t before = 0, reached = 2 * ZERO_RANK;
-
-    while (reached - before > 1) {
-      const int64_t middle = (before + reached) / 2;
-      const float value = float_of_rank (middle);
-
-      (value >= params.upper || cuv_histogram_bin (&params, value) >= bin ? reached : before) =
-          middle;
-    }
-    ((float *) table)[bin] = float_of_rank (reached);
-  }
 }
 
 /* A block takes one slot of every so many rows. */
@@ -249,10 +218,7 @@ cuv_histogram_gpu (CuvExecutor *executor, const CuvHistogramParams *params, cons
       (depth == CUV_U16 && most_slots (image) <= 2 &&
           (bits == 10 || (bits == 16 && top_byte_decides)));
   const bool in_floats = !by_value && depth != CUV_S32 && depth != CUV_F64;
-  const double key[] = { (double) params->bins, params->lower, params->upper };
-  const float *edges = !in_floats ? nullptr :
-                                    (const float *) cuv_table (executor, fill_edges, key,
-                                        sizeof key, (params->bins + 1) * sizeof (float));
+  const float *edges = in_floats ? cuv_bin_edges (executor, params) : nullptr;
   const int each = 1 + most_slots (image) * params->bins;
   unsigned *memory =
       (unsigned *) cuv_tally (executor, sizeof (unsigned) * PLANES_PER_LAUNCH * each);

@@ -1,4 +1,5 @@
 #include "kernels/core/sample.h"
+#include "kernels/measure/bin_edges.h"
 #include "kernels/measure/histogram.h"
 #include "kernels/measure/similarity.h"
 #include "kernels/measure/sums.h"
@@ -184,6 +185,40 @@ histogram (Rig *rig)
   g_assert_cmpmem (c.results[GPU], size, c.results[CPU], size);
 }
 
+/* As cuv_histogram_bin(), but a value above the range comes after the last bin. */
+static int
+place_among_bins (const CuvHistogramParams *params, float value)
+{
+  return value >= params->upper ? params->bins : cuv_histogram_bin (params, value);
+}
+
+static void
+bin_edges_follow_the_formula (void)
+{
+  static const CuvHistogramParams ranges[] = {
+    { 1, 0, 1 },
+    { 7, -0.1, 0.3 },
+    { 4096, 0, 4096 },
+    { CUV_HISTOGRAM_MAX_BINS, INT16_MIN, INT16_MAX + 1 },
+    { 1000, 1e8, 1e8 + 100 }, /* most bins hold no float */
+    { 100, -1e-44, 1e-44 },
+    { 10, 3e38, 4e38 },
+    { 10, -4e38, -3e38 },
+  };
+  CuvExecutor *executor = cuv_executor_new_cpu ();
+
+  for (const CuvHistogramParams *params = ranges; params < ranges + G_N_ELEMENTS (ranges);
+       params++) {
+    const float *edges = cuv_bin_edges (executor, params);
+
+    for (int bin = 0; bin <= params->bins; bin++) {
+      g_assert_cmpint (place_among_bins (params, edges[bin]), >=, bin);
+      g_assert_cmpint (place_among_bins (params, nextafterf (edges[bin], -INFINITY)), <, bin);
+    }
+  }
+  cuv_executor_free (executor);
+}
+
 /* Returns NULL if a plane is too small for a window. */
 static const char *
 similarity_kernel (const Rig *rig, const Case *c, const CuvSimilarityParams *params)
@@ -271,6 +306,7 @@ add_measure_tests (void)
   rig_add ("/measure/stats", stats);
   rig_add ("/measure/pair-sums", pair_sums);
   rig_add ("/measure/histogram", histogram);
+  g_test_add_func ("/measure/bin-edges", bin_edges_follow_the_formula);
   rig_add ("/measure/similarity", similarity);
   rig_add_on_gpu ("/measure/patches", similarity_of_patches);
 }
