@@ -6,6 +6,8 @@
  * has to make exactly its smaller pictures. */
 #pragma once
 
+#include "kernels/color/model.h"
+#include "kernels/core/real.h"
 #include "kernels/quality/vif.h"
 #include "kernels/quality/wide_luma.h"
 
@@ -145,18 +147,9 @@ typedef struct {
 
 #ifdef __CUDA_ARCH__
 CUV_INLINE float
-cuv_vif_larger (float a, float b)
-{
-  return fmaxf (a, b);
-}
-
-CUV_INLINE float
 cuv_vif_ratio (float a, float b)
 {
-  float inverse;
-
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
-  return a * inverse;
+  return a * cuv_reciprocal (b);
 }
 
 CUV_INLINE float
@@ -165,12 +158,6 @@ cuv_vif_log (float value)
   return __log2f (value);
 }
 #else
-CUV_INLINE float
-cuv_vif_larger (float a, float b)
-{
-  return a > b ? a : b;
-}
-
 CUV_INLINE float
 cuv_vif_ratio (float a, float b)
 {
@@ -191,11 +178,11 @@ cuv_vif_terms (CuvVifSpread spread, float gain_limit)
 {
   const float eye = 2 * spread.unit, largest = 127.5F * 127.5F * spread.unit;
   const bool is_flat = spread.xx < eye;
-  const float xx = cuv_vif_larger (spread.xx, eye), gain = cuv_vif_ratio (spread.xy, xx);
-  const float limited = -cuv_vif_larger (-gain, -gain_limit);
-  const float counted = !is_flat && spread.yy > spread.error ? cuv_vif_larger (limited, 0) : 0;
+  const float xx = cuv_greater (spread.xx, eye), gain = cuv_vif_ratio (spread.xy, xx);
+  const float limited = -cuv_greater (-gain, -gain_limit);
+  const float counted = !is_flat && spread.yy > spread.error ? cuv_greater (limited, 0) : 0;
   const float source = xx * (1 / eye);
-  const float noise = cuv_vif_larger (spread.yy - gain * spread.xy, 0) * (1 / eye) + 1;
+  const float noise = cuv_greater (spread.yy - gain * spread.xy, 0) * (1 / eye) + 1;
   const CuvVifTerms terms = { source + 1, counted * counted * source + noise, noise,
     is_flat ? 1 - spread.yy * (1 / largest) : 0 };
 

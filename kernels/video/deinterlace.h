@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/core/executor.h"
+#include "kernels/core/real.h"
 #include "kernels/core/sample.h"
 #include "kernels/core/unfused.h"
 
@@ -66,9 +67,8 @@ CUV_INLINE float
 cuv_field_reciprocal (float value)
 {
 #ifdef __CUDA_ARCH__
-  float rough;
+  const float rough = cuv_reciprocal (value);
 
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(value));
   return __fmaf_rn (rough, __fmaf_rn (-value, rough, 1), rough);
 #else
   return 1 / value;
