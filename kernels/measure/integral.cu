@@ -33,8 +33,8 @@ template <class T, int N> struct alignas (sizeof (T) * N % 16 ? 4 : 16) Vector {
 };
 
 template <class Sum> struct Job : CuvIntegralJob {
-  /* The bands come in parts of `share`. These are the sums from the top of its part to each band,
-   * and from the top of the frame to each part. */
+  /* A part is `share` adjacent bands. For each column, `above_band` has the sum above each band
+   * within that band's part, and `above_part` the sum above each part. */
   Sum *above_band, *above_part;
   int above_stride, bands, share;
 };
@@ -123,16 +123,17 @@ __launch_bounds__ (STRIP_THREADS, 1) sum_columns (const __grid_constant__ Job<Su
   totals[threadIdx.y][threadIdx.x] = sums;
   __syncthreads ();
 
-  const int own = threadIdx.y * STRIP_QUADS + threadIdx.x,
-            column = blockIdx.x * STRIP_QUADS * QUAD + own;
+  /* A thread for each of the strip's columns adds up the parts. */
+  const int thread = threadIdx.y * STRIP_QUADS + threadIdx.x,
+            column = blockIdx.x * STRIP_QUADS * QUAD + thread;
   Sum sum = 0;
 
-  if (own >= STRIP_QUADS * QUAD || column >= job.above_stride)
+  if (thread >= STRIP_QUADS * QUAD || column >= job.above_stride)
     return;
 #pragma unroll 8
   for (int part = 0; part < STRIP_PARTS; part++) {
     job.above_part[part * job.above_stride + column] = sum;
-    sum += totals[part][own / QUAD].at[own % QUAD];
+    sum += totals[part][thread / QUAD].at[thread % QUAD];
   }
 }
 

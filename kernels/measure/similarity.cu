@@ -4,7 +4,9 @@
  * Up to 10 bits, UQI's sums are exact integers, and SSIM's are floats of the samples less a pivot,
  * whose error stays far below its constants. Moments of deeper samples would cancel, so each window
  * takes its own centre as the pivot. Double is left for s32, and for tiles of f32 whose squares a
- * float cannot hold. */
+ * float cannot hold.
+ *
+ * On the tensor cores, ssim_strips.cu takes SSIM of the usual formats instead. */
 #include "kernels/core/sample.h"
 #include "kernels/core/twofold.cuh"
 #include "kernels/measure/reduce.cuh"

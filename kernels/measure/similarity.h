@@ -19,9 +19,10 @@ typedef struct {
   double sum, count; /* of the windows' scores, and the number of windows */
 } CuvScoreSum;
 
-/* Writes the sum of the windows' scores for each channel to @results, in cuv_results() memory. A
- * window counts if its centre is selected by @weights. The centre of an 8×8 window is its pixel (4,
- * 4). A factor of a score that is 0/0 counts as 1. */
+/* Writes the sum of the windows' scores for each channel to @results, in cuv_results() memory.
+ * @a and @b must have the same planes and slots. A window counts if its centre is selected by
+ * @weights. The centre of an 8×8 window is its pixel (4, 4). A factor of a score that is 0/0 counts
+ * as 1. */
 void cuv_similarity (CuvExecutor *executor, const CuvSimilarityParams *params, const CuvImage *a,
     const CuvImage *b, const CuvWeights *weights, CuvScoreSum *results);
 

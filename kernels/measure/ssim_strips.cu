@@ -62,7 +62,7 @@ counted_windows (const Channel &channel, int left, int top)
   return counted;
 }
 
-/* Sums what the scores lack of 1, which a float holds better than the scores. */
+/* A window's loss is 1 less its score. A float holds a sum of losses better than one of scores. */
 template <class Sample, int SLOTS>
 __device__ CuvScoreSum
 score_strip (const Channel &channel, const Scoring &scoring, int left, int top, int tiles)

@@ -1,3 +1,5 @@
+/* One launch marks the flat areas, and five make the scales. The next counts the banding of all
+ * scales in a histogram for each, and the last sums the worst pixels of each histogram. */
 #include "kernels/core/launch.cuh"
 #include "kernels/quality/cambi_job.h"
 

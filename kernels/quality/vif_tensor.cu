@@ -271,8 +271,8 @@ struct Digits {
 
 /* A patch that has been filtered down. */
 struct Filtered {
-  Digits moments[CUV_VIF_MOMENTS][2]
-                [2]; /* for the upper and lower rows, and even and odd columns */
+  /* Each moment of the upper and the lower rows, and of the even and the odd columns. */
+  Digits moments[CUV_VIF_MOMENTS][2][2];
   uint32_t halved_high[CUV_VIF_PICTURES], halved_low[CUV_VIF_PICTURES]; /* bytes of four columns */
 };
 

@@ -250,8 +250,8 @@ blend_yuv (const __grid_constant__ CuvBlendJob job, int runs, int rows)
     return;
 
   /* The bottom field of a frame may lack its last row of chroma. */
-  const bool has_chroma = row<u.height, paired = u.step> sizeof (Sample),
-             v_first = paired && v.data < u.data;
+  const bool has_chroma = row < u.height;
+  const bool paired = u.step > sizeof (Sample), v_first = paired && v.data < u.data;
   uint8_t *first = cuv_plane_row (v_first ? &v : &u, row), *second = cuv_plane_row (&v, row);
   Four lumas[ROWS], chroma = {};
 

@@ -54,7 +54,7 @@ cuv_blend_over (float color, float alpha, float below, float showing)
   return total > 0 ? mixed : below;
 }
 
-/* The same where nothing shows through the frame. */
+/* The same over an opaque frame. */
 CUV_INLINE float
 cuv_blend_over_opaque (float color, float alpha, float below)
 {
