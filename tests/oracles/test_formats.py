@@ -166,6 +166,28 @@ def test_alpha_of_yuv_is_processed_as_luma_if_asked(format, line):
     assert_equal(run(f"{line} process-alpha=true", frame), [new_y, u, v, new_a])
 
 
+@pytest.mark.parametrize("format", [name for name, video in VIDEO.items() if video.family == "yuv"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cudaarith operation=add value=9",
+        "cudaarith operation=add operand-source=previous roi=2,2,20,10",
+        "cudabitwise operation=not",
+        "cudamorph operation=close",
+        "cudafilter2d kernel=0,1,1",
+        "cudaguided radius=2 epsilon=0.1",
+        "cudaequalize tiles=2",
+        "cudalut",
+    ],
+)
+def test_filters_of_luma_keep_every_other_plane(format, line):
+    # Rows of 64 samples need no staging copy on the GPU, and the others do.
+    for width, height in [(64, 16), (53, 9), (1, 1)]:
+        frame = random_frame(format, width, height)
+        result = run(line, frame)
+        assert_equal(result, [result.channels[0], *frame.channels[1:]])
+
+
 @pytest.mark.parametrize("format", WITH_ALPHA)
 def test_alpha_of_yuv_meets_the_operands(format):
     frame, other = random_frame(format), random_frame(format, seed=1)
