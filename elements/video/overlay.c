@@ -72,7 +72,11 @@ process (gconstpointer settings, const CuvWork *work)
     return;
   }
 
-  const CuvOverlayPicture picture = { { *work->sides[0], cuv_format_color_model (format) },
+  /* Here a matrix of four channels is RGBA. */
+  CuvImage image = *work->sides[0];
+  image.has_alpha = image.channels > CUV_ALPHA;
+
+  const CuvOverlayPicture picture = { { image, cuv_format_color_model (format) },
     format->colorimetry, work->side_serials[0], place_of (self, format, work->in_format),
     (float) self->alpha };
   if (format->interlace && (picture.place.height != format->height || picture.place.y % 2))

@@ -79,6 +79,19 @@ def test_any_format_is_converted(format, main):
     check(random_frame(main, **fields), random_frame(format, 31, 18, 1), 7, 3, 0.7)
 
 
+@pytest.mark.parametrize("settings", ["x=7 y=3", "width=40"])
+@pytest.mark.parametrize(
+    ("format", "scale"), [("u8x4", 1), ("u8x4p", 1), ("u16x4", 257), ("f32x4", 1 / 255)]
+)
+def test_the_fourth_channel_of_a_matrix_is_alpha(format, scale, settings):
+    main, overlay = random_frame("RGB"), random_frame("RGBA", 30, 17, 1)
+    matrix = Frame(format, [channel * scale for channel in overlay.channels])
+    result, expected = (
+        run_with(f"cudaoverlay {settings}", main, overlay=side) for side in (matrix, overlay)
+    )
+    assert_close(result, expected.channels)
+
+
 @pytest.mark.parametrize("place", [(0, 0), (3, 5), (4, 6)])
 @pytest.mark.parametrize("site", ["jpeg", "mpeg2", "cosited"])
 def test_chroma_is_blended_at_its_site(site, place):
