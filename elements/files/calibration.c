@@ -253,7 +253,7 @@ read_window (const CuvCameraKeys *camera, CuvCalibration *calibration, GError **
   if (width == 0 && height == 0)
     return TRUE;
   if (!is_side (x + 1) || !is_side (y + 1) || !is_side (width) || !is_side (height))
-    return cuv_bad_line (error, (int) roi.mapping->start_mark.line + 1,
+    return cuv_bad_line (error, cuv_yaml_line (roi.mapping),
         "expected the offsets and size of roi as integers up to %d", MAX_CALIBRATED_SIDE);
   calibration->lens.width = (int) width;
   calibration->lens.height = (int) height;

@@ -36,7 +36,7 @@ has_focal_length (CuvYaml *yaml, const yaml_node_t *node)
 static gboolean
 refuse_several (const yaml_node_t *second, GError **error)
 {
-  return cuv_bad_line (error, (int) second->start_mark.line + 1,
+  return cuv_bad_line (error, cuv_yaml_line (second),
       "it has several cameras, and the second is here; copy the one that you want into a file of "
       "its own");
 }

@@ -83,8 +83,7 @@ take_inputs (Parser *parser, GError **error)
     if (!(fabs (inputs[i] - white * i / (count - 1)) < INPUT_TOLERANCE))
       return cuv_bad_line (error, parser->text.line,
           "expected the inputs of a .3dl in even steps from 0 to white, as in 0 64 ... 1023; "
-          "convert "
-          "any other to a .cube");
+          "convert any other to a .cube");
   parser->side = count;
   parser->has_inputs = TRUE;
   return TRUE;

@@ -161,8 +161,7 @@ read_document (CuvYaml *yaml, gpointer data, GError **error)
   if (model->n_inputs > 0 || !reader.entries || reader.entries->type != YAML_MAPPING_NODE)
     return cuv_bad_line (error, 0,
         "expected one model of VMAF in JSON, with a model_dict; a collection of bootstrapped "
-        "models "
-        "is not supported");
+        "models is not supported");
   if (!read_features (&reader) || !find (&reader, "feature_opts_dicts", &options) ||
       !cuv_vmaf_options_read (yaml, &options, model, error) || !read_scales (&reader) ||
       !read_transform (&reader) || !read_numbers (&reader, "score_clip", 2, clip) ||

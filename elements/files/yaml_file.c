@@ -106,8 +106,8 @@ load (const GString *text, CuvYamlReader reader, gpointer data, GError **error)
     const yaml_node_t *root = yaml_document_get_root_node (&yaml);
     const gboolean has_keys = root && root->type == YAML_MAPPING_NODE;
     if (first && !has_keys)
-      return cuv_bad_line (error, root ? line_of (root->start_mark) : 1,
-          "expected YAML with lines of \"key: value\"");
+      return cuv_bad_line (
+          error, root ? cuv_yaml_line (root) : 1, "expected YAML with lines of \"key: value\"");
     if (!root)
       return TRUE;
     if (has_keys && !reader (&yaml, data, error))
@@ -202,11 +202,10 @@ cuv_yaml_find (CuvYaml *yaml, const yaml_node_t *mapping, const char *names, Cuv
     if (!cuv_yaml_is_one_of (text, names))
       continue;
     if (entry->value)
-      return cuv_bad_line (error, line_of (key->start_mark),
-          "expected one %.*s, but line %d has another", (int) strcspn (names, " "), names,
-          entry->line);
-    *entry = (CuvYamlEntry){ yaml_document_get_node (yaml, pair->value), text,
-      line_of (key->start_mark) };
+      return cuv_bad_line (error, cuv_yaml_line (key), "expected one %.*s, but line %d has another",
+          (int) strcspn (names, " "), names, entry->line);
+    *entry =
+        (CuvYamlEntry){ yaml_document_get_node (yaml, pair->value), text, cuv_yaml_line (key) };
   }
   return TRUE;
 }
@@ -225,7 +224,7 @@ static gboolean
 add_number (const yaml_node_t *node, const char *key, CuvYamlNumbers *numbers, GError **error)
 {
   const char *text = cuv_yaml_text (node);
-  const int line = line_of (node->start_mark);
+  const int line = cuv_yaml_line (node);
   char *end;
   const double value = g_ascii_strtod (text, &end);
 

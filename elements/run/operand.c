@@ -9,7 +9,7 @@ colors_in (const CuvFormat *format, gboolean fourth_is_alpha)
       (cuv_format_has_alpha (format) || (fourth_is_alpha && format->channels == CUV_ALPHA + 1));
 }
 
-/* Returns the element that would make them agree, or NULL if they do. */
+/* Returns the name of the element that would make @side agree with @main, or NULL if it does. */
 static const char *
 find_remedy (const CuvFormat *side, const CuvFormat *main, gboolean fourth_is_alpha)
 {
@@ -112,8 +112,7 @@ cuv_operand_read (
                   *ours = gst_video_colorimetry_to_string (&work->in_format->colorimetry);
   cuv_warn_once (work->warnings,
       "the \"%s\" pad has the colorimetry %s and \"sink\" has %s, whose range or matrix differs, "
-      "but "
-      "code values are taken as they are; insert cudacvtcolor with caps before one of them",
+      "but code values are taken as they are; insert cudacvtcolor with caps before one of them",
       pad->name, theirs, ours);
   return TRUE;
 }
