@@ -29,7 +29,8 @@ gamma_of (GstVideoTransferFunction transfer)
   }
 }
 
-/* Each of these two gives one name to all that count as equal, and guesses what is not stated. */
+/* transfer_of() and primaries_of() give one value for all standards that count as equal, and guess
+ * what the caps do not state. */
 static GstVideoTransferFunction
 transfer_of (const CuvFormat *format)
 {

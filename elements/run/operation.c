@@ -7,7 +7,7 @@
 #include "kernels/core/copy.h"
 #include "kernels/core/passengers.h"
 
-/* What a work points to. */
+/* The images and the selection that a CuvWork points to, which last for one run. */
 typedef struct {
   CuvImage frame; /* the input, with any planes that a filter of luma passes on */
   CuvSelection selection;
@@ -238,19 +238,22 @@ shape_of_result (const CuvElement *element, const CuvFormats *formats)
   return shape;
 }
 
-/* Narrows the output to the planes that process() reads. Each other plane of the @frame becomes a
- * passenger, or part of the @canvas if that is to be copied to the output anyway. */
+/* For a filter of luma: narrows the work's output to the planes that process() reads. The other
+ * planes of @frame, which are chroma and any alpha that is kept, go to the output unchanged. Where
+ * the @canvas has the output's own plane, the frame's plane is added to the @passengers that the
+ * filter's kernel copies. Elsewhere it replaces the canvas's plane, and cuv_view_commit() copies
+ * that to the output. */
 static void
 set_chroma_aside (CuvWork *work, const CuvImage *frame, const CuvView *out, CuvImage *canvas,
-    CuvPassengers *chroma)
+    CuvPassengers *passengers)
 {
   if (work->out.n_planes <= 1 || cuv_format_is_matrix (work->out_format))
     return;
 
   for (int p = 1; p <= work->out.n_planes - work->in.n_planes; p++) {
     if (canvas->planes[p].data == out->image.planes[p].data) {
-      chroma->src[chroma->count] = frame->planes[p];
-      chroma->dst[chroma->count++] = canvas->planes[p];
+      passengers->src[passengers->count] = frame->planes[p];
+      passengers->dst[passengers->count++] = canvas->planes[p];
     } else {
       canvas->planes[p] = frame->planes[p];
     }
@@ -327,10 +330,10 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
   const CuvElement *element = operation->element;
   const gboolean draws = call->out && !cuv_formats_only_measure (call->formats, element);
   gconstpointer settings = operation->settings->own;
-  CuvPassengers chroma;
+  CuvPassengers passengers;
   CuvImage canvas;
 
-  chroma.count = 0;
+  passengers.count = 0;
   if (draws && call->formats->wanted.dense) {
     work->out = canvas = call->out->image;
   } else if (draws) {
@@ -340,11 +343,11 @@ compute (const CuvOperation *operation, const CuvCall *call, const Inputs *input
   if (draws && call->formats->wanted.shortcut == CUV_DRAWS_ON_INPUT)
     fill_canvas (work->executor, &work->in, &canvas);
   if (draws && call->formats->wanted.luma_only)
-    set_chroma_aside (work, &inputs->frame, call->out, &canvas, &chroma);
+    set_chroma_aside (work, &inputs->frame, call->out, &canvas, &passengers);
   if (cuv_executor_failure (work->executor))
     return;
 
-  work->executor->passengers = &chroma;
+  work->executor->passengers = &passengers;
   if (call->ending)
     element->finish (settings, work);
   else if (splits_fields (call, inputs, work))

@@ -112,7 +112,8 @@ find (GArray *all, guint64 serial)
   return NULL;
 }
 
-/* Their memory serves the rectangles that replace them. */
+/* Marks as free each entry whose rectangle is not among @rectangles. The entry keeps its memory for
+ * the next new rectangle. */
 static void
 free_those_gone (GArray *all, const GPtrArray *rectangles)
 {
