@@ -25,7 +25,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 
   if (keeps_luma && (in->channels == 1 || (self->hue == 0 && self->saturation == 1)))
     out->shortcut = CUV_KEEPS_PICTURE;
-  if (cuv_format_family (in) <= CUV_FAMILY_YUV && cuv_format_check_picture (in, NULL))
+  if (cuv_format_is_gray_rgb_or_yuv (in))
     return TRUE;
 
   g_autofree char *input = cuv_format_describe (in);

@@ -36,8 +36,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 {
   const Settings *self = settings;
 
-  if (cuv_format_family (in) > CUV_FAMILY_YUV || in->depth > CUV_U16 ||
-      !cuv_format_check_picture (in, NULL)) {
+  if (!cuv_format_is_gray_rgb_or_yuv (in) || in->depth > CUV_U16) {
     g_autofree char *input = cuv_format_describe (in);
 
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,

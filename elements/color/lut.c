@@ -105,7 +105,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
   out->luma_only = FALSE;
   if (cuv_format_shape (in).planes[in->channels > 1 && in->planar].grid_y != CUV_GRID_FULL)
     out->fields = CUV_SPLITS_FIELDS;
-  if (cuv_format_check_picture (in, NULL) && cuv_format_family (in) <= CUV_FAMILY_YUV)
+  if (cuv_format_is_gray_rgb_or_yuv (in))
     return TRUE;
 
   g_autofree char *input = cuv_format_describe (in);

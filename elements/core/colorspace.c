@@ -79,3 +79,9 @@ cuv_format_check_picture (const CuvFormat *format, GError **error)
       given);
   return FALSE;
 }
+
+gboolean
+cuv_format_is_gray_rgb_or_yuv (const CuvFormat *format)
+{
+  return cuv_format_family (format) <= CUV_FAMILY_YUV && cuv_format_check_picture (format, NULL);
+}

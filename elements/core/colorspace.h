@@ -20,3 +20,6 @@ CuvFormat cuv_format_in_colorspace (const CuvFormat *format, CuvColorFamily fami
 
 /* Refuses a matrix whose numbers cannot be read as colours. */
 gboolean cuv_format_check_picture (const CuvFormat *format, GError **error);
+
+/* Whether @format passes that check, and is in none of the other spaces, such as HSV. */
+gboolean cuv_format_is_gray_rgb_or_yuv (const CuvFormat *format);

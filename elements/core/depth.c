@@ -39,6 +39,14 @@ cuv_result_of_filter (CuvResult *result, const CuvFormat *in, int depth, CuvYuvT
       cuv_format_retype (in, wanted, yuv && treatment == CUV_YUV_LUMA_ALONE ? 1 : in->channels);
 }
 
+void
+cuv_result_of_one_channel (CuvResult *result, const CuvFormat *in, CuvDepth depth)
+{
+  result->luma_only = cuv_format_is_yuv (in);
+  result->format = cuv_format_retype (in, depth, 1);
+  result->format.colorspace = NULL;
+}
+
 gboolean
 cuv_processes_alpha (const CuvElement *element, gconstpointer settings)
 {

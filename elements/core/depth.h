@@ -25,6 +25,10 @@ typedef enum { CUV_YUV_ALL_PLANES, CUV_YUV_KEEP_CHROMA, CUV_YUV_LUMA_ALONE } Cuv
 void cuv_result_of_filter (
     CuvResult *result, const CuvFormat *in, int depth, CuvYuvTreatment treatment);
 
+/* Makes @result one channel of @depth that is no colour, such as a mask or a map of scores. Of YUV,
+ * process() then sees luma alone. */
+void cuv_result_of_one_channel (CuvResult *result, const CuvFormat *in, CuvDepth depth);
+
 /* Whether @element has `process-alpha`, and it is set in its @settings. */
 gboolean cuv_processes_alpha (const CuvElement *element, gconstpointer settings);
 

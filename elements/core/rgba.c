@@ -24,8 +24,7 @@ cuv_rgba_parse (CuvRgba *rgba, const char *text, const char *property, GError **
 gboolean
 cuv_rgba_check (const CuvRgba *rgba, const CuvFormat *format, const char *property, GError **error)
 {
-  if (!rgba->given ||
-      (cuv_format_check_picture (format, NULL) && cuv_format_family (format) <= CUV_FAMILY_YUV))
+  if (!rgba->given || cuv_format_is_gray_rgb_or_yuv (format))
     return TRUE;
 
   g_autofree char *input = cuv_format_describe (format);

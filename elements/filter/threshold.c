@@ -74,10 +74,10 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 {
   const Settings *self = settings;
 
-  out->format = cuv_format_retype (in, CUV_U8, 1);
-  out->format.colorspace = NULL;
+  cuv_result_of_one_channel (out, in, CUV_U8);
   out->fields = is_adaptive (self) ? CUV_MIXES_FIELDS : CUV_IGNORES_FIELDS;
   if (self->method == METHOD_RANGE) {
+    out->luma_only = FALSE;
     if (cuv_format_is_subsampled (in))
       out->fields = CUV_SPLITS_FIELDS;
     return check_bounds (&self->lower, in, "lower", error) &&
@@ -85,7 +85,6 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
   }
 
   g_autofree char *given = cuv_format_describe (in);
-  out->luma_only = cuv_format_is_yuv (in);
   if (!has_luma (in))
     return cuv_bad_property (error, "method",
         "expected \"range\", or else one channel, RGB or YUV, not %s; pick a channel with "

@@ -16,9 +16,7 @@ static const CuvProperty properties[] = {
 static gboolean
 result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
 {
-  out->luma_only = cuv_format_is_yuv (in);
-  out->format = cuv_format_retype (in, CUV_U8, 1);
-  out->format.colorspace = NULL;
+  cuv_result_of_one_channel (out, in, CUV_U8);
   return TRUE;
 }
 

@@ -1,5 +1,5 @@
 #include "kernels/objects/components.h"
-#include "elements/core/element.h"
+#include "elements/core/depth.h"
 #include "elements/core/mask.h"
 
 #include <math.h>
@@ -51,12 +51,10 @@ static gboolean
 result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **error)
 {
   out->luma_only = cuv_format_is_yuv (in);
-  if (((const Settings *) settings)->output == OUTPUT_FRAME) {
+  if (((const Settings *) settings)->output == OUTPUT_FRAME)
     out->shortcut = CUV_KEEPS_PICTURE;
-  } else {
-    out->format = cuv_format_retype (in, CUV_S32, 1);
-    out->format.colorspace = NULL;
-  }
+  else
+    cuv_result_of_one_channel (out, in, CUV_S32);
   return TRUE;
 }
 

@@ -1,6 +1,6 @@
 #include "kernels/objects/match.h"
 #include "elements/core/colorspace.h"
-#include "elements/core/element.h"
+#include "elements/core/depth.h"
 #include "kernels/objects/peaks.h"
 
 enum { COLORS = 3, MOST_REGIONS = 65536 };
@@ -47,16 +47,16 @@ template_need (gconstpointer settings, const CuvFormat *in)
 }
 
 static gboolean
-is_picture (const CuvFormat *format)
+are_pictures (const CuvFormat *frame, const CuvFormat *template)
 {
-  return cuv_format_family (format) <= CUV_FAMILY_YUV && cuv_format_check_picture (format, NULL);
+  return cuv_format_is_gray_rgb_or_yuv (frame) && cuv_format_is_gray_rgb_or_yuv (template);
 }
 
 /* Pictures are compared by brightness, unless the frame is RGB and the template has colour too. */
 static int
 count_compared (const CuvFormat *frame, const CuvFormat *template)
 {
-  if (!is_picture (frame) || !is_picture (template))
+  if (!are_pictures (frame, template))
     return frame->channels;
   return cuv_format_family (frame) == CUV_FAMILY_RGB && template->channels > 1 ? COLORS : 1;
 }
@@ -72,7 +72,7 @@ check_template (const CuvFormat *frame, const CuvFormat *template, GError **erro
     wanted = "that fits within the frame";
   else if (template->bayer || template->depth == CUV_F16 || template->depth == CUV_F64)
     wanted = "that is grey, RGB, YUV, or a matrix of u8, u16, s16, s32 or f32";
-  else if ((!is_picture (frame) || !is_picture (template)) &&
+  else if (!are_pictures (frame, template) &&
       (template->channels != frame->channels ||
           cuv_format_family (template) != cuv_format_family (frame)))
     wanted = "with the frame's channels";
@@ -106,8 +106,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
     return TRUE;
   }
 
-  out->format = cuv_format_retype (in, CUV_F32, 1);
-  out->format.colorspace = NULL;
+  cuv_result_of_one_channel (out, in, CUV_F32);
   out->format.width -= template ? template->width - 1 : 0;
   out->format.height -= template ? template->height - 1 : 0;
   return TRUE;
@@ -126,7 +125,7 @@ compared_part (const CuvWork *work, const CuvImage *image, const CuvFormat *form
     .channels = channels,
     .planar = TRUE };
 
-  if (!is_picture (format) || family == CUV_FAMILY_GRAY ||
+  if (!cuv_format_is_gray_rgb_or_yuv (format) || family == CUV_FAMILY_GRAY ||
       (family == CUV_FAMILY_RGB) == (channels > 1))
     return *image;
 

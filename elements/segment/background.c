@@ -26,7 +26,7 @@ result (gconstpointer settings, const CuvFormat *in, CuvResult *out, GError **er
 {
   g_autofree char *input = cuv_format_describe (in);
 
-  if (cuv_format_family (in) > CUV_FAMILY_YUV || !cuv_format_check_picture (in, NULL)) {
+  if (!cuv_format_is_gray_rgb_or_yuv (in)) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         "expected grey, RGB or YUV of u8, u16 or f32, not %s", input);
     return FALSE;
