@@ -3,13 +3,27 @@
 #include "plugin/memory/compat.h"
 
 static gboolean
-is_from_bounded_pool (GstBuffer *buffer)
+is_bounded (GstBufferPool *pool)
 {
-  g_autoptr (GstStructure) config = buffer->pool ? gst_buffer_pool_get_config (buffer->pool) : NULL;
+  g_autoptr (GstStructure) config = gst_buffer_pool_get_config (pool);
   guint max_buffers = 0;
 
-  return config && gst_buffer_pool_config_get_params (config, NULL, NULL, NULL, &max_buffers) &&
+  return gst_buffer_pool_config_get_params (config, NULL, NULL, NULL, &max_buffers) &&
       max_buffers > 0;
+}
+
+/* A buffer that shares another's memory may hold that buffer as its parent. The output of
+ * cudareshape does, and from GStreamer 1.28 any shallow copy of a pool's buffer. */
+static gboolean
+is_from_bounded_pool (GstBuffer *buffer) /* NOLINT(misc-no-recursion) */
+{
+  gpointer state = NULL;
+
+  for (GstMeta *meta;
+       (meta = gst_buffer_iterate_meta_filtered (buffer, &state, GST_PARENT_BUFFER_META_API_TYPE));)
+    if (is_from_bounded_pool (((GstParentBufferMeta *) meta)->buffer))
+      return TRUE;
+  return buffer->pool && is_bounded (buffer->pool);
 }
 
 /* NVDEC's surfaces come in buffers of no pool. */

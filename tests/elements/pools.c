@@ -77,6 +77,35 @@ source_with_a_fixed_pool_never_stalls (void)
   }
 }
 
+/* The output of cudareshape shares its input's memory, and so holds the source's buffer. */
+static void
+view_of_a_scarce_buffer_is_let_go (void)
+{
+  static const char *const chains[] = { "cudareshape rows=2 ! cudagaussian",
+    "cudareshape rows=2 ! cudaarith operand-source=previous" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (chains); i++) {
+    g_autoptr (Bed) bed = bed_new (chains[i], NULL, NULL);
+    g_autoptr (GstBufferPool) pool = gst_buffer_pool_new ();
+    GstStructure *config = gst_buffer_pool_get_config (pool);
+    GstBufferPoolAcquireParams params = { .flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT };
+
+    note_case ("%s", chains[i]);
+    gst_harness_set_src_caps_str (bed, GRAY);
+    gst_buffer_pool_config_set_params (config, NULL, 64 * 4, 0, 1);
+    g_assert_true (
+        gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
+    for (int n = 0; n < 3; n++) {
+      GstBuffer *buffer;
+
+      g_assert_cmpint (gst_buffer_pool_acquire_buffer (pool, &buffer, &params), ==, GST_FLOW_OK);
+      gst_buffer_memset (buffer, 0, n, gst_buffer_get_size (buffer));
+      g_assert_cmpint (gst_harness_push (bed, buffer), ==, GST_FLOW_OK);
+    }
+    gst_buffer_pool_set_active (pool, FALSE);
+  }
+}
+
 static void
 count_down (gpointer alive, GstMiniObject *memory)
 {
@@ -146,6 +175,7 @@ void
 add_pool_tests (void)
 {
   add_on_both ("pools/fixed-pool-never-stalls", source_with_a_fixed_pool_never_stalls);
+  add_on_both ("pools/view-of-a-scarce-buffer", view_of_a_scarce_buffer_is_let_go);
   add_on_both ("pools/host-pools-shrink", host_pools_shrink);
   add_on_gpu ("pools/cuda-pool-shrinks", cuda_pool_shrinks);
   add_on_gpu ("pools/cuda-memory-agrees-with-its-meta", cuda_memory_agrees_with_its_video_meta);
