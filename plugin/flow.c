@@ -96,7 +96,10 @@ prepare_for (CuvTransform *self, GstBuffer **buffer)
   if (!is_dropped_for_a_side (self))
     return GST_FLOW_OK;
 
-  flow = send_gap (self, *buffer);
+  /* The gap must not overtake earlier frames whose reports were waiting for this one. */
+  flow = cuv_flow_release_waiting (self);
+  if (flow == GST_FLOW_OK)
+    flow = send_gap (self, *buffer);
   return flow == GST_FLOW_OK ? GST_BASE_TRANSFORM_FLOW_DROPPED : flow;
 }
 

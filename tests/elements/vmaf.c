@@ -23,15 +23,21 @@ scorer_new (const char *settings)
   return pair;
 }
 
-static void
-push (GstHarness *input, int frame, guint8 level)
+static GstBuffer *
+flat_frame (int frame, guint8 level)
 {
   GstBuffer *buffer = buffer_filled (LUMA * 3 / 2, 128);
 
   gst_buffer_memset (buffer, 0, level, LUMA);
   GST_BUFFER_PTS (buffer) = MS * FRAME_MS * frame;
   GST_BUFFER_DURATION (buffer) = MS * FRAME_MS;
-  g_assert_cmpint (gst_harness_push (input, buffer), ==, GST_FLOW_OK);
+  return buffer;
+}
+
+static void
+push (GstHarness *input, int frame, guint8 level)
+{
+  g_assert_cmpint (gst_harness_push (input, flat_frame (frame, level)), ==, GST_FLOW_OK);
 }
 
 static void
@@ -179,6 +185,33 @@ unmatched_frame_keeps_its_place (void)
   assert_motions (&pair, "0:0 1:5 2:- 3:2 4:4");
 }
 
+static GstPadProbeReturn
+note_order (GstPad *pad, GstPadProbeInfo *info, gpointer order)
+{
+  g_string_append_printf (order, "%s ",
+      info->type & GST_PAD_PROBE_TYPE_BUFFER ? "frame" : GST_EVENT_TYPE_NAME (info->data));
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+dropped_frame_does_not_overtake (void)
+{
+  g_autoptr (GString) order = g_string_new (NULL);
+  g_auto (Pair) pair = scorer_new ("on-timeout=drop");
+
+  gst_pad_add_probe (
+      pair.main->sinkpad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note_order, order, NULL);
+  push_both (&pair, 0, 100);
+  push_both (&pair, 1, 105);
+  push_gap (pair.side, 2);
+  push (pair.main, 2, 0);
+  g_assert_cmpstr (order->str, ==, "frame frame gap ");
+  push_both (&pair, 3, 107);
+  push_both (&pair, 4, 111);
+  end_and_assert_counts (&pair, 4, 0);
+  assert_motions (&pair, "0:0 1:5 3:2 4:4");
+}
+
 static void
 reset_loses_no_frame (void)
 {
@@ -264,6 +297,7 @@ add_vmaf_tests (void)
   add_on_both ("vmaf/seek-forgets-the-held-frame", seek_forgets_the_held_frame);
   add_on_both ("vmaf/gap-releases-the-held-frame", gap_releases_the_held_frame);
   add_on_both ("vmaf/unmatched-frame-keeps-its-place", unmatched_frame_keeps_its_place);
+  add_on_both ("vmaf/dropped-frame-does-not-overtake", dropped_frame_does_not_overtake);
   add_on_both ("vmaf/reset-loses-no-frame", reset_loses_no_frame);
   add_on_both ("vmaf/held-frame-keeps-its-settings", held_frame_keeps_its_settings);
   add_on_both ("vmaf/new-format-starts-a-new-run", new_format_starts_a_new_run);
