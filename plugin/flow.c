@@ -103,10 +103,29 @@ prepare_for (CuvTransform *self, GstBuffer **buffer)
   return flow == GST_FLOW_OK ? GST_BASE_TRANSFORM_FLOW_DROPPED : flow;
 }
 
+/* When downstream refuses an output, the parent class asks for no more. Drops the frames that this
+ * has left behind, if they are half done, take the next frame's place, or still need their side
+ * frames, which the next frame's replace. */
+static void
+drop_unfinished_frames (CuvTransform *self)
+{
+  CuvKeptFrames *kept = &self->kept;
+
+  if (self->sides.count > 0 && kept->n_ahead > 0 && !kept->ahead[kept->n_ahead - 1].was_processed) {
+    cuv_pairs_release (&self->pairs, FALSE);
+    while (kept->n_ahead > 0)
+      cuv_kept_frames_skip (kept);
+  }
+  while (kept->outputs_made > 0 || kept->n_ahead > CUV_MAX_HISTORY)
+    cuv_kept_frames_skip (kept);
+}
+
 static GstFlowReturn
 flow_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *buffer)
 {
   CuvTransform *self = (CuvTransform *) base;
+
+  drop_unfinished_frames (self);
 
   /* The parent class marks the next output as a discontinuity, so that has to be this frame's. */
   GstFlowReturn flow =
@@ -262,9 +281,6 @@ admit (CuvTransform *self, GstBuffer *buffer)
   GError *error = NULL;
   CuvImage image;
 
-  /* Downstream may have refused an output, and so have left the rest of a frame's unmade. */
-  while (self->kept.outputs_made > 0 || self->kept.n_ahead > CUV_MAX_HISTORY)
-    cuv_kept_frames_skip (&self->kept);
   if (waits && !cuv_buffer_locate (buffer, &formats->in, &image, &error))
     gst_buffer_unref (buffer);
   else if (cuv_kept_frames_add (&self->kept, buffer, waits, &error) && is_deferred &&

@@ -212,6 +212,38 @@ dropped_frame_does_not_overtake (void)
   assert_motions (&pair, "0:0 1:5 3:2 4:4");
 }
 
+static GstPadProbeReturn
+refuse (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  gst_buffer_unref (info->data);
+  GST_PAD_PROBE_INFO_FLOW_RETURN (info) = GST_FLOW_NOT_LINKED;
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* The held frame goes out ahead of the first one with no VMAF, which a refusal leaves unscored. */
+static void
+refused_output_shifts_no_pairing (void)
+{
+  g_auto (Pair) pair = scorer_new ("");
+  GstPad *sink = pair.main->sinkpad;
+  double psnr = 0;
+
+  push_both (&pair, 0, 100);
+  bed_set (pair.main, "metrics", "psnr");
+  const gulong probe = gst_pad_add_probe (sink, GST_PAD_PROBE_TYPE_BUFFER, refuse, NULL, NULL);
+  push (pair.side, 1, 105);
+  g_assert_cmpint (gst_harness_push (pair.main, flat_frame (1, 105)), ==, GST_FLOW_NOT_LINKED);
+  gst_pad_remove_probe (sink, probe);
+
+  push_both (&pair, 2, 200);
+  g_autoptr (GstBuffer) out = gst_harness_pull (pair.main);
+  gst_structure_get_double (
+      gst_custom_meta_get_structure (gst_buffer_get_custom_meta (out, "cudaqualityindex")), "psnr",
+      &psnr);
+  g_assert_cmpfloat (psnr, ==, INFINITY);
+  g_assert_cmpuint (GST_BUFFER_PTS (out), ==, MS * FRAME_MS * 2);
+}
+
 static void
 reset_loses_no_frame (void)
 {
@@ -298,6 +330,7 @@ add_vmaf_tests (void)
   add_on_both ("vmaf/gap-releases-the-held-frame", gap_releases_the_held_frame);
   add_on_both ("vmaf/unmatched-frame-keeps-its-place", unmatched_frame_keeps_its_place);
   add_on_both ("vmaf/dropped-frame-does-not-overtake", dropped_frame_does_not_overtake);
+  add_on_both ("vmaf/refused-output-shifts-no-pairing", refused_output_shifts_no_pairing);
   add_on_both ("vmaf/reset-loses-no-frame", reset_loses_no_frame);
   add_on_both ("vmaf/held-frame-keeps-its-settings", held_frame_keeps_its_settings);
   add_on_both ("vmaf/new-format-starts-a-new-run", new_format_starts_a_new_run);
