@@ -14,12 +14,7 @@ context_of (GstBuffer *buffer)
 int
 cuv_buffer_device_id (GstBuffer *buffer)
 {
-  GstCudaContext *context = context_of (buffer);
-  guint id = G_MAXUINT;
-
-  if (context)
-    g_object_get (context, "cuda-device-id", &id, NULL);
-  return (int) id;
+  return cuv_context_device_id (context_of (buffer));
 }
 
 /* libgstcuda changes from one minor version to the next, under one soname. */

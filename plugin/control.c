@@ -20,10 +20,10 @@ set_changes (CuvControl *control, CuvChanges changes)
 static void
 allow_any_changes (CuvControl *control)
 {
-  set_changes (control,
-      control->element->changes ? CUV_CHANGES_SIZE | CUV_CHANGES_TYPE |
-              (control->element->flags & CUV_RETIMES ? CUV_CHANGES_FIELDS : 0) :
-                                  0);
+  const CuvChanges fields = control->element->flags & CUV_RETIMES ? CUV_CHANGES_FIELDS : 0;
+
+  set_changes (
+      control, control->element->changes ? CUV_CHANGES_SIZE | CUV_CHANGES_TYPE | fields : 0);
 }
 
 static gboolean

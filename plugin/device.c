@@ -31,16 +31,6 @@ cuv_backend_get_type (void)
   return type;
 }
 
-int
-cuv_context_device_id (GstCudaContext *context)
-{
-  guint id = G_MAXUINT;
-
-  if (context)
-    g_object_get (context, "cuda-device-id", &id, NULL);
-  return (int) id;
-}
-
 static gboolean
 read_backend_variable (CuvBackend *backend, GError **error)
 {

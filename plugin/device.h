@@ -19,6 +19,3 @@ typedef struct {
  * context. Posts an error if that fails, and one warning a pipeline for falling back to the CPU. */
 gboolean cuv_device_update (CuvDevice *device, GstElement *element);
 void cuv_device_close (CuvDevice *device, GstElement *element);
-
-/* -1 for NULL. */
-int cuv_context_device_id (GstCudaContext *context);

@@ -9,6 +9,8 @@
 #include "plugin/side/pairing.h"
 #include "plugin/tap.h"
 
+static GstFlowReturn release_waiting (CuvTransform *self);
+
 static gboolean
 is_flushing (CuvTransform *self)
 {
@@ -34,7 +36,7 @@ reset_if_wanted (CuvTransform *self)
   if (!g_atomic_int_compare_and_exchange (&self->reset_wanted, TRUE, FALSE))
     return;
   if (self->element->conclude)
-    cuv_flow_release_waiting (self);
+    release_waiting (self);
   cuv_flow_reset (self);
 }
 
@@ -97,7 +99,7 @@ prepare_for (CuvTransform *self, GstBuffer **buffer)
     return GST_FLOW_OK;
 
   /* The gap must not overtake earlier frames whose reports were waiting for this one. */
-  flow = cuv_flow_release_waiting (self);
+  flow = release_waiting (self);
   if (flow == GST_FLOW_OK)
     flow = send_gap (self, *buffer);
   return flow == GST_FLOW_OK ? GST_BASE_TRANSFORM_FLOW_DROPPED : flow;
@@ -128,8 +130,7 @@ flow_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *b
   drop_unfinished_frames (self);
 
   /* The parent class marks the next output as a discontinuity, so that has to be this frame's. */
-  GstFlowReturn flow =
-      GST_BUFFER_IS_DISCONT (buffer) ? cuv_flow_release_waiting (self) : GST_FLOW_OK;
+  GstFlowReturn flow = GST_BUFFER_IS_DISCONT (buffer) ? release_waiting (self) : GST_FLOW_OK;
 
   if (flow == GST_FLOW_OK)
     flow = prepare_for (self, &buffer);
@@ -343,8 +344,9 @@ push_drained (CuvTransform *self, GstBuffer *out)
   return flow;
 }
 
-GstFlowReturn
-cuv_flow_release_waiting (CuvTransform *self)
+/* Pushes the outputs of the frames that are waiting for later ones. */
+static GstFlowReturn
+release_waiting (CuvTransform *self)
 {
   GstFlowReturn flow = GST_FLOW_OK;
 
@@ -364,7 +366,7 @@ cuv_flow_end_run (CuvTransform *self)
 {
   const gboolean looks_ahead = self->kept.n_ahead > 0;
 
-  cuv_flow_release_waiting (self);
+  release_waiting (self);
   if (looks_ahead)
     cuv_kept_frames_trim (&self->kept, 0);
 }
@@ -375,7 +377,7 @@ cuv_flow_drain (CuvTransform *self)
   CuvKeptFrames *kept = &self->kept;
   GstBuffer *out = NULL;
 
-  cuv_flow_release_waiting (self);
+  release_waiting (self);
   reset_if_wanted (self);
   if (!kept->before[0].buffer || !cuv_operation_owes_output (self->control.operation) ||
       cuv_engine_has_failed (self->processor.engine))

@@ -11,10 +11,8 @@ guint cuv_flow_buffers_held (CuvTransform *self);
 /* Works out how long frames wait for later ones, and tells the pipeline if that has changed. */
 void cuv_flow_update_latency (CuvTransform *self);
 
-/* Pushes the outputs of the frames that are waiting for later ones. */
-GstFlowReturn cuv_flow_release_waiting (CuvTransform *self);
-
-/* Does that at a break in the stream. Frames that waited are no neighbours of those after it. */
+/* At a break in the stream, pushes the outputs of the frames that are waiting for later ones. Those
+ * frames are no neighbours of the ones after the break. */
 void cuv_flow_end_run (CuvTransform *self);
 
 /* Pushes the frames that wait, and then the output that is due at the end of the stream, if there

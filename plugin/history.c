@@ -63,18 +63,19 @@ cuv_kept_frames_skip (CuvKeptFrames *kept)
 gboolean
 cuv_kept_frames_advance (CuvKeptFrames *kept, CuvHistory wanted, GError **error)
 {
-  const gboolean stays =
-      wanted.before == 0 || (wanted.from_start && kept->before[wanted.before - 1].buffer);
-
-  cuv_kept_frames_trim (kept, wanted.before - !stays);
-  for (int i = CUV_MAX_HISTORY - 1; i >= 0; i--)
-    kept->before[i] = stays ? (CuvKeptFrame){ kept->before[i].buffer, TRUE } :
-                              (CuvKeptFrame){ i > 0 ? kept->before[i - 1].buffer : NULL };
-  if (stays) {
+  /* Either no earlier frames are wanted, or the stream's first ones, which are all here. */
+  if (wanted.before == 0 || (wanted.from_start && kept->before[wanted.before - 1].buffer)) {
+    cuv_kept_frames_trim (kept, wanted.before);
+    for (int i = 0; i < CUV_MAX_HISTORY; i++)
+      kept->before[i].in_place = TRUE;
     cuv_kept_frames_skip (kept);
     return TRUE;
   }
-  kept->before[0].buffer = keep (take_frame_at_hand (kept), error);
+
+  cuv_kept_frames_trim (kept, wanted.before - 1);
+  for (int i = CUV_MAX_HISTORY - 1; i > 0; i--)
+    kept->before[i] = (CuvKeptFrame){ kept->before[i - 1].buffer };
+  kept->before[0] = (CuvKeptFrame){ keep (take_frame_at_hand (kept), error) };
   return kept->before[0].buffer != NULL;
 }
 

@@ -110,22 +110,29 @@ cuv_output_process_early (CuvTransform *self, CuvKeptFrame *frame, GError **erro
       self, &alone, (CuvCall){ .frame = frame->number, .stage = CUV_PROCESS_ONLY }, NULL, error);
 }
 
+/* GST_CLOCK_TIME_NONE unless both buffers are there, with times that rise. */
+static GstClockTime
+time_between (GstBuffer *first, GstBuffer *second)
+{
+  if (!first || !second || !GST_BUFFER_PTS_IS_VALID (second) ||
+      GST_BUFFER_PTS (first) >= GST_BUFFER_PTS (second))
+    return GST_CLOCK_TIME_NONE;
+  return GST_BUFFER_PTS (second) - GST_BUFFER_PTS (first);
+}
+
 /* For a frame of @count outputs whose buffer states no duration: the time until the next frame, or
  * else that of the frame rate, or else the time since the last frame. */
 static GstClockTime
 guess_duration (const CuvTransform *self, int count)
 {
-  const CuvKeptFrames *kept = &self->kept;
-  const gboolean has_rate = GST_CLOCK_TIME_IS_VALID (self->frame_time);
-  GstBuffer *first = kept->ahead[1].buffer ? kept->ahead[0].buffer :
-      has_rate                             ? NULL :
-                                             kept->before[0].buffer,
-            *second = kept->ahead[1].buffer ? kept->ahead[1].buffer : kept->ahead[0].buffer;
+  GstBuffer *frame = self->kept.ahead[0].buffer, *next = self->kept.ahead[1].buffer;
+  const GstClockTime until_next = time_between (frame, next);
 
-  if (first && GST_BUFFER_PTS_IS_VALID (second) && GST_BUFFER_PTS (first) < GST_BUFFER_PTS (second))
-    return GST_BUFFER_PTS (second) - GST_BUFFER_PTS (first);
-  return has_rate ? self->frame_time * count / self->control.formats.wanted.rate :
-                    GST_CLOCK_TIME_NONE;
+  if (GST_CLOCK_TIME_IS_VALID (until_next))
+    return until_next;
+  if (GST_CLOCK_TIME_IS_VALID (self->frame_time))
+    return self->frame_time * count / self->control.formats.wanted.rate;
+  return next ? GST_CLOCK_TIME_NONE : time_between (self->kept.before[0].buffer, frame);
 }
 
 /* Computes into a buffer of our pool. */

@@ -1,7 +1,6 @@
 #include "plugin/processor.h"
 
 #include "plugin/compositions.h"
-#include "plugin/device.h"
 #include "plugin/memory/layout.h"
 #include "plugin/messages.h"
 #include "plugin/regions.h"

@@ -38,11 +38,7 @@ typedef struct {
 static inline const GstBaseTransformClass *
 cuv_base_class (void)
 {
-  static const GstBaseTransformClass *base;
-
-  if (g_once_init_enter (&base))
-    g_once_init_leave (&base, g_type_class_peek (GST_TYPE_BASE_TRANSFORM));
-  return base;
+  return g_type_class_peek_static (GST_TYPE_BASE_TRANSFORM);
 }
 
 /* The abstract type that has the properties and the life cycle of every element. */

@@ -45,6 +45,17 @@ gboolean cuv_cuda_memory_is_lent (GstMemory *memory);
  * back to whoever lent it. */
 void cuv_cuda_memory_mark_busy (GstMemory *memory);
 
+/* -1 for NULL. */
+static inline int
+cuv_context_device_id (GstCudaContext *context)
+{
+  guint id = G_MAXUINT;
+
+  if (context)
+    g_object_get (context, "cuda-device-id", &id, NULL);
+  return (int) id;
+}
+
 static inline gboolean
 cuv_contexts_match (GstCudaContext *a, GstCudaContext *b)
 {

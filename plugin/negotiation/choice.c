@@ -121,9 +121,9 @@ list_candidates (const CuvFormats *formats, const CuvElement *element, gconstpoi
   }
   g_array_sort (candidates, compare_loss);
 
-  for (const GEnumValue *space = cuv_colorspace_enum.values + 1; wanted->any_video_format &&
-       !wanted->needs_alpha && space->value_nick && names_a_colorspace (peer);
-       space++)
+  if (!wanted->any_video_format || wanted->needs_alpha || !names_a_colorspace (peer))
+    return candidates;
+  for (const GEnumValue *space = cuv_colorspace_enum.values + 1; space->value_nick; space++)
     g_array_append_vals (
         candidates, &(Candidate){ cuv_format_in_colorspace (&formats->in, space->value) }, 1);
   return candidates;
