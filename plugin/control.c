@@ -140,7 +140,8 @@ cuv_control_is_steady (CuvControl *control)
   return control->negotiated && !control->held_events.length && !has_new_values (control);
 }
 
-/* Whether an output that was chosen for @b serves for @a. A free size follows the settings. */
+/* Whether an output that was chosen for @b serves for @a. Never if downstream may pick the size,
+ * since what it gets then depends on the settings. */
 static gboolean
 results_agree (const CuvResult *a, const CuvResult *b)
 {
@@ -272,7 +273,7 @@ forward (CuvControl *control, GstEvent *event)
   const GstBaseTransformClass *base_class = g_type_class_peek_static (GST_TYPE_BASE_TRANSFORM);
   GstCaps *caps;
 
-  /* An output that is still due is due under the settings that its frames had. */
+  /* New settings wait while an output is still due, since it needs those that its frames had. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS && !cuv_operation_owes_output (control->operation)) {
     gst_event_parse_caps (event, &caps);
     if (!update (control, caps)) {

@@ -42,7 +42,8 @@ gst_cuda_vision_device_init (GstCudaVisionDevice *self)
 {
 }
 
-/* Only a context can tell. One of our own leaves nothing behind on a GPU that is never used. */
+/* Only a CUDA context can tell the free memory. One of our own leaves nothing behind on a GPU that
+ * is never used. */
 static gboolean
 query_free_memory (int index, size_t *bytes)
 {

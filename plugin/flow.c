@@ -272,7 +272,8 @@ next_output (CuvTransform *self, gboolean draining, GstBuffer **out)
   return flow;
 }
 
-/* Takes @buffer. One that has to wait is checked now, so that its error is its own. */
+/* Takes @buffer as the latest frame. If it has to wait, it is checked now, so that an error in it
+ * does not fail a later push. */
 static GstFlowReturn
 admit (CuvTransform *self, GstBuffer *buffer)
 {
@@ -333,7 +334,8 @@ flow_generate_output (GstBaseTransform *base, GstBuffer **out)
   return flow == GST_FLOW_OK ? next_output (self, FALSE, out) : flow;
 }
 
-/* Upstream would report a refusal, but has no frame left to learn of it from. */
+/* A source posts the error for refused caps when its push fails. This output belongs to no push of
+ * the source, so we post the error. */
 static GstFlowReturn
 push_drained (CuvTransform *self, GstBuffer *out)
 {

@@ -34,9 +34,9 @@ void
 cuv_kept_frames_repeat (CuvKeptFrames *kept)
 {
   for (int i = 0; i < CUV_MAX_HISTORY; i++)
-    kept->before[i].in_place = TRUE;
+    kept->before[i].unmoved = TRUE;
   for (int i = 0; i < kept->n_ahead; i++)
-    kept->ahead[i].in_place = TRUE;
+    kept->ahead[i].unmoved = TRUE;
   kept->outputs_made++;
 }
 
@@ -47,7 +47,7 @@ take_frame_at_hand (CuvKeptFrames *kept)
 
   for (int i = 0; i < kept->n_ahead; i++) {
     kept->ahead[i] = i + 1 < kept->n_ahead ? kept->ahead[i + 1] : (CuvKeptFrame){ 0 };
-    kept->ahead[i].in_place = FALSE;
+    kept->ahead[i].unmoved = FALSE;
   }
   kept->n_ahead--;
   kept->outputs_made = 0;
@@ -67,7 +67,7 @@ cuv_kept_frames_advance (CuvKeptFrames *kept, CuvHistory wanted, GError **error)
   if (wanted.before == 0 || (wanted.from_start && kept->before[wanted.before - 1].buffer)) {
     cuv_kept_frames_trim (kept, wanted.before);
     for (int i = 0; i < CUV_MAX_HISTORY; i++)
-      kept->before[i].in_place = TRUE;
+      kept->before[i].unmoved = TRUE;
     cuv_kept_frames_skip (kept);
     return TRUE;
   }

@@ -6,7 +6,7 @@
 
 typedef struct {
   GstBuffer *buffer;
-  gboolean in_place; /* it had this place in the last run too, so its upload can serve again */
+  gboolean unmoved; /* it had this place in the last run too, so its upload can serve again */
   /* It was processed when it came, as the frame with this number, and only its report is due. */
   gboolean was_processed;
   guint64 number;

@@ -4,7 +4,7 @@
 #include "plugin/memory/layout.h"
 #include "plugin/regions.h"
 
-/* One that rearranges may pick a subsampled plane, or a side stream of another size. */
+/* An element that rearranges may pick a subsampled plane, or a side stream of another size. */
 static gboolean
 places_change (const CuvElement *element, const CuvFormats *formats)
 {

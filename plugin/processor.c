@@ -11,7 +11,7 @@ enum {
   FIRST_LATER = FIRST_EARLIER + CUV_MAX_HISTORY
 };
 
-/* One that is not open has no buffer. */
+/* A frame that is not open has no buffer. */
 typedef struct {
   CuvFrame inputs[CUV_MAX_INPUTS], out;
 } Frames;
@@ -97,7 +97,7 @@ open_frames (CuvProcessor *processor, const CuvBuffers *buffers, Frames *frames,
   if (buffers->out == main->buffer ?
           !cuv_frame_open_in_place (
               frames->inputs, processor->engine, main->buffer, &formats->in, error) :
-          !open_input (processor, frames, 0, main->buffer, &formats->in, main->in_place, error))
+          !open_input (processor, frames, 0, main->buffer, &formats->in, main->unmoved, error))
     return FALSE;
 
   for (int i = 0; i < CUV_MAX_SIDES; i++) {
@@ -126,11 +126,11 @@ open_frames (CuvProcessor *processor, const CuvBuffers *buffers, Frames *frames,
 
     if (earlier->buffer &&
         !(call->before[i] = open_input (processor, frames, FIRST_EARLIER + i, earlier->buffer,
-              &formats->in, earlier->in_place, error)))
+              &formats->in, earlier->unmoved, error)))
       return FALSE;
     if (later->buffer &&
         !(call->after[i] = open_input (processor, frames, FIRST_LATER + i, later->buffer,
-              &formats->in, later->in_place, error)))
+              &formats->in, later->unmoved, error)))
       return FALSE;
   }
 

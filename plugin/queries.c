@@ -55,7 +55,8 @@ update_latency (CuvTransform *self, const GstCaps *in_caps)
   cuv_flow_update_latency (self);
 }
 
-/* The default asks all inputs. */
+/* GStreamer's default handler asks every sink pad, whereas GstBaseTransform would ask only "sink".
+ */
 static gboolean
 query_latency (CuvTransform *self, GstQuery *query)
 {

@@ -14,6 +14,7 @@ typedef struct {
 /* Replaces a segment in bytes with one in time. Takes @event, and returns what to send on. */
 GstEvent *cuv_stamper_segment (CuvStamper *stamper, GstEvent *event);
 
-/* After a segment in bytes, stamps @buffer, which must be exactly one frame of @caps. */
+/* After a segment in bytes, stamps @buffer at the frame rate of @pad's caps. The buffer must be
+ * exactly one frame of @format. */
 gboolean cuv_stamper_stamp (
     CuvStamper *stamper, GstBuffer **buffer, GstPad *pad, const CuvFormat *format, GError **error);

@@ -66,7 +66,7 @@ cuv_cuda_memory_is_lent (GstMemory *memory)
 void
 cuv_cuda_memory_mark_busy (GstMemory *memory)
 {
-  /* Freeing waits in any case, but for memory that is lent. */
+  /* Only lent memory needs the mark, since freeing any other waits for the GPU. */
   if (cuv_cuda_memory_was_awaited (memory) && cuv_cuda_memory_is_lent (memory))
     g_atomic_int_or (&GST_MINI_OBJECT_FLAGS (memory), GST_CUDA_MEMORY_TRANSFER_NEED_SYNC);
 }

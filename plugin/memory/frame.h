@@ -20,9 +20,10 @@ gboolean cuv_frame_open_input (CuvFrame *frame, CuvEngine *engine, CuvLane *lane
     const CuvFormat *format, GError **error);
 void cuv_frame_close_input (CuvFrame *frame, CuvEngine *engine);
 
-/* Opens a buffer to be read and written, which cuv_frame_can_be_drawn_on() has allowed. It is
- * closed as an input. */
+/* Whether nobody else holds @buffer or its memory, and that lies where the engine computes. */
 gboolean cuv_frame_can_be_drawn_on (const CuvEngine *engine, GstBuffer *buffer);
+
+/* Opens such a buffer to be read and written. Close it as an input. */
 gboolean cuv_frame_open_in_place (
     CuvFrame *frame, CuvEngine *engine, GstBuffer *buffer, const CuvFormat *format, GError **error);
 

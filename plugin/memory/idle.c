@@ -10,7 +10,7 @@ enum { KEPT_BUFFERS = 32, KEPT_BYTES = 128 << 20 };
 /* Both are atomic. */
 typedef struct {
   int count;   /* of the buffers that lie in the pool */
-  int closing; /* it flushes, as it does from when it is deactivated */
+  int closing; /* the pool is flushing, as a deactivated one is, and keeps no buffer */
 } Idle;
 
 static GstBufferPoolClass *stock;

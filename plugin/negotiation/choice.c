@@ -36,17 +36,18 @@ compare_loss (gconstpointer a, gconstpointer b)
   return ((const Candidate *) a)->loss - ((const Candidate *) b)->loss;
 }
 
-/* The value of a field that allows only one, or with @wanted the nearest that it allows. Else 0. */
+/* The width or height in @field, if that allows only one, or with @wanted the nearest that it
+ * allows. Else 0. */
 static int
-side_in (const GstStructure *structure, const char *field, int wanted)
+length_in (const GstStructure *structure, const char *field, int wanted)
 {
   g_autoptr (GstStructure) copy = gst_structure_copy (structure);
-  int side = 0;
+  int length = 0;
 
   if (wanted && gst_structure_has_field (copy, field))
     gst_structure_fixate_field_nearest_int (copy, field, wanted);
-  gst_structure_get_int (copy, field, &side);
-  return side;
+  gst_structure_get_int (copy, field, &length);
+  return length;
 }
 
 /* The result at the size that @wish comes closest to leaving it, and with @in_its_aspect in the
@@ -56,7 +57,7 @@ fit_to (const CuvFormats *formats, const CuvElement *element, gconstpointer sett
     const GstStructure *wish, gboolean in_its_aspect)
 {
   CuvResult result = formats->wanted;
-  CuvWish asked = { side_in (wish, "width", 0), side_in (wish, "height", 0) };
+  CuvWish asked = { length_in (wish, "width", 0), length_in (wish, "height", 0) };
   const CuvFormat *format = &result.format;
 
   if (in_its_aspect)
@@ -67,8 +68,8 @@ fit_to (const CuvFormats *formats, const CuvElement *element, gconstpointer sett
     /* A size that is too large may yet be cut down by @wish, and is checked by the caller. */
     cuv_formats_ask (formats, element, settings, &asked, &result, NULL);
 
-    const int near_width = side_in (wish, "width", format->width),
-              near_height = side_in (wish, "height", format->height);
+    const int near_width = length_in (wish, "width", format->width),
+              near_height = length_in (wish, "height", format->height);
     if (near_width && near_width != format->width)
       asked.width = near_width;
     else if (near_height && near_height != format->height)

@@ -23,8 +23,7 @@ void cuv_csv_add (CuvCsv *csv, const GstStructure *report);
 typedef enum { CUV_CSV_WRITTEN, CUV_CSV_BLOCKED, CUV_CSV_FAILED } CuvCsvStatus;
 
 /* Writes what was added. A file gets a whole report or nothing. If a pipe is full, this waits at
- * most
- * @milliseconds for room, and the rest is left for the next call. */
+ * most @milliseconds for room, and the rest is left for the next call. */
 CuvCsvStatus cuv_csv_write (CuvCsv *csv, int milliseconds, GError **error);
 
 /* Frees @csv, whatever the result. */

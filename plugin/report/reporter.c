@@ -103,9 +103,8 @@ write_row (CuvReporter *reporter, const GstStructure *report, GError **error)
       !cuv_executor_is_interrupted (reporter->executor)) {
     if (g_get_monotonic_time () > patience && cuv_may_warn_again (&reporter->quiet_until))
       cuv_post_warning (reporter->instance,
-          "the \"sink\" pad is blocked, as nothing reads the pipe that \"location\" names; read "
-          "from "
-          "it, or write to a file");
+          "the \"sink\" pad is blocked, as nothing reads the pipe that \"location\" names; "
+          "read from it, or write to a file");
   }
   return status != CUV_CSV_FAILED;
 }

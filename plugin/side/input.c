@@ -47,7 +47,7 @@ warn_if_main_is_idle (CuvSide *side)
   return idle;
 }
 
-/* Call with the lock. Frames that are not are taken and dropped, so that a tee upstream goes on. */
+/* Call with the lock. Unwanted frames are taken and dropped, so that a tee upstream goes on. */
 static gboolean
 is_wanted (const CuvSide *side)
 {

@@ -15,8 +15,7 @@ is_not_live (GstElement *element, GstPad *pad, gpointer unused)
   return !live;
 }
 
-/* A query of all inputs at once would fail with the
- * first that has lost its source. */
+/* A query of all inputs at once would fail with the first that has lost its source. */
 static gboolean
 any_input_is_live (CuvSides *sides)
 {
@@ -47,8 +46,8 @@ give_up (CuvSide *side, CuvPairingState state)
   side->arrivals_at_stall = side->arrivals;
   if (cuv_may_warn_again (&side->quiet_until))
     warn (side, "the ",
-        " pad is late, so frames get what on-timeout says until it has caught up; speed "
-        "its branch up, or raise side-timeout");
+        " pad is late, so frames get what on-timeout says until it has caught up; "
+        "speed its branch up, or raise side-timeout");
   return TRUE;
 }
 

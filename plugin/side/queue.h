@@ -74,7 +74,8 @@ gboolean cuv_side_queue_is_near (
 CuvSideFrame cuv_side_queue_use (
     CuvSideQueue *queue, CuvSideRule rule, CuvSpan main, gboolean late);
 
-/* Gives up the frames that end before @time, where the main stream has a gap, or all of them. */
+/* Gives up the frames that start before @time, where a gap in the main stream ends. With
+ * GST_CLOCK_TIME_NONE it gives up all. */
 void cuv_side_queue_skip (CuvSideQueue *queue, CuvSideRule rule, GstClockTime time);
 
 /* Forgets what earlier main frames have shown, when the main stream is flushed. */

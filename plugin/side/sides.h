@@ -24,7 +24,7 @@ typedef struct {
   GstSegment segment;
   guint32 seqnum;         /* of that segment, and so of the seek that made it */
   gboolean segment_done;  /* it has played what a segment seek asked for */
-  gboolean outlasts_main; /* "sink" has, and it is still at it */
+  gboolean outlasts_main; /* "sink" has finished the same segment, so its frames are unwanted */
   GstCaps *caps;
   CuvFormat format;
   CuvStamper stamper;
@@ -52,7 +52,7 @@ struct CuvSides {
 /* The side frames that go with one main frame. Starts out as zeros. */
 typedef struct {
   CuvSideFrame frames[CUV_MAX_SIDES]; /* one with no buffer is absent or unmatched */
-  gboolean were_read; /* the last main frame's were, so their uploads can serve again */
+  gboolean were_read; /* those of the last main frame were read, so their uploads can serve again */
 } CuvPairs;
 
 void cuv_sides_init (
