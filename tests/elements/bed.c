@@ -25,6 +25,12 @@ use_backend (const char *name)
   return usable;
 }
 
+gboolean
+backend_is_cuda (void)
+{
+  return g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cuda");
+}
+
 static void
 run_on_cpu (gconstpointer test)
 {
@@ -157,6 +163,17 @@ bed_process (Bed *bed, GstBuffer *buffer)
   buffer = gst_harness_pull (bed);
   g_assert_nonnull (buffer);
   return buffer;
+}
+
+void
+bed_flush (GstHarness *input)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  g_assert_true (gst_harness_push_event (input, gst_event_new_flush_start ()));
+  g_assert_true (gst_harness_push_event (input, gst_event_new_flush_stop (TRUE)));
+  g_assert_true (gst_harness_push_event (input, gst_event_new_segment (&segment)));
 }
 
 void

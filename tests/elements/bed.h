@@ -13,6 +13,7 @@ void add_on_gpu (const char *path, GTestFunc test);
 
 /* Sets that variable. Returns FALSE, with the test skipped, if it needs a GPU and there is none. */
 gboolean use_backend (const char *name);
+gboolean backend_is_cuda (void);
 
 /* Says what the test is about to run, such as a seed and its settings. The text is printed if the
  * test then aborts or crashes, and at once with --verbose. */
@@ -30,6 +31,9 @@ void bed_set (Bed *bed, const char *property, const char *value);
 
 /* Takes @buffer, and returns the one that comes out. */
 GstBuffer *bed_process (Bed *bed, GstBuffer *buffer);
+
+/* Flushes @input, and starts a new segment in time. */
+void bed_flush (GstHarness *input);
 
 void bed_assert_caps (Bed *bed, const char *subset_of);
 

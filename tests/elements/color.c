@@ -124,6 +124,16 @@ setting_location_reads_the_file_again (void)
   assert_next_frame_starts (bed, (char[8]){ 0 }, 255);
 }
 
+static void
+key_colour_reads_back (void)
+{
+  g_autoptr (GstElement) element = gst_element_factory_make ("cudachromakey", NULL);
+  g_autofree char *color = NULL;
+
+  g_object_get (element, "color", &color, NULL);
+  g_assert_cmpstr (color, ==, "#00ff00");
+}
+
 void
 add_color_tests (void)
 {
@@ -133,4 +143,5 @@ add_color_tests (void)
   add_on_both ("color/table-changes-while-playing", table_changes_while_playing);
   add_on_both (
       "color/setting-location-reads-the-file-again", setting_location_reads_the_file_again);
+  g_test_add_func ("/color/key-colour-reads-back", key_colour_reads_back);
 }

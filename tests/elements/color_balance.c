@@ -77,21 +77,10 @@ each_frame_has_its_own_fade (void)
   gst_harness_teardown (harness);
 }
 
-static void
-key_colour_reads_back (void)
-{
-  g_autoptr (GstElement) element = gst_element_factory_make ("cudachromakey", NULL);
-  g_autofree char *color = NULL;
-
-  g_object_get (element, "color", &color, NULL);
-  g_assert_cmpstr (color, ==, "#00ff00");
-}
-
 void
 add_color_balance_tests (void)
 {
   g_test_add_func ("/color-balance/channels", channels_are_the_properties);
   g_test_add_func ("/color-balance/value-changed", changes_are_announced_once);
   g_test_add_func ("/color-balance/fade", each_frame_has_its_own_fade);
-  g_test_add_func ("/color/key-colour-reads-back", key_colour_reads_back);
 }

@@ -122,7 +122,7 @@ measure_usage (void)
 
   while (g_dir_read_name (descriptors))
     usage.descriptors++;
-  if (g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cuda"))
+  if (backend_is_cuda ())
     g_assert_cmpint (cudaMemGetInfo (&available, &total), ==, cudaSuccess);
   usage.gpu_bytes = total - available;
 

@@ -26,7 +26,7 @@ typedef struct {
 static Easel *
 easel_new (const char *settings, int width, int height, guint8 background)
 {
-  const gboolean on_gpu = g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cuda");
+  const gboolean on_gpu = backend_is_cuda ();
   Easel *easel = g_new (Easel, 1);
 
   *easel = (Easel){ on_gpu ? cuv_executor_new_gpu (NULL) : cuv_executor_new_cpu (),

@@ -93,7 +93,7 @@ check_against_pipeline (const CuvElement *element, const char *settings, gboolea
 static void
 operation_equals_its_element (void)
 {
-  const gboolean on_gpu = g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cuda");
+  const gboolean on_gpu = backend_is_cuda ();
   g_autofree char *media = media_path ("");
   g_autofree char *folder = g_strconcat ("=", media, "/", NULL);
   int count = 0;
@@ -192,7 +192,7 @@ count_lines (GAsyncQueue *lines, const char *pattern)
 static void
 log_explains_each_choice (void)
 {
-  const gboolean on_gpu = g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cuda");
+  const gboolean on_gpu = backend_is_cuda ();
   g_autoptr (GAsyncQueue) lines = g_async_queue_new_full (g_free);
   Pipeline *pipeline = pipeline_new (
       "videotestsrc num-buffers=3 ! video/x-raw,format=YUY2,width=64,height=48 ! tee name=t ! "

@@ -178,8 +178,8 @@ shared_frames_stay (void)
 {
   enum { BY_BUFFER, BY_SHALLOW_COPY, BY_MEMORY, BY_PARENT, N_WAYS };
   g_autoptr (GstVideoOverlayRectangle) rectangle = rectangle_new (7, 255, 1, 1, 0);
-  g_autoptr (Bed) source = bed_new ("cudaflip video-direction=180", DOT,
-      g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cuda") ? CUDA_VIDEO : NULL);
+  g_autoptr (Bed) source =
+      bed_new ("cudaflip video-direction=180", DOT, backend_is_cuda () ? CUDA_VIDEO : NULL);
 
   gst_buffer_unref (bed_process (source, buffer_filled (4, 0)));
 

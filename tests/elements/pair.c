@@ -53,14 +53,3 @@ next_report (Pair *pair, GstClockTime time, GstClockTime duration)
     gst_structure_get_double (gst_custom_meta_get_structure (quality), "norm-l1", &norm);
   return (int) norm;
 }
-
-void
-flush (GstHarness *input)
-{
-  GstSegment segment;
-
-  gst_segment_init (&segment, GST_FORMAT_TIME);
-  g_assert_true (gst_harness_push_event (input, gst_event_new_flush_start ()));
-  g_assert_true (gst_harness_push_event (input, gst_event_new_flush_stop (TRUE)));
-  g_assert_true (gst_harness_push_event (input, gst_event_new_segment (&segment)));
-}

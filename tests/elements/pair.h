@@ -23,5 +23,3 @@ void push_side (Pair *pair, GstClockTime time, GstClockTime duration, int ones);
 
 /* A field of the next frame's report, or -1 if it has none. A wait for a side would hang here. */
 int next_report (Pair *pair, GstClockTime time, GstClockTime duration);
-
-void flush (GstHarness *input);

@@ -63,16 +63,16 @@ flushes_reach_one_input_or_both (void)
 
   push_side (&pair, GST_SECOND, 40 * MS, 1);
   g_assert_cmpint (next_report (&pair, GST_SECOND, 40 * MS), ==, 1);
-  flush (pair.main);
+  bed_flush (pair.main);
   g_assert_cmpint (next_report (&pair, 0, 40 * MS), ==, 1);
 
-  flush (pair.side);
+  bed_flush (pair.side);
   push_side (&pair, 500 * MS, 40 * MS, 2);
   g_assert_cmpint (next_report (&pair, 40 * MS, 40 * MS), ==, 2);
 
   /* A still mask has nothing to send after a seek past its start. */
-  flush (pair.main);
-  flush (pair.side);
+  bed_flush (pair.main);
+  bed_flush (pair.side);
   gst_harness_push_event (pair.side, gst_event_new_eos ());
   g_assert_cmpint (next_report (&pair, 0, 40 * MS), ==, 2);
 }

@@ -25,17 +25,6 @@ assert_gives (Bed *bed, guint8 value, guint8 result)
 }
 
 static void
-flush (Bed *bed)
-{
-  GstSegment segment;
-
-  gst_segment_init (&segment, GST_FORMAT_TIME);
-  gst_harness_push_event (bed, gst_event_new_flush_start ());
-  gst_harness_push_event (bed, gst_event_new_flush_stop (TRUE));
-  gst_harness_push_event (bed, gst_event_new_segment (&segment));
-}
-
-static void
 accumulator_restarts (void)
 {
   g_autoptr (Bed) bed = bed_new ("cudaaccumulate", GRAY, NULL);
@@ -44,7 +33,7 @@ accumulator_restarts (void)
   assert_gives (bed, 30, 20);
   g_signal_emit_by_name (child (bed->element, "it"), "reset");
   assert_gives (bed, 100, 100);
-  flush (bed);
+  bed_flush (bed);
   assert_gives (bed, 50, 50);
   bed_set (bed, "operation", "max");
   assert_gives (bed, 7, 7);
@@ -93,7 +82,7 @@ flush_forgets_the_earlier_frame (void)
 
   assert_gives (bed, 10, 0);
   assert_gives (bed, 25, 15);
-  flush (bed);
+  bed_flush (bed);
   assert_gives (bed, 100, 0);
 }
 

@@ -63,7 +63,7 @@ check_marks_count (const char *chain, gboolean on_gpu)
 static void
 frames_are_on_the_gpu_if_either_neighbour_allows (void)
 {
-  const gboolean gpu = g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cuda");
+  const gboolean gpu = backend_is_cuda ();
 
   check_marks_count ("identity ! cudatap name=tap ! cudacopy value=200 roi-type=face", gpu);
   check_marks_count ("cudavisionupload ! cudatap name=tap ! cudacopy value=200 roi-type=face", gpu);

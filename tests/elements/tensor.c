@@ -129,7 +129,7 @@ one_batch_from_frames_of_any_kind (void)
   static const GstVideoFormat videos[FRAMES] = { GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_YUY2,
     GST_VIDEO_FORMAT_GRAY16_BE };
   static const uint8_t bytes[FRAMES] = { 200, 0, 30 }, greens[ITEMS] = { 200, 200, 136, 30, 9 };
-  const gboolean on_gpu = g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cuda");
+  const gboolean on_gpu = backend_is_cuda ();
   CuvExecutor *executor = on_gpu ? cuv_executor_new_gpu (NULL) : cuv_executor_new_cpu ();
   CuvOperation *operation = cuv_operation_new (&cuv_tensor_element,
       cuv_settings_parse (

@@ -146,8 +146,8 @@ seek_forgets_the_held_frame (void)
 
   push_both (&pair, 0, 100);
   push_both (&pair, 1, 105);
-  flush (pair.side);
-  flush (pair.main);
+  bed_flush (pair.side);
+  bed_flush (pair.main);
   push_both (&pair, 7, 200);
   push_both (&pair, 8, 202);
   end_and_assert_counts (&pair, 2, 0);

@@ -62,8 +62,7 @@ memory_changes (const Setup *setup)
   static const struct {
     gboolean in, out;
   } steps[] = { { 0, 0 }, { 1, 0 }, { 1, 1 }, { 0, 1 }, { 1, 0 }, { 0, 0 }, { 1, 1 }, { 0, 0 } };
-  const gboolean can_give_cuda = g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cuda") &&
-      !(setup->element->flags & CUV_SYSTEM_OUTPUT);
+  const gboolean can_give_cuda = backend_is_cuda () && !(setup->element->flags & CUV_SYSTEM_OUTPUT);
   Stream stream = PLAIN_STREAM;
   g_autoptr (Subject) subject = subject_new (setup, stream), twin = subject_twin (subject);
 

@@ -170,7 +170,7 @@ subject_flush (Subject *subject)
 GstBuffer *
 subject_place (Subject *subject, GstBuffer *buffer, Stream stream)
 {
-  if (!stream.cuda || g_str_equal (g_getenv ("GST_CUDAVISION_BACKEND"), "cpu"))
+  if (!stream.cuda || !backend_is_cuda ())
     return buffer;
   if (!subject->uploader)
     subject->uploader =
