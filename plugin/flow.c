@@ -9,6 +9,8 @@
 #include "plugin/side/pairing.h"
 #include "plugin/tap.h"
 
+static GstFlowReturn release_waiting (CuvTransform *self);
+
 static gboolean
 is_flushing (CuvTransform *self)
 {
@@ -34,7 +36,7 @@ reset_if_wanted (CuvTransform *self)
   if (!g_atomic_int_compare_and_exchange (&self->reset_wanted, TRUE, FALSE))
     return;
   if (self->element->conclude)
-    cuv_flow_release_waiting (self);
+    release_waiting (self);
   cuv_flow_reset (self);
 }
 
@@ -96,8 +98,28 @@ prepare_for (CuvTransform *self, GstBuffer **buffer)
   if (!is_dropped_for_a_side (self))
     return GST_FLOW_OK;
 
-  flow = send_gap (self, *buffer);
+  /* The gap must not overtake earlier frames whose reports were waiting for this one. */
+  flow = release_waiting (self);
+  if (flow == GST_FLOW_OK)
+    flow = send_gap (self, *buffer);
   return flow == GST_FLOW_OK ? GST_BASE_TRANSFORM_FLOW_DROPPED : flow;
+}
+
+/* When downstream refuses an output, the parent class asks for no more. Drops the frames that this
+ * has left behind, if they are half done, take the next frame's place, or still need their side
+ * frames, which the next frame's replace. */
+static void
+drop_unfinished_frames (CuvTransform *self)
+{
+  CuvKeptFrames *kept = &self->kept;
+
+  if (self->sides.count > 0 && kept->n_ahead > 0 && !kept->ahead[kept->n_ahead - 1].was_processed) {
+    cuv_pairs_release (&self->pairs, FALSE);
+    while (kept->n_ahead > 0)
+      cuv_kept_frames_skip (kept);
+  }
+  while (kept->outputs_made > 0 || kept->n_ahead > CUV_MAX_HISTORY)
+    cuv_kept_frames_skip (kept);
 }
 
 static GstFlowReturn
@@ -105,9 +127,10 @@ flow_submit_input_buffer (GstBaseTransform *base, gboolean discont, GstBuffer *b
 {
   CuvTransform *self = (CuvTransform *) base;
 
+  drop_unfinished_frames (self);
+
   /* The parent class marks the next output as a discontinuity, so that has to be this frame's. */
-  GstFlowReturn flow =
-      GST_BUFFER_IS_DISCONT (buffer) ? cuv_flow_release_waiting (self) : GST_FLOW_OK;
+  GstFlowReturn flow = GST_BUFFER_IS_DISCONT (buffer) ? release_waiting (self) : GST_FLOW_OK;
 
   if (flow == GST_FLOW_OK)
     flow = prepare_for (self, &buffer);
@@ -249,7 +272,8 @@ next_output (CuvTransform *self, gboolean draining, GstBuffer **out)
   return flow;
 }
 
-/* Takes @buffer. One that has to wait is checked now, so that its error is its own. */
+/* Takes @buffer as the latest frame. If it has to wait, it is checked now, so that an error in it
+ * does not fail a later push. */
 static GstFlowReturn
 admit (CuvTransform *self, GstBuffer *buffer)
 {
@@ -259,9 +283,6 @@ admit (CuvTransform *self, GstBuffer *buffer)
   GError *error = NULL;
   CuvImage image;
 
-  /* Downstream may have refused an output, and so have left the rest of a frame's unmade. */
-  while (self->kept.outputs_made > 0 || self->kept.n_ahead > CUV_MAX_HISTORY)
-    cuv_kept_frames_skip (&self->kept);
   if (waits && !cuv_buffer_locate (buffer, &formats->in, &image, &error))
     gst_buffer_unref (buffer);
   else if (cuv_kept_frames_add (&self->kept, buffer, waits, &error) && is_deferred &&
@@ -313,7 +334,8 @@ flow_generate_output (GstBaseTransform *base, GstBuffer **out)
   return flow == GST_FLOW_OK ? next_output (self, FALSE, out) : flow;
 }
 
-/* Upstream would report a refusal, but has no frame left to learn of it from. */
+/* A source posts the error for refused caps when its push fails. This output belongs to no push of
+ * the source, so we post the error. */
 static GstFlowReturn
 push_drained (CuvTransform *self, GstBuffer *out)
 {
@@ -324,8 +346,9 @@ push_drained (CuvTransform *self, GstBuffer *out)
   return flow;
 }
 
-GstFlowReturn
-cuv_flow_release_waiting (CuvTransform *self)
+/* Pushes the outputs of the frames that are waiting for later ones. */
+static GstFlowReturn
+release_waiting (CuvTransform *self)
 {
   GstFlowReturn flow = GST_FLOW_OK;
 
@@ -345,7 +368,7 @@ cuv_flow_end_run (CuvTransform *self)
 {
   const gboolean looks_ahead = self->kept.n_ahead > 0;
 
-  cuv_flow_release_waiting (self);
+  release_waiting (self);
   if (looks_ahead)
     cuv_kept_frames_trim (&self->kept, 0);
 }
@@ -356,7 +379,7 @@ cuv_flow_drain (CuvTransform *self)
   CuvKeptFrames *kept = &self->kept;
   GstBuffer *out = NULL;
 
-  cuv_flow_release_waiting (self);
+  release_waiting (self);
   reset_if_wanted (self);
   if (!kept->before[0].buffer || !cuv_operation_owes_output (self->control.operation) ||
       cuv_engine_has_failed (self->processor.engine))

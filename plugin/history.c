@@ -34,9 +34,9 @@ void
 cuv_kept_frames_repeat (CuvKeptFrames *kept)
 {
   for (int i = 0; i < CUV_MAX_HISTORY; i++)
-    kept->before[i].in_place = TRUE;
+    kept->before[i].unmoved = TRUE;
   for (int i = 0; i < kept->n_ahead; i++)
-    kept->ahead[i].in_place = TRUE;
+    kept->ahead[i].unmoved = TRUE;
   kept->outputs_made++;
 }
 
@@ -47,7 +47,7 @@ take_frame_at_hand (CuvKeptFrames *kept)
 
   for (int i = 0; i < kept->n_ahead; i++) {
     kept->ahead[i] = i + 1 < kept->n_ahead ? kept->ahead[i + 1] : (CuvKeptFrame){ 0 };
-    kept->ahead[i].in_place = FALSE;
+    kept->ahead[i].unmoved = FALSE;
   }
   kept->n_ahead--;
   kept->outputs_made = 0;
@@ -63,18 +63,19 @@ cuv_kept_frames_skip (CuvKeptFrames *kept)
 gboolean
 cuv_kept_frames_advance (CuvKeptFrames *kept, CuvHistory wanted, GError **error)
 {
-  const gboolean stays =
-      wanted.before == 0 || (wanted.from_start && kept->before[wanted.before - 1].buffer);
-
-  cuv_kept_frames_trim (kept, wanted.before - !stays);
-  for (int i = CUV_MAX_HISTORY - 1; i >= 0; i--)
-    kept->before[i] = stays ? (CuvKeptFrame){ kept->before[i].buffer, TRUE } :
-                              (CuvKeptFrame){ i > 0 ? kept->before[i - 1].buffer : NULL };
-  if (stays) {
+  /* Either no earlier frames are wanted, or the stream's first ones, which are all here. */
+  if (wanted.before == 0 || (wanted.from_start && kept->before[wanted.before - 1].buffer)) {
+    cuv_kept_frames_trim (kept, wanted.before);
+    for (int i = 0; i < CUV_MAX_HISTORY; i++)
+      kept->before[i].unmoved = TRUE;
     cuv_kept_frames_skip (kept);
     return TRUE;
   }
-  kept->before[0].buffer = keep (take_frame_at_hand (kept), error);
+
+  cuv_kept_frames_trim (kept, wanted.before - 1);
+  for (int i = CUV_MAX_HISTORY - 1; i > 0; i--)
+    kept->before[i] = (CuvKeptFrame){ kept->before[i - 1].buffer };
+  kept->before[0] = (CuvKeptFrame){ keep (take_frame_at_hand (kept), error) };
   return kept->before[0].buffer != NULL;
 }
 

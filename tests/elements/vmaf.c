@@ -23,15 +23,21 @@ scorer_new (const char *settings)
   return pair;
 }
 
-static void
-push (GstHarness *input, int frame, guint8 level)
+static GstBuffer *
+flat_frame (int frame, guint8 level)
 {
   GstBuffer *buffer = buffer_filled (LUMA * 3 / 2, 128);
 
   gst_buffer_memset (buffer, 0, level, LUMA);
   GST_BUFFER_PTS (buffer) = MS * FRAME_MS * frame;
   GST_BUFFER_DURATION (buffer) = MS * FRAME_MS;
-  g_assert_cmpint (gst_harness_push (input, buffer), ==, GST_FLOW_OK);
+  return buffer;
+}
+
+static void
+push (GstHarness *input, int frame, guint8 level)
+{
+  g_assert_cmpint (gst_harness_push (input, flat_frame (frame, level)), ==, GST_FLOW_OK);
 }
 
 static void
@@ -140,8 +146,8 @@ seek_forgets_the_held_frame (void)
 
   push_both (&pair, 0, 100);
   push_both (&pair, 1, 105);
-  flush (pair.side);
-  flush (pair.main);
+  bed_flush (pair.side);
+  bed_flush (pair.main);
   push_both (&pair, 7, 200);
   push_both (&pair, 8, 202);
   end_and_assert_counts (&pair, 2, 0);
@@ -177,6 +183,65 @@ unmatched_frame_keeps_its_place (void)
   push_both (&pair, 4, 111);
   end_and_assert_counts (&pair, 4, 1);
   assert_motions (&pair, "0:0 1:5 2:- 3:2 4:4");
+}
+
+static GstPadProbeReturn
+note_order (GstPad *pad, GstPadProbeInfo *info, gpointer order)
+{
+  g_string_append_printf (order, "%s ",
+      info->type & GST_PAD_PROBE_TYPE_BUFFER ? "frame" : GST_EVENT_TYPE_NAME (info->data));
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+dropped_frame_does_not_overtake (void)
+{
+  g_autoptr (GString) order = g_string_new (NULL);
+  g_auto (Pair) pair = scorer_new ("on-timeout=drop");
+
+  gst_pad_add_probe (
+      pair.main->sinkpad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note_order, order, NULL);
+  push_both (&pair, 0, 100);
+  push_both (&pair, 1, 105);
+  push_gap (pair.side, 2);
+  push (pair.main, 2, 0);
+  g_assert_cmpstr (order->str, ==, "frame frame gap ");
+  push_both (&pair, 3, 107);
+  push_both (&pair, 4, 111);
+  end_and_assert_counts (&pair, 4, 0);
+  assert_motions (&pair, "0:0 1:5 3:2 4:4");
+}
+
+static GstPadProbeReturn
+refuse (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  gst_buffer_unref (info->data);
+  GST_PAD_PROBE_INFO_FLOW_RETURN (info) = GST_FLOW_NOT_LINKED;
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* The held frame goes out ahead of the first one with no VMAF, which a refusal leaves unscored. */
+static void
+refused_output_shifts_no_pairing (void)
+{
+  g_auto (Pair) pair = scorer_new ("");
+  GstPad *sink = pair.main->sinkpad;
+  double psnr = 0;
+
+  push_both (&pair, 0, 100);
+  bed_set (pair.main, "metrics", "psnr");
+  const gulong probe = gst_pad_add_probe (sink, GST_PAD_PROBE_TYPE_BUFFER, refuse, NULL, NULL);
+  push (pair.side, 1, 105);
+  g_assert_cmpint (gst_harness_push (pair.main, flat_frame (1, 105)), ==, GST_FLOW_NOT_LINKED);
+  gst_pad_remove_probe (sink, probe);
+
+  push_both (&pair, 2, 200);
+  g_autoptr (GstBuffer) out = gst_harness_pull (pair.main);
+  gst_structure_get_double (
+      gst_custom_meta_get_structure (gst_buffer_get_custom_meta (out, "cudaqualityindex")), "psnr",
+      &psnr);
+  g_assert_cmpfloat (psnr, ==, INFINITY);
+  g_assert_cmpuint (GST_BUFFER_PTS (out), ==, MS * FRAME_MS * 2);
 }
 
 static void
@@ -264,6 +329,8 @@ add_vmaf_tests (void)
   add_on_both ("vmaf/seek-forgets-the-held-frame", seek_forgets_the_held_frame);
   add_on_both ("vmaf/gap-releases-the-held-frame", gap_releases_the_held_frame);
   add_on_both ("vmaf/unmatched-frame-keeps-its-place", unmatched_frame_keeps_its_place);
+  add_on_both ("vmaf/dropped-frame-does-not-overtake", dropped_frame_does_not_overtake);
+  add_on_both ("vmaf/refused-output-shifts-no-pairing", refused_output_shifts_no_pairing);
   add_on_both ("vmaf/reset-loses-no-frame", reset_loses_no_frame);
   add_on_both ("vmaf/held-frame-keeps-its-settings", held_frame_keeps_its_settings);
   add_on_both ("vmaf/new-format-starts-a-new-run", new_format_starts_a_new_run);
