@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +13,10 @@ from ._native import PipelineError
 
 # Seconds for a frame that is under way, since an error may stop the stream's end.
 WAIT_AFTER_ERROR = 1.0
+
+# Seconds between two searches for a demuxer whose error was lost, so that frames do not pay for it.
+_SEARCH_PERIOD = 0.05
+_NO_STREAM = "Found no stream in the file, which may be cut off or damaged"
 
 
 class PipelineWarning(RuntimeWarning):
@@ -27,6 +32,7 @@ class Playback:
         self._top = top
         self._preroll = preroll
         self._lock = threading.RLock()
+        self._next_search = 0.0
         self.process: int | None = None
         """The process that started the pipeline, and so has its threads."""
         self.closed = self.refused = self.ended = self.error_was_raised = False
@@ -55,8 +61,12 @@ class Playback:
                 self.refused = not _native.play(self._top, self._preroll)
                 if not self.refused:
                     _fork.note_playing()
+            # The search comes first, so that the demuxer's own error counts if there is one.
+            demuxer = self._find_failed_demuxer()
             while message := _native.next_message(self._top):
                 self._note(*message)
+            if demuxer:
+                self._note("error", f"{demuxer}: {_NO_STREAM}")
             if self.refused:
                 self.error = self.error or "the pipeline did not start, and no element said why"
                 self.raise_error()
@@ -93,6 +103,12 @@ class Playback:
             if not self.closed:
                 self.closed = True
                 _native.stop(self._top)
+
+    def _find_failed_demuxer(self) -> str | None:
+        if (now := time.monotonic()) < self._next_search:
+            return None
+        self._next_search = now + _SEARCH_PERIOD
+        return _native.find_failed_demuxer(self._top)
 
     def _note(self, kind: str, content: Any) -> None:
         if kind == "error" and self.error is None:

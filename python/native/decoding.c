@@ -73,35 +73,6 @@ choose_decoders (PyObject *module, PyObject *arguments)
   Py_RETURN_NONE;
 }
 
-static gboolean
-is_at_work (GstElement *element, GstPad *pad, gpointer unused)
-{
-  return gst_pad_get_task_state (pad) != GST_TASK_PAUSED;
-}
-
-static gboolean
-is_stopped_demuxer (gconstpointer item, gconstpointer unused)
-{
-  GstElement *element = (GstElement *) item;
-
-  return element->numsinkpads > 0 && element->numsrcpads == 0 &&
-      !gst_element_foreach_sink_pad (element, is_at_work, NULL);
-}
-
-/* decodebin hides a demuxer's errors until a moment after it has started it. One that fails at
- * once, as on an MP4 file with no index, may therefore stop with no word. */
-static PyObject *
-has_given_up (PyObject *module, PyObject *handle)
-{
-  GstBin *decodebin;
-
-  if (!cuv_unwrap_element (handle, &decodebin))
-    return NULL;
-
-  g_autoptr (GPtrArray) all = cuv_list_elements (gst_bin_iterate_elements (decodebin));
-  return PyBool_FromLong (g_ptr_array_find_with_equal_func (all, NULL, is_stopped_demuxer, NULL));
-}
-
 /* Returns a reference to the element that feeds @pad, within any bins. */
 static GstElement *
 feeder_of (GstPad *pad)
@@ -188,7 +159,6 @@ relabel (PyObject *module, PyObject *arguments)
 
 PyMethodDef cuv_decoding_functions[] = {
   { "choose_decoders", choose_decoders, METH_VARARGS },
-  { "has_given_up", has_given_up, METH_O },
   { "describe_stream", describe_stream, METH_O },
   { "relabel", relabel, METH_VARARGS },
   { 0 },

@@ -92,7 +92,39 @@ wait_for_message (PyObject *module, PyObject *arguments)
   Py_RETURN_NONE;
 }
 
+/* A demuxer pauses its task before it posts its error, and holds the stream lock for both. */
+static gboolean
+is_at_work (GstElement *demuxer, GstPad *pad, gpointer unused)
+{
+  if (gst_pad_get_task_state (pad) != GST_TASK_PAUSED || !GST_PAD_STREAM_TRYLOCK (pad))
+    return TRUE;
+  GST_PAD_STREAM_UNLOCK (pad);
+  return FALSE;
+}
+
+/* decodebin and parsebin drop a demuxer's errors until a moment after they have started it. One
+ * that fails at once, as on an MP4 file with no index, may therefore stop with no message. */
+static PyObject *
+find_failed_demuxer (PyObject *module, PyObject *handle)
+{
+  GstBin *top;
+
+  if (!cuv_unwrap_element (handle, &top))
+    return NULL;
+
+  g_autoptr (GPtrArray) all = cuv_list_elements (gst_bin_iterate_recurse (top));
+  for (guint i = 0; i < all->len; i++) {
+    GstElement *element = all->pdata[i];
+
+    if (cuv_is_demuxer (element) && element->numsinkpads > 0 &&
+        !gst_element_foreach_sink_pad (element, is_at_work, NULL) && element->numsrcpads == 0)
+      return cuv_wrap_text (GST_ELEMENT_NAME (element));
+  }
+  Py_RETURN_NONE;
+}
+
 PyMethodDef cuv_message_functions[] = {
+  { "find_failed_demuxer", find_failed_demuxer, METH_O },
   { "next_message", next_message, METH_O },
   { "wait_for_message", wait_for_message, METH_VARARGS },
   { 0 },

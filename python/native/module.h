@@ -46,6 +46,7 @@ gboolean cuv_append (PyObject *list, PyObject *item);
 GPtrArray *cuv_list_elements (GstIterator *iterator);
 
 gboolean cuv_is_tap (gconstpointer element);
+gboolean cuv_is_demuxer (GstElement *element);
 
 /* Makes the cudataps in @top drop their frames from now on, so that the pipeline can stop. */
 void cuv_shut_gates (GstBin *top);

@@ -74,8 +74,8 @@ has_live_source (PyObject *module, PyObject *handle)
   return PyBool_FromLong (g_ptr_array_find_with_equal_func (all, NULL, is_live_source, NULL));
 }
 
-static gboolean
-is_demuxer (GstElement *element)
+gboolean
+cuv_is_demuxer (GstElement *element)
 {
   const char *kind = gst_element_get_metadata (element, "klass");
 
@@ -96,7 +96,7 @@ prepare_elements (GstBin *top, GstEvent *seek)
       cuv_watch_landings (all->pdata[i]);
     }
   for (guint i = 0; run_up && i < all->len; i++)
-    if (is_demuxer (all->pdata[i]))
+    if (cuv_is_demuxer (all->pdata[i]))
       cuv_plan_run_up (all->pdata[i], seek, run_up);
 }
 

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import clips
 from cudavision import Pipeline, PipelineError, PipelineWarning
 from pictures import counter, host, noise
 
@@ -56,6 +57,17 @@ def test_failures_name_their_cause(line, cause):
     with pytest.raises(PipelineError, match=cause) as raised, Pipeline(line) as frames:
         list(frames)
     assert pickle.loads(pickle.dumps(raised.value)).args == raised.value.args
+
+
+@pytest.mark.parametrize("decoder", ["decodebin", "decodebin3"])
+@pytest.mark.parametrize(("name", "length"), [("no-index.mp4", 5000), ("no-tracks.mkv", 100)])
+def test_a_file_that_is_cut_off_before_its_streams_are_known(tmp_path, decoder, name, length):
+    """Whether the decoder loses the demuxer's error is a race, so there are many tries."""
+    os.truncate(clips.write(tmp_path / name), length)
+    for _ in range(10):
+        pipeline = Pipeline(f"filesrc location={tmp_path / name} ! {decoder}")
+        with pytest.raises(PipelineError, match=r"^\w+demux\d+: "), pipeline:
+            pipeline.wait(timeout=60)
 
 
 def test_an_error_stays_and_a_closed_pipeline_is_refused():

@@ -57,9 +57,6 @@ def next_frame(pipeline: Pipeline) -> Frame | None:
     for _ in range(round(SECONDS_FOR_A_FRAME / _SHORT_WAIT)):
         with contextlib.suppress(TimeoutError):
             return pipeline.pull(timeout=_SHORT_WAIT)
-        if (decoder := _native.find(pipeline._top, "decoder")) and _native.has_given_up(decoder):
-            pipeline._playback.check()
-            return None
     raise TimeoutError(f"no frame came within {SECONDS_FOR_A_FRAME} s")
 
 
