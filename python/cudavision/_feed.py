@@ -13,7 +13,7 @@ import time
 from . import _native
 from ._native import PipelineError
 from ._pipeline import Pipeline
-from ._playback import WAIT_AFTER_ERROR
+from ._playback import LONGEST_WAIT, WAIT_AFTER_ERROR
 
 # In seconds. A source that has played for the longest pause starts over with the first.
 FIRST_PAUSE = 0.5
@@ -101,6 +101,9 @@ class Feed(threading.Thread):
         started = time.monotonic()
         while not (self._shared.closing.is_set() or playback.ended or playback.error):
             is_live, silence = _native.inspect_inlet(self._inlet)
+            if silence is None and not is_live:  # a file's demuxer may yet stop with no message
+                playback.update(LONGEST_WAIT)
+                continue
             allowed = patience
             if silence is None:
                 silence, allowed = time.monotonic() - started, patience * _PATIENCE_AT_START

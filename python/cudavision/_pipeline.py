@@ -17,14 +17,13 @@ from ._frame import Frame, Report
 from ._names import choose
 from ._native import PipelineError
 from ._operation import copy_of
-from ._playback import WAIT_AFTER_ERROR, Playback
+from ._playback import LONGEST_WAIT, WAIT_AFTER_ERROR, Playback
 from ._plugin import init
 from ._sink import Sink
 from ._tap import Taps
 from ._text import as_text
 
 # All in seconds.
-_LONGEST_WAIT = 0.05
 _WAIT_FOR_ROOM = 0.001
 _WAIT_FOR_FILE = 5.0
 
@@ -229,7 +228,7 @@ class Pipeline:
             self._playback.update()
             self._taps.warn_of_stalls(time.monotonic() - start)
             left = deadline - time.monotonic()
-            yield min(left, _LONGEST_WAIT) if left > 0 else 0
+            yield min(left, LONGEST_WAIT) if left > 0 else 0
             if not left > 0:
                 return
 

@@ -14,8 +14,9 @@ from ._native import PipelineError
 # Seconds for a frame that is under way, since an error may stop the stream's end.
 WAIT_AFTER_ERROR = 1.0
 
-# Seconds between two searches for a demuxer whose error was lost, so that frames do not pay for it.
-_SEARCH_PERIOD = 0.05
+# Seconds between two looks at what no message tells: Ctrl-C, or a demuxer whose error was lost.
+LONGEST_WAIT = 0.05
+
 _NO_STREAM = "Found no stream in the file, which may be cut off or damaged"
 
 
@@ -107,7 +108,7 @@ class Playback:
     def _find_failed_demuxer(self) -> str | None:
         if (now := time.monotonic()) < self._next_search:
             return None
-        self._next_search = now + _SEARCH_PERIOD
+        self._next_search = now + LONGEST_WAIT
         return _native.find_failed_demuxer(self._top)
 
     def _note(self, kind: str, content: Any) -> None:

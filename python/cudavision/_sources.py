@@ -13,8 +13,7 @@ from . import _fork, _native
 from ._feed import Feed, Shared
 from ._frame import Frame
 from ._native import PipelineError
-from ._pipeline import _LONGEST_WAIT
-from ._playback import PipelineWarning
+from ._playback import LONGEST_WAIT, PipelineWarning
 
 # In seconds. A pipeline that takes longer to stop does so in the background.
 _WAIT_AT_CLOSE = 0.5
@@ -82,7 +81,7 @@ class Sources:
             if self._process is None:
                 raise PipelineError("the sources play only within a with block")
             self._issue_warnings()
-            seconds = max(0, min(deadline - time.monotonic(), _LONGEST_WAIT))
+            seconds = max(0, min(deadline - time.monotonic(), LONGEST_WAIT))
             samples = _native.gather(self._shared.gathering, self._timeout, seconds)
             if samples is None:
                 self._check()
@@ -130,7 +129,7 @@ def _join(feeds: Iterable[Feed], seconds: float) -> None:
         if feed.is_alive():
             feed.join(deadline - time.monotonic())
             while feed.is_alive() and feed.is_writing():
-                feed.join(_LONGEST_WAIT)
+                feed.join(LONGEST_WAIT)
 
 
 @atexit.register

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+import os
 import re
 import socket
 import threading
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+import clips
 from camera import Camera, line_of, need_server
 from cudavision import Pipeline, PipelineError, PipelineWarning, Sources, _feed
 from pictures import counter, host
@@ -115,8 +117,10 @@ def test_a_file_that_waits_for_the_reader_is_not_taken_for_silent(recwarn):
 
 def test_files_that_fail_warn_and_stop_no_other(tmp_path, recwarn):
     (tmp_path / "text.mp4").write_text("This is no video.\n" * 500)
+    os.truncate(clips.write(tmp_path / "cut.mp4"), 5000)
     lines = {
         "missing": f"filesrc location={tmp_path}/missing.mp4 ! decodebin",
+        "cut": f"filesrc location={tmp_path}/cut.mp4 ! decodebin",
         "text": f"filesrc location={tmp_path}/text.mp4 ! decodebin",
         "broken": f"{numbered(20)} ! identity error-after=11 ! queue",
         "good": numbered(20),
@@ -124,7 +128,7 @@ def test_files_that_fail_warn_and_stop_no_other(tmp_path, recwarn):
     with Sources(lines, timeout=FOR_EVER) as sources:
         batches = numbers(sources)
     assert batches == [{"good": n} | ({"broken": n} if n <= 10 else {}) for n in range(1, 21)]
-    assert sources.errors.keys() == {"missing", "text", "broken"}
+    assert sources.errors.keys() == {"missing", "cut", "text", "broken"}
     assert "missing.mp4" in sources.errors["missing"]
     for name in sources.errors:
         assert len(said(recwarn, f'source "{name}": .* it gives no more frames')) == 1
