@@ -10,17 +10,17 @@
 
 #include <gst/app/app.h>
 
-#define INLET_KEY "cudavision-inlet"
+#define STATE_KEY "cudavision-source-state"
 
 /* What an appsrc keeps between pushes. */
 typedef struct {
   GMutex lock;
-  GstCaps *wish; /* its caps before the first, or NULL */
+  GstCaps *own_caps; /* as they were before the first push, or NULL */
   guint64 frames;
   GstBufferPool *pool;
   GstCaps *pool_caps;
   int pool_device_id;
-} Inlet;
+} SourceState;
 
 typedef struct {
   const DLTensor *tensor;
@@ -29,53 +29,53 @@ typedef struct {
 } Push;
 
 static void
-drop_pool (Inlet *inlet)
+drop_pool (SourceState *state)
 {
-  if (inlet->pool)
-    gst_buffer_pool_set_active (inlet->pool, FALSE);
-  gst_clear_object (&inlet->pool);
-  gst_clear_caps (&inlet->pool_caps);
+  if (state->pool)
+    gst_buffer_pool_set_active (state->pool, FALSE);
+  gst_clear_object (&state->pool);
+  gst_clear_caps (&state->pool_caps);
 }
 
 static void
-inlet_free (gpointer data)
+state_free (gpointer data)
 {
-  Inlet *inlet = data;
+  SourceState *state = data;
 
-  drop_pool (inlet);
-  gst_clear_caps (&inlet->wish);
-  g_mutex_clear (&inlet->lock);
-  g_free (inlet);
+  drop_pool (state);
+  gst_clear_caps (&state->own_caps);
+  g_mutex_clear (&state->lock);
+  g_free (state);
 }
 
 /* Call with the GIL. */
-static Inlet *
-inlet_of (GstAppSrc *source)
+static SourceState *
+state_of (GstAppSrc *source)
 {
-  Inlet *inlet = g_object_get_data (G_OBJECT (source), INLET_KEY);
+  SourceState *state = g_object_get_data (G_OBJECT (source), STATE_KEY);
 
-  if (!inlet) {
-    inlet = g_new0 (Inlet, 1);
-    g_mutex_init (&inlet->lock);
-    inlet->wish = gst_app_src_get_caps (source);
-    g_object_set_data_full (G_OBJECT (source), INLET_KEY, inlet, inlet_free);
+  if (!state) {
+    state = g_new0 (SourceState, 1);
+    g_mutex_init (&state->lock);
+    state->own_caps = gst_app_src_get_caps (source);
+    g_object_set_data_full (G_OBJECT (source), STATE_KEY, state, state_free);
   }
-  return inlet;
+  return state;
 }
 
 static GstBuffer *
-new_gpu_buffer (Inlet *inlet, GstCaps *caps, int device_id, GError **error)
+new_gpu_buffer (SourceState *state, GstCaps *caps, int device_id, GError **error)
 {
   GstBuffer *buffer = NULL;
 
-  if (!inlet->pool || inlet->pool_device_id != device_id ||
-      !gst_caps_is_equal (inlet->pool_caps, caps)) {
-    drop_pool (inlet);
-    inlet->pool = cuv_gpu_pool_new (device_id, caps, error);
-    inlet->pool_caps = gst_caps_ref (caps);
-    inlet->pool_device_id = device_id;
+  if (!state->pool || state->pool_device_id != device_id ||
+      !gst_caps_is_equal (state->pool_caps, caps)) {
+    drop_pool (state);
+    state->pool = cuv_gpu_pool_new (device_id, caps, error);
+    state->pool_caps = gst_caps_ref (caps);
+    state->pool_device_id = device_id;
   }
-  if (inlet->pool && gst_buffer_pool_acquire_buffer (inlet->pool, &buffer, NULL) != GST_FLOW_OK)
+  if (state->pool && gst_buffer_pool_acquire_buffer (state->pool, &buffer, NULL) != GST_FLOW_OK)
     cuv_cuda_succeeded (cudaErrorMemoryAllocation, "allocate a frame", error);
   return buffer;
 }
@@ -152,10 +152,10 @@ stamp (GstBuffer *buffer, const GstCaps *caps, const Push *push, guint64 frame)
 
 /* Takes @buffer. */
 static gboolean
-send_buffer (Inlet *inlet, GstAppSrc *source, GstBuffer *buffer, const GstCaps *caps,
+send_buffer (SourceState *state, GstAppSrc *source, GstBuffer *buffer, const GstCaps *caps,
     const Push *push, GError **error)
 {
-  stamp (buffer, caps, push, inlet->frames++);
+  stamp (buffer, caps, push, state->frames++);
   gst_app_src_set_caps (source, caps);
   if (gst_app_src_push_buffer (source, buffer) == GST_FLOW_OK)
     return TRUE;
@@ -165,11 +165,11 @@ send_buffer (Inlet *inlet, GstAppSrc *source, GstBuffer *buffer, const GstCaps *
 }
 
 static gboolean
-send_tensor (Inlet *inlet, GstAppSrc *source, const Push *push, GError **error)
+send_tensor (SourceState *state, GstAppSrc *source, const Push *push, GError **error)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&inlet->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state->lock);
   CuvImage image;
-  g_autoptr (GstCaps) caps = cuv_tensor_to_image (push->tensor, inlet->wish, &image, error);
+  g_autoptr (GstCaps) caps = cuv_tensor_to_image (push->tensor, state->own_caps, &image, error);
 
   if (!caps)
     return FALSE;
@@ -178,21 +178,21 @@ send_tensor (Inlet *inlet, GstAppSrc *source, const Push *push, GError **error)
         caps, gst_caps_features_from_string (GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
 
   g_autoptr (GstBuffer) buffer = push->on_gpu ?
-      new_gpu_buffer (inlet, caps, push->tensor->device_id, error) :
+      new_gpu_buffer (state, caps, push->tensor->device_id, error) :
       new_host_buffer (caps, error);
   return buffer && fill (buffer, caps, &image, error) &&
-      send_buffer (inlet, source, g_steal_pointer (&buffer), caps, push, error);
+      send_buffer (state, source, g_steal_pointer (&buffer), caps, push, error);
 }
 
 /* Gives @caps the fields that only the appsrc's own caps have, unless those contradict them. */
 static gboolean
-agree (const Inlet *inlet, GstCaps *caps)
+agree (const SourceState *state, GstCaps *caps)
 {
-  if (!inlet->wish || gst_caps_get_size (inlet->wish) == 0)
+  if (!state->own_caps || gst_caps_get_size (state->own_caps) == 0)
     return TRUE;
 
   GstStructure *both = gst_structure_intersect (
-      gst_caps_get_structure (caps, 0), gst_caps_get_structure (inlet->wish, 0));
+      gst_caps_get_structure (caps, 0), gst_caps_get_structure (state->own_caps, 0));
   if (!both)
     return FALSE;
   gst_structure_fixate (both);
@@ -203,15 +203,16 @@ agree (const Inlet *inlet, GstCaps *caps)
 }
 
 static gboolean
-send_sample (Inlet *inlet, GstAppSrc *source, GstSample *sample, const Push *push, GError **error)
+send_sample (
+    SourceState *state, GstAppSrc *source, GstSample *sample, const Push *push, GError **error)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&inlet->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state->lock);
   g_autoptr (GstCaps) caps = gst_caps_copy (gst_sample_get_caps (sample));
   GstBuffer *buffer = gst_sample_get_buffer (sample);
 
   GST_BUFFER_DTS (buffer) = GST_CLOCK_TIME_NONE;
-  return agree (inlet, caps) &&
-      send_buffer (inlet, source, gst_buffer_ref (buffer), caps, push, error);
+  return agree (state, caps) &&
+      send_buffer (state, source, gst_buffer_ref (buffer), caps, push, error);
 }
 
 /* Nobody else may hold the sample, since its times are changed. */
@@ -228,8 +229,8 @@ push_sample (PyObject *module, PyObject *arguments)
           &sample, &push.time, &push.duration))
     return NULL;
 
-  Inlet *inlet = inlet_of (source);
-  CUV_WITHOUT_GIL (sent = send_sample (inlet, source, sample, &push, &error));
+  SourceState *state = state_of (source);
+  CUV_WITHOUT_GIL (sent = send_sample (state, source, sample, &push, &error));
   return error ? cuv_raise (error, PyExc_ValueError) : PyBool_FromLong (sent);
 }
 
@@ -245,8 +246,8 @@ push_tensor (PyObject *module, PyObject *arguments)
           &push.tensor, &push.on_gpu, &push.time, &push.duration))
     return NULL;
 
-  Inlet *inlet = inlet_of (source);
-  CUV_WITHOUT_GIL (sent = send_tensor (inlet, source, &push, &error));
+  SourceState *state = state_of (source);
+  CUV_WITHOUT_GIL (sent = send_tensor (state, source, &push, &error));
   return sent ? Py_NewRef (Py_None) : cuv_raise (error, PyExc_ValueError);
 }
 
