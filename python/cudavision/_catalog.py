@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from . import _native
-from ._dlpack import Tensor
 
 
 class Array(Protocol):
@@ -42,7 +41,7 @@ class _Source(str):
 
 @dataclasses.dataclass(frozen=True)
 class Keyword:
-    property: str  # or the pad's name
+    property: str
     kind: str
     annotation: str
     default: object
@@ -67,7 +66,7 @@ class Element:
         return self.name.removeprefix("cuda")
 
     def signature(self) -> inspect.Signature:
-        """Its annotations are source text, for the names of this module."""
+        """Its annotations are source text, with the names that ops.pyi imports."""
         parameter = inspect.Parameter
         takes = "Tensor | Sequence[Tensor]" if self.gives == "batch" else "Tensor"
         first = parameter("frame", parameter.POSITIONAL_ONLY, annotation=_Source(takes))
@@ -122,5 +121,3 @@ def _read_element(facts: "_native.ElementFacts") -> Element:
 
 
 ELEMENTS = {one.function_name: one for one in map(_read_element, _native.list_elements())}
-
-__all__ = ["ELEMENTS", "Element", "Keyword", "Numbers", "Path", "Tensor", "as_keyword"]

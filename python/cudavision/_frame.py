@@ -114,7 +114,7 @@ class Frame(_Pixels):
     """The length of a batch's first axis, or None for a single frame."""
 
     _added: tuple[Region, ...] = ()
-    _has_left = False  # the cudatap that held it
+    _has_left = False  # whether a cudatap has held the frame and let it go
 
     def __init__(self, sample: "_native.Sample", device_id: int | None = None) -> None:
         """An operation gives the device of its result. Any other sample is checked at once."""

@@ -177,7 +177,8 @@ def formats_match(a: Sample, b: Sample, /) -> bool: ...
 # The report of a frame that was run early. The latest has an age of 1.
 def conclude(operation: Operation, age: int, /) -> dict[str, Any]: ...
 
-# How many frames it needs before and after such a one, and whether those before are the first.
+# How many frames the operation needs before and after a frame of the sample's format, and whether
+# the earlier ones are the stream's first frames.
 def history(
     operation: Operation, settings: Settings, sample: Sample | None, /
 ) -> tuple[int, int, bool]: ...

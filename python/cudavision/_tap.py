@@ -28,7 +28,7 @@ class _Tap:
         self.element = element
         self.lock = threading.RLock()
         self.loops: dict[int, int] = {}  # the thread of each open loop
-        self.frames: dict[int, Frame] = {}  # that each loop has in hand
+        self.frames: dict[int, Frame] = {}  # the frame that each loop holds
         self.was_looped = self.has_stalled = False
 
     def is_served(self) -> bool:

@@ -3,12 +3,10 @@ package_dir = python.get_install_dir() / 'cudavision'
 installed = {'install': true, 'install_dir': package_dir, 'install_tag': 'python-runtime'}
 
 foreach name : [
-  '_regions.py', '_tap.py',
-  '__init__.py', '_dlpack.py', '_fork.py', '_frame.py', '_native.pyi', '_pipeline.py', '_playback.py',
-  '_plugin.py', '_sink.py', 'py.typed',
-  '_arguments.py', '_batch.py', '_catalog.py', '_names.py', '_operation.py', '_text.py', 'ops.py', 'ops.pyi',
-  '_feed.py', '_seeking.py', '_sources.py',
-  '__main__.py',
+  '__init__.py', '__main__.py', '_arguments.py', '_batch.py', '_catalog.py', '_dlpack.py', '_feed.py',
+  '_fork.py', '_frame.py', '_names.py', '_native.pyi', '_operation.py', '_pipeline.py', '_playback.py',
+  '_plugin.py', '_regions.py', '_seeking.py', '_sink.py', '_sources.py', '_tap.py', '_text.py', 'ops.py',
+  'ops.pyi', 'py.typed',
 ]
   fs.copyfile(name, kwargs: installed)
 endforeach

@@ -50,8 +50,8 @@ open_frame (CuvInput *input, const uint8_t **start, GError **error)
   return TRUE;
 }
 
-/* The stream that makes the input and may overwrite it, unless ours takes turns with that anyway.
- */
+/* The CUDA stream that writes the input, and may overwrite it later. That is NULL if it is unknown,
+ * and for the default stream, with which the lease's stream takes turns anyway. */
 static CuvGpuQueue
 producer_of (const CuvInput *input, const CuvLease *lease)
 {

@@ -7,7 +7,7 @@
 #include "python/native/ops/input.h"
 #include "python/native/ops/output.h"
 
-/* The places of the inputs, as _native.pyi lists them. */
+/* The places of the inputs. _operation.py has the same numbers, and those of Turn. */
 enum {
   MAIN,
   FIRST_EARLIER,
