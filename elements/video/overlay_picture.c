@@ -166,7 +166,10 @@ cuv_overlay_draw (const CuvOverlayPicture *picture, CuvOverlayCache *cache, cons
   const CuvBlendParams params = { place.x, place.y, picture->opacity,
     cuv_format_color_model (work->in_format), work->first_field != CUV_WHOLE_FRAME };
   const CuvLayer *layer = &picture->layer;
+  CuvImage frame = work->out;
 
+  /* A matrix of four channels is RGBA. */
+  frame.has_alpha = frame.channels > CUV_ALPHA;
   if (!picture->serial || picture->serial != cache->serial || place.width != cache->width ||
       place.height != cache->height)
     *cache = (CuvOverlayCache){ picture->serial, place.width, place.height,
@@ -182,7 +185,7 @@ cuv_overlay_draw (const CuvOverlayPicture *picture, CuvOverlayCache *cache, cons
     cache->has_scaled = TRUE;
     layer = &cache->scaled;
   }
-  if (!fits (layer, place) || look.relights || !cuv_blend_takes (&params, layer, &work->out)) {
+  if (!fits (layer, place) || look.relights || !cuv_blend_takes (&params, layer, &frame)) {
     if (!check_size (bounds_of (&layer->image), work->error))
       return FALSE;
     if (!cache->has_floats)
@@ -191,7 +194,7 @@ cuv_overlay_draw (const CuvOverlayPicture *picture, CuvOverlayCache *cache, cons
     layer = &cache->floats;
   }
   if (!cuv_executor_failure (work->executor))
-    cuv_blend (work->executor, &params, layer, &work->out);
+    cuv_blend (work->executor, &params, layer, &frame);
   return TRUE;
 }
 

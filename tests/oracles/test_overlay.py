@@ -92,6 +92,16 @@ def test_the_fourth_channel_of_a_matrix_is_alpha(format, scale, settings):
     assert_close(result, expected.channels)
 
 
+@pytest.mark.parametrize("format", ["u8x4", "u8x4p"])
+def test_the_fourth_channel_of_the_main_matrix_is_alpha(format):
+    main, overlay = random_frame("RGBA"), random_frame("RGBA", 30, 17, 1)
+    result, expected = (
+        run_with("cudaoverlay x=7 y=3", frame, overlay=overlay)
+        for frame in (Frame(format, main.channels), main)
+    )
+    assert_close(result, expected.channels)
+
+
 @pytest.mark.parametrize("place", [(0, 0), (3, 5), (4, 6)])
 @pytest.mark.parametrize("site", ["jpeg", "mpeg2", "cosited"])
 def test_chroma_is_blended_at_its_site(site, place):
