@@ -6,13 +6,6 @@
 
 #include <string.h>
 
-CUV_INLINE float
-get (CuvSampleType type, const uint8_t *row, int i)
-{
-  return type.depth == CUV_F32 ? ((const float *) row)[i] :
-                                 (float) cuv_sample_get_integer (type, row, i);
-}
-
 CUV_INLINE uint32_t
 to_byte (float value)
 {
@@ -57,7 +50,7 @@ move (bool writes, CuvSampleType type, int slots, int width, uint8_t *restrict r
       if (writes)
         set (type, row, x * slots + slot, *value);
       else
-        *value = get (type, row, x * slots + slot);
+        *value = cuv_sample_get_float (type, row, x * slots + slot);
     }
   }
 }

@@ -1,7 +1,7 @@
 /* What the code values of an image mean as colours. */
 #pragma once
 
-#include "kernels/core/image.h"
+#include "kernels/core/real.h"
 
 CUV_BEGIN_DECLS
 
@@ -71,46 +71,6 @@ cuv_color (float first, float second, float third)
   const CuvColor color = { { first, second, third } };
 
   return color;
-}
-
-/* The maximum and the minimum. On the CPU, fmaxf() and fminf() would not vectorise. A NaN in @a
- * gives @b. */
-CUV_INLINE float
-cuv_greater (float a, float b)
-{
-#ifdef __CUDA_ARCH__
-  return fmaxf (a, b);
-#else
-  return a > b ? a : b;
-#endif
-}
-
-CUV_INLINE float
-cuv_lesser (float a, float b)
-{
-#ifdef __CUDA_ARCH__
-  return fminf (a, b);
-#else
-  return a < b ? a : b;
-#endif
-}
-
-/* Rounds a number below 2^22. */
-CUV_INLINE float
-cuv_nearest (float value)
-{
-  return value + 0x1.8p23F - 0x1.8p23F;
-}
-
-/* Clips to between 0 and 1. NaN becomes 0. */
-CUV_INLINE float
-cuv_saturate (float value)
-{
-#ifdef __CUDA_ARCH__
-  return __saturatef (value);
-#else
-  return cuv_lesser (cuv_greater (value, 0), 1);
-#endif
 }
 
 CUV_INLINE CuvColor

@@ -86,6 +86,14 @@ cuv_sample_set (CuvSampleType type, uint8_t *row, int i, double value)
   }
 }
 
+/* For any depth but f16 and f64. */
+CUV_INLINE float
+cuv_sample_get_float (CuvSampleType type, const uint8_t *row, int i)
+{
+  return type.depth == CUV_F32 ? ((const float *) row)[i] :
+                                 (float) cuv_sample_get_integer (type, row, i);
+}
+
 #ifdef __CUDACC__
 /* cuv_sample_get() and cuv_sample_set() in float or double. Most cards are slow at double, so it is
  * used only for s32 and f64. */
@@ -96,8 +104,7 @@ load_sample (CuvSampleType type, const uint8_t *row, int i)
   if constexpr (sizeof (Real) == sizeof (double))
     return cuv_sample_get (type, row, i);
   else
-    return type.depth == CUV_F32 ? ((const float *) row)[i] :
-                                   (float) cuv_sample_get_integer (type, row, i);
+    return cuv_sample_get_float (type, row, i);
 }
 
 template <class Real>

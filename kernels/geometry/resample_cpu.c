@@ -16,13 +16,6 @@ typedef struct {
   CuvWindowTable across, down;
 } Resampling;
 
-CUV_INLINE float
-get_float (CuvSampleType type, const uint8_t *row, int i)
-{
-  return type.depth == CUV_F32 ? ((const float *) row)[i] :
-                                 (float) cuv_sample_get_integer (type, row, i);
-}
-
 /* Adds @n_rows rows from @row on to @sum. Several at a time save loads and stores of the sum. */
 CUV_INLINE void
 add_rows (CuvSampleType type, int n_rows, const CuvPlane *src, const uint8_t *restrict row,
@@ -36,7 +29,7 @@ add_rows (CuvSampleType type, int n_rows, const CuvPlane *src, const uint8_t *re
 
 #pragma GCC unroll 4
     for (int t = 0; t < n_rows; t++)
-      part += weights[t] * get_float (type, row + t * stride, i);
+      part += weights[t] * cuv_sample_get_float (type, row + t * stride, i);
     sum[i] = part;
   }
 }

@@ -97,13 +97,6 @@ resize_nearest (CuvExecutor *executor, const CuvResizeJob *job)
       executor, &(CuvBands){ nearest_band, &self, job->y.count, job->x.count * job->dst.step });
 }
 
-CUV_INLINE float
-get_float (CuvSampleType type, const uint8_t *row, int i)
-{
-  return type.depth == CUV_F32 ? ((const float *) row)[i] :
-                                 (float) cuv_sample_get_integer (type, row, i);
-}
-
 CUV_INLINE void
 sum_down (CuvSampleType type, const CuvPlane *src, const Tap *taps, int n_taps, float *restrict sum)
 {
@@ -114,7 +107,7 @@ sum_down (CuvSampleType type, const CuvPlane *src, const Tap *taps, int n_taps, 
     const float weight = taps[t].weight;
 
     for (int i = 0; i < count; i++)
-      sum[i] = (t ? sum[i] : 0) + weight * get_float (type, row, i);
+      sum[i] = (t ? sum[i] : 0) + weight * cuv_sample_get_float (type, row, i);
   }
 }
 

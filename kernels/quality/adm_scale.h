@@ -6,7 +6,6 @@
  * by most of the range of luma. That is left out, as it mostly is in libvmaf's own vector code. */
 #pragma once
 
-#include "kernels/color/model.h"
 #include "kernels/core/real.h"
 #include "kernels/quality/adm.h"
 

@@ -6,7 +6,6 @@
  * has to make exactly its smaller pictures. */
 #pragma once
 
-#include "kernels/color/model.h"
 #include "kernels/core/real.h"
 #include "kernels/quality/vif.h"
 #include "kernels/quality/wide_luma.h"
