@@ -11,6 +11,9 @@ namespace {
 constexpr int BATCHES = 7, MOST_LAUNCHES = 200, THREADS = 256;
 constexpr float BATCH_MICROSECONDS = 4000;
 
+/* Wider frames, and odd ones, only show how our own time scales. */
+constexpr int LARGEST_FOR_NPP = 3840;
+
 __global__ void
 copy_words (const uint4 *from, uint4 *to, size_t count)
 {
@@ -36,7 +39,7 @@ sample_bytes (const CuvImage &image)
   return bytes;
 }
 
-/* The first two batches warm up, and size the rest. */
+/* The first two batches warm up, and size the rest. Very slow work needs fewer. */
 float
 microseconds (const Rig &rig, const std::function<void (int)> &run)
 {
@@ -45,7 +48,7 @@ microseconds (const Rig &rig, const std::function<void (int)> &run)
 
   check (cudaEventCreate (&start));
   check (cudaEventCreate (&stop));
-  for (int batch = -2, launches = 2, turn = 0; batch < BATCHES; batch++) {
+  for (int batch = -2, count = BATCHES, launches = 2, turn = 0; batch < count; batch++) {
     float milliseconds;
 
     check (cudaEventRecord (start, rig.stream));
@@ -56,15 +59,17 @@ microseconds (const Rig &rig, const std::function<void (int)> &run)
     check (cudaEventElapsedTime (&milliseconds, start, stop));
 
     const float each = 1000 * milliseconds / launches;
-    if (batch < 0)
-      launches = std::clamp ((int) (BATCH_MICROSECONDS / each), 1, MOST_LAUNCHES);
-    else
+    if (batch >= 0) {
       batches.push_back (each);
+      continue;
+    }
+    launches = std::clamp ((int) (BATCH_MICROSECONDS / each), 1, MOST_LAUNCHES);
+    count = each > BATCHES * BATCH_MICROSECONDS ? 1 : BATCHES;
   }
   check (cudaEventDestroy (start));
   check (cudaEventDestroy (stop));
   std::sort (batches.begin (), batches.end ());
-  return batches[BATCHES / 2];
+  return batches[batches.size () / 2];
 }
 
 float
@@ -145,11 +150,13 @@ time_rows (Rig &rig, const std::vector<Row> &rows, NppiSize size)
     rig.fill (row, ring, ARENA);
 
     const float ordinary = time_ours (false), ours = starts_early ? time_ours (true) : ordinary;
-    const float copy = time_copy (rig, row, ring, size), npp = time_npp (rig, row, ring);
+    const bool has_npp = !row.npp.empty () && size.width <= LARGEST_FOR_NPP && size.width % 2 == 0;
+    const float copy = time_copy (rig, row, ring, size),
+                npp = has_npp ? time_npp (rig, row, ring) : 0;
     printf ("{\"name\": \"%s\", \"size\": \"%dx%d\", \"ours\": %.2f, \"ordinary\": %.2f, "
             "\"copy\": %.2f, \"npp\": %s}\n",
         row.name.c_str (), size.width, size.height, ours, ordinary, copy,
-        row.npp.empty () ? "null" : std::to_string (npp).c_str ());
+        has_npp ? std::to_string (npp).c_str () : "null");
     fflush (stdout);
   }
 }
