@@ -64,15 +64,28 @@ factor (float of_sum, float of_difference, float constant)
   return denominator == 0 ? 1 : 1 - 2 * __fdividef (of_difference, denominator);
 }
 
+/* As cuv_window_variance(). All windows of a flat area round alike, so their errors would add up.
+ */
+__device__ float
+variance_of (float mean, float mean_square)
+{
+  const float variance = mean_square - mean * mean;
+
+  return variance < 0x1p-20f * mean_square ? 0 : variance;
+}
+
+/* The @pivot is that of the samples' sum, and that of their difference. */
 template <class Number>
 __device__ auto
-score (const CuvSimilarityJob &job, const Number (&m)[M], float pivot, float c1, float c2)
+score (const CuvSimilarityJob &job, const Number (&m)[M], float2 pivot, float c1, float c2)
 {
   if constexpr (std::is_same_v<Number, double>) {
     return cuv_window_score (&job, m);
   } else if constexpr (std::is_same_v<Number, float>) {
-    return factor ((m[0] + pivot) * (m[0] + pivot), m[1] * m[1], c1) *
-        factor (fmaxf (m[2] - m[0] * m[0], 0), fmaxf (m[3] - m[1] * m[1], 0), c2);
+    const float sum = m[0] + pivot.x, difference = m[1] + pivot.y;
+
+    return factor (sum * sum, difference * difference, c1) *
+        factor (fmaxf (m[2] - m[0] * m[0], 0), variance_of (m[1], m[3]), c2);
   } else {
     auto spread = [] (int sum, unsigned squares) {
       return (float) ((int64_t) squares * (CUV_WINDOW_UQI * CUV_WINDOW_UQI) - (int64_t) sum * sum);
@@ -113,10 +126,12 @@ score_tile (const CuvSimilarityJob &job, const Taps<Number> &taps,
   const int left = blockIdx.x * COLUMNS, top = blockIdx.y * ROWS;
   const int x = min (left + threadIdx.x, job.a.width - 1), last_row = job.a.height - 1 - top;
   const uint8_t *a = cuv_plane_row (&job.a, top), *b = cuv_plane_row (&job.b, top);
-  int pivot = 0;
+  int pivot_a = 0, pivot_b = 0;
 
-  if constexpr (std::is_same_v<Number, float>)
-    pivot = 2 * load<Number, Sample> (job.a, a + left * job.a.step);
+  if constexpr (std::is_same_v<Number, float>) {
+    pivot_a = load<Number, Sample> (job.a, a + left * job.a.step);
+    pivot_b = load<Number, Sample> (job.b, b + left * job.b.step);
+  }
   a += x * job.a.step;
   b += x * job.b.step;
 
@@ -128,7 +143,9 @@ score_tile (const CuvSimilarityJob &job, const Taps<Number> &taps,
         const auto second =
             load<Number, Sample> (job.b, b + (ptrdiff_t) min (row, last_row) * (int) job.b.stride);
 
-        m[0] = first + second - pivot, m[1] = first - second, m[2] = m[0] * m[0],
+        m[0] = first + second - (pivot_a + pivot_b);
+        m[1] = first - second - (pivot_a - pivot_b);
+        m[2] = m[0] * m[0];
         m[3] = m[1] * m[1];
       },
       [&] (int row, const Number (&m)[M]) {
@@ -140,6 +157,7 @@ score_tile (const CuvSimilarityJob &job, const Taps<Number> &taps,
 
   const Stretch<SIDE, ROWS> own (job);
   const float c1 = job.c1, c2 = job.c2;
+  const float2 pivot = { (float) (pivot_a + pivot_b), (float) (pivot_a - pivot_b) };
   std::conditional_t<sizeof (Number) == 8, double, float> sum = 0;
   int count = 0;
 

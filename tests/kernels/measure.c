@@ -280,6 +280,7 @@ similarity_of_patches (Rig *rig)
   Twin *twins[] = { rig_twin_of (rig, &format), rig_twin_of (rig, &format) };
   const CuvSimilarityParams params = { CUV_WINDOW_SSIM,
     cuv_sample_highest (twins[0]->on[CPU].planes[0].type) };
+  const bool has_tensor_cores = rig->on[GPU]->tensor_cores;
   CuvScoreSum *sums[N_BACKENDS];
 
   for (int i = 0; i < 2; i++) {
@@ -292,11 +293,13 @@ similarity_of_patches (Rig *rig)
             plane->type, cuv_plane_row (plane, y), x, levels[(x / side + y / side) % 2]);
     rig_upload (twins[i]);
   }
+  rig->on[GPU]->tensor_cores &= rig_int (rig, 0, 1);
   for (Backend b = CPU; b < N_BACKENDS; b++) {
     sums[b] = cuv_results (rig->on[b], sizeof (CuvScoreSum));
     cuv_similarity (rig->on[b], &params, &twins[0]->on[b], &twins[1]->on[b], NULL, sums[b]);
     g_assert_true (cuv_executor_wait (rig->on[b]));
   }
+  rig->on[GPU]->tensor_cores = has_tensor_cores;
   g_assert_cmpfloat_with_epsilon (sums[GPU]->sum, sums[CPU]->sum, 1e-5 * sums[CPU]->count);
 }
 
