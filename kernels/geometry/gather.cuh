@@ -80,18 +80,28 @@ gather (const CuvSampler &src, const Position (&at)[COUNT], uint32_t (&pixels)[C
         plane.stride, at[i].fx, at[i].fy, plane.type);
 }
 
-/* The pixel at @at, whose taps all lie in a @plane of four 16-bit slots, such as RGBA64 has. */
+/* Whether a pixel has four 16-bit samples, as in RGBA64, and so is one load. */
+__device__ inline bool
+has_wide_pixels (const CuvPlane &plane)
+{
+  return plane.type.depth == CUV_U16 && plane.type.bits == 16 && plane.slots == 4;
+}
+
+/* Such a pixel at @at, whose taps all lie in the @plane. */
 template <int N>
 __device__ uint2
-blend_wide_pixels (
-    const CuvPlane &plane, Position at, const float (&across)[N], const float (&down)[N])
+blend_wide_pixels (const CuvPlane &plane, Position at)
 {
   using Pair = WordPixel<uint16_t, 2>;
   constexpr CuvSampleType TYPE = { CUV_U16, 16 };
   const uint8_t *row =
       plane.data + (ptrdiff_t) at.y * (int) plane.stride + (unsigned) at.x * sizeof (uint2);
-  float sums[2][2] = {};
+  float across[N] = { 1 }, down[N] = { 1 }, sums[2][2] = {};
 
+  if constexpr (N > 1) {
+    weigh_axis (at.fx, 1, across);
+    weigh_axis (at.fy, 1, down);
+  }
 #pragma unroll
   for (int j = 0; j < N; j++, row += plane.stride) {
 #pragma unroll
@@ -118,15 +128,15 @@ gather_samples (const CuvSampler &src, Position at, uint8_t *out)
   int columns[N], rows[N];
   float across[N] = { 1 }, down[N] = { 1 };
 
+  if (has_wide_pixels (plane) && (unsigned) at.x < (unsigned) max (plane.width - N + 1, 0) &&
+      (unsigned) at.y < (unsigned) max (plane.height - N + 1, 0)) {
+    *(uint2 *) out = blend_wide_pixels<N> (plane, at);
+    return;
+  }
+
   if constexpr (N > 1) {
     weigh_axis (at.fx, 1, across);
     weigh_axis (at.fy, 1, down);
-  }
-  if (type.depth == CUV_U16 && type.bits == 16 && plane.slots == 4 &&
-      (unsigned) at.x < (unsigned) max (plane.width - N + 1, 0) &&
-      (unsigned) at.y < (unsigned) max (plane.height - N + 1, 0)) {
-    *(uint2 *) out = blend_wide_pixels (plane, at, across, down);
-    return;
   }
 
   auto index = [&] (int i, int size) {

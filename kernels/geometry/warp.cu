@@ -61,6 +61,8 @@ struct Coordinate {
   float fraction;
   Slope slope;
   int low, count; /* the taps of the whole tile */
+
+  __device__ bool lies_within (int size) const { return low >= 0 && low + count <= size; }
 };
 
 struct Tile {
@@ -358,7 +360,29 @@ prefetch_taps (const CuvPlane &src, const Tile &tile)
       prefetch (cuv_plane_row (&src, y) + at);
 }
 
-/* For pixels that blends_as_word() refuses. A thread makes one at a time, so the latency of its
+/* For a tile of full width whose taps all lie in the source. */
+template <int N>
+__device__ void
+warp_wide_pixels (const CuvWarpJob &job, const Tile &tile, int left, int top, int height)
+{
+  const float dx = (int) threadIdx.x - TILE_WIDTH / 2;
+
+#pragma unroll 1
+  for (int y = threadIdx.y; y < height; y += BLOCK_ROWS) {
+    uint2 *out = (uint2 *) cuv_plane_row (&job.dst, top + y) + left + threadIdx.x;
+    uint2 pixels[COLUMNS];
+
+#pragma unroll
+    for (int i = 0; i < COLUMNS; i++)
+      pixels[i] = blend_wide_pixels<N> (
+          job.src.plane, locate<true> (tile, dx + across_of (i), y - job.tile_height / 2));
+#pragma unroll
+    for (int i = 0; i < COLUMNS; i++)
+      out[across_of (i)] = pixels[i];
+  }
+}
+
+/* For pixels that blends_as_word() refuses. A thread makes few at a time, so the latency of its
  * taps bounds it. */
 template <int N>
 __device__ void
@@ -373,6 +397,9 @@ warp_samples (const CuvWarpJob &job, int left, int top)
   /* A great reduction skips most of what its tile covers. */
   if (tile.x.count * tile.y.count <= 4 * TILE_WIDTH * SHORT)
     prefetch_taps (job.src.plane, tile);
+  if (has_wide_pixels (job.src.plane) && width == TILE_WIDTH &&
+      tile.x.lies_within (job.src.plane.width) && tile.y.lies_within (job.src.plane.height))
+    return warp_wide_pixels<N> (job, tile, left, top, height);
 #pragma unroll 1
   for (int x = threadIdx.x; x < width; x += WARP) {
     uint8_t *out = cuv_plane_row (&job.dst, top + threadIdx.y) + (left + x) * job.dst.step;

@@ -95,6 +95,19 @@ warp_large_affine (Rig *rig)
   check_warp (rig, &format, &format, &map);
 }
 
+/* Many tiles lie wholly inside the source. */
+static void
+warp_wide_pixels (Rig *rig)
+{
+  CuvFormat size = { .width = rig_int (rig, 200, 300) };
+
+  size.height = rig_int (rig, 100, 200);
+
+  const CuvFormat format = cuv_format_as_video (&size, GST_VIDEO_FORMAT_RGBA64_LE);
+  const CuvHomography map = random_map (rig, &format);
+  check_warp (rig, &format, &format, &map);
+}
+
 /* Floats alone are a thousandth of a pixel off out here, which random deep samples show. */
 static void
 warp_far_from_the_origin (Rig *rig)
@@ -339,6 +352,7 @@ add_geometry_tests (void)
 {
   rig_add ("/geometry/warp/any-map", warp_any_map);
   rig_add_on_gpu ("/geometry/warp/large-affine", warp_large_affine);
+  rig_add_on_gpu ("/geometry/warp/wide-pixels", warp_wide_pixels);
   rig_add ("/geometry/warp/far-from-the-origin", warp_far_from_the_origin);
   rig_add ("/geometry/remap/any-map", remap_any_map);
   rig_add ("/geometry/remap/bounds", remap_bounds);
