@@ -1,6 +1,7 @@
 """Counts, with Nsight Compute, the share of each row's instructions that work on doubles."""
 
 import csv
+import itertools
 import json
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ ALL, DOUBLES = "smsp__inst_executed.sum", "smsp__inst_executed_pipe_fp64.sum"
 
 
 def measure(profile: list[str]) -> dict[str, float]:
-    """`profile` is the command that runs one frame of each row, and then end_of_row()."""
+    """`profile` is the command that runs one frame of each row, and counts its launches."""
     if not shutil.which("ncu"):
         return {}
     with tempfile.NamedTemporaryFile("r") as log:
@@ -19,11 +20,15 @@ def measure(profile: list[str]) -> dict[str, float]:
         printed = subprocess.run(ncu + profile, stdout=subprocess.PIPE, text=True, check=True)
         _units, *launches = csv.DictReader(line for line in log if line.startswith('"'))
 
+    rows = [json.loads(line) for line in printed.stdout.splitlines()]
+    if sum(row["launches"] for row in rows) != len(launches):
+        raise RuntimeError("Nsight Compute saw other launches than the benchmark made")
     remaining, shares = iter(launches), {}
-    for row in map(json.loads, printed.stdout.splitlines()):
-        counts = dict.fromkeys([ALL, DOUBLES], 0.0)
-        while "end_of_row" not in (launch := next(remaining))["Kernel Name"]:
-            for metric in counts:
-                counts[metric] += float(launch[metric].replace(",", ""))
-        shares[row["name"]] = counts[DOUBLES] / counts[ALL]
+    for row in rows:
+        own = list(itertools.islice(remaining, row["launches"]))
+        doubles, everything = (
+            sum(float(launch[metric].replace(",", "")) for launch in own)
+            for metric in (DOUBLES, ALL)
+        )
+        shares[row["name"]] = doubles / everything
     return shares

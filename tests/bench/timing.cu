@@ -23,12 +23,6 @@ copy_words (const uint4 *from, uint4 *to, size_t count)
     to[i] = from[i];
 }
 
-__global__ void
-end_of_row ()
-{
-  await_earlier_kernels ();
-}
-
 size_t
 sample_bytes (const CuvImage &image)
 {
@@ -161,10 +155,15 @@ time_rows (Rig &rig, const std::vector<Row> &rows, NppiSize size)
   }
 }
 
-/* A profiler sees each row's third frame, and then end_of_row(). */
+/* A profiler sees the launches of each row's third frame. */
 void
 profile_rows (Rig &rig, const std::vector<Row> &rows, NppiSize size)
 {
+  static int launches;
+
+  rig.executor->listen = [] (void *, CuvNote note, const char *) {
+    launches += note == CUV_NOTE_LAUNCH;
+  };
   for (const Row &row : rows) {
     const Ring ring (row, size);
     const Frames frames = ring.at (0, rig.in, rig.out);
@@ -172,10 +171,10 @@ profile_rows (Rig &rig, const std::vector<Row> &rows, NppiSize size)
     rig.fill (row, ring, ring.inputs * ring.in_size);
     rig.run_ours (row, frames);
     rig.run_ours (row, frames);
+    launches = 0;
     check (cudaProfilerStart ());
     rig.run_ours (row, frames);
-    launch (rig.executor, { "end a row", 1, 1 }, end_of_row);
     check (cudaProfilerStop ());
-    printf ("{\"name\": \"%s\"}\n", row.name.c_str ());
+    printf ("{\"name\": \"%s\", \"launches\": %d}\n", row.name.c_str (), launches);
   }
 }
