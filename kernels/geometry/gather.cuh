@@ -87,15 +87,13 @@ has_wide_pixels (const CuvPlane &plane)
   return plane.type.depth == CUV_U16 && plane.type.bits == 16 && plane.slots == 4;
 }
 
-/* Such a pixel at @at, whose taps all lie in the @plane. */
-template <int N>
+/* Such a pixel at @at, among the taps that @tap_at (i, j) gives. */
+template <int N, class TapAt>
 __device__ uint2
-blend_wide_pixels (const CuvPlane &plane, Position at)
+blend_wide_pixels (Position at, TapAt tap_at)
 {
   using Pair = WordPixel<uint16_t, 2>;
   constexpr CuvSampleType TYPE = { CUV_U16, 16 };
-  const uint8_t *row =
-      plane.data + (ptrdiff_t) at.y * (int) plane.stride + (unsigned) at.x * sizeof (uint2);
   float across[N] = { 1 }, down[N] = { 1 }, sums[2][2] = {};
 
   if constexpr (N > 1) {
@@ -103,19 +101,24 @@ blend_wide_pixels (const CuvPlane &plane, Position at)
     weigh_axis (at.fy, 1, down);
   }
 #pragma unroll
-  for (int j = 0; j < N; j++, row += plane.stride) {
-#pragma unroll
-    for (int i = 0; i < N; i++) {
-      const uint2 pixel = ((const uint2 *) row)[i];
-      const float weight = Pair::UNIT_WEIGHT * down[j] * across[i];
+  for (int t = 0; t < N * N; t++) {
+    const uint2 pixel = tap_at (t % N, t / N);
+    const float weight = Pair::UNIT_WEIGHT * down[t / N] * across[t % N];
 
 #pragma unroll
-      for (int slot = 0; slot < 4; slot++)
-        sums[slot / 2][slot % 2] +=
-            weight * Pair::sample (slot < 2 ? pixel.x : pixel.y, slot % 2, TYPE);
-    }
+    for (int slot = 0; slot < 4; slot++)
+      sums[slot / 2][slot % 2] +=
+          weight * Pair::sample (slot < 2 ? pixel.x : pixel.y, slot % 2, TYPE);
   }
   return { Pair::pack (sums[0], TYPE), Pair::pack (sums[1], TYPE) };
+}
+
+__device__ inline uint2
+wide_border (const CuvSampler &src)
+{
+  auto sample = [&] (int slot) { return (uint32_t) src.border_floats[slot]; };
+
+  return { sample (0) | sample (1) << 16, sample (2) | sample (3) << 16 };
 }
 
 /* Writes the pixel at @at to @out, for u16, s16 or f32 in any number of slots. */
@@ -128,17 +131,6 @@ gather_samples (const CuvSampler &src, Position at, uint8_t *out)
   int columns[N], rows[N];
   float across[N] = { 1 }, down[N] = { 1 };
 
-  if (has_wide_pixels (plane) && (unsigned) at.x < (unsigned) max (plane.width - N + 1, 0) &&
-      (unsigned) at.y < (unsigned) max (plane.height - N + 1, 0)) {
-    *(uint2 *) out = blend_wide_pixels<N> (plane, at);
-    return;
-  }
-
-  if constexpr (N > 1) {
-    weigh_axis (at.fx, 1, across);
-    weigh_axis (at.fy, 1, down);
-  }
-
   auto index = [&] (int i, int size) {
     return (unsigned) i < (unsigned) size ? i : index_beyond (src.border.mode, i, size);
   };
@@ -146,6 +138,19 @@ gather_samples (const CuvSampler &src, Position at, uint8_t *out)
   for (int i = 0; i < N; i++) {
     columns[i] = index (at.x + i, plane.width);
     rows[i] = index (at.y + i, plane.height);
+  }
+
+  if (has_wide_pixels (plane)) {
+    *(uint2 *) out = blend_wide_pixels<N> (at, [&] (int i, int j) {
+      return (columns[i] | rows[j]) < 0 ?
+          wide_border (src) :
+          ((const uint2 *) cuv_plane_row (&plane, rows[j]))[columns[i]];
+    });
+    return;
+  }
+  if constexpr (N > 1) {
+    weigh_axis (at.fx, 1, across);
+    weigh_axis (at.fy, 1, down);
   }
 
   auto blend_slots = [&] (auto load) {

@@ -360,25 +360,28 @@ prefetch_taps (const CuvPlane &src, const Tile &tile)
       prefetch (cuv_plane_row (&src, y) + at);
 }
 
-/* For a tile of full width whose taps all lie in the source. */
-template <int N>
+/* For a tile of full width. @tap_at (x, y) gives a pixel of the source. */
+template <int N, class TapAt>
 __device__ void
-warp_wide_pixels (const CuvWarpJob &job, const Tile &tile, int left, int top, int height)
+warp_wide_pixels (const CuvWarpJob &job, const Tile &tile, int left, int top, TapAt tap_at)
 {
   const float dx = (int) threadIdx.x - TILE_WIDTH / 2;
 
 #pragma unroll 1
-  for (int y = threadIdx.y; y < height; y += BLOCK_ROWS) {
+  for (int y = threadIdx.y; y < cuv_min (job.tile_height, job.dst.height - top); y += BLOCK_ROWS) {
     uint2 *out = (uint2 *) cuv_plane_row (&job.dst, top + y) + left + threadIdx.x;
     uint2 pixels[COLUMNS];
 
 #pragma unroll
-    for (int i = 0; i < COLUMNS; i++)
-      pixels[i] = blend_wide_pixels<N> (
-          job.src.plane, locate<true> (tile, dx + across_of (i), y - job.tile_height / 2));
+    for (int n = 0; n < COLUMNS; n++) {
+      const Position at = locate<true> (tile, dx + across_of (n), y - job.tile_height / 2);
+
+      pixels[n] =
+          blend_wide_pixels<N> (at, [&] (int i, int j) { return tap_at (at.x + i, at.y + j); });
+    }
 #pragma unroll
-    for (int i = 0; i < COLUMNS; i++)
-      out[across_of (i)] = pixels[i];
+    for (int n = 0; n < COLUMNS; n++)
+      out[across_of (n)] = pixels[n];
   }
 }
 
@@ -397,9 +400,21 @@ warp_samples (const CuvWarpJob &job, int left, int top)
   /* A great reduction skips most of what its tile covers. */
   if (tile.x.count * tile.y.count <= 4 * TILE_WIDTH * SHORT)
     prefetch_taps (job.src.plane, tile);
-  if (has_wide_pixels (job.src.plane) && width == TILE_WIDTH &&
-      tile.x.lies_within (job.src.plane.width) && tile.y.lies_within (job.src.plane.height))
-    return warp_wide_pixels<N> (job, tile, left, top, height);
+  if (const CuvPlane &src = job.src.plane; has_wide_pixels (src) && width == TILE_WIDTH) {
+    const uint2 border = wide_border (job.src);
+    auto inside = [&] (int x, int y) {
+      return ((const uint2 *) (src.data + (ptrdiff_t) y * (int) src.stride))[x];
+    };
+
+    if (tile.x.lies_within (src.width) && tile.y.lies_within (src.height))
+      return warp_wide_pixels<N> (job, tile, left, top, inside);
+    if (job.src.border.mode == CUV_BORDER_CONSTANT)
+      return warp_wide_pixels<N> (job, tile, left, top, [&] (int x, int y) {
+        return (unsigned) x < (unsigned) src.width && (unsigned) y < (unsigned) src.height ?
+            inside (x, y) :
+            border;
+      });
+  }
 #pragma unroll 1
   for (int x = threadIdx.x; x < width; x += WARP) {
     uint8_t *out = cuv_plane_row (&job.dst, top + threadIdx.y) + (left + x) * job.dst.step;
