@@ -1,5 +1,5 @@
 /* Resampling in two launches, through a plane of floats, for what resample_tensor.cu and
- * resample_deep.cu do not take.
+ * resample_bands.cu do not take.
  *
  * Down, a thread sums 8 bytes of each row of a window, and several threads share a tall window, so
  * that a thumbnail still fills the GPU. Every row is read for about six windows, so the L2 cache
@@ -173,7 +173,7 @@ void
 cuv_resample_gpu (CuvExecutor *executor, const CuvResampleJob *jobs, int n_jobs)
 {
   if (cuv_resample_on_tensor_cores (executor, jobs, n_jobs) ||
-      cuv_resample_deep (executor, jobs, n_jobs))
+      cuv_resample_in_bands (executor, jobs, n_jobs))
     return;
 
   const CuvDepth depth = jobs[0].src.type.depth, real = depth == CUV_S32 ? CUV_F64 : CUV_F32;

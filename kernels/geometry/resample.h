@@ -53,7 +53,7 @@ void cuv_resample_gpu (CuvExecutor *executor, const CuvResampleJob *jobs, int n_
 /* The same on the tensor cores. Returns false, with nothing done, if they do not suit the jobs. */
 bool cuv_resample_on_tensor_cores (CuvExecutor *executor, const CuvResampleJob *jobs, int n_jobs);
 
-/* Likewise in one launch for each plane of u16. */
-bool cuv_resample_deep (CuvExecutor *executor, const CuvResampleJob *jobs, int n_jobs);
+/* Likewise in one launch for each plane of u8 or u16, in floats. */
+bool cuv_resample_in_bands (CuvExecutor *executor, const CuvResampleJob *jobs, int n_jobs);
 
 CUV_END_DECLS

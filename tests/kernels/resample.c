@@ -98,7 +98,29 @@ deep_samples (Rig *rig)
   out.height = (int) ceil (in.height / exp (rig_real (rig, -1.5, 2)));
   compare (rig, &in, &out, whole_frames (rig, &in, &out));
   if (!cuv_format_equal (&in, &out))
-    rig_assert_kernel (rig, "resample 16 bits");
+    rig_assert_kernel (rig, "resample in bands");
+}
+
+static void
+bytes_without_tensor_cores (Rig *rig)
+{
+  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12,
+    GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_RGBA };
+  const bool tensor_cores = rig->on[GPU]->tensor_cores;
+  CuvFormat size = rig_format (rig);
+
+  size.width *= rig_int (rig, 1, 4);
+
+  const CuvFormat in = cuv_format_as_video (&size, formats[rig_int (rig, 0, 3)]);
+  CuvFormat out = in;
+
+  out.width = (int) ceil (in.width / exp (rig_real (rig, -1, 2)));
+  out.height = (int) ceil (in.height / exp (rig_real (rig, -1.5, 2)));
+  rig->on[GPU]->tensor_cores = false;
+  compare (rig, &in, &out, whole_frames (rig, &in, &out));
+  rig->on[GPU]->tensor_cores = tensor_cores;
+  if (!cuv_format_equal (&in, &out))
+    rig_assert_kernel (rig, "resample in bands");
 }
 
 /* Without antialiasing, to a result that is large enough for the tensor cores. */
@@ -185,6 +207,7 @@ add_resample_tests (void)
   rig_add ("/resample/usual-ratios", usual_ratios);
   rig_add_on_gpu ("/resample/plain-bicubic", plain_bicubic);
   rig_add_on_gpu ("/resample/deep-samples", deep_samples);
+  rig_add_on_gpu ("/resample/bytes-without-tensor-cores", bytes_without_tensor_cores);
   rig_add ("/resample/thumbnails", thumbnails);
   rig_add ("/resample/thin-frames", thin_frames);
   rig_add ("/resample/fields", fields);
