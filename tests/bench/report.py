@@ -22,18 +22,19 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def target(row: Figures, rows: dict[tuple[str, str], Figures]) -> str:
-    name, ours = row["name"], row["ours"]
-    if name in targets.SPEEDUPS:
-        return marked(f"{targets.SPEEDUPS[name]}×", row["npp"] / ours >= targets.SPEEDUPS[name])
-    if name in targets.CEILINGS:
-        return marked(f"{targets.CEILINGS[name]} µs", ours <= targets.CEILINGS[name])
+    """All of the row's targets."""
+    name, ours, texts = row["name"], row["ours"], []
+    if speedup := targets.SPEEDUPS.get(name):
+        texts.append(marked(f"{speedup}×", row["npp"] / ours >= speedup))
+    if ceiling := targets.CEILINGS.get(name):
+        texts.append(marked(f"{ceiling} µs", ours <= ceiling))
     factor, other = targets.RELATIVE.get(name, (0, ""))
     if other == "copy":
-        return marked(f"{factor}× the copy", ours <= factor * row["copy"])
-    if (other, UHD) in rows:
+        texts.append(marked(f"{factor}× the copy", ours <= factor * row["copy"]))
+    elif (other, UHD) in rows:
         label = next(word for word in ("NV12", "NV16", "RGBA", "GRAY8") if word in other)
-        return marked(f"{factor}× {label}", ours <= factor * rows[other, UHD]["ours"])
-    return ""
+        texts.append(marked(f"{factor}× {label}", ours <= factor * rows[other, UHD]["ours"]))
+    return "; ".join(texts)
 
 
 def other_size(row: Figures | None, uhd: float) -> str:
