@@ -126,11 +126,14 @@ drop_chroma (CuvImage *image)
   image->n_planes = 2;
 }
 
-/* A filter of luma needs YUV's other planes only if its result has them. */
+/* A filter of luma needs YUV's other planes only if it draws a result that has them. */
 static CuvImage
-read_frame (const CuvFormats *formats, const CuvView *view, CuvExecutor *executor)
+read_frame (const CuvOperation *operation, const CuvFormats *formats, const CuvView *view,
+    CuvExecutor *executor)
 {
-  const gboolean whole = !formats->wanted.luma_only || cuv_format_is_yuv (&formats->result);
+  const gboolean whole = !formats->wanted.luma_only ||
+      (cuv_format_is_yuv (&formats->result) &&
+          !cuv_formats_only_measure (formats, operation->element));
 
   return cuv_view_read (view, executor, whole ? view->image.n_planes : 1);
 }
@@ -207,13 +210,13 @@ read_other_frames (const CuvOperation *operation, const CuvCall *call, Inputs *i
     work->sides[side] = &inputs->sides[side];
   }
   for (int i = 0; i < CUV_MAX_HISTORY && call->before[i]; i++) {
-    inputs->before[i] = planes_to_process (
-        operation, call->formats, read_frame (call->formats, call->before[i], work->executor));
+    inputs->before[i] = planes_to_process (operation, call->formats,
+        read_frame (operation, call->formats, call->before[i], work->executor));
     work->before[i] = &inputs->before[i];
   }
   for (int i = 0; i < CUV_MAX_HISTORY && call->after[i]; i++) {
-    inputs->after[i] = planes_to_process (
-        operation, call->formats, read_frame (call->formats, call->after[i], work->executor));
+    inputs->after[i] = planes_to_process (operation, call->formats,
+        read_frame (operation, call->formats, call->after[i], work->executor));
     work->after[i] = &inputs->after[i];
   }
   return TRUE;
@@ -371,7 +374,7 @@ process (CuvOperation *operation, const CuvCall *call, CuvWork work)
 
   work.in_format = &formats->in;
   work.out_format = &formats->result;
-  inputs.frame = read_frame (formats, call->in, work.executor);
+  inputs.frame = read_frame (operation, formats, call->in, work.executor);
   work.in = planes_to_process (operation, formats, inputs.frame);
   work.side_formats = formats->sides;
   inputs.mixes = FALSE;
