@@ -189,6 +189,18 @@ read_selection (
   return TRUE;
 }
 
+/* Reads the @views on one side of the frame into @images, and points @given at those. */
+static void
+read_history (const CuvOperation *operation, const CuvFormats *formats, CuvExecutor *executor,
+    const CuvView *const *views, CuvImage *images, const CuvImage **given)
+{
+  for (int i = 0; i < CUV_MAX_HISTORY && views[i]; i++) {
+    images[i] =
+        planes_to_process (operation, formats, read_frame (operation, formats, views[i], executor));
+    given[i] = &images[i];
+  }
+}
+
 static gboolean
 read_other_frames (const CuvOperation *operation, const CuvCall *call, Inputs *inputs,
     CuvWork *work, GError **error)
@@ -209,16 +221,9 @@ read_other_frames (const CuvOperation *operation, const CuvCall *call, Inputs *i
       return FALSE;
     work->sides[side] = &inputs->sides[side];
   }
-  for (int i = 0; i < CUV_MAX_HISTORY && call->before[i]; i++) {
-    inputs->before[i] = planes_to_process (operation, call->formats,
-        read_frame (operation, call->formats, call->before[i], work->executor));
-    work->before[i] = &inputs->before[i];
-  }
-  for (int i = 0; i < CUV_MAX_HISTORY && call->after[i]; i++) {
-    inputs->after[i] = planes_to_process (operation, call->formats,
-        read_frame (operation, call->formats, call->after[i], work->executor));
-    work->after[i] = &inputs->after[i];
-  }
+  read_history (
+      operation, call->formats, work->executor, call->before, inputs->before, work->before);
+  read_history (operation, call->formats, work->executor, call->after, inputs->after, work->after);
   return TRUE;
 }
 
