@@ -76,12 +76,10 @@ process (gconstpointer settings, const CuvWork *work)
   CuvChromaKeyParams params = { cuv_format_color_model (work->in_format),
     cuv_format_color_model (work->out_format), .similarity = self->similarity,
     .softness = self->softness, .spill = self->spill };
-  CuvImage in = work->in;
+  const CuvImage in = cuv_image_as_picture (work->in);
 
   for (int c = 0; c < 3; c++)
     params.color[c] = (float) self->color.channel[c] / G_MAXUINT8;
-  /* Here a matrix of four channels is RGBA. */
-  in.has_alpha = in.channels > CUV_ALPHA;
   cuv_chroma_key (work->executor, &params, &in, &work->out);
 }
 

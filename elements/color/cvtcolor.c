@@ -110,10 +110,8 @@ process (gconstpointer settings, const CuvWork *work)
     .nearest_chroma = self->chroma == CHROMA_NEAREST,
     .dither = self->dither == CUV_DITHER_ORDERED,
   };
-  CuvImage in = work->in;
+  const CuvImage in = cuv_image_as_picture (work->in);
 
-  /* Here a matrix of four channels is RGBA. */
-  in.has_alpha = in.channels > CUV_ALPHA;
   cuv_recolor (work, &options, work->in_format, &in, work->out_format, &work->out);
 }
 

@@ -18,6 +18,14 @@ const char *cuv_format_colorspace (const CuvFormat *format);
 /* The picture of @format as a matrix of @family, without alpha: f32 for f32, and otherwise u8. */
 CuvFormat cuv_format_in_colorspace (const CuvFormat *format, CuvColorFamily family);
 
+/* @image for an element that reads it as colours, to which a matrix of four channels is RGBA. */
+static inline CuvImage
+cuv_image_as_picture (CuvImage image)
+{
+  image.has_alpha = image.channels > CUV_ALPHA;
+  return image;
+}
+
 /* Refuses a matrix whose numbers cannot be read as colours. */
 gboolean cuv_format_check_picture (const CuvFormat *format, GError **error);
 

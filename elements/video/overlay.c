@@ -72,10 +72,7 @@ process (gconstpointer settings, const CuvWork *work)
     return;
   }
 
-  /* Here a matrix of four channels is RGBA. */
-  CuvImage image = *work->sides[0];
-  image.has_alpha = image.channels > CUV_ALPHA;
-
+  const CuvImage image = cuv_image_as_picture (*work->sides[0]);
   const CuvOverlayPicture picture = { { image, cuv_format_color_model (format) },
     format->colorimetry, work->side_serials[0], place_of (self, format, work->in_format),
     (float) self->alpha };

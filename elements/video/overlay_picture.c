@@ -1,5 +1,6 @@
 #include "elements/video/overlay_picture.h"
 
+#include "elements/core/colorspace.h"
 #include "kernels/geometry/resize.h"
 
 /* A layer of floats then takes 1 GiB. */
@@ -166,10 +167,8 @@ cuv_overlay_draw (const CuvOverlayPicture *picture, CuvOverlayCache *cache, cons
   const CuvBlendParams params = { place.x, place.y, picture->opacity,
     cuv_format_color_model (work->in_format), work->first_field != CUV_WHOLE_FRAME };
   const CuvLayer *layer = &picture->layer;
-  CuvImage frame = work->out;
+  const CuvImage frame = cuv_image_as_picture (work->out);
 
-  /* A matrix of four channels is RGBA. */
-  frame.has_alpha = frame.channels > CUV_ALPHA;
   if (!picture->serial || picture->serial != cache->serial || place.width != cache->width ||
       place.height != cache->height)
     *cache = (CuvOverlayCache){ picture->serial, place.width, place.height,
