@@ -66,14 +66,20 @@ copy_packed (Rig *rig)
   }
 }
 
+static CuvFormat
+one_of (Rig *rig, const GstVideoFormat *videos, int count)
+{
+  const CuvFormat size = rig_format (rig);
+
+  return cuv_format_as_video (&size, videos[rig_int (rig, 0, count - 1)]);
+}
+
 static void
 copy_woven (Rig *rig)
 {
   static const GstVideoFormat videos[] = { GST_VIDEO_FORMAT_YUY2, GST_VIDEO_FORMAT_UYVY,
     GST_VIDEO_FORMAT_Y210, GST_VIDEO_FORMAT_AYUV, GST_VIDEO_FORMAT_VUYA };
-  const CuvFormat size = rig_format (rig);
-  const CuvFormat format =
-      cuv_format_as_video (&size, videos[rig_int (rig, 0, G_N_ELEMENTS (videos) - 1)]);
+  const CuvFormat format = one_of (rig, videos, G_N_ELEMENTS (videos));
   const CuvImage shape = cuv_format_shape (&format);
   const int stride = cuv_round_up (cuv_round_up (format.width, 2) * shape.planes[0].step, 16);
   const CuvImage bytes = { 1, 1, .planes = { cuv_plane_shape (stride, format.height, 1, CUV_U8) } };
@@ -121,9 +127,7 @@ carry_passengers (Rig *rig)
 {
   static const GstVideoFormat videos[] = { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_I420,
     GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_Y444, GST_VIDEO_FORMAT_A420 };
-  const CuvFormat size = rig_format (rig);
-  const CuvFormat format =
-      cuv_format_as_video (&size, videos[rig_int (rig, 0, G_N_ELEMENTS (videos) - 1)]);
+  const CuvFormat format = one_of (rig, videos, G_N_ELEMENTS (videos));
   const int choice = rig_int (rig, 0, 3), side = 2 * rig_int (rig, 1, 5) + 1;
   Twin *src = rig_twin_of (rig, &format), *dst = rig_twin_of (rig, &format);
 
