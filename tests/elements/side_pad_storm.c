@@ -142,11 +142,17 @@ drop_event (GstPad *pad, GstObject *parent, GstEvent *event)
   return TRUE;
 }
 
+/* Links between two pushes. GStreamer would count a sticky event that is still on its way back from
+ * the old pad as received by the new one. */
 static void
 link_mask (Storm *storm)
 {
+  GstPad *source = storm->inputs[1].pad;
+
   storm->mask = gst_element_request_pad_simple (storm->element, "mask");
-  g_assert_cmpint (gst_pad_link (storm->inputs[1].pad, storm->mask), ==, GST_PAD_LINK_OK);
+  GST_PAD_STREAM_LOCK (source);
+  g_assert_cmpint (gst_pad_link (source, storm->mask), ==, GST_PAD_LINK_OK);
+  GST_PAD_STREAM_UNLOCK (source);
 }
 
 static void
