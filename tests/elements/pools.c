@@ -29,6 +29,30 @@ buffers_needed (GstPad *source, const char *caps_text)
   return needed;
 }
 
+static GstBufferPool *
+fixed_pool_new (guint buffers)
+{
+  GstBufferPool *pool = gst_buffer_pool_new ();
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+
+  gst_buffer_pool_config_set_params (config, NULL, 64 * 4, 0, buffers);
+  g_assert_true (
+      gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
+  return pool;
+}
+
+/* Fails if @pool has no buffer to spare. */
+static void
+push_from (GstBufferPool *pool, Bed *bed, guint8 value)
+{
+  GstBufferPoolAcquireParams params = { .flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT };
+  GstBuffer *buffer;
+
+  g_assert_cmpint (gst_buffer_pool_acquire_buffer (pool, &buffer, &params), ==, GST_FLOW_OK);
+  gst_buffer_memset (buffer, 0, value, gst_buffer_get_size (buffer));
+  g_assert_cmpint (gst_harness_push (bed, buffer), ==, GST_FLOW_OK);
+}
+
 /* The source has as many buffers as it is asked for and one to fill, as a camera has. */
 static void
 source_with_a_fixed_pool_never_stalls (void)
@@ -49,9 +73,6 @@ source_with_a_fixed_pool_never_stalls (void)
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++) {
     g_autoptr (Bed) bed = bed_new (cases[i].chain, NULL, NULL);
-    g_autoptr (GstBufferPool) pool = gst_buffer_pool_new ();
-    GstStructure *config = gst_buffer_pool_get_config (pool);
-    GstBufferPoolAcquireParams params = { .flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT };
 
     gst_pad_add_probe (
         bed->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer_as_an_encoder, NULL, NULL);
@@ -61,15 +82,9 @@ source_with_a_fixed_pool_never_stalls (void)
     g_assert_cmpuint (needed, >=, cases[i].needed);
     g_assert_cmpuint (needed, <=, cases[i].needed + (strchr (cases[i].chain, '!') ? 2 : 0));
 
-    gst_buffer_pool_config_set_params (config, NULL, 64 * 4, 0, needed + 1);
-    g_assert_true (
-        gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
+    g_autoptr (GstBufferPool) pool = fixed_pool_new (needed + 1);
     for (int n = 0; n < 2 * ENCODER_HOLDS; n++) {
-      GstBuffer *buffer;
-
-      g_assert_cmpint (gst_buffer_pool_acquire_buffer (pool, &buffer, &params), ==, GST_FLOW_OK);
-      gst_buffer_memset (buffer, 0, n, gst_buffer_get_size (buffer));
-      g_assert_cmpint (gst_harness_push (bed, buffer), ==, GST_FLOW_OK);
+      push_from (pool, bed, n);
       if (gst_harness_buffers_in_queue (bed) > ENCODER_HOLDS)
         gst_buffer_unref (gst_harness_pull (bed));
     }
@@ -86,22 +101,12 @@ view_of_a_scarce_buffer_is_let_go (void)
 
   for (gsize i = 0; i < G_N_ELEMENTS (chains); i++) {
     g_autoptr (Bed) bed = bed_new (chains[i], NULL, NULL);
-    g_autoptr (GstBufferPool) pool = gst_buffer_pool_new ();
-    GstStructure *config = gst_buffer_pool_get_config (pool);
-    GstBufferPoolAcquireParams params = { .flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT };
+    g_autoptr (GstBufferPool) pool = fixed_pool_new (1);
 
     note_case ("%s", chains[i]);
     gst_harness_set_src_caps_str (bed, GRAY);
-    gst_buffer_pool_config_set_params (config, NULL, 64 * 4, 0, 1);
-    g_assert_true (
-        gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
-    for (int n = 0; n < 3; n++) {
-      GstBuffer *buffer;
-
-      g_assert_cmpint (gst_buffer_pool_acquire_buffer (pool, &buffer, &params), ==, GST_FLOW_OK);
-      gst_buffer_memset (buffer, 0, n, gst_buffer_get_size (buffer));
-      g_assert_cmpint (gst_harness_push (bed, buffer), ==, GST_FLOW_OK);
-    }
+    for (int n = 0; n < 3; n++)
+      push_from (pool, bed, n);
     gst_buffer_pool_set_active (pool, FALSE);
   }
 }
