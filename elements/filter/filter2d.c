@@ -76,12 +76,8 @@ static int
 reach (gconstpointer settings)
 {
   const Settings *self = settings;
-  const CuvWindow window = window_of (self);
 
-  if (self->border.mode == CUV_BORDER_WRAP)
-    return CUV_MAX_SIZE;
-  return MAX (MAX (window.anchor_x, window.width - 1 - window.anchor_x),
-      MAX (window.anchor_y, window.height - 1 - window.anchor_y));
+  return self->border.mode == CUV_BORDER_WRAP ? CUV_MAX_SIZE : cuv_window_reach (window_of (self));
 }
 
 static void

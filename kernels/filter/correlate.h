@@ -14,6 +14,14 @@ typedef struct {
   int anchor_x, anchor_y; /* the tap that lies on the pixel */
 } CuvWindow;
 
+/* How far the farthest tap lies from the anchor, across or down. */
+CUV_INLINE int
+cuv_window_reach (CuvWindow window)
+{
+  return cuv_max (cuv_max (window.anchor_x, window.width - 1 - window.anchor_x),
+      cuv_max (window.anchor_y, window.height - 1 - window.anchor_y));
+}
+
 /* The result is sum × scale + offset, or the absolute value of that. */
 typedef struct {
   double scale, offset;

@@ -10,8 +10,6 @@
 #include "kernels/filter/half_weights.cuh"
 #include "kernels/filter/outlet.cuh"
 
-#include <algorithm>
-
 using namespace band;
 
 namespace {
@@ -334,8 +332,7 @@ cuv_correlate_narrow_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
   const CuvTerm &term = plan->terms[0];
   const CuvSumTarget &target = plan->target;
   const int slots = term.src.slots;
-  const int radius = std::max ({ 1, window.anchor_x, window.width - 1 - window.anchor_x,
-      window.anchor_y, window.height - 1 - window.anchor_y });
+  const int radius = cuv_max (cuv_window_reach (window), 1);
   Kernel kernel = nullptr;
 
   if (term.src.type.depth != CUV_U8 || radius * slots > MARGIN ||

@@ -6,8 +6,6 @@
 #include "kernels/filter/fold.cuh"
 #include "kernels/filter/outlet.cuh"
 
-#include <algorithm>
-
 namespace {
 
 constexpr int THREADS = 128, RESIDENT_BLOCKS = 8;
@@ -220,8 +218,7 @@ cuv_correlate_small_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
   const CuvPlane &src = term.src;
   const CuvDepth depth = src.type.depth;
   const bool real = depth == CUV_F32;
-  const int radius = std::max ({ 1, window.anchor_x, window.width - 1 - window.anchor_x,
-      window.anchor_y, window.height - 1 - window.anchor_y });
+  const int radius = cuv_max (cuv_window_reach (window), 1);
   const int size = 2 * radius + 1;
   /* Beyond 3×3, several slots leave no registers for a second term, and tensor cores are faster. */
   const bool has_kernel = src.slots == 1 ?
