@@ -99,8 +99,7 @@ CUV_INLINE float
 cuv_tone_divide (float above, float below)
 {
 #ifdef __CUDA_ARCH__
-  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(below));
-  return above * below;
+  return above * cuv_reciprocal (below);
 #else
   return above / below;
 #endif

@@ -190,6 +190,20 @@ halves_of (const Quad<C> &quad, int slot, int pair)
   }
 }
 
+constexpr int TEN_BIT_SHIFT = 6; /* of P010's samples in their words */
+
+/* halves_of() for the C slots of ten bits in @quad. */
+template <int C>
+__device__ uint32_t
+ten_bit_halves (const Quad<2 * C> &quad, int slot, int pair)
+{
+  uint32_t both = quad.word[pair];
+
+  if constexpr (C == 2)
+    both = __byte_perm (quad.word[2 * pair], quad.word[2 * pair + 1], slot ? 0x7632 : 0x5410);
+  return both >> TEN_BIT_SHIFT & 0x03ff03ff;
+}
+
 template <int C>
 __device__ void
 add_across (float (&sum)[4], const uint4 &matrix, const Quad<C> &quad, int slot)

@@ -13,7 +13,6 @@ namespace {
 
 constexpr int BLOCK_WARPS = 4, BLOCK_THREADS = WARP * BLOCK_WARPS, RESIDENT_BLOCKS = 4;
 constexpr int STEPS = 2; /* tiles along the window that are taken at once */
-constexpr int P010_SHIFT = 6;
 
 struct Job {
   Planes planes;
@@ -37,7 +36,7 @@ samples_of (const Quad<BYTES> &quad, int slot, int pair)
   if constexpr (BYTES == C)
     return halves_of (quad, slot, pair);
   else
-    return quad.word[pair] >> P010_SHIFT & 0x03ff03ff;
+    return ten_bit_halves<C> (quad, slot, pair);
 }
 
 template <int PARTS, int C, int BYTES, int TILES>
@@ -157,7 +156,7 @@ cuv_correlate_tensor_gpu (CuvExecutor *executor, const CuvCorrelation *plan)
   const CuvTerm &term = plan->terms[0];
   const int count = window.width * window.height, steps = steps_across (window);
   const int parts = parts_for (executor, plan, term, window.height * steps);
-  const bool is_p010 = term.src.type.shift == P010_SHIFT && term.src.slots == 1;
+  const bool is_p010 = term.src.type.shift == TEN_BIT_SHIFT && term.src.slots == 1;
 
   if (parts == 0 || plan->n_terms > 1 || (term.src.type.depth != CUV_U8 && !is_p010))
     return false;

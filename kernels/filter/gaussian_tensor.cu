@@ -24,7 +24,6 @@ constexpr int MAX_WINDOW = 5;
 /* Ten bits leave less room for error. So samples are measured from the middle of their range, which
  * halves the rounding between the passes to 1/8 of a code value, and results are divided by the sum
  * of the rounded taps. Rounding the taps then costs under 0.19 along an axis, and 0.3 in all. */
-constexpr int TEN_BIT_SHIFT = 6;
 constexpr float TEN_BIT_MIDDLE = 511.5f;
 
 struct alignas (8) Centring {
@@ -59,18 +58,6 @@ constexpr __host__ __device__ int
 resident_blocks (int slots, int steps)
 {
   return slots == 1 ? (steps == 2 ? 6 : 4) : steps == 2 ? 4 : slots == 2 && steps == 3 ? 3 : 2;
-}
-
-/* halves_of() for the C slots of ten bits in @quad. */
-template <int C>
-__device__ uint32_t
-ten_bit_halves (const Quad<2 * C> &quad, int slot, int pair)
-{
-  uint32_t both = quad.word[pair];
-
-  if constexpr (C == 2)
-    both = __byte_perm (quad.word[2 * pair], quad.word[2 * pair + 1], slot ? 0x7632 : 0x5410);
-  return both >> TEN_BIT_SHIFT & 0x03ff03ff;
 }
 
 template <int C>

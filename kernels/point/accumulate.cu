@@ -1,7 +1,7 @@
 /* A thread takes the cells of a group of frame.cuh, so that it reads each of their words as one
  * 16-byte access. The state's traffic bounds it. Signed samples, and results that a float
  * cannot give, take a thread each and work in double. */
-#include "kernels/point/accumulate.h"
+#include "kernels/point/accumulate.cuh"
 #include "kernels/point/frame.cuh"
 
 using namespace point;
@@ -9,13 +9,6 @@ using namespace point;
 namespace {
 
 constexpr int ROWS = 2, BYTE_ROWS = 4;
-
-/* Every other frame goes upwards, and so starts on the state that is still in the cache. */
-__device__ int
-top_row (const CuvAccumulateJob &job, int rows)
-{
-  return (job.frames % 2 ? gridDim.y - 1 - blockIdx.y : blockIdx.y) * rows;
-}
 
 template <int BYTES, CuvStatistic STATISTIC>
 __global__ void

@@ -4,7 +4,7 @@
  * Cells hold the bits of doubles, which are taken apart and put together as integers. So a group
  * with values that are too large or too small for floats can be left to cuv_accumulate_at(). */
 #include "kernels/core/twofold.cuh"
-#include "kernels/point/accumulate.h"
+#include "kernels/point/accumulate.cuh"
 #include "kernels/point/frame.cuh"
 
 using namespace point;
@@ -103,7 +103,7 @@ __launch_bounds__ (THREADS)
 {
   await_earlier_kernels ();
 
-  const int group = thread_x (), y = job.frames % 2 ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
+  const int group = thread_x (), y = top_row (job, 1);
   const int remaining = job.src.width * job.src.slots - group * GROUP;
   auto has = [] (unsigned words, int w) {
     return (Cell<STATISTIC>::IS_SPREAD || w < CUV_SECOND_LOW || w == CUV_COUNT) && (words >> w & 1);

@@ -145,8 +145,7 @@ cuv_field_sample (const CuvPlane *plane, int i, int y)
 {
   const uint8_t *row = cuv_plane_row (plane, cuv_field_row (y, plane->height));
 
-  return plane->type.depth == CUV_F32 ? ((const float *) row)[i] :
-                                        (float) cuv_sample_get_integer (plane->type, row, i);
+  return cuv_sample_get_float (plane->type, row, i);
 }
 
 /* Makes sample @i of row @y, for s16, s32 and f32. What is still is copied, since a float does not
