@@ -14,6 +14,7 @@ WIDTH, HEIGHT, RATE, FRAMES = 288, 216, 10, 12
 X264 = {"preset": "veryfast", "crf": "26", "x264-params": "bframes=2:b-adapt=0:keyint=4"}
 CODECS = {
     "h264": ("libx264", X264),
+    # Give it at least three frames. With fewer, x265 leaves their decoding times uninitialised.
     "h265": ("libx265", {"preset": "ultrafast", "x265-params": "log-level=none"}),
     "vp9": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8"}),
     "y4m": ("rawvideo", {}),

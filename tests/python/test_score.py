@@ -124,7 +124,7 @@ def test_full_range(name, tags):
 @pytest.mark.parametrize("name", ["a.h264.mp4", "a.h265.mp4", "a.h264", "a.h265"])
 def test_a_bare_full_range_is_known_without_the_decoder(name):
     """NVDEC's elements do not report it."""
-    video = Video(write(name, street()[:2], name.split(".")[1], color_range=2))
+    video = Video(write(name, codec=name.split(".")[1], color_range=2))
     video.close()
     assert video.stream["coded_colours"][0] == FULL_RANGE
 
