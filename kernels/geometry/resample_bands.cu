@@ -16,9 +16,17 @@ namespace {
 
 constexpr int GROUP = 4, THREADS = 256;
 
-/* For samples of SIZE bytes. Pixels of several bytes need a wide band, or it is mostly margin. */
-template <int SIZE> struct Band {
-  static constexpr int ROWS = 16 * SIZE, COLUMNS = THREADS * GROUP / ROWS; /* of threads */
+/* Pixels of several samples need a wide band, or it is mostly margin. */
+constexpr int
+band_rows (int size, int slots)
+{
+  return slots > 2 ? 8 : 16 * size;
+}
+
+/* For pixels of C samples of SIZE bytes. */
+template <int SIZE, int C> struct Band {
+  static constexpr int ROWS = band_rows (SIZE, C),
+                       COLUMNS = THREADS * GROUP / ROWS; /* of threads */
   static constexpr int OWN = sizeof (uint2) / SIZE, SAMPLES = COLUMNS * OWN;
 
   /* The extra element spreads a column over the banks. */
@@ -102,11 +110,11 @@ add_to_group (float (&sums)[GROUP], float4 weights, float sample)
 }
 
 /* Makes this thread's part of the @rows of @group. The band starts at the source's byte @left. */
-template <int SIZE>
+template <int SIZE, int C>
 __device__ void
-filter_down (const Job &job, int group, int left, typename Band<SIZE>::Row *rows)
+filter_down (const Job &job, int group, int left, typename Band<SIZE, C>::Row *rows)
 {
-  constexpr int OWN = Band<SIZE>::OWN;
+  constexpr int OWN = Band<SIZE, C>::OWN;
   const CuvPlane &src = job.src;
   const int last_byte = src.width * src.step - 1, top = __ldg (job.y.first + group);
   const uint8_t *column = src.data + min (left + 8 * (int) threadIdx.x, last_byte & -8);
@@ -187,16 +195,16 @@ __launch_bounds__ (THREADS) resample_band (const __grid_constant__ Job job)
 {
   await_earlier_kernels ();
 
-  constexpr int ROWS = Band<SIZE>::ROWS;
-  __shared__ typename Band<SIZE>::Row band[ROWS];
+  constexpr int ROWS = Band<SIZE, C>::ROWS;
+  __shared__ typename Band<SIZE, C>::Row band[ROWS];
   const int first = blockIdx.x * job.block_groups,
             end = min (first + job.block_groups, job.x.count);
   const int left = __ldg (job.x.first + first) & -job.word_pixels;
-  const int thread = threadIdx.y * Band<SIZE>::COLUMNS + threadIdx.x, row = thread % ROWS;
+  const int thread = threadIdx.y * Band<SIZE, C>::COLUMNS + threadIdx.x, row = thread % ROWS;
   const int y = blockIdx.y * ROWS + row;
 
   if (thread_y () < job.y.count)
-    filter_down<SIZE> (job, thread_y (), left * SIZE * C, band + GROUP * threadIdx.y);
+    filter_down<SIZE, C> (job, thread_y (), left * SIZE * C, band + GROUP * threadIdx.y);
   __syncthreads ();
   if (y >= job.dst.height)
     return;
@@ -223,7 +231,8 @@ word_pixels (const CuvPlane &plane)
 int
 groups_in_band (const CuvResampleJob &job)
 {
-  const int samples = job.src.type.depth == CUV_U8 ? Band<1>::SAMPLES : Band<2>::SAMPLES;
+  const int size = cuv_depth_size (job.src.type.depth);
+  const int samples = THREADS * GROUP / band_rows (size, job.src.slots) * sizeof (uint2) / size;
   const Grouping columns = columns_of (job);
   const int spare = samples / job.src.slots / 4 * 4 - columns.span () - 1 -
       cuv_max (word_pixels (job.src) - columns.alignment, 0);
@@ -245,7 +254,7 @@ template <int SIZE, int C>
 void
 launch_bands (CuvExecutor *executor, const CuvResampleJob &from)
 {
-  const dim3 block (Band<SIZE>::COLUMNS, Band<SIZE>::ROWS / GROUP);
+  const dim3 block (Band<SIZE, C>::COLUMNS, Band<SIZE, C>::ROWS / GROUP);
   const Job job = { from.src, from.dst, groups_of (executor, columns_of (from)),
     groups_of (executor, { from.y, 1, WEIGHT_SCALE / (1 << from.src.type.shift) }),
     groups_in_band (from), word_pixels (from.src) };

@@ -1,4 +1,4 @@
-/* A block makes a tile of 64×32 or 64×64 pixels. Floats cannot hold a position in a large frame to
+/* A block makes a tile of 64×16 to 64×64 pixels. Floats cannot hold a position in a large frame to
  * 1/1000 pixel, so one thread maps the tile's centre in double, and the rest work in floats
  * relative to it. Most tiles read a small rectangle inside the source, which they first copy to
  * shared memory: under rotation, a warp's taps in global memory would lie in many cache lines.
@@ -15,7 +15,7 @@
 
 namespace {
 
-constexpr int SHORT = 32, TALL = 64; /* the heights of tiles */
+constexpr int FLAT = 16, SHORT = 32, TALL = 64; /* the heights of tiles */
 constexpr int CHUNK = sizeof (uint4), CHUNKS_PER_LINE = 8;
 constexpr int MAX_STAGE_BYTES = 32 << 10, MAX_TALL_STAGE_BYTES = 24 << 10;
 
@@ -259,14 +259,20 @@ warp_staged (const CuvWarpJob &job, const Tile &tile, int left, int top)
   const CuvSampleType type = job.dst.type;
   const CuvPlane &src = job.src.plane;
 
+  /* Before sm_80 a copy waits for its load, so unroll over the lines that a row usually has. */
+  constexpr int LINE = CHUNKS_PER_LINE * CHUNK, LINES = Pixel::BYTES / 2 + 1;
   auto each_chunk = [&] (auto copy) {
 #pragma unroll 1
     for (int y = thread / CHUNKS_PER_LINE; y < tile.y.count; y += BLOCK_THREADS / CHUNKS_PER_LINE) {
       const uint8_t *row = cuv_plane_row (&src, tile.y.low + y) + first_byte;
 
 #pragma unroll 1
-      for (int at = thread % CHUNKS_PER_LINE * CHUNK; at < bytes; at += CHUNKS_PER_LINE * CHUNK)
-        copy (stage + y * pitch + at, row + at, first_byte + at, tile.y.low + y);
+      for (int first = thread % CHUNKS_PER_LINE * CHUNK; first < bytes; first += LINES * LINE) {
+#pragma unroll
+        for (int at = first; at < first + LINES * LINE; at += LINE)
+          if (at < bytes)
+            copy (stage + y * pitch + at, row + at, first_byte + at, tile.y.low + y);
+      }
     }
   };
   if (Pixel::BYTES == 3 || tile.kind == TileKind::STAGED)
@@ -386,7 +392,7 @@ warp_wide_pixels (const CuvWarpJob &job, const Tile &tile, int left, int top, Ta
 }
 
 /* For pixels that blends_as_word() refuses. A thread makes few at a time, so the latency of its
- * taps bounds it. */
+ * taps bounds it, and flat tiles let the last blocks end soon. */
 template <int N>
 __device__ void
 warp_samples (const CuvWarpJob &job, int left, int top)
@@ -398,7 +404,7 @@ warp_samples (const CuvWarpJob &job, int left, int top)
   if (tile.kind == TileKind::WILD)
     return warp_tile_in_double (job, left, top);
   /* A great reduction skips most of what its tile covers. */
-  if (tile.x.count * tile.y.count <= 4 * TILE_WIDTH * SHORT)
+  if (tile.x.count * tile.y.count <= 4 * TILE_WIDTH * job.tile_height)
     prefetch_taps (job.src.plane, tile);
   if (const CuvPlane &src = job.src.plane; has_wide_pixels (src) && width == TILE_WIDTH) {
     const uint2 border = wide_border (job.src);
@@ -499,7 +505,7 @@ cuv_warp_gpu (CuvExecutor *executor, CuvWarpJob *jobs, int n_jobs)
     });
   }
   for (int p = 0; p < n_jobs; p++)
-    jobs[p].tile_height = SHORT;
+    jobs[p].tile_height = blends_as_word (src.plane) ? SHORT : FLAT;
   dispatch<1, 2, 4> (cuv_method_taps (src.method), [&] (auto taps) {
     constexpr int N = decltype (taps)::value;
 
