@@ -54,13 +54,6 @@ range (const std::string &name, const char *format, double upper, std::vector<Np
     npp };
 }
 
-int
-npp_threshold (const NppCall &c)
-{
-  return nppiCompareC_8u_C1R_Ctx (
-      c.in, c.in_step, 127, c.out, c.out_step, c.size, NPP_CMP_GREATER, c.context);
-}
-
 Row
 otsu ()
 {
@@ -105,7 +98,7 @@ box_rows ()
     box ("P010_10LE", 15),
     adaptive (15),
     adaptive (51),
-    range ("Threshold GRAY8", "GRAY8", 255, { npp_threshold }),
+    range ("Threshold GRAY8", "GRAY8", 255, { npp_above (127) }),
     range ("Range RGBA", "RGBA", 200),
     range ("Range NV12", "NV12", 200),
     otsu (),

@@ -92,6 +92,16 @@ on_each_plane (NppWay way, bool as_one_sample = false)
   };
 }
 
+/* Marks the bytes that are greater than @level. */
+inline NppWay
+npp_above (Npp8u level)
+{
+  return [=] (const NppCall &c) {
+    return nppiCompareC_8u_C1R_Ctx (
+        c.in, c.in_step, level, c.out, c.out_step, c.size, NPP_CMP_GREATER, c.context);
+  };
+}
+
 /* Values that go to the GPU when they are first used. NPP reports a failure as a null pointer. */
 template <class T> class Uploaded {
 public:

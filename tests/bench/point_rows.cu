@@ -105,13 +105,6 @@ npp_multiply (const NppCall &c)
 }
 
 int
-npp_compare (const NppCall &c)
-{
-  return nppiCompareC_8u_C1R_Ctx (
-      c.in, c.in_step, 25, c.out, c.out_step, c.size, NPP_CMP_GREATER, c.context);
-}
-
-int
 npp_merge (const NppCall &c)
 {
   const CuvPlane *from = c.frames.in.planes;
@@ -169,7 +162,8 @@ point_rows ()
         "Divide RGBA", "RGBA", "RGBA", CUV_OP_DIVIDE, 2, 0, npp_of_two (nppiDiv_8u_AC4RSfs_Ctx, 0)),
     arithmetic ("Add f32", "f32x1", "f32x1", CUV_OP_ADD, 2, 0, npp_of_two (nppiAdd_32f_C1R_Ctx)),
     arithmetic ("XOR RGB", "RGB", "RGB", CUV_OP_XOR, 2, 0, npp_of_two (nppiXor_8u_C3R_Ctx)),
-    arithmetic ("Compare GRAY8 with a number", "GRAY8", "GRAY8", CUV_OP_GT, 1, 25, { npp_compare }),
+    arithmetic (
+        "Compare GRAY8 with a number", "GRAY8", "GRAY8", CUV_OP_GT, 1, 25, { npp_above (25) }),
     arithmetic ("Logarithm of GRAY8", "GRAY8", "f32x1", CUV_OP_LOG, 1, 0),
     polar ("Magnitude of s16", "f32x1", CUV_MAGNITUDE),
     polar ("Cartesian s16 to polar", "f32x2", CUV_CART_TO_POLAR),
