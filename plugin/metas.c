@@ -4,11 +4,12 @@
 #include "plugin/memory/layout.h"
 #include "plugin/regions.h"
 
-/* An element that rearranges may pick a subsampled plane, or a side stream of another size. */
+/* An element that rearranges may pick a subsampled plane, or a side stream of another size. Samples
+ * that keep their order move only if the size changes. */
 static gboolean
 places_change (const CuvElement *element, const CuvFormats *formats)
 {
-  return (element->flags & CUV_MOVES_PIXELS) ||
+  return ((element->flags & CUV_MOVES_PIXELS) && formats->wanted.shortcut != CUV_KEEPS_SAMPLES) ||
       ((element->flags & CUV_REARRANGES) &&
           (formats->in.width != formats->out.width || formats->in.height != formats->out.height));
 }

@@ -141,6 +141,26 @@ videoscale_leaves_pairs_together (void)
 }
 
 /* With a matrix for all of these, one buffer would take 10 GB. */
+/* A frame with padded rows is copied, as the harness reads no video meta. */
+static void
+reshape_keeps_regions_if_no_pixel_moves (void)
+{
+  for (int stride = 64; stride <= 80; stride += 16) {
+    for (int rows = 24; rows <= 48; rows += 24) {
+      g_autofree char *line = g_strdup_printf ("cudareshape rows=%d", rows);
+      g_autoptr (Bed) bed = bed_new (line, GRAY, NULL);
+      GstBuffer *in = buffer_filled ((gsize) stride * 48, 0);
+
+      gst_buffer_add_video_meta_full (in, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_GRAY8, 64, 48,
+          1, (gsize[GST_VIDEO_MAX_PLANES]){ 0 }, (int[GST_VIDEO_MAX_PLANES]){ stride });
+      gst_buffer_add_video_region_of_interest_meta (in, "car", 1, 2, 3, 4);
+
+      g_autoptr (GstBuffer) out = bed_process (bed, in);
+      assert_regions (out, rows == 48 ? "car 1,2,3,4" : "");
+    }
+  }
+}
+
 static void
 many_regions_keep_their_order (void)
 {
@@ -268,6 +288,7 @@ add_region_tests (void)
   g_test_add_func ("/regions/rounded-outwards", a_meta_is_rounded_outwards_and_may_be_moved);
   g_test_add_func ("/regions/videoscale", videoscale_leaves_pairs_together);
   add_on_both ("regions/geometry", geometry_keeps_label_score_and_track);
+  add_on_both ("regions/reshape", reshape_keeps_regions_if_no_pixel_moves);
   add_on_both ("regions/many", many_regions_keep_their_order);
 #ifdef CUV_HAVE_ANALYTICS
   g_test_add_func ("/regions/other-analytics", adding_keeps_other_analytics);
