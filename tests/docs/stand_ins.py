@@ -35,6 +35,9 @@ def _codecs() -> dict[str, str]:
     }
     missing = {name: other for name, other in codecs.items() if not gst.has_element(name)}
     if gst.has_element("x264enc"):
+        # An H100 has no H.264 encoder, and `cudacompositor` gives only CUDA memory.
+        if "nvh264enc" in missing and "cudacompositor" not in missing:
+            missing["nvh264enc"] = "cudadownload ! x264enc"
         return missing
     # With no H.264 encoder at all JPEG takes its place, which even an H100 has an encoder for.
     return missing | {
