@@ -205,6 +205,7 @@ check_each_element (gboolean resident)
     g_autofree char *chain =
         g_strdup_printf (resident ? "cudavisionupload ! %s ! cudavisiondownload" : "%s", own);
 
+    g_test_message ("%s", (*element)->name);
     faults += g_test_thorough () ? fail_in_both_ways ("RGBA", 3, chain) :
                                    fail_each_call ("RGBA", 1, chain, FAULT_ONCE);
   }

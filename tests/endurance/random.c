@@ -71,9 +71,43 @@ compare_frames (const Clip *actual, const Clip *expected, double limit)
   return NULL;
 }
 
-static char *
-compare_report (const GstStructure *actual, const GstStructure *expected)
+static gboolean
+values_agree (const GValue *got, const GValue *wanted)
 {
+  if (G_VALUE_HOLDS_DOUBLE (wanted))
+    return is_near (g_value_get_double (got), g_value_get_double (wanted),
+        FLOAT_ACCURACY * fmax (fabs (g_value_get_double (wanted)), 1));
+  if (!GST_VALUE_HOLDS_ARRAY (wanted))
+    return gst_value_compare (got, wanted) == GST_VALUE_EQUAL;
+
+  gboolean agree = gst_value_array_get_size (got) == gst_value_array_get_size (wanted);
+  for (guint i = 0; agree && i < gst_value_array_get_size (wanted); i++)
+    agree =
+        values_agree (gst_value_array_get_value (got, i), gst_value_array_get_value (wanted, i));
+  return agree;
+}
+
+/* Whether @field of the @summary names a worst frame, and @frame ties with that one. Rounding then
+ * decides between them. */
+static gboolean
+ties_with_worst (
+    const GPtrArray *reports, const GstStructure *summary, const char *field, const GValue *frame)
+{
+  if (!g_str_has_suffix (field, "-worst-frame") || g_value_get_int64 (frame) < 0 ||
+      g_value_get_int64 (frame) >= reports->len - 1)
+    return FALSE;
+
+  g_autofree char *worst = g_strndup (field, strlen (field) - strlen ("-frame"));
+  g_autofree char *score = g_strndup (worst, strlen (worst) - strlen ("-worst"));
+  return values_agree (gst_structure_get_value (reports->pdata[g_value_get_int64 (frame)], score),
+      gst_structure_get_value (summary, worst));
+}
+
+static char *
+compare_report (const GstStructure *actual, const GPtrArray *reports, guint index)
+{
+  const GstStructure *expected = reports->pdata[index];
+
   for (int f = 0; f < gst_structure_n_fields (expected); f++) {
     const char *name = gst_structure_nth_field_name (expected, f);
     const GValue *got = gst_structure_get_value (actual, name),
@@ -81,13 +115,11 @@ compare_report (const GstStructure *actual, const GstStructure *expected)
 
     if (!got)
       return g_strdup_printf ("the field %s is missing", name);
-    if (!G_VALUE_HOLDS_DOUBLE (wanted) && gst_value_compare (got, wanted) != GST_VALUE_EQUAL)
-      return g_strdup_printf ("the field %s differs", name);
-    if (G_VALUE_HOLDS_DOUBLE (wanted) &&
-        !is_near (g_value_get_double (got), g_value_get_double (wanted),
-            FLOAT_ACCURACY * fmax (fabs (g_value_get_double (wanted)), 1)))
-      return g_strdup_printf ("the field %s is %.9g, not %.9g", name, g_value_get_double (got),
-          g_value_get_double (wanted));
+    if (!values_agree (got, wanted) && !ties_with_worst (reports, expected, name, got)) {
+      g_autofree char *is = gst_value_serialize (got), *should = gst_value_serialize (wanted);
+
+      return g_strdup_printf ("the field %s is %s, not %s", name, is, should);
+    }
   }
   return NULL;
 }
@@ -148,7 +180,7 @@ compare_with_cpu (const Step *step, const Clip *input, const Clip *actual, const
   if (!problem && actual->reports->len != expected->reports->len)
     return g_strdup ("the number of reports differs");
   for (guint i = 0; !problem && i < expected->reports->len; i++)
-    problem = compare_report (actual->reports->pdata[i], expected->reports->pdata[i]);
+    problem = compare_report (actual->reports->pdata[i], expected->reports, i);
   return problem;
 }
 
@@ -319,19 +351,20 @@ check_chain (const Case *it)
 static void
 run_cases (void (*check) (const Case *), guint factor)
 {
-  const char *wanted = g_getenv ("CUV_TEST_CASES");
-  const guint64 cases = factor *
-      (wanted                    ? g_ascii_strtoull (wanted, NULL, 10) :
-              g_test_thorough () ? THOROUGH_CASES :
-                                   QUICK_CASES);
+  const char *wanted = g_getenv ("CUV_TEST_CASES"), *start = g_getenv ("CUV_TEST_SEED");
+  const guint usual = g_test_thorough () ? THOROUGH_CASES : QUICK_CASES;
+  const guint64 first = start ? g_ascii_strtoull (start, NULL, 10) : 0;
+  const guint64 cases = wanted ? factor * g_ascii_strtoull (wanted, NULL, 10) :
+      start                    ? 1 :
+                                 factor * usual;
   g_autoptr (Context) context = default_context ();
 
-  for (guint32 seed = 0; seed < cases; seed++) {
+  for (guint32 seed = first; seed < first + cases; seed++) {
     g_autoptr (GRand) random = g_rand_new_with_seed (seed);
 
+    g_test_message ("seed %u", seed);
     check (&(Case){ seed, random, context, random_step });
   }
-  g_test_message ("%" G_GUINT64_FORMAT " seeds", cases);
 }
 
 static void

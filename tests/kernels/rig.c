@@ -310,9 +310,10 @@ series_of (gconstpointer run, int usual_cases)
   const int first = seed ? (int) g_ascii_strtoll (seed, NULL, 10) : 0;
 
   return (Series){ (void (*) (Rig *)) run,
-    seed      ? first + 1 :
-        cases ? (int) g_ascii_strtoll (cases, NULL, 10) :
-                usual_cases,
+    first +
+        (cases       ? (int) g_ascii_strtoll (cases, NULL, 10) :
+                seed ? 1 :
+                       usual_cases),
     first };
 }
 
