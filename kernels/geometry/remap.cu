@@ -45,7 +45,7 @@ read_map (const CuvRemapJob &job, int x, int y, CuvMapEntry (&sources)[COUNT])
           cuv_min (y + down_of (i), job.dst.height - 1));
   };
 
-  if (Pixel::SLOTS > 2 || Pixel::IS_FLOAT || job.dst.grid_x == CUV_GRID_FULL)
+  if (Pixel::SLOTS > 2 || job.dst.grid_x == CUV_GRID_FULL)
     read ([&] (int column, int row) { return cuv_map_entry (&job.map, column, row); });
   else
     read ([&] (int column, int row) { return cuv_map_chroma_entry (&job, column, row); });

@@ -63,6 +63,19 @@ def test_no_fringe(element, format):
     assert fringe("") > 20
 
 
+@pytest.mark.parametrize("format", ["A420", "A422_10LE", "A444_10LE", "AYUV"])
+@pytest.mark.parametrize("element", [*FILTERS, "cudabox kernel-size=5"])
+def test_opaque_yuv_is_filtered_as_without_weights(element, format):
+    frame = random_frame(format, 64, 48)
+    frame.channels[3][:] = limits(format)[1]
+    if not element.startswith("cudaresize"):
+        element += " border=reflect"
+    plain = run(element, frame)
+    weighed = run(f"{element} alpha-weighted=true", frame)
+    for a, b in zip(weighed.channels, plain.channels, strict=True):
+        assert np.abs(a.astype(int) - b).max() <= 1
+
+
 def test_a_translucent_border_is_weighed_too():
     frame = Frame("RGBA", [np.full((8, 8), value) for value in (200, 0, 0, 255)])
     element = "cudawarp matrix=1,0,0.5,0,1,0 border-color=#0000ff55 alpha-weighted=true"
