@@ -54,11 +54,12 @@ __launch_bounds__ (THREADS) recast_groups (const __grid_constant__ Batch batch)
   }
 
   if (job.stretch) {
-    const float low = job.stretch->low, gain = job.stretch->gain, base = job.stretch->base;
+    const auto [unit, low, gain, base] = job.stretch->single;
 
 #pragma unroll
     for (int n = 0; n < ROWS * GROUP; n++)
-      value[n / GROUP][n % GROUP] = fmaf (value[n / GROUP][n % GROUP] - low, gain, base);
+      value[n / GROUP][n % GROUP] =
+          fmaf (fmaf (value[n / GROUP][n % GROUP], unit, -low), gain, base);
   }
 
 #pragma unroll

@@ -30,6 +30,11 @@ void cuv_recast (
 /* Maps a sample to (sample - low) × gain + base. */
 typedef struct {
   double low, gain, base;
+  /* The same for a sample times `unit`. That is a power of two, with which floats hold the range
+   * and the gain of any f32. */
+  struct {
+    float unit, low, gain, base;
+  } single;
 } CuvStretch;
 
 typedef struct {
@@ -81,7 +86,10 @@ cuv_stretch_of (const CuvStats *stats, int channels, CuvSampleType type)
     max = fmax (max, stats[c].max);
   }
 
-  const CuvStretch stretch = { min, max > min ? (top - base) / (max - min) : 0, base };
+  const double gain = max > min ? (top - base) / (max - min) : 0;
+  const double unit = max > min ? ldexp (1., cuv_clamp (-ilogb (max - min), -126, 126)) : 1;
+  const CuvStretch stretch = { min, gain, base,
+    { (float) unit, (float) (min * unit), (float) (gain / unit), (float) base } };
   return stretch;
 }
 

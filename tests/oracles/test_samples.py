@@ -53,6 +53,13 @@ def test_normalizing_goes_by_the_finite_samples():
     assert_equal(run("cudaconvertto normalize=minmax depth=u8", frame), [[[0, 0, 51, 255, 255]]])
 
 
+@pytest.mark.parametrize("unit", [2.0**-149, 2.0**-120, 1, 2.0**126])
+def test_normalizing_takes_floats_of_any_size(unit):
+    frame = Frame("f32x1", [np.array([[-2, -1, 1, 3]]) * unit])
+    result = run("cudaconvertto normalize=minmax depth=u16", frame)
+    assert_equal(result, [[[0, 13107, 39321, 65535]]])
+
+
 @pytest.mark.parametrize("format", USUAL)
 def test_split(format):
     frame = random_frame(format)
