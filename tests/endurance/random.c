@@ -72,18 +72,24 @@ compare_frames (const Clip *actual, const Clip *expected, double limit)
 }
 
 static gboolean
+scalars_agree (const GValue *got, const GValue *wanted)
+{
+  if (!G_VALUE_HOLDS_DOUBLE (wanted))
+    return gst_value_compare (got, wanted) == GST_VALUE_EQUAL;
+  return is_near (g_value_get_double (got), g_value_get_double (wanted),
+      FLOAT_ACCURACY * fmax (fabs (g_value_get_double (wanted)), 1));
+}
+
+static gboolean
 values_agree (const GValue *got, const GValue *wanted)
 {
-  if (G_VALUE_HOLDS_DOUBLE (wanted))
-    return is_near (g_value_get_double (got), g_value_get_double (wanted),
-        FLOAT_ACCURACY * fmax (fabs (g_value_get_double (wanted)), 1));
   if (!GST_VALUE_HOLDS_ARRAY (wanted))
-    return gst_value_compare (got, wanted) == GST_VALUE_EQUAL;
+    return scalars_agree (got, wanted);
 
   gboolean agree = gst_value_array_get_size (got) == gst_value_array_get_size (wanted);
   for (guint i = 0; agree && i < gst_value_array_get_size (wanted); i++)
     agree =
-        values_agree (gst_value_array_get_value (got, i), gst_value_array_get_value (wanted, i));
+        scalars_agree (gst_value_array_get_value (got, i), gst_value_array_get_value (wanted, i));
   return agree;
 }
 
