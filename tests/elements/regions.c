@@ -140,7 +140,6 @@ videoscale_leaves_pairs_together (void)
   g_assert_cmpfloat (g_array_index (regions, CuvRegion, 2).box.width, <, 7);
 }
 
-/* With a matrix for all of these, one buffer would take 10 GB. */
 /* A frame with padded rows is copied, as the harness reads no video meta. */
 static void
 reshape_keeps_regions_if_no_pixel_moves (void)
@@ -161,6 +160,7 @@ reshape_keeps_regions_if_no_pixel_moves (void)
   }
 }
 
+/* With a matrix for all of these, one buffer would take 10 GB. */
 static void
 many_regions_keep_their_order (void)
 {
