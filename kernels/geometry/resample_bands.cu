@@ -23,11 +23,17 @@ band_rows (int size, int slots)
   return slots > 2 ? 8 : 16 * size;
 }
 
+/* Of a row. Each thread makes 8 bytes of a group of rows. */
+constexpr int
+band_samples (int size, int slots)
+{
+  return THREADS * GROUP / band_rows (size, slots) * sizeof (uint2) / size;
+}
+
 /* For pixels of C samples of SIZE bytes. */
 template <int SIZE, int C> struct Band {
-  static constexpr int ROWS = band_rows (SIZE, C),
-                       COLUMNS = THREADS * GROUP / ROWS; /* of threads */
-  static constexpr int OWN = sizeof (uint2) / SIZE, SAMPLES = COLUMNS * OWN;
+  static constexpr int ROWS = band_rows (SIZE, C), SAMPLES = band_samples (SIZE, C);
+  static constexpr int OWN = sizeof (uint2) / SIZE, COLUMNS = SAMPLES / OWN; /* of threads */
 
   /* The extra element spreads a column over the banks. */
   using Row = float4[SAMPLES / 4 + 1];
@@ -231,8 +237,7 @@ word_pixels (const CuvPlane &plane)
 int
 groups_in_band (const CuvResampleJob &job)
 {
-  const int size = cuv_depth_size (job.src.type.depth);
-  const int samples = THREADS * GROUP / band_rows (size, job.src.slots) * sizeof (uint2) / size;
+  const int samples = band_samples (cuv_depth_size (job.src.type.depth), job.src.slots);
   const Grouping columns = columns_of (job);
   const int spare = samples / job.src.slots / 4 * 4 - columns.span () - 1 -
       cuv_max (word_pixels (job.src) - columns.alignment, 0);
