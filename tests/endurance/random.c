@@ -7,6 +7,7 @@
 #include "kernels/core/sample.h"
 #include "tests/endurance/dice.h"
 #include "tests/endurance/suites.h"
+#include "tests/support/seeds.h"
 
 enum { QUICK_CASES = 6, THOROUGH_CASES = 300, LONGEST_CHAIN = 5, ATTEMPTS = 200 };
 
@@ -355,20 +356,15 @@ check_chain (const Case *it)
 }
 
 static void
-run_cases (void (*check) (const Case *), guint factor)
+run_cases (void (*check) (const Case *), int factor)
 {
-  const char *wanted = g_getenv ("CUV_TEST_CASES"), *start = g_getenv ("CUV_TEST_SEED");
-  const guint usual = g_test_thorough () ? THOROUGH_CASES : QUICK_CASES;
-  const guint64 first = start ? g_ascii_strtoull (start, NULL, 10) : 0;
-  const guint64 cases = wanted ? factor * g_ascii_strtoull (wanted, NULL, 10) :
-      start                    ? 1 :
-                                 factor * usual;
+  const Seeds seeds = seeds_to_run (g_test_thorough () ? THOROUGH_CASES : QUICK_CASES, factor);
   g_autoptr (Context) context = default_context ();
 
-  for (guint32 seed = first; seed < first + cases; seed++) {
+  for (int seed = seeds.first; seed < seeds.end; seed++) {
     g_autoptr (GRand) random = g_rand_new_with_seed (seed);
 
-    g_test_message ("seed %u", seed);
+    g_test_message ("seed %d", seed);
     check (&(Case){ seed, random, context, random_step });
   }
 }

@@ -3,6 +3,7 @@
 #include "kernels/core/band_state.h"
 #include "kernels/core/sample.h"
 #include "tests/support/gpu.h"
+#include "tests/support/seeds.h"
 
 #define ASSERT_CUDA(call) g_assert_cmpstr (cudaGetErrorName (call), ==, "cudaSuccess")
 #define STREAM cudaStreamPerThread
@@ -306,15 +307,9 @@ typedef struct {
 static Series
 series_of (gconstpointer run, int usual_cases)
 {
-  const char *cases = g_getenv ("CUV_TEST_CASES"), *seed = g_getenv ("CUV_TEST_SEED");
-  const int first = seed ? (int) g_ascii_strtoll (seed, NULL, 10) : 0;
+  const Seeds seeds = seeds_to_run (usual_cases, 1);
 
-  return (Series){ (void (*) (Rig *)) run,
-    first +
-        (cases       ? (int) g_ascii_strtoll (cases, NULL, 10) :
-                seed ? 1 :
-                       usual_cases),
-    first };
+  return (Series){ (void (*) (Rig *)) run, seeds.end, seeds.first };
 }
 
 /* Takes @other, which is compared with the CPU on one thread. */
