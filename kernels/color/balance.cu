@@ -3,6 +3,7 @@
  * functions a pixel and needs no table. Memory bandwidth bounds both tuned kernels. */
 #include "kernels/color/balance.h"
 #include "kernels/color/codes.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/core/plane_jobs.cuh"
 #include "kernels/core/sample.h"
 

@@ -7,7 +7,7 @@
 #include "kernels/color/equalize.h"
 #include "kernels/core/border.h"
 #include "kernels/core/bytes.cuh"
-#include "kernels/core/passengers.cuh"
+#include "kernels/core/each.cuh"
 
 #include <cub/block/block_scan.cuh>
 

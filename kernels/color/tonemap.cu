@@ -2,7 +2,7 @@
  * the pixels that belong to it. It looks up the types as it goes, so instructions bound it.
  * tonemap_yuv.cu has the tuned path. */
 #include "kernels/color/tonemap_pixel.h"
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/core/sample.h"
 
 namespace {

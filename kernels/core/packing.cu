@@ -1,5 +1,5 @@
 /* A thread packs or unpacks one group of words. The count of 16-bit accesses bounds it. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/core/packing.h"
 
 namespace {

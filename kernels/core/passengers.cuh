@@ -13,7 +13,9 @@ public:
     const CuvPassengers *waiting = executor->passengers;
     int warps = 0;
 
-    for (int p = 0; waiting && p < waiting->count; p++) {
+    if (!waiting || waiting->count == 0)
+      return;
+    for (int p = 0; p < waiting->count; p++) {
       const CuvPlane &src = waiting->src[p], &dst = waiting->dst[p];
       const int words = cuv_ceil_div (cuv_plane_row_bytes (&src), sizeof (uint4));
 

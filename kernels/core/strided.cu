@@ -1,5 +1,5 @@
 /* A thread moves one pixel, byte by byte. The count of accesses bounds it. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/core/strided.h"
 
 void

@@ -1,7 +1,7 @@
 /* A block keeps its tile's input in shared memory as floats, in several parts if the disc is tall.
  * A thread takes each tap for a few pixels at once. Each tap needs an exponential, and the rate of
  * those bounds it. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/core/real.h"
 #include "kernels/core/sample.h"
 #include "kernels/filter/bilateral.h"

@@ -1,5 +1,5 @@
 /* Exact derivatives, with a thread for each sample. All others are correlations. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/filter/derivative.h"
 
 void

@@ -1,7 +1,7 @@
 /* The separable blur of any type, through a plane of floats. Across, a block converts a stretch of
  * one row into shared memory. Down, a thread slides over the input of several rows. Loads for the
  * multiply-adds bound both. gaussian_tensor.cu and gaussian_tiles.cu have the tuned paths. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/core/sample.h"
 #include "kernels/filter/gaussian.h"
 

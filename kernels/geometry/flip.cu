@@ -1,6 +1,7 @@
 /* A block copies the source of a tile of 64×64 pixels to shared memory in aligned chunks. Each
  * thread then picks four adjacent pixels of the output from there, in any orientation, and stores
  * them at once. Memory bandwidth bounds it. */
+#include "kernels/core/each.cuh"
 #include "kernels/geometry/flip.h"
 #include "kernels/geometry/tiles.cuh"
 #include "kernels/geometry/word_pixel.cuh"

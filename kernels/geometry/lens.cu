@@ -1,5 +1,5 @@
 /* A thread makes one entry in double. It runs when the settings change, not for each frame. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/geometry/lens.h"
 
 void

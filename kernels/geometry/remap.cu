@@ -1,6 +1,7 @@
 /* A block makes a tile of 64×16 pixels. A thread reads the map for its next pixels while it gathers
  * the taps of the present ones. Memory bandwidth bounds it, and half or more of that goes to the
  * map. The map's floats are the exact positions, so 16-bit and f32 samples need no double. */
+#include "kernels/core/each.cuh"
 #include "kernels/geometry/gather.cuh"
 #include "kernels/geometry/remap.h"
 #include "kernels/geometry/tiles.cuh"

@@ -5,6 +5,7 @@
  * For an area, a warp makes a piece of one row. It sums the source's rows word by word into shared
  * memory, and then each box's columns from there. Up to a warp of threads share a wide box, so that
  * a thumbnail still fills the GPU. */
+#include "kernels/core/each.cuh"
 #include "kernels/geometry/gather.cuh"
 #include "kernels/geometry/resize.h"
 #include "kernels/geometry/tiles.cuh"

@@ -6,6 +6,7 @@
  *
  * Samples of more than 10 bits need FINE positions, whose coefficients are each two floats. Only
  * s32, and tiles at the horizon or of a great reduction, take double for every pixel. */
+#include "kernels/core/each.cuh"
 #include "kernels/core/real.h"
 #include "kernels/geometry/gather.cuh"
 #include "kernels/geometry/tiles.cuh"

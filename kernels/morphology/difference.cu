@@ -1,5 +1,5 @@
 /* A thread takes 16 bytes of u8, or one sample of another type. Memory bandwidth bounds it. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/morphology/difference.h"
 
 namespace {

@@ -5,7 +5,7 @@
  * canny_halves.cu is faster for the usual case. Other frames take two passes with a thread for each
  * pixel. */
 #include "kernels/core/bytes.cuh"
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/objects/canny.h"
 
 namespace {

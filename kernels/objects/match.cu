@@ -1,5 +1,5 @@
 /* The steps around the products, with a thread for each position. Memory bounds them. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/objects/match.h"
 
 void

@@ -4,7 +4,7 @@
  *
  * The pattern's form has a word for each byte of a row: that byte and the next three, with zeros
  * around the row. So any four entries of a banded matrix are one aligned load. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/core/tensor_cores.cuh"
 #include "kernels/objects/products.h"
 

@@ -1,6 +1,7 @@
 /* A thread takes the cells of a group of frame.cuh, so that it reads each of their words as one
  * 16-byte access. The state's traffic bounds it. Signed samples, and results that a float
  * cannot give, take a thread each and work in double. */
+#include "kernels/core/each.cuh"
 #include "kernels/point/accumulate.cuh"
 #include "kernels/point/frame.cuh"
 

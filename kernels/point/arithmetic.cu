@@ -1,6 +1,6 @@
 /* Samples are worked on as floats, in the groups of frame.cuh, and memory bounds it. Where floats
  * are too coarse, a thread makes one sample in double. */
-#include "kernels/core/passengers.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/point/arithmetic.h"
 #include "kernels/point/frame.cuh"
 
@@ -108,16 +108,6 @@ __launch_bounds__ (THREADS) operate_on_bytes (const __grid_constant__ CuvArithme
   }
 }
 
-__global__ void
-operate_in_double (
-    const __grid_constant__ CuvArithmeticJob job, const __grid_constant__ Passengers passengers)
-{
-  await_earlier_kernels ();
-  if (!passengers.carry () && thread_x () < job.src.width * job.src.slots &&
-      thread_y () < job.src.height)
-    cuv_arithmetic_at (&job, thread_x (), thread_y ());
-}
-
 bool
 is_comparison (CuvSampleOp operation)
 {
@@ -200,11 +190,8 @@ cuv_arithmetic_gpu (CuvExecutor *executor, const CuvArithmeticJob *job)
 
   for (int slot = 0; slot < job->src.slots; slot++) {
     if (!suits_floats (*job, job->values[slot])) {
-      const dim3 block (WARP, 8),
-          grid = cover (job->src.width * job->src.slots, job->src.height, block);
-
-      return launch_with_passengers (executor,
-          { generic (executor, "operate on samples"), grid, block }, operate_in_double, *job);
+      return launch_each<cuv_arithmetic_at> (executor, generic (executor, "operate on samples"),
+          *job, job->src.width * job->src.slots, job->src.height);
     }
     scalars.values[slot] = is_comparison (job->operation) ?
         threshold (job->operation, job->values[slot]) :

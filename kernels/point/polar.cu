@@ -1,5 +1,6 @@
 /* A thread takes a group of four pairs, from two planes or from the two slots of one. Memory bounds
  * it. Floats are too coarse for s32, where a thread takes one pair in double. */
+#include "kernels/core/each.cuh"
 #include "kernels/point/frame.cuh"
 #include "kernels/point/polar.h"
 

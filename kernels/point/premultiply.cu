@@ -1,6 +1,6 @@
 /* A thread takes one sample, so that the floats, which are most of the bytes, are read and written
  * in whole rows. Memory bounds it. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/point/premultiply.h"
 
 void

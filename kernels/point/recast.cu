@@ -2,6 +2,7 @@
  * stores them as one: see frame.cuh. Adjacent blocks make the planes of the same pixels, so an
  * interleaved input leaves memory once. Memory bounds it. Where floats are too coarse, a thread
  * makes one sample in double. */
+#include "kernels/core/each.cuh"
 #include "kernels/point/frame.cuh"
 #include "kernels/point/recast.h"
 

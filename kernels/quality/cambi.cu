@@ -1,6 +1,6 @@
 /* One launch marks the flat areas, and five make the scales. The next counts the banding of all
  * scales in a histogram for each, and the last sums the worst pixels of each histogram. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/quality/cambi_job.h"
 
 #include <cub/block/block_reduce.cuh>

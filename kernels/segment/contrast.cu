@@ -1,5 +1,5 @@
 /* A thread for each pixel, and one that divides the ranks. All cost little beside the cut. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/segment/contrast.h"
 
 void

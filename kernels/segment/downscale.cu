@@ -1,5 +1,5 @@
 /* A thread for each pixel that is written. Memory bounds both kernels. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/segment/downscale.h"
 
 void

@@ -1,5 +1,5 @@
 /* A thread for each pixel. Memory bounds both kernels, which cost little beside the cut. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/segment/energy.h"
 
 void

@@ -1,6 +1,6 @@
 /* A thread walks down a short column, and sums in registers while its pixels go to one component,
  * as neighbours mostly do. A block's sums fit in 32 bits. The costs of the components bound it. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/segment/mixture_fit.h"
 
 namespace {

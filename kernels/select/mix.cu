@@ -1,7 +1,7 @@
 /* A thread mixes four 8-bit pixels, and reads only one of the images where their weights allow.
  * Memory bounds it. */
 #include "kernels/core/bytes.cuh"
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/select/mix.h"
 
 template <int C>

@@ -1,6 +1,6 @@
 /* A layer of the grid paints one box, 16 pixels a thread. With no mask, or one of the frame's size
  * in bytes, those are one access and memory bounds it. Other masks are sampled pixel by pixel. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/select/selection.h"
 
 namespace {

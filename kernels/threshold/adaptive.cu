@@ -1,5 +1,6 @@
 /* For 8 bits, a plain mean is compared as box_sum.cuh finds it. Stored means are compared 16 to a
  * thread, which memory bounds. */
+#include "kernels/core/each.cuh"
 #include "kernels/filter/box_sum.cuh"
 #include "kernels/threshold/adaptive.h"
 

@@ -1,4 +1,5 @@
 /* For 8 bits a thread takes 16 pixels, and compares four samples at a time. Memory bounds it. */
+#include "kernels/core/each.cuh"
 #include "kernels/measure/groups.cuh"
 #include "kernels/threshold/range.h"
 

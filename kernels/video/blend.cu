@@ -1,7 +1,7 @@
 /* The grid covers only the part of the frame under the layer. In the tuned kernels a thread owns
  * four pixels that are aligned in the frame, so it reads and writes them as one vector, and finds
  * the layer's pixels wherever they fall. Memory is the bound, or for a small layer the launch. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/video/blend.h"
 #include "kernels/video/layer.cuh"
 

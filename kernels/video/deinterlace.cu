@@ -2,6 +2,7 @@
  * needs of the five fields at once, so that its rows share loads and differences. No sample looks
  * sideways, so slots do not matter. Arithmetic and memory bound it about equally. */
 #include "kernels/core/bytes.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/core/plane_jobs.cuh"
 #include "kernels/video/deinterlace.h"
 

@@ -1,5 +1,5 @@
 /* A thread prepares one pixel. Writing 16 bytes for it is the bound, unless it is relit. */
-#include "kernels/core/launch.cuh"
+#include "kernels/core/each.cuh"
 #include "kernels/video/layer.cuh"
 
 namespace {

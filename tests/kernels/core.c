@@ -1,6 +1,6 @@
 #include "kernels/core/copy.h"
 #include "kernels/core/passengers.h"
-#include "kernels/filter/correlate.h"
+#include "kernels/filter/derivative.h"
 #include "kernels/morphology/morphology.h"
 #include "kernels/point/arithmetic.h"
 #include "tests/kernels/rig.h"
@@ -119,6 +119,9 @@ filter_luma (CuvExecutor *executor, int choice, int side, const CuvImage *src, c
   else if (choice == 4) /* a divisor that is too fine for floats */
     cuv_arithmetic (
         executor, &(CuvArithmeticParams){ CUV_OP_DIVIDE, NULL, { side + 0x1p-15 }, 1 }, src, dst);
+  else if (choice == 5) /* weights that are too large for doubles */
+    cuv_differentiate (executor, &(CuvLinearParams){ { 1 } },
+        &(CuvDerivative){ CUV_DERIVATIVE_PARTIAL, 1, 0, CUV_DERIVATIVE_MAX_SIZE }, src, dst);
   else
     cuv_arithmetic (executor,
         &(CuvArithmeticParams){ choice == 2 ? CUV_OP_ADD : CUV_OP_MULTIPLY, NULL, { side }, 1 },
@@ -131,7 +134,7 @@ carry_passengers (Rig *rig)
   static const GstVideoFormat videos[] = { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_I420,
     GST_VIDEO_FORMAT_P010_10LE, GST_VIDEO_FORMAT_Y444, GST_VIDEO_FORMAT_A420 };
   const CuvFormat format = one_of (rig, videos, G_N_ELEMENTS (videos));
-  const int choice = rig_int (rig, 0, 4), side = 2 * rig_int (rig, 1, 5) + 1;
+  const int choice = rig_int (rig, 0, 5), side = 2 * rig_int (rig, 1, 5) + 1;
   Twin *src = rig_twin_of (rig, &format), *dst = rig_twin_of (rig, &format);
 
   for (Backend b = CPU; b < N_BACKENDS; b++) {
@@ -146,8 +149,8 @@ carry_passengers (Rig *rig)
     g_assert_true (rig->on[b]->on_gpu == !rig->on[b]->passengers);
     cuv_passengers_finish (rig->on[b]);
   }
-  if (choice == 4)
-    rig_assert_kernel (rig, "operate on samples");
+  if (choice >= 4)
+    rig_assert_kernel (rig, choice == 4 ? "operate on samples" : "sum columns exactly");
   rig_compare (rig, dst, 0);
 }
 
