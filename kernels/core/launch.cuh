@@ -108,6 +108,18 @@ prefetch (const void *address)
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+/* The global address that is @rows below @address, in one instruction. Left to itself, the compiler
+ * takes the sum apart, and spends several instructions or a pair of registers on each load. */
+__device__ inline const uint8_t *
+rows_below (const uint8_t *address, unsigned rows, unsigned stride)
+{
+  const uint8_t *below;
+
+  asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(below) : "r"(rows), "r"(stride), "l"(address));
+  __builtin_assume (__isGlobal (below));
+  return below;
+}
+
 __device__ inline int
 thread_x ()
 {

@@ -31,17 +31,10 @@ first_tap (const CuvResizeAxis &axis, int i)
       axis.fixed_scale * (unsigned) cuv_clamp (i - axis.first, 0, axis.count - 1);
 }
 
-/* Left to itself, the compiler adds the plane's address to every tap and not once to each row. */
 __device__ const uint8_t *
 row_of (const CuvPlane &plane, unsigned y)
 {
-  const uint8_t *row;
-
-  asm("mad.wide.u32 %0, %1, %2, %3;"
-      : "=l"(row)
-      : "r"(y), "r"((unsigned) plane.stride), "l"(plane.data));
-  __builtin_assume (__isGlobal (row));
-  return row;
+  return rows_below (plane.data, y, plane.stride);
 }
 
 template <int N> struct Taps {

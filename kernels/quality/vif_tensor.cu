@@ -120,15 +120,11 @@ struct Patch {
   uint32_t words[CUV_VIF_PICTURES][LANE_ROWS];
 };
 
-/* In assembly, or the compiler would keep all the rows' addresses in registers. */
 template <class Value>
 __device__ uint32_t
 load_at (const uint8_t *column, int row, int stride)
 {
-  const Value *address;
-
-  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(address) : "r"(row), "r"(stride), "l"(column));
-  return __ldg (address);
+  return __ldg ((const Value *) rows_below (column, row, stride));
 }
 
 template <int BITS>
