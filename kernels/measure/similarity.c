@@ -10,12 +10,12 @@ static const double SSIM_SIGMA = 1.5, SSIM_K1 = 0.01, SSIM_K2 = 0.03;
 
 /* Rows hold the four moments of each pixel in turn. */
 static void
-read_moments (const CuvSimilarityJob *job, int y, double *samples, double *moments)
+read_moments (const CuvCompared *channel, int y, double *samples, double *moments)
 {
-  const int width = job->a.width;
+  const int width = channel->a.width;
 
-  cuv_row_read (&job->a, y, samples);
-  cuv_row_read (&job->b, y, samples + width);
+  cuv_row_read (&channel->a, y, samples);
+  cuv_row_read (&channel->b, y, samples + width);
   for (int x = 0; x < width; x++, moments += CUV_WINDOW_MOMENTS) {
     moments[0] = samples[x] + samples[width + x];
     moments[1] = samples[x] - samples[width + x];
@@ -26,6 +26,7 @@ read_moments (const CuvSimilarityJob *job, int y, double *samples, double *momen
 
 typedef struct {
   const CuvSimilarityJob *job;
+  const CuvCompared *channel;
   CuvScoreSum *rows; /* one for each row of windows */
 } Scoring;
 
@@ -35,8 +36,9 @@ score_band (const void *data, const CuvBand *band)
 {
   const Scoring *scoring = data;
   const CuvSimilarityJob *job = scoring->job;
-  const int side = job->window, columns = job->a.width - side + 1;
-  const int length = CUV_WINDOW_MOMENTS * job->a.width, count = CUV_WINDOW_MOMENTS * columns;
+  const CuvCompared *channel = scoring->channel;
+  const int side = job->window, columns = channel->a.width - side + 1;
+  const int length = CUV_WINDOW_MOMENTS * channel->a.width, count = CUV_WINDOW_MOMENTS * columns;
   double *ring = band->scratch, *line = ring + side * length;
 
   for (int top = band->first; top < band->end; top++) {
@@ -44,7 +46,7 @@ score_band (const void *data, const CuvBand *band)
     double *across = ring + y % side * length;
     CuvScoreSum scores = { 0 };
 
-    read_moments (job, y, across, line);
+    read_moments (channel, y, across, line);
     memset (across, 0, sizeof (double) * count);
     for (int t = 0; t < side; t++)
       cuv_row_add (across, line + t * CUV_WINDOW_MOMENTS, job->taps[t], count);
@@ -55,7 +57,8 @@ score_band (const void *data, const CuvBand *band)
     for (int t = 0; t < side; t++)
       cuv_row_add (line, ring + (top + t) % side * length, job->taps[t], count);
     for (int x = 0; x < columns; x++) {
-      if (!job->weights.data || cuv_plane_row (&job->weights, top + side / 2)[x + side / 2]) {
+      if (!channel->weights.data ||
+          cuv_plane_row (&channel->weights, top + side / 2)[x + side / 2]) {
         scores.sum += cuv_window_score (job, line + x * CUV_WINDOW_MOMENTS);
         scores.count++;
       }
@@ -65,27 +68,27 @@ score_band (const void *data, const CuvBand *band)
 }
 
 static void
-similarity_cpu (CuvExecutor *executor, const CuvSimilarityJob *job, CuvScoreSum *result)
+similarity_cpu (CuvExecutor *executor, const CuvSimilarityJob *job, const CuvCompared *channel)
 {
-  const int side = job->window, rows = job->a.height - side + 1;
-  const int length = CUV_WINDOW_MOMENTS * job->a.width;
-  const Scoring scoring = { job, cuv_scratch (executor, sizeof (CuvScoreSum) * rows) };
+  const int mark = cuv_scratch_mark (executor), side = job->window,
+            rows = channel->a.height - side + 1;
+  const int length = CUV_WINDOW_MOMENTS * channel->a.width;
+  const Scoring scoring = { job, channel, cuv_scratch (executor, sizeof (CuvScoreSum) * rows) };
   const bool done = cuv_bands_run (executor,
       &(CuvBands){ score_band, &scoring, rows, 2 * side * length,
           .scratch_size = sizeof (double) * length * (side + 1), .lead_rows = side - 1 });
 
-  *result = (CuvScoreSum){ 0 };
-  for (int y = 0; done && y < rows; y++) {
-    result->sum += scoring.rows[y].sum;
-    result->count += scoring.rows[y].count;
-  }
+  *channel->result = (CuvScoreSum){ 0 };
+  for (int y = 0; done && y < rows; y++)
+    *channel->result = cuv_score_sums_added (*channel->result, scoring.rows[y]);
+  cuv_scratch_rewind (executor, mark);
 }
 
 void
 cuv_similarity (CuvExecutor *executor, const CuvSimilarityParams *params, const CuvImage *a,
     const CuvImage *b, const CuvWeights *weights, CuvScoreSum *results)
 {
-  const int mark = cuv_scratch_mark (executor), side = params->window;
+  const int side = params->window;
   CuvSimilarityJob job = { params->window };
 
   if (params->window == CUV_WINDOW_SSIM) {
@@ -99,16 +102,21 @@ cuv_similarity (CuvExecutor *executor, const CuvSimilarityParams *params, const 
 
   if (executor->on_gpu && cuv_ssim_strips_gpu (executor, &job, a, b, weights, results))
     return;
+
+  CuvCompared channels[CUV_MAX_CHANNELS];
+  int count = 0;
+
   for (int c = 0; c < a->channels; c++) {
-    job.a = cuv_image_channel (a, c);
-    job.b = cuv_image_channel (b, c);
-    job.weights = cuv_weights_for (weights, &job.a);
-    if (job.a.width < side || job.a.height < side)
+    const CuvPlane plane = cuv_image_channel (a, c);
+
+    if (plane.width < side || plane.height < side)
       results[c] = (CuvScoreSum){ 0 };
-    else if (executor->on_gpu)
-      cuv_similarity_gpu (executor, &job, &results[c]);
     else
-      similarity_cpu (executor, &job, &results[c]);
-    cuv_scratch_rewind (executor, mark);
+      channels[count++] = (CuvCompared){ plane, cuv_image_channel (b, c),
+        cuv_weights_for (weights, &plane), &results[c] };
   }
+  if (executor->on_gpu)
+    cuv_similarity_gpu (executor, &job, channels, count);
+  for (int c = 0; !executor->on_gpu && c < count; c++)
+    similarity_cpu (executor, &job, &channels[c]);
 }

@@ -35,10 +35,14 @@ enum { CUV_WINDOW_MOMENTS = 4 };
 
 typedef struct {
   CuvSimilarityWindow window;
-  CuvPlane a, b, weights;       /* a and b are each a cuv_image_channel() */
   double taps[CUV_WINDOW_SSIM]; /* sum to 1 */
   double c1, c2;                /* SSIM's two constants, doubled */
 } CuvSimilarityJob;
+
+typedef struct {
+  CuvPlane a, b, weights; /* a and b are each a cuv_image_channel() */
+  CuvScoreSum *result;
+} CuvCompared;
 
 CUV_INLINE double
 cuv_similarity_factor (double of_sum, double of_difference, double constant)
@@ -81,10 +85,11 @@ cuv_similarity_constants_cover (const CuvSimilarityJob *job, CuvSampleType type)
   return job->c2 >= 1e-3 * (1 << type.bits) * (1 << type.bits) && job->c2 < 1e30;
 }
 
-void cuv_similarity_gpu (CuvExecutor *executor, const CuvSimilarityJob *job, CuvScoreSum *result);
+void cuv_similarity_gpu (
+    CuvExecutor *executor, const CuvSimilarityJob *job, const CuvCompared *channels, int count);
 
-/* Scores all channels with the window and constants of @job. Returns false unless that is SSIM, the
- * GPU has tensor cores, and each plane holds a window and has one or two unsigned slots. */
+/* Scores all channels. Returns false unless the @job is of SSIM, the GPU has tensor cores, and each
+ * plane holds a window and has one or two unsigned slots. */
 bool cuv_ssim_strips_gpu (CuvExecutor *executor, const CuvSimilarityJob *job, const CuvImage *a,
     const CuvImage *b, const CuvWeights *weights, CuvScoreSum *results);
 

@@ -241,6 +241,7 @@ static void
 similarity (Rig *rig)
 {
   const bool has_tensor_cores = rig->on[GPU]->tensor_cores;
+  const int multiprocessors = rig->on[GPU]->multiprocessors;
   CuvSimilarityParams params = { rig_int (rig, 0, 1) ? CUV_WINDOW_SSIM : CUV_WINDOW_UQI };
   Case c;
 
@@ -251,11 +252,14 @@ similarity (Rig *rig)
   if (c.format.depth == CUV_F32)
     params.peak *= rescale (rig, &c);
   rig->on[GPU]->tensor_cores &= rig_int (rig, 0, 2) != 0;
+  if (rig_int (rig, 0, 1)) /* so that a block takes several tiles of a small frame */
+    rig->on[GPU]->multiprocessors = 1;
   for (Backend b = CPU; b < N_BACKENDS; b++)
     cuv_similarity (rig->on[b], &params, &c.a->on[b], &c.b->on[b], c.weights[b], c.results[b]);
 
   const char *kernel = similarity_kernel (rig, &c, &params);
   rig->on[GPU]->tensor_cores = has_tensor_cores;
+  rig->on[GPU]->multiprocessors = multiprocessors;
   if (!finish (rig, &c, kernel))
     return;
 
@@ -268,7 +272,7 @@ similarity (Rig *rig)
   }
 }
 
-/* Two pictures of a few flat patches, whose windows lie far from any pivot. */
+/* Two pictures of a few flat or faintly noisy patches, whose windows lie far from any pivot. */
 static void
 similarity_of_patches (Rig *rig)
 {
@@ -280,6 +284,7 @@ similarity_of_patches (Rig *rig)
   Twin *twins[] = { rig_twin_of (rig, &format), rig_twin_of (rig, &format) };
   const CuvSimilarityParams params = { CUV_WINDOW_SSIM,
     cuv_sample_highest (twins[0]->on[CPU].planes[0].type) };
+  const double noise = rig_int (rig, 0, 2) * params.peak / 500;
   const bool has_tensor_cores = rig->on[GPU]->tensor_cores;
   CuvScoreSum *sums[N_BACKENDS];
 
@@ -289,8 +294,8 @@ similarity_of_patches (Rig *rig)
 
     for (int y = 0; y < plane->height; y++)
       for (int x = 0; x < plane->width; x++)
-        cuv_sample_set (
-            plane->type, cuv_plane_row (plane, y), x, levels[(x / side + y / side) % 2]);
+        cuv_sample_set (plane->type, cuv_plane_row (plane, y), x,
+            levels[(x / side + y / side) % 2] + g_rand_double_range (rig->random, 0, noise));
     rig_upload (twins[i]);
   }
   rig->on[GPU]->tensor_cores &= rig_int (rig, 0, 1);
