@@ -108,8 +108,8 @@ prefetch (const void *address)
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-/* The global address that is @rows below @address, in one instruction. Left to itself, the compiler
- * takes the sum apart, and spends several instructions or a pair of registers on each load. */
+/* The global address that is @rows below @address. Left to itself, the compiler takes the sum
+ * apart, and spends more instructions or a pair of registers on each load. */
 __device__ inline const uint8_t *
 rows_below (const uint8_t *address, unsigned rows, unsigned stride)
 {

@@ -27,7 +27,7 @@ typedef struct {
   GPtrArray *twins;
 } Rig;
 
-/* Adds tests that call @run for many seeds: CUV_TEST_CASES of them, or CUV_TEST_SEED alone.
+/* Adds tests that call @run for each of the seeds_to_run().
  *
  *   @path            compares the GPU with the CPU, in 300 cases
  *   /threads@path    compares 3 and 8 threads with one, in 40 cases
